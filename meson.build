@@ -1,0 +1,61 @@
+project('tallybox', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+        default_options: ['c_std=gnu11', 'buildtype=release', 'b_pie=true'])
+
+compiler = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c', native: true)
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+source_args = ['-Wall', '-Wextra', '-Wconversion', '-Wshadow', '-Wstrict-prototypes',
+               '-Wmissing-prototypes', '-fstack-protector-strong']
+if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
+  source_args += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
+endif
+
+cjson = dependency('libcjson')
+nettle = dependency('nettle')
+hogweed = dependency('hogweed')
+
+share_dir = get_option('datadir') / 'tallybox'
+libexec_dir = get_option('libexecdir') / 'tallybox'
+
+# The launcher finds its other files relative to itself.
+config = configuration_data()
+config.set_quoted('TALLYBOX_VERSION', meson.project_version())
+foreach name, path : {'POLICIES_FROM_BIN': share_dir / 'policies',
+                      'NET_FROM_BIN': libexec_dir / 'tallybox-net'}
+  config.set_quoted(name, run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+                                      '--relative-to', get_option('prefix') / get_option('bindir'),
+                                      get_option('prefix') / path, check: true).stdout().strip())
+endforeach
+configure_file(output: 'config.h', configuration: config)
+
+includes = include_directories('.', 'src')
+
+# Each folder adds its files to these. tallybox-net takes only `common_sources`.
+common_sources = []
+launcher_sources = []
+foreach folder : ['base', 'contract', 'net', 'receipt', 'lanes', 'workspace', 'plan', 'sandbox',
+                  'supervise', 'qualify', 'cli']
+  subdir('src' / folder)
+endforeach
+
+common_library = static_library('common', common_sources, c_args: source_args,
+                                include_directories: includes, dependencies: [cjson, nettle])
+common = declare_dependency(link_with: common_library, include_directories: includes,
+                            dependencies: [cjson, nettle])
+
+launcher_library = static_library('launcher', launcher_sources, c_args: source_args,
+                                  dependencies: [common, hogweed])
+launcher = declare_dependency(link_with: launcher_library, dependencies: [common, hogweed])
+executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: launcher, install: true)
+
+net_library = static_library('net', net_sources, c_args: source_args,
+                             dependencies: [common, net_dependencies])
+net = declare_dependency(link_with: net_library, dependencies: [common, net_dependencies])
+executable('tallybox-net', 'src/net/main.c', c_args: source_args, dependencies: net,
+           install: true, install_dir: libexec_dir)
+
+install_subdir('policies', install_dir: share_dir)
+# By this link a program in the build folder knows that it is not installed.
+run_command('ln', '-sfn', meson.project_source_root() / 'policies',
+            meson.project_build_root() / 'tallybox-policies', check: true)

@@ -1,0 +1,133 @@
+#include "base/digest.h"
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+
+enum {
+    HEX_LENGTH = 2 * SHA256_DIGEST_SIZE,
+    CACHED_FROM_BYTES = 256 * 1024, /* smaller files hash about as fast as an entry is read */
+};
+
+void hasher_start(struct hasher *hasher)
+{
+    sha256_init(&hasher->context);
+}
+
+void hasher_add(struct hasher *hasher, const void *bytes, size_t size)
+{
+    if (size)
+        sha256_update(&hasher->context, size, bytes);
+}
+
+void hasher_add_text(struct hasher *hasher, const char *text)
+{
+    hasher_add(hasher, text ? "+" : "-", 1);
+    if (text)
+        hasher_add(hasher, text, strlen(text) + 1);
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+    uint8_t raw[SHA256_DIGEST_SIZE];
+    struct digest digest;
+    sha256_digest(&hasher->context, sizeof raw, raw);
+    hex_encode(digest.hex, raw, sizeof raw);
+    return digest;
+}
+
+struct digest digest_bytes(const void *bytes, size_t size)
+{
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add(&hasher, bytes, size);
+    return hasher_finish(&hasher);
+}
+
+int digest_fd(int fd, struct digest *digest)
+{
+    char chunk[16 * 1024];
+    struct hasher hasher;
+    hasher_start(&hasher);
+    for (off_t offset = 0;;) {
+        const ssize_t got = pread(fd, chunk, sizeof chunk, offset);
+        if (got < 0)
+            return -1;
+        if (got == 0)
+            break;
+        hasher_add(&hasher, chunk, (size_t)got);
+        offset += got;
+    }
+    *digest = hasher_finish(&hasher);
+    return 0;
+}
+
+bool digest_text_valid(const char *text)
+{
+    return strspn(text, "0123456789abcdef") == HEX_LENGTH && text[HEX_LENGTH] == '\0';
+}
+
+bool hasher_add_fingerprint(struct hasher *hasher, const struct stat *status)
+{
+    const int64_t fields[] = {
+        (int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+        status->st_mtim.tv_sec,  status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
+        status->st_ctim.tv_nsec,
+    };
+    hasher_add(hasher, fields, sizeof fields);
+
+    /* A second write within one tick of the file system's clock leaves the same change time. */
+    const double tick = status->st_ctim.tv_nsec ? 0.02 : 2;
+    const struct timespec now = clock_calendar();
+    return (double)(now.tv_sec - status->st_ctim.tv_sec) +
+               (double)(now.tv_nsec - status->st_ctim.tv_nsec) / 1e9 >
+           tick;
+}
+
+bool digest_cache_find(const struct digest_cache *cache, const struct digest *key,
+                       struct digest *digest)
+{
+    scoped(arena) struct arena arena = {0};
+    scoped(buffer) struct buffer entry = {0};
+    if (file_read(path_join(&arena, cache->folder, key->hex), HEX_LENGTH, &entry) < 0 ||
+        !digest_text_valid(buffer_text(&entry)))
+        return false;
+    memcpy(digest->hex, entry.data, sizeof digest->hex);
+    return true;
+}
+
+/* An entry that cannot be stored only costs time at the next launch. */
+void digest_cache_store(const struct digest_cache *cache, const struct digest *key,
+                        const struct digest *digest)
+{
+    if (cache->read_only || folder_create(cache->folder, S_IRWXU) < 0)
+        return;
+    scoped(fd) int dir_fd = open(cache->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir_fd >= 0)
+        file_publish(dir_fd, key->hex, digest->hex, HEX_LENGTH, 0600, PUBLISH_REPLACE);
+}
+
+int digest_fd_cached(const struct digest_cache *cache, int fd, const struct stat *status,
+                     struct digest *digest)
+{
+    struct hasher hasher;
+    hasher_start(&hasher);
+    const bool cacheable =
+        status->st_size >= CACHED_FROM_BYTES && hasher_add_fingerprint(&hasher, status);
+    const struct digest key = hasher_finish(&hasher);
+    if (cacheable && digest_cache_find(cache, &key, digest))
+        return 0;
+
+    struct stat after;
+    if (digest_fd(fd, digest) < 0 || fstat(fd, &after) < 0)
+        return -1;
+    if (!stat_unchanged(status, &after)) {
+        errno = ESTALE;
+        return -1;
+    }
+    if (cacheable)
+        digest_cache_store(cache, &key, digest);
+    return 0;
+}

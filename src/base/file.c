@@ -1,0 +1,207 @@
+#include "base/file.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+static int open_resolving(int dir_fd, const char *path, int flags, mode_t mode, unsigned resolve)
+{
+    const struct open_how how = {
+        .flags = (unsigned)(flags | O_CLOEXEC), .mode = mode, .resolve = resolve};
+    return (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
+}
+
+int open_no_links(int dir_fd, const char *path, int flags, mode_t mode)
+{
+    return open_resolving(dir_fd, path, flags, mode, RESOLVE_NO_SYMLINKS);
+}
+
+int open_beneath(int dir_fd, const char *path, int flags, mode_t mode)
+{
+    return open_resolving(dir_fd, path, flags, mode, RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH);
+}
+
+int open_regular(int dir_fd, const char *path)
+{
+    scoped(fd) int fd = open_no_links(dir_fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    return fd_take(&fd);
+}
+
+int fd_read_all(int fd, size_t most, struct buffer *out)
+{
+    for (size_t total = 0; total <= most;) {
+        const size_t chunk = total < 4000 ? 4000 : 65536;
+        const ssize_t got = read(fd, buffer_reserve(out, chunk), chunk);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        if (got > 0) {
+            buffer_commit(out, (size_t)got);
+            total += (size_t)got;
+        }
+    }
+    errno = EFBIG;
+    return -1;
+}
+
+int fd_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return -1;
+        if (written > 0)
+            done += (size_t)written;
+    }
+    return 0;
+}
+
+int file_read(const char *path, size_t most, struct buffer *out)
+{
+    scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    return fd < 0 ? -1 : fd_read_all(fd, most, out);
+}
+
+int file_read_regular(int dir_fd, const char *path, size_t most, struct buffer *out)
+{
+    scoped(fd) int fd = open_regular(dir_fd, path);
+    return fd < 0 ? -1 : fd_read_all(fd, most, out);
+}
+
+static int create_filled(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode,
+                         bool durable)
+{
+    scoped(fd) int fd = openat(dir_fd, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return -1;
+    if (fd_write_all(fd, bytes, size) == 0 && (!durable || fsync(fd) == 0) &&
+        close(fd_take(&fd)) == 0)
+        return 0;
+    const int cause = errno;
+    unlinkat(dir_fd, path, 0);
+    errno = cause;
+    return -1;
+}
+
+int file_create(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode)
+{
+    return create_filled(dir_fd, path, bytes, size, mode, false);
+}
+
+int file_publish(int dir_fd, const char *name, const void *bytes, size_t size, mode_t mode,
+                 int flags)
+{
+    char draft[32] = ".tallybox-";
+    if (random_hex(draft + strlen(draft), 8) < 0 ||
+        create_filled(dir_fd, draft, bytes, size, mode, flags & PUBLISH_DURABLE) < 0)
+        return -1;
+    const bool replace = flags & PUBLISH_REPLACE;
+    const int result =
+        replace ? renameat(dir_fd, draft, dir_fd, name) : linkat(dir_fd, draft, dir_fd, name, 0);
+    const int cause = errno;
+    if (result < 0 || !replace)
+        unlinkat(dir_fd, draft, 0);
+    errno = cause;
+    return result == 0 && (flags & PUBLISH_DURABLE) ? fsync(dir_fd) : result;
+}
+
+int file_from_memory(const void *bytes, size_t size)
+{
+    scoped(fd) int fd = memfd_create("tallybox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0 || fd_write_all(fd, bytes, size) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
+        return -1;
+    return fd_take(&fd);
+}
+
+int folder_create(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT)
+        return -1;
+    scoped(arena) struct arena arena = {0};
+    const char *parent = path_parent(&arena, path);
+    if (text_equal(parent, path) || folder_create(parent, mode) < 0)
+        return -1;
+    return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -1;
+}
+
+static int open_for_removal(int dir_fd, const char *name)
+{
+    struct stat status;
+    if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
+        (status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(dir_fd, name, S_IRWXU, 0);
+    return openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+enum {
+    REMOVAL_DEPTH_MAX = 8
+};
+
+/*
+ * Folders below REMOVAL_DEPTH_MAX move up into `top_fd` for a later pass, so a deep tree needs
+ * neither stack nor descriptors. Returns 1 after such a move.
+ */
+static int remove_entry(int dir_fd, const char *name, int top_fd, int depth)
+{
+    if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return -1;
+    scoped(fd) int fd = open_for_removal(dir_fd, name);
+    if (depth == REMOVAL_DEPTH_MAX) {
+        char raised[17];
+        return random_hex(raised, 8) < 0 || renameat(dir_fd, name, top_fd, raised) < 0 ? -1 : 1;
+    }
+    scoped(dir) DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    if (!dir)
+        return -1;
+    const int own_fd = fd_take(&fd);
+    int moved = 0;
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
+            continue;
+        const int result = remove_entry(own_fd, entry->d_name, depth ? top_fd : own_fd, depth + 1);
+        if (result < 0)
+            return -1;
+        moved |= result;
+    }
+    return (depth == 0 && moved) || unlinkat(dir_fd, name, AT_REMOVEDIR) == 0 ? moved : -1;
+}
+
+int tree_remove(int dir_fd, const char *name)
+{
+    int result;
+    do
+        result = remove_entry(dir_fd, name, -1, 0);
+    while (result > 0);
+    return result;
+}
+
+static bool same_time(struct timespec left, struct timespec right)
+{
+    return left.tv_sec == right.tv_sec && left.tv_nsec == right.tv_nsec;
+}
+
+bool stat_unchanged(const struct stat *before, const struct stat *after)
+{
+    return before->st_dev == after->st_dev && before->st_ino == after->st_ino &&
+           before->st_size == after->st_size && same_time(before->st_mtim, after->st_mtim) &&
+           same_time(before->st_ctim, after->st_ctim);
+}

@@ -1,0 +1,44 @@
+/* Files, opened and written with care. Failure is -1 with errno set; descriptors close on exec. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/* Follows no link in any component: ELOOP if there is one. */
+int open_no_links(int dir_fd, const char *path, int flags, mode_t mode);
+/* Also refuses to leave `dir_fd`. */
+int open_beneath(int dir_fd, const char *path, int flags, mode_t mode);
+/* Opens for reading without following links or waiting on a FIFO. EINVAL unless a regular file. */
+int open_regular(int dir_fd, const char *path);
+
+/* Appends all that is left to read. EFBIG as soon as that passes `most` bytes. */
+int fd_read_all(int fd, size_t most, struct buffer *out);
+int fd_write_all(int fd, const void *bytes, size_t size);
+/* For paths that the caller named: follows links, and reads pipes. */
+int file_read(const char *path, size_t most, struct buffer *out);
+/* For paths that a child could have written: see open_regular. */
+int file_read_regular(int dir_fd, const char *path, size_t most, struct buffer *out);
+/* EEXIST if anything has that name, a link included. */
+int file_create(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode);
+
+enum publish_flags {
+    PUBLISH_REPLACE = 1, /* otherwise EEXIST if the name is taken */
+    PUBLISH_DURABLE = 2, /* on the disk before the call returns */
+};
+
+/* Makes `name` appear whole or not at all. A durable one needs a `dir_fd` that is not O_PATH. */
+int file_publish(int dir_fd, const char *name, const void *bytes, size_t size, mode_t mode,
+                 int flags);
+/* A descriptor that reads these bytes from the start, and that nobody can change. */
+int file_from_memory(const void *bytes, size_t size);
+
+/* Like `mkdir -p`. */
+int folder_create(const char *path, mode_t mode);
+/* Like `rm -rf`, through closed folders and any depth. Follows no link. Absent is success. */
+int tree_remove(int dir_fd, const char *name);
+
+/* Same inode, size and times. No unprivileged writer can keep the change time. */
+bool stat_unchanged(const struct stat *before, const struct stat *after);

@@ -1,0 +1,60 @@
+#include "base/landlock.h"
+
+#include "base/scoped.h"
+
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+enum {
+    SCOPE_ABSTRACT_SOCKETS = 1 << 0,
+    SCOPE_SIGNALS = 1 << 1
+};
+
+int landlock_abi(void)
+{
+    return (int)syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+int ruleset_open(struct ruleset *ruleset)
+{
+    const int abi = landlock_abi();
+    if (abi < LANDLOCK_ABI_REQUIRED) {
+        errno = abi < 0 ? errno : EOPNOTSUPP;
+        return -1;
+    }
+    const uint64_t newest = abi >= LANDLOCK_ABI_RESOLVE_UNIX   ? RIGHT_RESOLVE_UNIX
+                            : abi >= LANDLOCK_ABI_DEVICE_IOCTL ? RIGHT_DEVICE_IOCTL
+                            : abi >= LANDLOCK_ABI_TRUNCATE     ? RIGHT_TRUNCATE
+                                                               : RIGHT_REFER;
+    /* An older kernel accepts the longer structure while the fields it lacks are zero. */
+    const struct {
+        uint64_t handled_fs;
+        uint64_t handled_net;
+        uint64_t scopes;
+    } attributes = {2 * newest - 1, 0,
+                    abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0};
+    const int fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (fd < 0)
+        return -1;
+    *ruleset = (struct ruleset){fd, abi, attributes.handled_fs};
+    return 0;
+}
+
+int ruleset_allow(const struct ruleset *ruleset, int path_fd, uint64_t rights)
+{
+    const struct landlock_path_beneath_attr rule = {rights & ruleset->handled, path_fd};
+    return (int)syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+int ruleset_enforce(const struct ruleset *ruleset)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return -1;
+    return (int)syscall(SYS_landlock_restrict_self, ruleset->fd, 0);
+}
+
+void ruleset_release(struct ruleset *ruleset)
+{
+    fd_release(&ruleset->fd);
+}

@@ -1,0 +1,57 @@
+#include "base/path.h"
+
+#include <string.h>
+
+bool path_within(const char *path, const char *root)
+{
+    const size_t length = strlen(root);
+    return strncmp(path, root, length) == 0 &&
+           (length == 1 || path[length] == '\0' || path[length] == '/');
+}
+
+bool path_below(const char *path, const char *root)
+{
+    return path_within(path, root) && path[strlen(root)] != '\0';
+}
+
+static int sort_weight(char byte)
+{
+    return byte == '\0' ? 0 : byte == '/' ? 1 : (unsigned char)byte + 1;
+}
+
+int path_compare(const char *left, const char *right)
+{
+    while (*left && *left == *right) {
+        left++;
+        right++;
+    }
+    return sort_weight(*left) - sort_weight(*right);
+}
+
+const char *path_relative(const char *path, const char *root)
+{
+    const char *rest = path + strlen(root);
+    rest += *rest == '/';
+    return *rest ? rest : ".";
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_parent(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return arena_text(arena, ".");
+    return arena_bytes(arena, path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_join(struct arena *arena, const char *base, const char *path)
+{
+    if (path[0] == '/')
+        return arena_text(arena, path);
+    return arena_printf(arena, "%s/%s", strcmp(base, "/") == 0 ? "" : base, path);
+}

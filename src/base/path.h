@@ -1,0 +1,17 @@
+/* Paths as text. Unless a function says otherwise they are absolute, with no `.`, `..` or `//`. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Whether `path` is `root` or lies below it, component by component. */
+bool path_within(const char *path, const char *root);
+bool path_below(const char *path, const char *root);
+/* An order in which each folder is followed at once by all that it holds. */
+int path_compare(const char *left, const char *right);
+/* The part of `path` below `root`, or "." for the root itself. */
+const char *path_relative(const char *path, const char *root);
+const char *path_name(const char *path);
+/* The parent of `/` is `/`, and that of a bare name is `.`. */
+char *path_parent(struct arena *arena, const char *path);
+/* An absolute `path` stands alone. Nothing is normalised. */
+char *path_join(struct arena *arena, const char *base, const char *path);

@@ -1,0 +1,27 @@
+/* Where tallybox's own files are. Nothing is created here, and no link is resolved. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct places {
+    const char *home;
+    const char *config;      /* $XDG_CONFIG_HOME/tallybox */
+    const char *state;       /* $XDG_STATE_HOME/tallybox */
+    const char *default_key; /* its public half is this path with ".pub" */
+    const char *runs;        /* a folder for each run, named so that the latest sorts last */
+    const char *program;     /* the running executable */
+    const char *policies;
+    const char *net_program;
+};
+
+/* Installed files are found relative to the executable, so a prefix can be moved. */
+int places_find(struct arena *arena, struct places *places, struct error *error);
+
+struct account {
+    const char *name;
+    const char *home;
+};
+
+/* The caller's entry in /etc/passwd. Name services are not asked: they are absent inside. */
+bool account_find(struct arena *arena, struct account *account);

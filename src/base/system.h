@@ -1,0 +1,22 @@
+/* Clocks, randomness and descriptor hygiene. */
+#pragma once
+
+#include <stddef.h>
+#include <time.h>
+
+/* Seconds on a clock that never steps. */
+double clock_seconds(void);
+struct timespec clock_calendar(void);
+
+enum {
+    TIMESTAMP_SIZE = 32
+};
+/* RFC 3339 in UTC, to the millisecond. */
+void timestamp_format(char out[TIMESTAMP_SIZE], struct timespec time);
+
+/* These return -1 with errno set. random_hex writes 2 * `size` digits and a NUL; `size` <= 32. */
+int random_bytes(void *out, size_t size);
+int random_hex(char *out, size_t size);
+
+/* Closes every descriptor from `first` up, except those in `kept`, where -1 is ignored. */
+int close_other_fds(int first, const int *kept, size_t kept_count);

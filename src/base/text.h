@@ -1,0 +1,40 @@
+/* Text that may be hostile: checking it, and writing it so that it stays text. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool text_equal(const char *left, const char *right)
+{
+    return left == right || (left && right && strcmp(left, right) == 0);
+}
+
+static inline bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The length of the UTF-8 character at `bytes`, or 0 if there is no valid one. */
+size_t utf8_length(const char *bytes, size_t size);
+bool utf8_valid(const char *bytes, size_t size);
+/* 3 if the bytes start with a UTF-8 byte-order mark, else 0. */
+size_t utf8_mark_length(const char *bytes, size_t size);
+
+/* Appends valid UTF-8: each stray byte becomes \xNN. */
+void text_append_utf8(struct buffer *out, const char *text);
+/* Also escapes control characters, newlines among them, and changes of writing direction. */
+void text_append_printable(struct buffer *out, const char *text);
+/* Appends one word that a POSIX shell reads back as `text`. */
+void text_append_shell_word(struct buffer *out, const char *text);
+void hex_encode(char *out, const void *bytes, size_t size);
+
+/* Finds what a misspelt word was meant to be: offer each candidate, then read `best`. */
+struct suggestion {
+    const char *word;
+    const char *best; /* NULL while nothing is close */
+    size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);

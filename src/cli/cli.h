@@ -1,0 +1,60 @@
+/* The command line: subcommands, their flags, and all that is printed for people. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+
+struct flag {
+    const char *name;  /* without the dashes */
+    const char *value; /* what --help calls its value; NULL if it takes none */
+    const char *help;
+    bool repeats;
+};
+
+struct flag_value {
+    const char *name;
+    const char *value;
+};
+
+struct arguments {
+    struct arena *arena;
+    const struct subcommand *subcommand;
+    struct LIST(struct flag_value) flags; /* in the order given */
+    struct strings operands;
+    struct strings command; /* after `--`, for subcommands that take one */
+    struct error error;     /* the first mistake, for a subcommand that `reports_mistakes` */
+};
+
+struct subcommand {
+    const char *name;
+    const char *summary;
+    const char *usage; /* one form a line, each without "tallybox NAME" */
+    const char *example;
+    const struct flag *flags[3]; /* tables, each ended by a flag without a name */
+    size_t least_operands;
+    size_t most_operands;
+    bool takes_command;
+    bool reports_mistakes; /* otherwise a mistake is printed for it, and the exit is 2 */
+    int (*main)(const struct arguments *arguments);
+};
+
+extern const struct subcommand subcommand_run, subcommand_init, subcommand_plan, subcommand_verify,
+    subcommand_show, subcommand_keygen, subcommand_expand, subcommand_approve, subcommand_qualify,
+    subcommand_doctor;
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* A flag's value, "" for one that takes none, or NULL if it was not given. */
+const char *arguments_get(const struct arguments *arguments, const char *name);
+struct strings arguments_get_all(const struct arguments *arguments, const char *name);
+void arguments_parse(struct arguments *arguments, char *const *words);
+
+/* "tallybox: MESSAGE" on stderr, with control characters escaped. A stalled reader loses it. */
+void print_message(const char *format, ...) PRINTF(1, 2);
+/* Draws a status line on stderr in place of the last one; NULL clears it. */
+void print_progress(const char *line);
+/* To stdout. On failure they say so and return -1. */
+int print_bytes(const struct buffer *bytes);
+int print_json(const cJSON *json, enum json_layout layout);

@@ -1,0 +1,4 @@
+launcher_sources += files(
+  'arguments.c',
+  'print.c',
+)

@@ -1,0 +1,85 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#define ERASE_LINE "\r\033[K"
+
+enum {
+    STALL_MILLISECONDS = 100
+};
+
+static bool progress_shown;
+
+/* The event loop prints too, and a reader that has stopped must not hold up a limit or a signal. */
+static void write_stderr(const struct buffer *text)
+{
+    static bool stalled;
+    for (size_t done = 0; done < text->size;) {
+        struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+        stalled = poll(&room, 1, stalled ? 0 : STALL_MILLISECONDS) == 0;
+        const ssize_t written =
+            stalled ? -1
+                    : write(STDERR_FILENO, text->data + done, MIN(text->size - done, PIPE_BUF));
+        if (written <= 0)
+            return;
+        done += (size_t)written;
+    }
+}
+
+void print_message(const char *format, ...)
+{
+    struct error message;
+    va_list arguments;
+    va_start(arguments, format);
+    error_vset(&message, REASON_NONE, format, arguments);
+    va_end(arguments);
+
+    scoped(buffer) struct buffer line = {0};
+    buffer_append_text(&line, progress_shown ? ERASE_LINE "tallybox: " : "tallybox: ");
+    text_append_printable(&line, message.message);
+    buffer_append_text(&line, "\n");
+    progress_shown = false;
+    write_stderr(&line);
+}
+
+void print_progress(const char *line)
+{
+    if (!line && !progress_shown)
+        return;
+    struct winsize window = {0};
+    const size_t width =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    scoped(buffer) struct buffer safe = {0};
+    text_append_printable(&safe, line ? line : "");
+
+    /* No character is wider than its bytes, so this never wraps. */
+    size_t shown = MIN(safe.size, width - 1);
+    while (shown && (safe.data[shown] & 0xc0) == 0x80)
+        shown--;
+    scoped(buffer) struct buffer text = {0};
+    buffer_append_text(&text, ERASE_LINE);
+    buffer_append(&text, safe.data, shown);
+    progress_shown = line != NULL;
+    write_stderr(&text);
+}
+
+int print_bytes(const struct buffer *bytes)
+{
+    if (fd_write_all(STDOUT_FILENO, bytes->data, bytes->size) == 0)
+        return 0;
+    print_message("cannot write to stdout: %s", strerror(errno));
+    return -1;
+}
+
+int print_json(const cJSON *json, enum json_layout layout)
+{
+    scoped(buffer) struct buffer text = {0};
+    json_print(&text, json, layout);
+    buffer_append_text(&text, "\n");
+    return print_bytes(&text);
+}

@@ -1,0 +1,35 @@
+/* Entries of a boundary's `network` list, as pure functions. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum host_kind {
+    HOST_NAME,     /* example.com */
+    HOST_SUFFIX,   /* *.example.com: the names below it, not the domain itself */
+    HOST_ANY,      /* * */
+    HOST_ADDRESS,  /* an IPv4 or IPv6 literal that is not HOST_LOOPBACK */
+    HOST_LOOPBACK, /* localhost, 127.0.0.1 or [::1]: the port is forwarded from the host */
+};
+
+struct host_rule {
+    enum host_kind kind;
+    const char *host; /* canonical: lower case, no last dot, IPv6 in brackets, wildcard kept */
+    uint16_t port;    /* 0 stands for 80 and 443 */
+    bool public_only; /* a name that a ceiling allows only by wildcard: no private addresses */
+};
+
+struct host_rules LIST(struct host_rule);
+
+/* Checks every byte. An error is invalid_contract and says how to write the entry. */
+int host_rule_parse(struct arena *arena, const char *text, struct host_rule *rule,
+                    struct error *error);
+/* HOST, or HOST:PORT. */
+const char *host_rule_text(struct arena *arena, const struct host_rule *rule);
+/*
+ * Whether `have` allows every host that `need` names, on `port`, which is not 0. `*` covers names
+ * and public addresses, never loopback, link-local or private literals.
+ */
+bool host_rule_covers(const struct host_rule *have, const struct host_rule *need, uint16_t port);

@@ -1,0 +1,3 @@
+net_dependencies = []
+net_sources = files(
+)

@@ -1,0 +1,3 @@
+launcher_sources += files(
+
+)

@@ -1,0 +1,25 @@
+/* Admits an agent's CLI by its bytes. */
+#pragma once
+
+#include "receipt/keys.h"
+#include "supervise/supervise.h"
+
+/*
+ * Finds the signed record for the plan's CLI, or earns one with a scripted run. Gives "scripted" or
+ * "live", or NULL with an error: lane_unqualified, a cancellation, or the host's own refusal.
+ */
+const char *qualify_admit(const struct plan *plan, const struct signing_key *key,
+                          const struct caller *caller, struct error *error);
+
+struct lane_status {
+    const char *lane;
+    const char *state; /* "missing", "unqualified", "scripted", "live" or "unsupported" */
+    const char *executable;
+    const char *version;
+    const char *advice; /* what to do next, or NULL */
+};
+
+struct lane_statuses LIST(struct lane_status);
+
+/* Every lane's state on this machine. It runs no CLI and writes nothing. */
+struct lane_statuses qualify_survey(struct arena *arena, const struct places *places);

@@ -1,0 +1,25 @@
+/* A DSSE envelope around an in-toto Statement v1 with one subject. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/json.h"
+#include "receipt/keys.h"
+
+struct statement {
+    const char *subject_name;
+    struct digest subject_digest;
+    const char *predicate_type;
+    cJSON *predicate;
+};
+
+/* Appends the signed envelope and a newline. The predicate stays the caller's. */
+void envelope_seal(const struct statement *statement, const struct signing_key *key,
+                   struct buffer *out);
+
+/*
+ * Checks the signature, and that the predicate type and the subject's name are those already in
+ * `statement`. Then fills in the rest; the predicate is the caller's to release. With a NULL key
+ * the signature is not checked.
+ */
+int envelope_open(const struct buffer *bytes, const struct public_key *key,
+                  struct statement *statement, struct error *error);

@@ -1,0 +1,25 @@
+/* Ed25519 keys in the PEM forms that openssl reads and writes: PKCS#8 and SPKI. */
+#pragma once
+
+#include "base/error.h"
+
+#include <nettle/eddsa.h>
+
+struct public_key {
+    uint8_t bytes[ED25519_KEY_SIZE];
+};
+
+struct signing_key {
+    uint8_t secret[ED25519_KEY_SIZE];
+    struct public_key public;
+};
+
+/* Errors are launcher_error, and name the file. */
+int signing_key_load(const char *path, struct signing_key *key, struct error *error);
+int public_key_load(const char *path, struct public_key *key, struct error *error);
+/* Writes `path` and `path`.pub, and never replaces a key. */
+int signing_key_create(const char *path, struct signing_key *key, struct error *error);
+/* Makes the key and its folder at first use. Racing callers all end up with the same key. */
+int signing_key_load_or_create(const char *path, struct signing_key *key, struct error *error);
+/* Wipes the secret. */
+void signing_key_release(struct signing_key *key);
