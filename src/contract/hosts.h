@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#include <netinet/in.h>
 #include <stdint.h>
 
 enum host_kind {
@@ -33,3 +34,24 @@ const char *host_rule_text(struct arena *arena, const struct host_rule *rule);
  * and public addresses, never loopback, link-local or private literals.
  */
 bool host_rule_covers(const struct host_rule *have, const struct host_rule *need, uint16_t port);
+
+/* In rising order of what it takes to be allowed there. */
+enum address_class {
+    ADDRESS_PUBLIC,
+    ADDRESS_PRIVATE, /* needs a literal or an exact name */
+    ADDRESS_LOCAL,   /* loopback, link-local and cloud metadata: needs a literal */
+};
+
+/* Here an IPv4 address is always in its IPv4-mapped form. */
+enum address_class address_classify(const struct in6_addr *address);
+/* False unless `host` is a canonical literal. */
+bool address_parse(const char *host, struct in6_addr *address);
+
+/* Whether a client may ask for `destination`, which is one host with its port. */
+bool host_rules_allow(const struct host_rules *rules, const struct host_rule *destination);
+/* Whether `address`, to which an allowed `destination` resolves, may be dialled. */
+bool host_rules_allow_address(const struct host_rules *rules, const struct host_rule *destination,
+                              const struct in6_addr *address);
+/* The entry that names exactly this address and port. */
+struct host_rule host_rule_of_address(struct arena *arena, const struct in6_addr *address,
+                                      uint16_t port);

@@ -1,3 +1,4 @@
 common_sources += files(
+  'hosts.c',
   'provider.c',
 )
