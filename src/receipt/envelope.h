@@ -5,6 +5,12 @@
 #include "base/json.h"
 #include "receipt/keys.h"
 
+enum {
+    ENVELOPE_BYTES_MAX = 1 << 30,
+    /* What envelope_open returns, in place of -1, if the envelope names some other signer. */
+    ENVELOPE_OTHER_KEY = -2,
+};
+
 struct statement {
     const char *subject_name;
     struct digest subject_digest;
@@ -19,7 +25,7 @@ void envelope_seal(const struct statement *statement, const struct signing_key *
 /*
  * Checks the signature, and that the predicate type and the subject's name are those already in
  * `statement`. Then fills in the rest; the predicate is the caller's to release. With a NULL key
- * the signature is not checked.
+ * the signature is not checked. Failure is negative, and its reason is launcher_error.
  */
 int envelope_open(const struct buffer *bytes, const struct public_key *key,
                   struct statement *statement, struct error *error);

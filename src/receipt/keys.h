@@ -17,6 +17,8 @@ struct signing_key {
 /* Errors are launcher_error, and name the file. */
 int signing_key_load(const char *path, struct signing_key *key, struct error *error);
 int public_key_load(const char *path, struct public_key *key, struct error *error);
+/* The public half of the key at `path`: from `path`.pub, or without that file from the key. */
+int public_key_load_own(const char *path, struct public_key *key, struct error *error);
 /* Writes `path` and `path`.pub, and never replaces a key. */
 int signing_key_create(const char *path, struct signing_key *key, struct error *error);
 /* Makes the key and its folder at first use. Racing callers all end up with the same key. */

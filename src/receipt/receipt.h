@@ -3,10 +3,12 @@
 
 #include "base/tokens.h"
 #include "contract/contract.h"
+#include "receipt/envelope.h"
 
 #include <time.h>
 
 #define RECEIPT_PREDICATE_TYPE "urn:tallybox:receipt:v1"
+#define RECEIPT_SUBJECT "contract"
 
 struct exit_record {
     int code;   /* meaningless after a signal */
@@ -149,3 +151,10 @@ struct receipt {
 };
 
 cJSON *receipt_to_json(const struct receipt *receipt);
+/* Appends the signed receipt, as it is stored. */
+void receipt_seal(const struct receipt *receipt, const struct signing_key *key, struct buffer *out);
+/* envelope_open for a receipt: it fills in all of `statement`, and refuses any other envelope. */
+int receipt_open(const struct buffer *bytes, const struct public_key *key,
+                 struct statement *statement, struct error *error);
+/* Reads a receipt's bytes, from stdin for "-". */
+int receipt_read(const char *path, struct buffer *bytes, struct error *error);

@@ -1,0 +1,141 @@
+#include "receipt/envelope.h"
+
+#include "base/text.h"
+#include "receipt/base64.h"
+
+#define PAYLOAD_TYPE "application/vnd.in-toto+json"
+#define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
+
+#define fail_envelope(error, ...) fail(error, REASON_LAUNCHER_ERROR, __VA_ARGS__)
+
+/* The key's SSH fingerprint: DSSE libraries skip a signature that names its key in another way. */
+static void append_key_id(struct buffer *out, const struct public_key *key)
+{
+    static const char wire_header[] = "\0\0\0\x0bssh-ed25519\0\0\0\x20";
+    struct sha256_ctx context;
+    uint8_t hash[SHA256_DIGEST_SIZE];
+    sha256_init(&context);
+    sha256_update(&context, sizeof wire_header - 1, (const uint8_t *)wire_header);
+    sha256_update(&context, sizeof key->bytes, key->bytes);
+    sha256_digest(&context, sizeof hash, hash);
+
+    buffer_append_text(out, "SHA256:");
+    base64_append(out, hash, sizeof hash);
+    out->data[--out->size] = '\0'; /* a fingerprint has no padding */
+}
+
+/* What DSSE signs: its pre-authentication encoding of the payload and its type. */
+static void append_signed_bytes(struct buffer *out, const struct buffer *payload)
+{
+    buffer_printf(out, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE, payload->size);
+    buffer_append(out, payload->data, payload->size);
+}
+
+static void append_statement(struct buffer *out, const struct statement *statement)
+{
+    scoped(json) cJSON *json = cJSON_CreateObject();
+    json_add_text(json, "_type", STATEMENT_TYPE);
+    cJSON *subject = json_add_object(json_add_array(json, "subject"), NULL);
+    json_add_text(subject, "name", statement->subject_name);
+    json_add_text(json_add_object(subject, "digest"), "sha256", statement->subject_digest.hex);
+    json_add_text(json, "predicateType", statement->predicate_type);
+    cJSON_AddItemReferenceToObject(json, "predicate", statement->predicate);
+    json_print(out, json, JSON_COMPACT);
+}
+
+void envelope_seal(const struct statement *statement, const struct signing_key *key,
+                   struct buffer *out)
+{
+    scoped(buffer) struct buffer payload = {0};
+    scoped(buffer) struct buffer message = {0};
+    append_statement(&payload, statement);
+    append_signed_bytes(&message, &payload);
+    uint8_t signature[ED25519_SIGNATURE_SIZE];
+    ed25519_sha512_sign(key->public.bytes, key->secret, message.size, (uint8_t *)message.data,
+                        signature);
+
+    /* Every value is base64 or a constant, so nothing needs escaping. */
+    buffer_append_text(out, "{\"payloadType\":\"" PAYLOAD_TYPE "\",\"payload\":\"");
+    base64_append(out, payload.data, payload.size);
+    buffer_append_text(out, "\",\"signatures\":[{\"keyid\":\"");
+    append_key_id(out, &key->public);
+    buffer_append_text(out, "\",\"sig\":\"");
+    base64_append(out, signature, sizeof signature);
+    buffer_append_text(out, "\"}]}\n");
+}
+
+/* The signature does not cover the envelope itself, so that may hold nothing unexpected. */
+static bool is_well_formed(const cJSON *envelope)
+{
+    const cJSON *signatures = json_get(envelope, "signatures");
+    const cJSON *entry = cJSON_IsArray(signatures) ? signatures->child : NULL;
+    const int entry_size = json_get_text(entry, "keyid") ? 2 : 1;
+    return cJSON_GetArraySize(envelope) == 3 && json_get_text(envelope, "payload") &&
+           text_equal(json_get_text(envelope, "payloadType"), PAYLOAD_TYPE) && entry &&
+           !entry->next && json_get_text(entry, "sig") && cJSON_GetArraySize(entry) == entry_size;
+}
+
+static int check_signature(const cJSON *entry, const struct buffer *payload,
+                           const struct public_key *key, struct error *error)
+{
+    scoped(buffer) struct buffer own_id = {0};
+    append_key_id(&own_id, key);
+    const char *id = json_get_text(entry, "keyid");
+    if (id && *id && !text_equal(id, own_id.data)) {
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "its signature names the key %.60s, not the trusted key %s", id, own_id.data);
+        return ENVELOPE_OTHER_KEY;
+    }
+    scoped(buffer) struct buffer signature = {0};
+    scoped(buffer) struct buffer message = {0};
+    append_signed_bytes(&message, payload);
+    if (!base64_read(json_get_text(entry, "sig"), &signature) ||
+        signature.size != ED25519_SIGNATURE_SIZE ||
+        !ed25519_sha512_verify(key->bytes, message.size, (uint8_t *)message.data,
+                               (uint8_t *)signature.data))
+        return fail_envelope(error, "its signature does not match: it is forged or damaged");
+    return 0;
+}
+
+static int read_statement(const struct buffer *payload, struct statement *statement,
+                          struct error *error)
+{
+    /* The foreign dialect, for its depth: a predicate may hold a result that is at the limit. */
+    scoped(json) cJSON *json = json_parse(payload->data, payload->size, JSON_FOREIGN, error);
+    if (!json)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "its payload is damaged");
+    const char *type = json_get_text(json, "predicateType");
+    if (!type || !text_equal(json_get_text(json, "_type"), STATEMENT_TYPE) ||
+        !cJSON_IsObject(json_get(json, "predicate")))
+        return fail_envelope(error, "its payload is not an in-toto statement");
+    if (!text_equal(type, statement->predicate_type))
+        return fail_envelope(error, "its type is %.100s, not %s", type, statement->predicate_type);
+
+    const cJSON *subjects = json_get(json, "subject");
+    const cJSON *subject = cJSON_IsArray(subjects) ? subjects->child : NULL;
+    const char *digest = json_get_text(json_get(subject, "digest"), "sha256");
+    if (!subject || subject->next || !digest || !digest_text_valid(digest) ||
+        !text_equal(json_get_text(subject, "name"), statement->subject_name))
+        return fail_envelope(error, "its subject is not one %s with a SHA-256 digest",
+                             statement->subject_name);
+    memcpy(statement->subject_digest.hex, digest, sizeof statement->subject_digest.hex);
+    statement->predicate = cJSON_DetachItemFromObjectCaseSensitive(json, "predicate");
+    return 0;
+}
+
+int envelope_open(const struct buffer *bytes, const struct public_key *key,
+                  struct statement *statement, struct error *error)
+{
+    scoped(json) cJSON *envelope = json_parse(bytes->data, bytes->size, JSON_STRICT, error);
+    if (!envelope)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "it is damaged, or not a DSSE envelope");
+    if (!is_well_formed(envelope))
+        return fail_envelope(error, "it is not a DSSE envelope with one in-toto payload and one "
+                                    "signature");
+    scoped(buffer) struct buffer payload = {0};
+    if (!base64_read(json_get_text(envelope, "payload"), &payload))
+        return fail_envelope(error, "its payload is damaged: it is not base64");
+    const cJSON *entry = json_get(envelope, "signatures")->child;
+    const int result = key ? check_signature(entry, &payload, key, error) : 0;
+    return result < 0 ? result : read_statement(&payload, statement, error);
+}

@@ -1,0 +1,20 @@
+/* Ed25519 keys to and from the text of a PEM file (RFC 8410). */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <nettle/eddsa.h>
+
+enum key_half {
+    KEY_PRIVATE,
+    KEY_PUBLIC,
+};
+
+/* Takes the first block of that half, whatever surrounds it. An error says what the text is. */
+int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
+             struct error *error);
+void pem_write(struct buffer *out, enum key_half half, const uint8_t key[ED25519_KEY_SIZE]);
+
+/* For `scoped(secret) struct buffer`: wipes the bytes before it frees them. */
+void secret_release(struct buffer *buffer);
