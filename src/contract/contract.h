@@ -176,7 +176,6 @@ struct contract {
 
 struct ceiling {
     struct boundary boundary;
-    const char *boundary_file;
     struct limits limits;
     const struct provider *provider;
     struct strings pass_env;

@@ -1,0 +1,239 @@
+#include "contract/authority.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <limits.h>
+
+static int compare_paths(const void *left, const void *right)
+{
+    return path_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
+static int compare_grants(const void *left_grant, const void *right_grant)
+{
+    const struct grant *left = left_grant;
+    const struct grant *right = right_grant;
+    const int order = path_compare(left->path, right->path);
+    if (order)
+        return order;
+    return left->scope != right->scope ? (int)left->scope - (int)right->scope
+                                       : (int)right->access - (int)left->access;
+}
+
+/* Of the grants with one path and scope, the widest stays. */
+static void sort_grants(struct grants *grants)
+{
+    list_sort(grants, compare_grants);
+    size_t kept = 0;
+    list_each (grant, grants) {
+        struct grant *last = kept ? &grants->items[kept - 1] : NULL;
+        if (last && last->scope == grant->scope && text_equal(last->path, grant->path))
+            last->optional = last->optional && grant->optional;
+        else
+            grants->items[kept++] = *grant;
+    }
+    grants->count = kept;
+}
+
+void authority_sort(struct authority *authority)
+{
+    sort_grants(&authority->grants);
+    list_sort(&authority->deny, compare_paths);
+    list_sort(&authority->protect, compare_paths);
+}
+
+static enum access granted_at(const struct grants *grants, const char *path, enum scope scope)
+{
+    /* Write sorts first, so a grant of either access compares as at or after this one. */
+    const struct grant key = {.path = path, .scope = scope, .access = ACCESS_WRITE};
+    size_t low = 0;
+    for (size_t high = grants->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_grants(&grants->items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const bool found = low < grants->count && grants->items[low].scope == scope &&
+                       text_equal(grants->items[low].path, path);
+    return found ? grants->items[low].access : ACCESS_NONE;
+}
+
+static bool listed(const struct strings *paths, const char *path)
+{
+    return paths->count && bsearch(&path, paths->items, paths->count, sizeof path, compare_paths);
+}
+
+static enum access wider(enum access left, enum access right)
+{
+    return left > right ? left : right;
+}
+
+struct standing {
+    enum access granted;
+    bool denied;
+    bool protected;
+};
+
+/*
+ * Walks from `path` up to the root. With SCOPE_SUBTREE the question is about an unnamed entry in
+ * it. `added` counts as part of the authority's grants.
+ */
+static struct standing standing_of(const struct authority *authority, const struct grants *added,
+                                   const char *path, enum scope scope)
+{
+    struct standing standing = {0};
+    char walk[PATH_MAX];
+    if (path[0] != '/' || strlen(path) >= sizeof walk)
+        return standing;
+    memcpy(walk, path, strlen(path) + 1);
+
+    const struct grants *const lists[] = {&authority->grants, added};
+    for (bool itself = scope == SCOPE_EXACT;; itself = false) {
+        const bool undecided = standing.granted == ACCESS_NONE;
+        for (size_t i = 0; undecided && i < COUNT(lists) && lists[i]; i++) {
+            standing.granted = wider(standing.granted, granted_at(lists[i], walk, SCOPE_SUBTREE));
+            if (itself)
+                standing.granted = wider(standing.granted, granted_at(lists[i], walk, SCOPE_EXACT));
+        }
+        if (standing.granted == ACCESS_NONE && listed(&authority->protect, walk))
+            standing.protected = true;
+        standing.denied = standing.denied || listed(&authority->deny, walk);
+        if (!walk[1])
+            return standing;
+        char *slash = strrchr(walk, '/');
+        slash[slash == walk] = '\0';
+    }
+}
+
+static enum access access_of(struct standing standing)
+{
+    if (standing.denied)
+        return ACCESS_NONE;
+    return standing.protected && standing.granted ? ACCESS_READ : standing.granted;
+}
+
+enum access authority_access(const struct authority *authority, const char *path)
+{
+    return access_of(standing_of(authority, NULL, path, SCOPE_EXACT));
+}
+
+enum access authority_granted(const struct authority *authority, const char *path)
+{
+    return standing_of(authority, NULL, path, SCOPE_EXACT).granted;
+}
+
+bool authority_denies(const struct authority *authority, const char *path)
+{
+    return standing_of(authority, NULL, path, SCOPE_EXACT).denied;
+}
+
+static void add_named_paths(struct arena *arena, const struct authority *authority,
+                            struct strings *paths)
+{
+    list_each (grant, &authority->grants)
+        list_add(arena, paths, grant->path);
+    list_each (path, &authority->deny)
+        list_add(arena, paths, *path);
+    list_each (path, &authority->protect)
+        list_add(arena, paths, *path);
+}
+
+/*
+ * Access changes only at paths that one side names, so those and what lies directly in them stand
+ * for all paths. Parents come first, so a grant that is added spares those below it.
+ */
+static void find_missing_grants(struct arena *arena, const struct authority *have,
+                                const struct authority *need, struct grants *missing,
+                                const char **denied)
+{
+    struct strings paths = {0};
+    add_named_paths(arena, have, &paths);
+    add_named_paths(arena, need, &paths);
+    list_sort(&paths, compare_paths);
+    list_each (path, &paths) {
+        for (enum scope scope = SCOPE_SUBTREE; scope <= SCOPE_EXACT; scope++) {
+            const enum access needed = access_of(standing_of(need, NULL, *path, scope));
+            if (needed == ACCESS_NONE)
+                continue;
+            const struct standing held = standing_of(have, missing, *path, scope);
+            if (held.denied && !*denied)
+                *denied = *path;
+            if (!held.denied && access_of(held) < needed)
+                list_add(arena, missing, (struct grant){*path, needed, scope, false});
+        }
+    }
+}
+
+static bool any_covers(const struct host_rules *rules, const struct host_rule *need)
+{
+    list_each (rule, rules)
+        if (host_rule_covers(rule, need, need->port))
+            return true;
+    return false;
+}
+
+static void add_missing_host(struct arena *arena, const struct host_rules *have,
+                             struct host_rule need, uint16_t port, struct host_rules *missing)
+{
+    need.port = port;
+    if (any_covers(have, &need) || any_covers(missing, &need))
+        return;
+    size_t kept = 0;
+    list_each (earlier, missing)
+        if (!host_rule_covers(&need, earlier, earlier->port))
+            missing->items[kept++] = *earlier;
+    missing->count = kept;
+    list_add(arena, missing, need);
+}
+
+bool authority_contains(struct arena *arena, const struct authority *have,
+                        const struct authority *need, struct delta *missing, const char **denied)
+{
+    enum {
+        HTTP_PORT = 80,
+        HTTPS_PORT = 443
+    };
+    *missing = (struct delta){0};
+    *denied = NULL;
+    find_missing_grants(arena, have, need, &missing->grants, denied);
+    list_each (rule, &need->network) {
+        add_missing_host(arena, &have->network, *rule, rule->port ? rule->port : HTTP_PORT,
+                         &missing->network);
+        if (!rule->port)
+            add_missing_host(arena, &have->network, *rule, HTTPS_PORT, &missing->network);
+    }
+    return delta_empty(missing) && !*denied;
+}
+
+struct authority authority_of_needs(struct arena *arena, const struct delta *needs,
+                                    const struct authority *have)
+{
+    struct authority writes = {0};
+    list_each (grant, &needs->grants)
+        if (grant->access == ACCESS_WRITE)
+            list_add(arena, &writes.grants, *grant);
+    authority_sort(&writes);
+
+    struct authority need = {.network = needs->network};
+    bool any_denied = false;
+    list_each (grant, &needs->grants) {
+        /* Kept, a read would take away from the write around it. */
+        if (grant->access == ACCESS_WRITE ||
+            !standing_of(&writes, NULL, grant->path, grant->scope).granted)
+            list_add(arena, &need.grants, *grant);
+        any_denied = any_denied || authority_denies(have, grant->path);
+    }
+    list_each (path, &have->deny) {
+        bool asked_for = false;
+        for (size_t i = 0; any_denied && i < needs->grants.count; i++)
+            asked_for = asked_for || path_within(needs->grants.items[i].path, *path);
+        if (!asked_for)
+            list_add(arena, &need.deny, *path);
+    }
+    list_each (path, &have->protect)
+        list_add(arena, &need.protect, *path);
+    authority_sort(&need);
+    return need;
+}

@@ -1,0 +1,218 @@
+/* Boundaries, and the documents made of the same parts: ceilings, policies and deltas. */
+#include "contract/reader.h"
+
+#include "base/text.h"
+
+const char *const access_names[] = {"", "read", "write", NULL};
+const char *const scope_names[] = {"subtree", "exact", NULL};
+const char *const kind_names[] = {"managed", "external", "bypass", NULL};
+const char *const policy_names[] = {"workspace-write", "read-only", NULL};
+const char *const git_mode_names[] = {"private", "read-only", NULL};
+static const char *const on_blocked_names[] = {"reject", "record", NULL};
+
+static int read_grant(struct reader *reader, const cJSON *value, const struct field *field,
+                      void *out)
+{
+    static const struct field fields[] = {
+        {"path", read_path, offsetof(struct grant, path), NULL, true},
+        {"access", read_choice, offsetof(struct grant, access), access_names, true},
+        {"scope", read_choice, offsetof(struct grant, scope), scope_names, false},
+        {"optional", read_flag, offsetof(struct grant, optional), NULL, false},
+        {0},
+    };
+    (void)field;
+    if (cJSON_IsString(value))
+        return reader_wrong_type(reader, value,
+                                 "{\"path\": ..., \"access\": \"read\" or \"write\"}");
+    struct grant grant = {0};
+    if (read_fields(reader, value, fields, &grant) < 0)
+        return -1;
+    list_add(reader->arena, (struct grants *)out, grant);
+    return 0;
+}
+
+int read_grants(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (!cJSON_IsArray(value))
+        return reader_wrong_type(reader, value, "an array of grants");
+    if (cJSON_GetArraySize(value) > GRANTS_MAX)
+        return reader_fail(reader, NULL,
+                           "more than the limit of 10,000 grants; grant their folders instead");
+    return reader_each(reader, value, read_grant, field, out);
+}
+
+static int read_host(struct reader *reader, const cJSON *value, const struct field *field,
+                     void *out)
+{
+    (void)field;
+    struct host_rule rule;
+    if (!cJSON_IsString(value))
+        return reader_wrong_type(reader, value, "a string");
+    if (host_rule_parse(reader->arena, value->valuestring, &rule, reader->error) < 0)
+        return reader_fail(reader, NULL, "%s", reader->error->message);
+    list_add(reader->arena, (struct host_rules *)out, rule);
+    return 0;
+}
+
+int read_network(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (!cJSON_IsArray(value))
+        return reader_wrong_type(reader, value, "an array of hosts");
+    return reader_each(reader, value, read_host, field, out);
+}
+
+#define BOUNDARY(member) offsetof(struct boundary, member)
+
+/* The first two are for a file of its own. */
+static const struct field boundary_file_fields[] = {
+    {"$schema", read_ignored, 0, NULL, false},
+    {"version", read_version, 0, NULL, false},
+    {"kind", read_choice, BOUNDARY(kind), kind_names, false},
+    {"revision", read_count, BOUNDARY(revision), NULL, false},
+    {"policy", read_choice, BOUNDARY(policy), policy_names, false},
+    {"include", read_words, BOUNDARY(include), NULL, false},
+    {"grants", read_grants, BOUNDARY(grants), NULL, false},
+    {"deny", read_paths, BOUNDARY(deny), NULL, false},
+    {"protect", read_paths, BOUNDARY(protect), NULL, false},
+    {"git", read_choice, BOUNDARY(git), git_mode_names, false},
+    {"network", read_network, BOUNDARY(network), NULL, false},
+    {"on_blocked", read_choice, BOUNDARY(on_blocked), on_blocked_names, false},
+    {0},
+};
+
+int read_boundary(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    return read_fields(reader, value, boundary_file_fields + 2, out);
+}
+
+int boundary_parse(struct arena *arena, const struct buffer *bytes, struct boundary *boundary,
+                   struct error *error)
+{
+    struct reader reader = {arena, error, NULL};
+    *boundary = (struct boundary){0};
+    return read_document(&reader, bytes->data, bytes->size, boundary_file_fields, boundary, NULL);
+}
+
+static int require_absolute(const struct reader *reader, const char *member, const char *path)
+{
+    if (!path || path[0] == '/' || text_starts(path, "~/"))
+        return 0;
+    return reader_fail(reader, member,
+                       "\"%s\" is relative, and there is no workspace here; "
+                       "write an absolute path",
+                       path);
+}
+
+static int require_absolute_grants(const struct reader *reader, const struct grants *grants)
+{
+    list_each (grant, grants)
+        if (require_absolute(reader, "grants", grant->path) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_ceiling_boundary(struct reader *reader, const cJSON *value,
+                                 const struct field *field, void *out)
+{
+    const struct boundary *boundary = out;
+    if (read_boundary(reader, value, field, out) < 0)
+        return -1;
+    list_each (path, &boundary->deny)
+        if (require_absolute(reader, "deny", *path) < 0)
+            return -1;
+    list_each (path, &boundary->protect)
+        if (require_absolute(reader, "protect", *path) < 0)
+            return -1;
+    return require_absolute_grants(reader, &boundary->grants);
+}
+
+int ceiling_parse(struct arena *arena, const struct buffer *bytes, struct ceiling *ceiling,
+                  struct error *error)
+{
+    static const struct field fields[] = {
+        {"$schema", read_ignored, 0, NULL, false},
+        {"version", read_version, 0, NULL, true},
+        {"boundary", read_ceiling_boundary, offsetof(struct ceiling, boundary), NULL, false},
+        {"limits", read_limits, offsetof(struct ceiling, limits), NULL, false},
+        {"provider", read_provider, offsetof(struct ceiling, provider), NULL, false},
+        {"pass_env", read_variable_names, offsetof(struct ceiling, pass_env), NULL, false},
+        {"approver", read_path, offsetof(struct ceiling, approver), NULL, false},
+        {0},
+    };
+    struct reader reader = {arena, error, NULL};
+    *ceiling = (struct ceiling){0};
+    if (read_document(&reader, bytes->data, bytes->size, fields, ceiling, NULL) < 0 ||
+        require_absolute(&reader, "approver", ceiling->approver) < 0)
+        return -1;
+    return ceiling->provider ? require_absolute(&reader, "provider", ceiling->provider->key_file)
+                             : 0;
+}
+
+int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy *policy,
+                 struct error *error)
+{
+    static const struct field fields[] = {
+        {"description", read_ignored, 0, NULL, false},
+        {"include", read_words, offsetof(struct policy, include), NULL, false},
+        {"grants", read_grants, offsetof(struct policy, grants), NULL, false},
+        {"deny", read_paths, offsetof(struct policy, deny), NULL, false},
+        {"protect", read_paths, offsetof(struct policy, protect), NULL, false},
+        {"env", read_variables, offsetof(struct policy, env), NULL, false},
+        {0},
+    };
+    struct reader reader = {arena, error, NULL};
+    *policy = (struct policy){0};
+    return read_document(&reader, bytes->data, bytes->size, fields, policy, NULL);
+}
+
+int delta_parse(struct arena *arena, const struct buffer *bytes, struct delta *delta,
+                struct error *error)
+{
+    static const struct field fields[] = {
+        {"grants", read_grants, offsetof(struct delta, grants), NULL, false},
+        {"network", read_network, offsetof(struct delta, network), NULL, false},
+        {0},
+    };
+    struct reader reader = {arena, error, NULL};
+    *delta = (struct delta){0};
+    return read_document(&reader, bytes->data, bytes->size, fields, delta, NULL);
+}
+
+cJSON *grant_to_json(const struct grant *grant)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_add_text(json, "path", grant->path);
+    json_add_text(json, "access", access_names[grant->access]);
+    json_add_text(json, "scope", scope_names[grant->scope]);
+    if (grant->optional)
+        json_add_flag(json, "optional", true);
+    return json;
+}
+
+cJSON *grants_to_json(const struct grants *grants)
+{
+    cJSON *json = cJSON_CreateArray();
+    list_each (grant, grants)
+        json_add(json, NULL, grant_to_json(grant));
+    return json;
+}
+
+cJSON *host_rules_to_json(const struct host_rules *rules)
+{
+    scoped(arena) struct arena arena = {0};
+    cJSON *json = cJSON_CreateArray();
+    list_each (rule, rules)
+        json_add_text(json, NULL, host_rule_text(&arena, rule));
+    return json;
+}
+
+cJSON *delta_to_json(const struct delta *delta)
+{
+    if (delta_empty(delta))
+        return NULL;
+    cJSON *json = cJSON_CreateObject();
+    json_add(json, "grants", grants_to_json(&delta->grants));
+    json_add(json, "network", host_rules_to_json(&delta->network));
+    return json;
+}

@@ -1,0 +1,294 @@
+#include "contract/reader.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+
+static void append_pointer(struct buffer *out, const struct step *step)
+{
+    if (!step)
+        return;
+    append_pointer(out, step->outer);
+    buffer_append_text(out, "/");
+    if (!step->key)
+        buffer_printf(out, "%zu", step->index);
+    for (size_t i = 0; step->key && step->key[i] && i < NAME_MAX; i++) {
+        const char *escape = step->key[i] == '/' ? "~1" : step->key[i] == '~' ? "~0" : NULL;
+        buffer_append(out, escape ? escape : &step->key[i], escape ? 2 : 1);
+    }
+}
+
+int reader_fail(const struct reader *reader, const char *member, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_vset(reader->error, REASON_INVALID_CONTRACT, format, arguments);
+    va_end(arguments);
+
+    const struct step inner = {reader->step, member, 0};
+    scoped(buffer) struct buffer pointer = {0};
+    append_pointer(&pointer, member ? &inner : reader->step);
+    return fail_wrap(reader->error, REASON_INVALID_CONTRACT, "%s",
+                     pointer.size ? pointer.data : "the top level");
+}
+
+static const char *type_name(const cJSON *value)
+{
+    return cJSON_IsString(value)   ? "a string"
+           : cJSON_IsNumber(value) ? "a number"
+           : cJSON_IsBool(value)   ? "a boolean"
+           : cJSON_IsArray(value)  ? "an array"
+           : cJSON_IsObject(value) ? "an object"
+                                   : "null";
+}
+
+static const char *type_advice(const cJSON *value, const char *expected)
+{
+    if (cJSON_IsNull(value))
+        return "; leave the key out instead";
+    if (text_starts(expected, "an array") && !cJSON_IsArray(value))
+        return "; put it in [brackets]";
+    if (text_starts(expected, "a string") && (cJSON_IsNumber(value) || cJSON_IsBool(value)))
+        return "; put it in quotes";
+    if (cJSON_IsString(value) && (strstr(expected, "number") || text_starts(expected, "true")))
+        return "; write it without quotes or units";
+    return "";
+}
+
+int reader_wrong_type(const struct reader *reader, const cJSON *value, const char *expected)
+{
+    return reader_fail(reader, NULL, "expected %s, found %s%s", expected, type_name(value),
+                       type_advice(value, expected));
+}
+
+int reader_each(struct reader *reader, const cJSON *container, field_reader *read,
+                const struct field *field, void *out)
+{
+    struct step step = {.outer = reader->step};
+    int result = 0;
+    reader->step = &step;
+    for (const cJSON *item = container->child; item && result == 0; item = item->next) {
+        step.key = item->string;
+        result = read(reader, item, field, out);
+        step.index++;
+    }
+    reader->step = step.outer;
+    return result;
+}
+
+/* Names the choice that was probably meant, or else all of them. */
+static int fail_unknown(const struct reader *reader, const char *what, const char *word,
+                        const struct strings *choices)
+{
+    struct suggestion suggestion = {.word = word};
+    scoped(buffer) struct buffer all = {0};
+    list_each (choice, choices) {
+        suggestion_offer(&suggestion, *choice);
+        buffer_printf(&all, "%s%s", all.size ? ", " : "", *choice);
+    }
+    if (suggestion.best)
+        return reader_fail(reader, NULL, "unknown %s \"%.100s\"; did you mean \"%s\"?", what, word,
+                           suggestion.best);
+    return reader_fail(reader, NULL, "unknown %s \"%.100s\"; use one of: %s", what, word,
+                       buffer_text(&all));
+}
+
+static int read_member(struct reader *reader, const cJSON *value, const struct field *fields,
+                       void *out)
+{
+    for (const struct field *field = fields; field->name; field++)
+        if (text_equal(field->name, value->string))
+            return field->read(reader, value, field, (char *)out + field->offset);
+
+    struct strings names = {0};
+    for (const struct field *field = fields; field->name; field++)
+        list_add(reader->arena, &names, field->name);
+    return fail_unknown(reader, "key", value->string, &names);
+}
+
+int read_fields(struct reader *reader, const cJSON *value, const struct field *fields, void *out)
+{
+    if (!cJSON_IsObject(value))
+        return reader_wrong_type(reader, value, "an object");
+    if (reader_each(reader, value, read_member, fields, out) < 0)
+        return -1;
+    for (const struct field *field = fields; field->name; field++)
+        if (field->required && !json_get(value, field->name))
+            return reader_fail(reader, field->name, "this key is required; add %s",
+                               field->read == read_version ? "\"version\": 1" : "it");
+    return 0;
+}
+
+int read_document(struct reader *reader, const char *bytes, size_t size, const struct field *fields,
+                  void *out, cJSON **kept)
+{
+    if (size > DOCUMENT_BYTES_MAX)
+        return fail(reader->error, REASON_INVALID_CONTRACT, "larger than the limit of 1 MiB");
+    scoped(json) cJSON *json = json_parse(bytes, size, JSON_STRICT, reader->error);
+    if (!json)
+        return -1;
+    const int result = read_fields(reader, json, fields, out);
+    if (kept)
+        *kept = json_take(&json);
+    return result;
+}
+
+int read_ignored(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field, (void)out;
+    return cJSON_IsString(value) ? 0 : reader_wrong_type(reader, value, "a string");
+}
+
+int read_version(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field, (void)out;
+    if (!cJSON_IsNumber(value))
+        return reader_wrong_type(reader, value, "the number 1");
+    if (value->valuedouble != 1)
+        return reader_fail(reader, NULL, "this tallybox reads only version 1");
+    return 0;
+}
+
+int read_object(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    return read_fields(reader, value, field->detail, out);
+}
+
+int read_flag(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    if (!cJSON_IsBool(value))
+        return reader_wrong_type(reader, value, "true or false");
+    *(bool *)out = cJSON_IsTrue(value);
+    return 0;
+}
+
+int read_count(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    if (!cJSON_IsNumber(value))
+        return reader_wrong_type(reader, value, "a whole number");
+    if (!json_as_count(value, out))
+        return reader_fail(reader, NULL, "must be a whole number from 0 to 2^53");
+    return 0;
+}
+
+/* `out` is an enum whose values index the names. An empty name is a value that cannot be written.
+ */
+int read_choice(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (!cJSON_IsString(value))
+        return reader_wrong_type(reader, value, "a string");
+    const char *const *names = field->detail;
+    for (unsigned i = 0; names[i]; i++) {
+        if (*names[i] && text_equal(names[i], value->valuestring)) {
+            memcpy(out, &i, sizeof i);
+            return 0;
+        }
+    }
+    struct strings choices = {0};
+    for (; *names; names++)
+        if (**names)
+            list_add(reader->arena, &choices, *names);
+    return fail_unknown(reader, "value", value->valuestring, &choices);
+}
+
+int read_text(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    if (!cJSON_IsString(value))
+        return reader_wrong_type(reader, value, "a string");
+    *(const char **)out = arena_text(reader->arena, value->valuestring);
+    return 0;
+}
+
+int read_word(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (read_text(reader, value, field, out) < 0)
+        return -1;
+    return *value->valuestring ? 0 : reader_fail(reader, NULL, "must not be empty");
+}
+
+int read_path(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (read_word(reader, value, field, out) < 0)
+        return -1;
+    if (strlen(value->valuestring) >= PATH_MAX)
+        return reader_fail(reader, NULL, "longer than a path can be (%d bytes)", PATH_MAX - 1);
+    return 0;
+}
+
+static int check_variable_name(const struct reader *reader, const char *name)
+{
+    if (!*name || strchr(name, '='))
+        return reader_fail(reader, NULL, "a variable's name cannot be empty or hold \"=\"");
+    return 0;
+}
+
+int read_variable_name(struct reader *reader, const cJSON *value, const struct field *field,
+                       void *out)
+{
+    if (read_text(reader, value, field, out) < 0)
+        return -1;
+    return check_variable_name(reader, value->valuestring);
+}
+
+static int read_element(struct reader *reader, const cJSON *value, const struct field *element,
+                        void *out)
+{
+    const char *text = NULL;
+    if (element->read(reader, value, element, &text) < 0)
+        return -1;
+    list_add(reader->arena, (struct strings *)out, text);
+    return 0;
+}
+
+static int read_list(struct reader *reader, const cJSON *value, field_reader *read, void *out)
+{
+    if (!cJSON_IsArray(value))
+        return reader_wrong_type(reader, value, "an array of strings");
+    return reader_each(reader, value, read_element, &(struct field){.read = read}, out);
+}
+
+int read_texts(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    return read_list(reader, value, read_text, out);
+}
+
+int read_words(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    return read_list(reader, value, read_word, out);
+}
+
+int read_paths(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    (void)field;
+    return read_list(reader, value, read_path, out);
+}
+
+int read_variable_names(struct reader *reader, const cJSON *value, const struct field *field,
+                        void *out)
+{
+    (void)field;
+    return read_list(reader, value, read_variable_name, out);
+}
+
+static int read_variable(struct reader *reader, const cJSON *value, const struct field *field,
+                         void *out)
+{
+    struct named_text variable = {arena_text(reader->arena, value->string), NULL};
+    if (check_variable_name(reader, variable.name) < 0 ||
+        read_text(reader, value, field, &variable.text) < 0)
+        return -1;
+    list_add(reader->arena, (struct named_texts *)out, variable);
+    return 0;
+}
+
+int read_variables(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+{
+    if (!cJSON_IsObject(value))
+        return reader_wrong_type(reader, value, "an object such as {\"NAME\": \"value\"}");
+    return reader_each(reader, value, read_variable, field, out);
+}

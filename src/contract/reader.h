@@ -1,0 +1,66 @@
+/* Reads JSON into structs by tables of fields, and keeps the place for its error messages. */
+#pragma once
+
+#include "contract/contract.h"
+
+struct reader {
+    struct arena *arena;
+    struct error *error;
+    const struct step *step; /* the innermost step of the JSON pointer */
+};
+
+struct step {
+    const struct step *outer;
+    const char *key; /* NULL in an array */
+    size_t index;
+};
+
+struct field;
+typedef int field_reader(struct reader *reader, const cJSON *value, const struct field *field,
+                         void *out);
+
+/* A table of them ends with one that has no name. */
+struct field {
+    const char *name;
+    field_reader *read;
+    size_t offset;
+    const void *detail; /* the names of a choice, or the fields of an object */
+    bool required;
+};
+
+/* Fails with "POINTER: MESSAGE", the pointer being that of the value in hand or its `member`. */
+int reader_fail(const struct reader *reader, const char *member, const char *format, ...)
+    PRINTF(3, 4);
+int reader_wrong_type(const struct reader *reader, const cJSON *value, const char *expected);
+/* Calls `read` on each member or element, one step deeper. */
+int reader_each(struct reader *reader, const cJSON *container, field_reader *read,
+                const struct field *field, void *out);
+int read_fields(struct reader *reader, const cJSON *value, const struct field *fields, void *out);
+/* Parses the bytes and reads them. With `kept`, the tree is handed over instead of freed. */
+int read_document(struct reader *reader, const char *bytes, size_t size, const struct field *fields,
+                  void *out, cJSON **kept);
+
+field_reader read_ignored;
+field_reader read_version;
+field_reader read_object;
+field_reader read_flag;
+field_reader read_count;
+field_reader read_choice;
+field_reader read_text;
+field_reader read_word; /* a text that is not empty */
+field_reader read_path;
+field_reader read_variable_name;
+field_reader read_texts;
+field_reader read_words;
+field_reader read_paths;
+field_reader read_variable_names;
+field_reader read_variables;
+
+/* Parts that several documents share. */
+field_reader read_boundary;
+field_reader read_grants;
+field_reader read_network;
+field_reader read_limits;
+field_reader read_provider;
+
+void limits_set_defaults(struct limits *limits);
