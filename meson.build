@@ -59,3 +59,5 @@ install_subdir('policies', install_dir: share_dir)
 # By this link a program in the build folder knows that it is not installed.
 run_command('ln', '-sfn', meson.project_source_root() / 'policies',
             meson.project_build_root() / 'tallybox-policies', check: true)
+
+subdir('tests')
