@@ -51,12 +51,17 @@ static const struct {
     {{.prefix = {0x20, 0x02}, .bits = 16}, 2},
 };
 
+bool address_in_block(const struct in6_addr *address, const unsigned char prefix[16], unsigned bits)
+{
+    const size_t whole = bits / 8;
+    const unsigned rest = bits % 8;
+    return memcmp(address->s6_addr, prefix, whole) == 0 &&
+           (!rest || (address->s6_addr[whole] ^ prefix[whole]) >> (8 - rest) == 0);
+}
+
 static bool in_range(const struct in6_addr *address, const struct address_range *range)
 {
-    const size_t whole = range->bits / 8;
-    const unsigned rest = range->bits % 8;
-    return memcmp(address->s6_addr, range->prefix, whole) == 0 &&
-           (!rest || (address->s6_addr[whole] ^ range->prefix[whole]) >> (8 - rest) == 0);
+    return address_in_block(address, range->prefix, range->bits);
 }
 
 static struct in6_addr mapped(const void *ipv4)
@@ -64,6 +69,18 @@ static struct in6_addr mapped(const void *ipv4)
     struct in6_addr address = {.s6_addr = {[10] = 0xff, 0xff}};
     memcpy(address.s6_addr + IPV4_AT, ipv4, sizeof(struct in_addr));
     return address;
+}
+
+struct in6_addr address_of_socket(const struct sockaddr *socket_address)
+{
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+    if (socket_address->sa_family == AF_INET) {
+        memcpy(&ipv4, socket_address, sizeof ipv4);
+        return mapped(&ipv4.sin_addr);
+    }
+    memcpy(&ipv6, socket_address, sizeof ipv6);
+    return ipv6.sin6_addr;
 }
 
 enum address_class address_classify(const struct in6_addr *address)

@@ -46,6 +46,10 @@ enum address_class {
 enum address_class address_classify(const struct in6_addr *address);
 /* False unless `host` is a canonical literal. */
 bool address_parse(const char *host, struct in6_addr *address);
+/* Takes AF_INET or AF_INET6. */
+struct in6_addr address_of_socket(const struct sockaddr *socket_address);
+bool address_in_block(const struct in6_addr *address, const unsigned char prefix[16],
+                      unsigned bits);
 
 /* Whether a client may ask for `destination`, which is one host with its port. */
 bool host_rules_allow(const struct host_rules *rules, const struct host_rule *destination);

@@ -1,3 +1,30 @@
-net_dependencies = []
+net_dependencies = [
+  dependency('libcurl', version: '>=7.80'),
+  dependency('libmicrohttpd'),
+  dependency('libseccomp'),
+  dependency('threads'),
+]
 net_sources = files(
+  'account.c',
+  'admit.c',
+  'api.c',
+  'api_anthropic.c',
+  'api_gemini.c',
+  'api_openai.c',
+  'config.c',
+  'confine.c',
+  'destination.c',
+  'events.c',
+  'gateway.c',
+  'headers.c',
+  'inbound.c',
+  'meter.c',
+  'provider.c',
+  'proxy.c',
+  'redact.c',
+  'report.c',
+  'route.c',
+  'server.c',
+  'tunnel.c',
+  'upstream.c',
 )

@@ -1,3 +1,7 @@
 launcher_sources += files(
   'loop.c',
+  'network.c',
+  'network_config.c',
+  'network_process.c',
+  'network_reports.c',
 )

@@ -22,6 +22,8 @@ void network_adopt(struct run *run, const int *fds, size_t count);
 void network_finish(struct run *run);
 /* Takes a run in any state. */
 void network_close(struct run *run);
+/* tallybox-net, which is a child of the supervisor but no part of the command's tree; or 0. */
+pid_t network_process(const struct run *run);
 
 /* Where the child finds the gateway, and the stand-in key that it must show. */
 struct gateway_address {

@@ -1,0 +1,309 @@
+#include "net/admit.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <nettle/memops.h>
+
+#define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
+
+enum {
+    /* Each costs about a hundred bytes once parsed. */
+    JSON_VALUES_MAX = 2 * 1000 * 1000
+};
+
+bool admit_refuse(struct admission *admission, enum refusal_kind kind, enum reason reason,
+                  const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+    va_start(arguments, format);
+    error_vset(&error, reason, format, arguments);
+    va_end(arguments);
+    admission->refusal =
+        (struct refusal){kind, reason, arena_text(admission->arena, error.message)};
+    return false;
+}
+
+/* The path is compared as sent, so that no escape or `..` can mean more to the provider. */
+static bool match_path(struct admission *admission, const char *pattern, const char *path)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return text_equal(pattern, path);
+    const size_t before = (size_t)(star - pattern);
+    if (strncmp(pattern, path, before) != 0)
+        return false;
+    const size_t length = strspn(path + before, PLAIN_BYTES);
+    if (!length || !text_equal(path + before + length, star + 1))
+        return false;
+    admission->asked.model = arena_bytes(admission->arena, path + before, length);
+    return true;
+}
+
+static void find_endpoint(struct admission *admission, const char *path)
+{
+    if (admission->config->api == API_OPENAI && !text_starts(path, "/v1/"))
+        path = arena_printf(admission->arena, "/v1%s", path);
+    admission->path = path;
+    for (const struct endpoint *each = api_of(admission->config->api)->endpoints; each->path;
+         each++)
+        if (match_path(admission, each->path, path))
+            admission->endpoint = each;
+}
+
+static bool is_passed_on(const char *const *allowed, const char *parameter)
+{
+    for (; *allowed; allowed++) {
+        const size_t name = strcspn(*allowed, "*");
+        if (strncmp(*allowed, parameter, name) == 0 &&
+            !parameter[name + ((*allowed)[name] ? strspn(parameter + name, PLAIN_BYTES) : 0)])
+            return true;
+    }
+    return false;
+}
+
+/* Adds what is kept of the query to the path, and returns the key that it holds, if any. */
+static const char *read_query(struct admission *admission, char *query)
+{
+    const char *const *allowed = api_of(admission->config->api)->parameters;
+    const char *key = NULL;
+    scoped(buffer) struct buffer kept = {0};
+    for (const char *parameter; (parameter = strsep(&query, "&"));) {
+        if (text_starts(parameter, "key="))
+            key = parameter + strlen("key=");
+        else if (is_passed_on(allowed, parameter))
+            buffer_printf(&kept, "%c%s", kept.size ? '&' : '?', parameter);
+    }
+    admission->path = arena_printf(admission->arena, "%s%s", admission->path, buffer_text(&kept));
+    return key;
+}
+
+static bool shows_stand_in(const struct admission *admission, const struct headers *headers,
+                           const char *in_query)
+{
+    const char *stand_in = admission->config->stand_in;
+    const char *bearer = headers_get(headers, "authorization");
+    const char *shown[] = {bearer && strncasecmp(bearer, "Bearer ", strlen("Bearer ")) == 0
+                               ? bearer + strlen("Bearer ")
+                               : NULL,
+                           headers_get(headers, "x-api-key"),
+                           headers_get(headers, "x-goog-api-key"), in_query};
+    for (size_t i = 0; i < COUNT(shown); i++)
+        if (shown[i] && strlen(shown[i]) == strlen(stand_in) &&
+            memeql_sec(shown[i], stand_in, strlen(stand_in)))
+            return true;
+    return false;
+}
+
+static bool admit_text(struct admission *admission, const char *bytes, size_t size)
+{
+    list_each (text, &admission->config->forbidden)
+        if (size && memmem(bytes, size, *text, strlen(*text)))
+            return admit_refuse(admission, REFUSAL_IDENTITY, REASON_IDENTITY_MISMATCH,
+                                "a request to the model holds the forbidden text \"%s\"", *text);
+    return true;
+}
+
+static bool is_from_subagent(const struct headers *headers)
+{
+    const char *codex_kind = headers_get(headers, "x-openai-subagent");
+    return headers_get(headers, "x-claude-code-agent-id") ||
+           headers_get(headers, "x-codex-parent-thread-id") ||
+           (codex_kind && !text_equal(codex_kind, "compact"));
+}
+
+static bool admit_headers(struct admission *admission, const struct headers *headers)
+{
+    list_each (header, headers) {
+        if (!admit_text(admission, header->name, strlen(header->name)) ||
+            !admit_text(admission, header->value, strlen(header->value)))
+            return false;
+        if (strcasecmp(header->name, "content-encoding") == 0 &&
+            strcasecmp(header->value, "identity") != 0)
+            return admit_refuse(admission, REFUSAL_UNREADABLE, REASON_IDENTITY_MISSING,
+                                "the gateway cannot see the model of a request compressed with "
+                                "%.40s; turn the client's request compression off",
+                                header->value);
+    }
+    if (is_from_subagent(headers))
+        return admit_refuse(admission, REFUSAL_DELEGATION, REASON_DELEGATION_ATTEMPTED,
+                            "a subagent called the model; give each task a run of its own");
+    admission->session = headers_get(headers, "x-claude-code-session-id");
+    if (!admission->session)
+        admission->session = headers_get(headers, "session-id");
+    return true;
+}
+
+bool admit_head(struct admission *admission, const struct http_request *request)
+{
+    static const char *const probes[] = {"GET", "HEAD", "OPTIONS", NULL};
+    if (text_among(request->method, probes))
+        return admit_refuse(admission,
+                            headers_get(&request->headers, "upgrade") ? REFUSAL_WEBSOCKET
+                                                                      : REFUSAL_NOT_FOUND,
+                            REASON_NONE, "not a model call");
+
+    char *query = arena_text(admission->arena, request->target);
+    const char *path = strsep(&query, "?");
+    admission->asked.arena = admission->arena;
+    find_endpoint(admission, path);
+    /* Before anything that bears on the outcome: outside a sandbox, others can reach this port. */
+    if (!shows_stand_in(admission, &request->headers, read_query(admission, query)))
+        return admit_refuse(admission, REFUSAL_KEY, REASON_NONE, "not this run's key");
+    if (!admission->endpoint || !text_equal(request->method, "POST"))
+        return admit_refuse(admission, REFUSAL_ENDPOINT, REASON_CONNECTION_BLOCKED,
+                            "the gateway forwards only model calls, not %.20s %.200s; for that, "
+                            "allow the provider's host and give the command a key of its own",
+                            request->method, path);
+    return admit_headers(admission, &request->headers);
+}
+
+/* Claude Code takes a suffix such as [1m] in a model's name, and leaves it off the wire. */
+static bool allows_model(const struct strings *models, const char *model)
+{
+    list_each (allowed, models) {
+        const char *name = *allowed + (text_starts(*allowed, "models/") ? strlen("models/") : 0);
+        if (text_equal(*allowed, model) || text_equal(name, model) ||
+            (text_starts(name, model) && name[strlen(model)] == '['))
+            return true;
+    }
+    return !models->count;
+}
+
+static bool same_effort(const char *wanted, const char *asked)
+{
+    if (strcasecmp(wanted, "off") == 0 || strcasecmp(wanted, "none") == 0)
+        return !asked || text_equal(asked, "none") || text_equal(asked, "off");
+    return asked && strcasecmp(wanted, asked) == 0;
+}
+
+static bool admit_identity(struct admission *admission)
+{
+    const struct gateway_config *config = admission->config;
+    const struct asked *asked = &admission->asked;
+    if (!asked->model && config->models.count)
+        return admit_refuse(admission, REFUSAL_UNREADABLE, REASON_IDENTITY_MISSING,
+                            "a request names no model; set its \"model\" to %s",
+                            config->models.items[0]);
+    if (asked->model && !allows_model(&config->models, asked->model))
+        return admit_refuse(admission, REFUSAL_IDENTITY, REASON_IDENTITY_MISMATCH,
+                            "a request asked for the model %.200s, not %.200s%s; %s", asked->model,
+                            config->models.items[0],
+                            config->models.count > 1 ? " or its peers" : "",
+                            config->for_agent ? "give agent.model the name that the CLI sends"
+                                              : "to allow it, add it to provider.models");
+    if (asked->other_models && config->models.count)
+        return admit_refuse(
+            admission, REFUSAL_IDENTITY, REASON_IDENTITY_MISMATCH,
+            "a request lets the provider use other models than %.200s; name only one",
+            asked->model);
+    if (config->effort && admission->endpoint->has_effort &&
+        !same_effort(config->effort, asked->effort))
+        return admit_refuse(admission, REFUSAL_IDENTITY, REASON_IDENTITY_MISMATCH,
+                            "a request asked for the effort %.40s, not %.40s; give agent.effort a "
+                            "level that this model has, or leave it out",
+                            asked->effort ? asked->effort : "(none)", config->effort);
+    return true;
+}
+
+static bool admit_features(struct admission *admission)
+{
+    const struct asked *asked = &admission->asked;
+    if (asked->server_tool && !admission->config->server_tools)
+        return admit_refuse(
+            admission, REFUSAL_SERVER_TOOL, REASON_CONNECTION_BLOCKED,
+            "a request asked for a provider-side tool (%.100s), which works outside "
+            "the boundary; to allow it, set provider.server_tools",
+            asked->server_tool);
+    if (asked->unmetered)
+        return admit_refuse(
+            admission, REFUSAL_UNMETERED, REASON_CONNECTION_BLOCKED,
+            "a request set \"%s\", so its tokens could not be counted; leave that out",
+            asked->unmetered);
+    return true;
+}
+
+static bool has_too_many_values(const struct buffer *body)
+{
+    size_t count = 0;
+    for (size_t i = 0; body->size > JSON_VALUES_MAX && i < body->size; i++)
+        count += body->data[i] == ',' || body->data[i] == '[' || body->data[i] == '{';
+    return count > JSON_VALUES_MAX;
+}
+
+/* Some servers match keys without case, and would read one that the gateway did not. */
+static const char *miscased_key(const cJSON *body)
+{
+    static const char *const guarded[] = {"model", "tools", "stream", "background", "mcp_servers"};
+    const cJSON *member;
+    cJSON_ArrayForEach (member, body)
+        for (size_t i = 0; i < COUNT(guarded); i++)
+            if (strcasecmp(member->string, guarded[i]) == 0 &&
+                !text_equal(member->string, guarded[i]))
+                return member->string;
+    return NULL;
+}
+
+/* Where it can, it adds to the text, since printing the tree again would round large numbers. */
+static void ask_for_usage(cJSON *json, struct buffer *body)
+{
+    struct buffer changed = {0};
+    cJSON *options = cJSON_DetachItemFromObjectCaseSensitive(json, "stream_options");
+    if (options) {
+        if (!cJSON_IsObject(options)) {
+            cJSON_Delete(options);
+            options = cJSON_CreateObject();
+        }
+        cJSON_DeleteItemFromObjectCaseSensitive(options, "include_usage");
+        json_add_flag(json_add(json, "stream_options", options), "include_usage", true);
+        json_print(&changed, json, JSON_COMPACT);
+    } else {
+        const char *closing = memrchr(body->data, '}', body->size);
+        buffer_append(&changed, body->data, (size_t)(closing - body->data));
+        buffer_append_text(&changed, ",\"stream_options\":{\"include_usage\":true}}");
+    }
+    buffer_release(body);
+    *body = changed;
+}
+
+static cJSON *parse_body(const struct buffer *body, struct error *error)
+{
+    if (has_too_many_values(body)) {
+        error_set(error, REASON_NONE, "it has more than %d values", JSON_VALUES_MAX);
+        return NULL;
+    }
+    scoped(json) cJSON *json = json_parse(body->data, body->size, JSON_FOREIGN, error);
+    if (json && !cJSON_IsObject(json))
+        error_set(error, REASON_NONE, "it is not a JSON object");
+    else if (json && miscased_key(json))
+        error_set(error, REASON_NONE, "write the key \"%s\" in lower case", miscased_key(json));
+    else
+        return json_take(&json);
+    return NULL;
+}
+
+bool admit_body(struct admission *admission, struct buffer *body)
+{
+    struct error error;
+    scoped(json) cJSON *json = parse_body(body, &error);
+    if (!json)
+        return admit_refuse(admission, REFUSAL_UNREADABLE, REASON_IDENTITY_MISSING,
+                            "the gateway cannot tell what a request asks for: %.400s",
+                            error.message);
+
+    struct asked *asked = &admission->asked;
+    admission->endpoint->inspect(json, asked);
+    asked->model = arena_text(admission->arena, asked->model);
+    char *effort = arena_text(admission->arena, asked->effort);
+    for (char *at = effort; at && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    asked->effort = effort;
+
+    if (!admit_text(admission, body->data, body->size) || !admit_identity(admission) ||
+        !admit_features(admission))
+        return false;
+    if (asked->usage_unasked)
+        ask_for_usage(json, body);
+    return true;
+}

@@ -1,0 +1,128 @@
+/* Anthropic's Messages API. */
+#include "net/api.h"
+
+#include "base/text.h"
+
+/* Anthropic defines these, but the client runs them. An unknown type counts as the provider's. */
+static bool runs_at_client(const cJSON *tool)
+{
+    static const char *const families[] = {"bash_2", "text_editor_2", "computer_2", "memory_2"};
+    const char *type = json_get_text(tool, "type");
+    for (size_t i = 0; type && i < COUNT(families); i++)
+        if (text_starts(type, families[i]))
+            return true;
+    return !member_is_set(tool, "type") || text_equal(type, "custom");
+}
+
+static bool is_remote(const cJSON *member)
+{
+    return text_equal(member->string, "source") && text_equal(json_get_text(member, "type"), "url");
+}
+
+static void inspect(const cJSON *body, struct asked *asked)
+{
+    static const char *const server_side[] = {"mcp_servers", "container"};
+    static const char *const opaque[] = {"input", NULL};
+    asked->model = json_get_text(body, "model");
+    asked->effort = json_get_text(json_get(body, "output_config"), "effort");
+    asked->other_models = member_is_set(body, "fallbacks");
+
+    const cJSON *tools = json_get(body, "tools");
+    const cJSON *tool;
+    cJSON_ArrayForEach (tool, tools) {
+        asked_add_tool(asked, json_get_text(tool, "name"));
+        if (!runs_at_client(tool))
+            asked_add_server_tool(asked, json_get_text(tool, "type"));
+    }
+    for (size_t i = 0; i < COUNT(server_side); i++)
+        if (member_is_set(body, server_side[i]))
+            asked_add_server_tool(asked, server_side[i]);
+    asked_find_remote(asked, json_get(body, "messages"), opaque, is_remote);
+}
+
+/* Counts are cumulative, and one that an event leaves out or sets to null stays as it was. */
+static bool read_counts(const cJSON *usage, struct tokens *tokens)
+{
+    json_get_count(usage, "input_tokens", &tokens->input);
+    json_get_count(usage, "cache_read_input_tokens", &tokens->cache_read);
+    json_get_count(usage, "cache_creation_input_tokens", &tokens->cache_write);
+    return json_get_count(usage, "output_tokens", &tokens->output);
+}
+
+/* The top-level counts leave out compaction, which only `iterations` shows. */
+static bool read_usage(struct meter *meter, const cJSON *usage)
+{
+    const bool found = read_counts(usage, &meter->tokens);
+    const cJSON *iterations = json_get(usage, "iterations");
+    const cJSON *iteration;
+    struct tokens sum = {0};
+    cJSON_ArrayForEach (iteration, iterations) {
+        struct tokens tokens = {0};
+        read_counts(iteration, &tokens);
+        tokens_add(&sum, &tokens);
+    }
+    if (tokens_total(&sum) > tokens_total(&meter->tokens))
+        meter->tokens = sum;
+    return found;
+}
+
+static void read_block(struct meter *meter, const cJSON *block)
+{
+    const char *type = json_get_text(block, "type");
+    if (type && strstr(type, "tool_use"))
+        meter_saw_call(meter, json_get_text(block, "name"));
+}
+
+static bool read_message(struct meter *meter, const cJSON *message)
+{
+    const cJSON *content = json_get(message, "content");
+    const cJSON *block;
+    cJSON_ArrayForEach (block, content)
+        read_block(meter, block);
+    meter_saw_model(meter, json_get_text(message, "model"));
+    return read_usage(meter, json_get(message, "usage"));
+}
+
+static void read_event(struct meter *meter, const cJSON *event)
+{
+    const char *type = json_get_text(event, "type");
+    if (text_equal(type, "error")) {
+        meter->failed = true;
+    } else if (meter->plain) {
+        meter->has_usage = read_message(meter, event);
+        meter->finished = true;
+    } else if (text_equal(type, "message_start")) {
+        read_message(meter, json_get(event, "message"));
+    } else if (text_equal(type, "content_block_start")) {
+        read_block(meter, json_get(event, "content_block"));
+    } else if (text_equal(type, "message_delta")) {
+        meter->has_usage |= read_usage(meter, json_get(event, "usage"));
+    } else if (text_equal(type, "message_stop")) {
+        meter->finished = meter->closed = true;
+    }
+}
+
+static void write_error(cJSON *body, enum refusal_kind kind, unsigned status, const char *message)
+{
+    json_add_text(body, "type", "error");
+    cJSON *error = json_add_object(body, "error");
+    json_add_text(error, "type",
+                  kind == REFUSAL_BUDGET ? "billing_error"
+                  : status == 401        ? "authentication_error"
+                  : status == 403        ? "permission_error"
+                  : status == 404        ? "not_found_error"
+                  : status >= 500        ? "api_error"
+                                         : "invalid_request_error");
+    json_add_text(error, "message", message);
+}
+
+const struct api anthropic_api = {
+    .endpoints = (const struct endpoint[]){{"/v1/messages", inspect, read_event, true},
+                                           {"/v1/messages/count_tokens", inspect, NULL, false},
+                                           {0}},
+    .key_header = "x-api-key",
+    .parameters = (const char *const[]){"beta=*", NULL},
+    .refusal_status = 403,
+    .budget_status = 402,
+    .write_error = write_error,
+};

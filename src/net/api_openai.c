@@ -1,0 +1,184 @@
+/* OpenAI's Responses and Chat Completions. */
+#include "net/api.h"
+
+#include "base/text.h"
+
+/* An unknown type counts as the provider's. */
+static bool runs_at_client(const cJSON *tool)
+{
+    static const char *const types[] = {"function",    "custom",   "namespace",
+                                        "local_shell", "computer", "computer_use_preview",
+                                        "apply_patch", NULL};
+    const char *type = json_get_text(tool, "type");
+    if (text_equal(type, "shell"))
+        return !member_is_set(tool, "environment") ||
+               text_equal(json_get_text(json_get(tool, "environment"), "type"), "local");
+    if (text_equal(type, "tool_search"))
+        return text_equal(json_get_text(tool, "execution"), "client");
+    return text_among(type, types);
+}
+
+/* Chat Completions keeps the name in a member that is named after the type. */
+static const char *name_of(const cJSON *tool)
+{
+    const char *name = json_get_text(tool, "name");
+    if (!name)
+        name = json_get_text(json_get(tool, "function"), "name");
+    return name ? name : json_get_text(json_get(tool, "custom"), "name");
+}
+
+static void inspect_tools(const cJSON *holder, struct asked *asked)
+{
+    const cJSON *tools = json_get(holder, "tools");
+    const cJSON *tool;
+    cJSON_ArrayForEach (tool, tools) {
+        const char *type = json_get_text(tool, "type");
+        asked_add_tool(asked, name_of(tool) ? name_of(tool) : type);
+        if (!runs_at_client(tool))
+            asked_add_server_tool(asked, type);
+        inspect_tools(tool, asked);
+    }
+}
+
+static bool is_remote(const cJSON *member)
+{
+    if (!text_equal(member->string, "image_url") && !text_equal(member->string, "file_url"))
+        return false;
+    const char *url = cJSON_IsString(member) ? member->valuestring : json_get_text(member, "url");
+    return url && !text_starts(url, "data:");
+}
+
+static void inspect_common(const cJSON *body, const char *conversation, struct asked *asked)
+{
+    static const char *const opaque[] = {"tools", "arguments", NULL};
+    asked->model = json_get_text(body, "model");
+    asked->effort = json_get_text(json_get(body, "reasoning"), "effort");
+    /* Routers that speak this API take a list to fall back on. */
+    asked->other_models = member_is_set(body, "models");
+    if (member_is_set(body, "background"))
+        asked->unmetered = "background";
+    inspect_tools(body, asked);
+    asked_find_remote(asked, json_get(body, conversation), opaque, is_remote);
+}
+
+static void inspect_response(const cJSON *body, struct asked *asked)
+{
+    inspect_common(body, "input", asked);
+    if (member_is_set(body, "prompt"))
+        asked_add_server_tool(asked, "a stored prompt, which may bring tools");
+    const cJSON *input = json_get(body, "input");
+    const cJSON *item;
+    cJSON_ArrayForEach (item, input)
+        if (!text_equal(json_get_text(item, "type"), "mcp_list_tools"))
+            inspect_tools(item, asked);
+}
+
+static void inspect_chat(const cJSON *body, struct asked *asked)
+{
+    inspect_common(body, "messages", asked);
+    if (json_get_text(body, "reasoning_effort"))
+        asked->effort = json_get_text(body, "reasoning_effort");
+    if (member_is_set(body, "web_search_options"))
+        asked_add_server_tool(asked, "web_search_options");
+    asked->usage_unasked = member_is_set(body, "stream") &&
+                           !json_get_flag(json_get(body, "stream_options"), "include_usage");
+}
+
+struct usage_names {
+    const char *input;
+    const char *input_details;
+    const char *output;
+};
+
+static bool read_usage(struct meter *meter, const cJSON *usage, const struct usage_names *names)
+{
+    const cJSON *details = json_get(usage, names->input_details);
+    struct tokens tokens = {.cache_read = meter_count(details, "cached_tokens"),
+                            .cache_write = meter_count(details, "cache_write_tokens")};
+    if (!json_get_count(usage, names->input, &tokens.input) ||
+        !json_get_count(usage, names->output, &tokens.output))
+        return false;
+    meter->tokens = tokens_from_inclusive(tokens, meter_count(usage, "total_tokens"));
+    return true;
+}
+
+static void read_item(struct meter *meter, const cJSON *item)
+{
+    const char *type = json_get_text(item, "type");
+    if (type && strstr(type, "_call"))
+        meter_saw_call(meter, name_of(item) ? name_of(item) : type);
+}
+
+static void read_response(struct meter *meter, const cJSON *event)
+{
+    static const struct usage_names names = {"input_tokens", "input_tokens_details",
+                                             "output_tokens"};
+    static const char *const endings[] = {"response.completed", "response.incomplete",
+                                          "response.failed", NULL};
+    const char *type = json_get_text(event, "type");
+    const cJSON *response = meter->plain ? event : json_get(event, "response");
+    const cJSON *output = json_get(response, "output");
+    const cJSON *item;
+    cJSON_ArrayForEach (item, output)
+        read_item(meter, item);
+    read_item(meter, json_get(event, "item"));
+    meter_saw_model(meter, json_get_text(response, "model"));
+
+    const bool has_usage = read_usage(meter, json_get(response, "usage"), &names);
+    if (meter->plain || text_among(type, endings)) {
+        meter->finished = meter->closed = true;
+        meter->has_usage = has_usage;
+        meter->failed =
+            !has_usage && (member_is_set(response, "error") || text_equal(type, "response.failed"));
+    }
+}
+
+static void read_chat(struct meter *meter, const cJSON *event)
+{
+    static const struct usage_names names = {"prompt_tokens", "prompt_tokens_details",
+                                             "completion_tokens"};
+    const cJSON *choices = json_get(event, "choices");
+    const cJSON *choice;
+    cJSON_ArrayForEach (choice, choices) {
+        const cJSON *calls =
+            json_get(json_get(choice, meter->plain ? "message" : "delta"), "tool_calls");
+        const cJSON *call;
+        cJSON_ArrayForEach (call, calls)
+            meter_saw_call(meter, name_of(call));
+    }
+    meter_saw_model(meter, json_get_text(event, "model"));
+    meter->failed |= member_is_set(event, "error");
+    if (read_usage(meter, json_get(event, "usage"), &names)) {
+        meter->has_usage = true;
+        /* The chunk of usage alone is the last, whether or not [DONE] follows. */
+        meter->finished |= !member_is_set(event, "choices") ||
+                           member_is_set(cJSON_GetArrayItem(choices, 0), "finish_reason");
+    }
+    meter->finished |= meter->plain;
+}
+
+/* Pi decides on a retry from the text, and `insufficient_quota` is what stops it. */
+static void write_error(cJSON *body, enum refusal_kind kind, unsigned status, const char *message)
+{
+    const char *quota = kind == REFUSAL_BUDGET ? "insufficient_quota" : NULL;
+    cJSON *error = json_add_object(body, "error");
+    json_add_text(error, "message", message);
+    json_add_text(error, "type",
+                  quota           ? quota
+                  : status >= 500 ? "server_error"
+                                  : "invalid_request_error");
+    json_add_text(error, "code", quota);
+}
+
+const struct api openai_api = {
+    .endpoints =
+        (const struct endpoint[]){{"/v1/responses", inspect_response, read_response, true},
+                                  {"/v1/responses/compact", inspect_response, read_response, false},
+                                  {"/v1/responses/input_tokens", inspect_response, NULL, false},
+                                  {"/v1/chat/completions", inspect_chat, read_chat, true},
+                                  {0}},
+    .parameters = (const char *const[]){"api-version=*", NULL},
+    .refusal_status = 400,
+    .budget_status = 429,
+    .write_error = write_error,
+};

@@ -1,0 +1,179 @@
+#include "net/destination.h"
+
+#include "base/text.h"
+#include "net/lock.h"
+#include "net/report.h"
+
+#include <netdb.h>
+#include <stdio.h>
+
+struct tally {
+    const char *name;
+    const char *needed;
+    struct traffic traffic;
+    bool changed;
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    struct LIST(struct tally *) tallies;
+    size_t named[2]; /* blocked, allowed */
+} record = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static void send_tally(struct tally *tally)
+{
+    struct report report = {.kind = REPORT_DESTINATION, .traffic = tally->traffic};
+    snprintf(report.name, sizeof report.name, "%s", tally->name);
+    snprintf(report.text, sizeof report.text, "%s", tally->needed);
+    report_send(&report);
+    tally->changed = false;
+}
+
+static struct tally *find_tally(const char *name, bool allowed)
+{
+    list_each (tally, &record.tallies)
+        if ((*tally)->traffic.allowed == allowed && text_equal((*tally)->name, name))
+            return *tally;
+    return NULL;
+}
+
+/* `needed` is the entry that would allow a blocked destination, and NULL for an allowed one. */
+static struct tally *count_connection(const char *name, const char *needed)
+{
+    const bool allowed = !needed;
+    HOLD(&record.mutex);
+    struct tally *tally = find_tally(name, allowed);
+    if (!tally && record.named[allowed] >= DESTINATIONS_MAX) {
+        name = DESTINATION_OTHERS;
+        needed = NULL;
+        tally = find_tally(name, allowed);
+    }
+    if (tally) {
+        tally->traffic.connections++;
+        tally->changed = true;
+        return tally;
+    }
+    tally = arena_new(&record.arena, struct tally);
+    *tally = (struct tally){
+        .name = arena_text(&record.arena, name),
+        .needed = arena_text(&record.arena, needed ? needed : ""),
+        .traffic = {.index = record.tallies.count, .allowed = allowed, .connections = 1}};
+    list_add(&record.arena, &record.tallies, tally);
+    record.named[allowed]++;
+    send_tally(tally);
+    return tally;
+}
+
+void destinations_flush(void)
+{
+    HOLD(&record.mutex);
+    list_each (tally, &record.tallies)
+        if ((*tally)->changed)
+            send_tally(*tally);
+}
+
+void passage_count(struct passage *passage, uint64_t bytes_out, uint64_t bytes_in)
+{
+    if (!passage->tally)
+        passage->tally =
+            count_connection(host_rule_text(passage->arena, &passage->destination), NULL);
+    HOLD(&record.mutex);
+    passage->tally->traffic.bytes_out += bytes_out;
+    passage->tally->traffic.bytes_in += bytes_in;
+    passage->tally->changed = true;
+}
+
+/* The exact name is enough for a private address, unless the list has that name already. */
+static struct host_rule entry_needed(const struct passage *passage)
+{
+    if (!passage->has_refused)
+        return passage->destination;
+    bool name_helps = address_classify(&passage->refused) == ADDRESS_PRIVATE;
+    list_each (rule, &passage->config->rules)
+        if (rule->public_only && text_equal(rule->host, passage->destination.host))
+            name_helps = false;
+    return name_helps
+               ? passage->destination
+               : host_rule_of_address(passage->arena, &passage->refused, passage->destination.port);
+}
+
+static bool block(struct passage *passage)
+{
+    const struct host_rule needed = entry_needed(passage);
+    const char *name = host_rule_text(passage->arena, &passage->destination);
+    count_connection(name, host_rule_text(passage->arena, &needed));
+    passage->status = 403;
+    passage->message = arena_printf(
+        passage->arena, "tallybox: the boundary's network list does not allow %s\n", name);
+    return false;
+}
+
+static bool may_dial(void *owner, const struct in6_addr *address)
+{
+    struct passage *passage = owner;
+    if (host_rules_allow_address(&passage->config->rules, &passage->destination, address)) {
+        passage->has_dialled = true;
+        return true;
+    }
+    passage->refused = *address;
+    passage->has_refused = true;
+    return false;
+}
+
+/*
+ * The caller's proxy resolves the name for itself, and may be the only one that can. What the name
+ * means here is the best guess at what it means there.
+ */
+static bool may_ask_proxy(struct passage *passage)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+    const struct host_rule local_names = {HOST_SUFFIX, "*.localhost", 1, false};
+    if (host_rule_covers(&local_names, &passage->destination, 1))
+        return may_dial(passage, &in6addr_loopback);
+
+    struct addrinfo *found = NULL;
+    if (passage->destination.kind != HOST_NAME ||
+        getaddrinfo(passage->destination.host, NULL, &hints, &found) != 0)
+        return true;
+    for (const struct addrinfo *each = found; each; each = each->ai_next) {
+        const struct in6_addr address = address_of_socket(each->ai_addr);
+        may_dial(passage, &address);
+    }
+    freeaddrinfo(found);
+    return !passage->has_refused;
+}
+
+bool passage_open(struct passage *passage, const struct url *url, struct upstream_options *options)
+{
+    const struct host_rule *destination = &passage->destination;
+    if (!host_rules_allow(&passage->config->rules, destination))
+        return block(passage);
+
+    options->outside = &passage->config->outside;
+    options->proxy =
+        route_proxy(options->outside, destination, url ? !url->secure : destination->port == 80);
+    if (options->proxy && !may_ask_proxy(passage))
+        return block(passage);
+    options->may_dial = options->proxy ? NULL : may_dial;
+    options->owner = passage;
+    /* The server may listen on either of the loopback's addresses. */
+    options->url =
+        arena_printf(passage->arena, "%s://%s:%u%s", url && url->secure ? "https" : "http",
+                     destination->kind == HOST_LOOPBACK ? "localhost" : destination->host,
+                     destination->port, url ? url->rest : "");
+    return true;
+}
+
+void passage_fail(struct passage *passage, const struct upstream *upstream)
+{
+    if (passage->has_refused && !passage->has_dialled) {
+        block(passage);
+        return;
+    }
+    passage_count(passage, 0, 0);
+    passage->status = 502;
+    passage->message = arena_printf(passage->arena, "tallybox: cannot reach %s: %s\n",
+                                    host_rule_text(passage->arena, &passage->destination),
+                                    upstream_fault(upstream).summary);
+}

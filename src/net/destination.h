@@ -1,0 +1,31 @@
+/* A client's way to one destination: the allowlist's decision, and the record of its traffic. */
+#pragma once
+
+#include "net/route.h"
+#include "net/upstream.h"
+
+struct passage {
+    struct arena *arena;
+    const struct config *config;
+    struct host_rule destination;
+    struct in6_addr refused; /* the last address that might not be dialled */
+    bool has_refused;
+    bool has_dialled;
+    struct tally *tally;
+    /* Why it failed, as an HTTP reply. */
+    unsigned status;
+    const char *message;
+};
+
+/*
+ * Fills in where `options` go, or records the destination as blocked and returns false. `url` is
+ * NULL for a tunnel.
+ */
+bool passage_open(struct passage *passage, const struct url *url, struct upstream_options *options);
+/* After the upstream has failed: sets `status` and `message`, and records the attempt. */
+void passage_fail(struct passage *passage, const struct upstream *upstream);
+/* The first call also counts the connection. */
+void passage_count(struct passage *passage, uint64_t bytes_out, uint64_t bytes_in);
+
+/* Reports the counts that have changed. */
+void destinations_flush(void);

@@ -1,0 +1,42 @@
+/*
+ * Splits a reply, in pieces of any size, into JSON texts: one for each server-sent event, or the
+ * whole of a plain body. Long strings are cut short, so an event of any length fits in memory.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+enum {
+    EVENT_STRING_BYTES_MAX = 256,
+    EVENT_BYTES_MAX = 16 * 1024 * 1024,
+};
+
+enum events_state {
+    EVENTS_START,
+    EVENTS_PLAIN,
+    EVENTS_FIELD, /* in a line's field name */
+    EVENTS_DATA,
+    EVENTS_OTHER, /* in a line that is not data */
+};
+
+struct events {
+    void (*emit)(void *owner, const char *text, size_t size);
+    void *owner;
+    bool lost; /* an event was too large even so */
+
+    enum events_state state;
+    size_t field_length;
+    bool after_return;
+    bool in_string;
+    size_t string_length;
+    int escape_left; /* bytes of the escape under way; -1 just after its backslash */
+    bool dropping;
+    struct buffer text;
+};
+
+void events_add(struct events *events, const char *bytes, size_t size);
+/* Emits what is left: a plain body, or an event that lacks its empty line. */
+void events_end(struct events *events);
+void events_release(struct events *events);
