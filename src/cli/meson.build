@@ -7,4 +7,5 @@ launcher_sources += files(
   'show_page.c',
   'show_summary.c',
   'verify.c',
+  'qualify.c',
 )

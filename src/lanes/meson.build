@@ -1,3 +1,17 @@
 launcher_sources += files(
-
+  'claude_code.c',
+  'codex.c',
+  'conversation.c',
+  'cursor.c',
+  'events.c',
+  'gemini_cli.c',
+  'install.c',
+  'lane.c',
+  'launch.c',
+  'libraries.c',
+  'pi.c',
+  'schema_check.c',
+  'schema_validate.c',
+  'transcript.c',
+  'tree.c',
 )

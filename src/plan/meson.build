@@ -1,3 +1,5 @@
 launcher_sources += files(
-
+  'agent.c',
+  'agent_cli.c',
+  'agent_texts.c',
 )

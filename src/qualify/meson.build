@@ -1,3 +1,6 @@
 launcher_sources += files(
-
+  'qualify.c',
+  'record.c',
+  'rehearsal.c',
+  'trial.c',
 )

@@ -6,10 +6,23 @@
 
 /*
  * Finds the signed record for the plan's CLI, or earns one with a scripted run. Gives "scripted" or
- * "live", or NULL with an error: lane_unqualified, a cancellation, or the host's own refusal.
+ * "live", or NULL with an error: lane_unqualified, a cancellation, or the host's own refusal. A CLI
+ * whose files do not tell its version gets it from the record.
  */
 const char *qualify_admit(const struct plan *plan, const struct signing_key *key,
                           const struct caller *caller, struct error *error);
+
+struct qualify_request {
+    const char *lane;
+    const char *executable; /* NULL for the one on PATH */
+    const char *model;      /* for a live run; NULL for the lane's choice */
+    bool live;
+    struct plan_context context; /* the places, the key's path and leave for a weaker kind */
+};
+
+/* Qualifies afresh, whatever is on record. Gives the record's predicate, or NULL with an error. */
+cJSON *qualify_now(const struct qualify_request *request, const struct signing_key *key,
+                   const struct caller *caller, struct error *error);
 
 struct lane_status {
     const char *lane;

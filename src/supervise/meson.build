@@ -4,4 +4,6 @@ launcher_sources += files(
   'network_config.c',
   'network_process.c',
   'network_reports.c',
+  'agent.c',
+  'agent_verdict.c',
 )

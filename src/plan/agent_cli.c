@@ -1,0 +1,154 @@
+/* Finds an agent's CLI and its interpreter, shows just their files, and takes their digest. */
+#include "base/path.h"
+#include "base/text.h"
+#include "lanes/libraries.h"
+#include "lanes/tree.h"
+#include "plan/agent.h"
+
+#include <stdio.h>
+
+static int refuse_missing(struct error *error, int exit_code)
+{
+    error->reason = REASON_EXECUTABLE_MISSING;
+    error->exit_code = exit_code;
+    return -1;
+}
+
+/* `advice` is for a program that is not there. Gives NULL with an error. */
+static const char *find_program(struct plan *plan, const char *name, const char *advice,
+                                struct error *error)
+{
+    struct resolved found = {0};
+    const int result = plan_find_program(plan, name, &found, error);
+    if (result == 0 && found.exists)
+        return shims_follow(&plan->arena, found.path);
+    if (result == 0 || (error->reason == REASON_EXECUTABLE_MISSING &&
+                        error_exit_code(error) != EXIT_NOT_EXECUTABLE)) {
+        error_set(error, REASON_EXECUTABLE_MISSING, "%s %s; %s", name,
+                  strchr(name, '/') ? "does not exist" : "is not on PATH", advice);
+        refuse_missing(error, EXIT_NOT_FOUND);
+    }
+    return NULL;
+}
+
+static int locate_cli(struct plan *plan, struct cli *cli, struct error *error)
+{
+    const struct lane *lane = plan->agent->lane;
+    const char *named = plan->contract->agent->executable;
+    const char *advice =
+        arena_printf(&plan->arena, "%s, or name the CLI in agent.executable", lane->installation);
+    cli->entry = find_program(plan, named ? named : lane->program, advice, error);
+    if (!cli->entry)
+        return -1;
+    if (lane->locate(&plan->arena, cli, error) < 0)
+        return refuse_missing(error, EXIT_NOT_FOUND);
+    if (program_kind_of(cli->entry) == PROGRAM_NONE || access(cli->entry, X_OK) < 0) {
+        error_set(error, REASON_EXECUTABLE_MISSING, "%s is not a program that can be run; %s",
+                  cli->entry, advice);
+        return refuse_missing(error, EXIT_NOT_EXECUTABLE);
+    }
+    return 0;
+}
+
+static const char *find_node(struct plan *plan, struct error *error)
+{
+    const char *advice = arena_printf(
+        &plan->arena, "the %s lane needs Node.js itself there, not a version manager's shim",
+        plan->agent->lane->name);
+    const char *node = find_program(plan, "node", advice, error);
+    if (!node || (program_kind_of(node) == PROGRAM_NATIVE && text_starts(path_name(node), "node")))
+        return node;
+    error_set(error, REASON_EXECUTABLE_MISSING, "node on PATH is %s; %s", node, advice);
+    refuse_missing(error, EXIT_NOT_EXECUTABLE);
+    return NULL;
+}
+
+static int show_part(struct plan *plan, const char *path, struct error *error)
+{
+    struct resolved part;
+    if (plan_resolve(plan, path, &part, error) < 0)
+        return -1;
+    if (!part.exists)
+        return fail(error, REASON_PATH_MISSING, "%s is gone; is the CLI being updated?", path);
+    if (path_within(plan->home, part.path) || path_within(plan->workspace, part.path))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "/agent/executable: the CLI's folder, %s, holds the home or the workspace; "
+                    "install it in a folder of its own",
+                    part.path);
+    plan_show_tool(plan, &part);
+    if (authority_access(&plan->authority, part.path) == ACCESS_WRITE)
+        plan_protect(plan, part.path);
+    list_each (file, &plan->agent->files)
+        if (path_within(part.path, *file))
+            return 0;
+    list_add(&plan->arena, &plan->agent->files, part.path);
+    return 0;
+}
+
+static int take_digest(struct plan *plan, struct error *error)
+{
+    struct agent_plan *agent = plan->agent;
+    scoped(arena) struct arena arena = {0};
+    const char *culprit = "";
+    struct digest files;
+    if (trees_digest(&arena, &plan->cache, &agent->files, &files, &culprit) < 0)
+        return fail_system(error, "cannot take the digest of the CLI's %s", culprit);
+
+    /* The same files are another CLI when another of them is started. */
+    const char *first = agent->files.items[0];
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, files.hex);
+    hasher_add_text(&hasher,
+                    path_within(agent->entry, first) ? path_relative(agent->entry, first) : NULL);
+    hasher_add_text(&hasher, agent->version);
+    agent->cli_digest = hasher_finish(&hasher);
+    return 0;
+}
+
+const char *plan_agent_version(const struct plan *plan)
+{
+    return plan->agent->version[0] ? plan->agent->version : NULL;
+}
+
+int plan_agent_bind_version(const struct plan *plan, const char *version, struct error *error)
+{
+    const char *wanted = plan->contract->agent->version;
+    (void)snprintf(plan->agent->version, VERSION_SIZE, "%s", version ? version : "");
+    if (!wanted || text_equal(wanted, version))
+        return 0;
+    return fail(error, REASON_EXECUTABLE_MISMATCH,
+                "%s is version %s, and agent.version is %.200s; install that one, or change the "
+                "contract",
+                plan->agent->entry, version ? version : "unknown", wanted);
+}
+
+int plan_agent_cli(struct plan *plan, struct error *error)
+{
+    struct agent_plan *agent = plan->agent;
+    struct cli cli = {0};
+    if (locate_cli(plan, &cli, error) < 0)
+        return -1;
+    agent->entry = cli.entry;
+    if (cli.version && version_valid(cli.version) &&
+        plan_agent_bind_version(plan, cli.version, error) < 0)
+        return -1;
+
+    agent->runs_on_node = program_kind_of(cli.entry) == PROGRAM_NODE_SCRIPT;
+    const char *program = agent->runs_on_node ? find_node(plan, error) : cli.entry;
+    if (!program)
+        return -1;
+    list_add(&plan->arena, &cli.parts, cli.entry);
+    list_add(&plan->arena, &cli.parts, program);
+    libraries_find(&plan->arena, program, &cli.parts);
+    agent->named_files = cli.parts;
+    list_each (part, &cli.parts)
+        if (show_part(plan, *part, error) < 0)
+            return -1;
+
+    struct resolved resolved;
+    if (plan_resolve(plan, program, &resolved, error) < 0 ||
+        plan_identify(plan, &resolved, &plan->executable, error) < 0)
+        return -1;
+    return take_digest(plan, error);
+}

@@ -1,0 +1,24 @@
+/* Signed records of qualification: one file for each CLI, boundary kind and key. */
+#pragma once
+
+#include "plan/plan.h"
+#include "receipt/keys.h"
+
+#define QUALIFICATION_PREDICATE_TYPE "urn:tallybox:qualification:v1"
+
+struct record_store {
+    const char *folder;
+    const char *lane;
+    struct digest subject; /* the CLI's files, and the lane's data that it was tried with */
+};
+
+int record_store_open(struct arena *arena, const struct plan *plan, struct record_store *store,
+                      struct error *error);
+/* The predicate of a record that `key` signed, earned under `kind` or a stronger one. Or NULL. */
+cJSON *record_find(const struct record_store *store, const struct public_key *key,
+                   enum boundary_kind kind);
+int record_save(const struct record_store *store, const struct signing_key *key,
+                enum boundary_kind kind, cJSON *predicate, struct error *error);
+/* Removes what `key` signed under `kind`. */
+void record_forget(const struct record_store *store, const struct public_key *key,
+                   enum boundary_kind kind);
