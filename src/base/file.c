@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <linux/openat2.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -40,14 +41,36 @@ int open_regular(int dir_fd, const char *path)
     return fd_take(&fd);
 }
 
+static int cancelling_fd = -1;
+
+void file_reads_cancel_on(int fd)
+{
+    cancelling_fd = fd;
+}
+
+static int wait_for_input(int fd)
+{
+    struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
+                               {.fd = cancelling_fd, .events = POLLIN}};
+    if (poll(watched, COUNT(watched), -1) < 0)
+        return errno == EINTR ? 0 : -1;
+    errno = ECANCELED;
+    return watched[0].revents ? 0 : -1;
+}
+
 int fd_read_all(int fd, size_t most, struct buffer *out)
 {
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return -1;
     for (size_t total = 0; total <= most;) {
+        if (!S_ISREG(status.st_mode) && wait_for_input(fd) < 0)
+            return -1;
         const size_t chunk = total < 4000 ? 4000 : 65536;
         const ssize_t got = read(fd, buffer_reserve(out, chunk), chunk);
         if (got == 0)
             return 0;
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && errno != EINTR && errno != EAGAIN)
             return -1;
         if (got > 0) {
             buffer_commit(out, (size_t)got);
@@ -62,7 +85,9 @@ int fd_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         const ssize_t written = write(fd, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return -1;
         if (written > 0)
             done += (size_t)written;
@@ -72,7 +97,7 @@ int fd_write_all(int fd, const void *bytes, size_t size)
 
 int file_read(const char *path, size_t most, struct buffer *out)
 {
-    scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     return fd < 0 ? -1 : fd_read_all(fd, most, out);
 }
 
@@ -145,8 +170,8 @@ static int open_for_removal(int dir_fd, const char *name)
 {
     struct stat status;
     if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
-        (status.st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(dir_fd, name, S_IRWXU, 0);
+        (status.st_mode & S_IRWXU) != S_IRWXU && fchmodat(dir_fd, name, S_IRWXU, 0) < 0)
+        return -1;
     return openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 

@@ -16,6 +16,8 @@ int open_regular(int dir_fd, const char *path);
 
 /* Appends all that is left to read. EFBIG as soon as that passes `most` bytes. */
 int fd_read_all(int fd, size_t most, struct buffer *out);
+/* From now on, a read that would wait gives ECANCELED once `fd` is readable. -1 undoes that. */
+void file_reads_cancel_on(int fd);
 int fd_write_all(int fd, const void *bytes, size_t size);
 /* For paths that the caller named: follows links, and reads pipes. */
 int file_read(const char *path, size_t most, struct buffer *out);

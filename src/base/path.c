@@ -55,3 +55,24 @@ char *path_join(struct arena *arena, const char *base, const char *path)
         return arena_text(arena, path);
     return arena_printf(arena, "%s/%s", strcmp(base, "/") == 0 ? "" : base, path);
 }
+
+static int compare_paths(const void *left, const void *right)
+{
+    return path_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
+void paths_sort_unique(struct strings *paths)
+{
+    list_sort(paths, compare_paths);
+    size_t kept = 0;
+    list_each (path, paths)
+        if (!kept || strcmp(paths->items[kept - 1], *path) != 0)
+            paths->items[kept++] = *path;
+    paths->count = kept;
+}
+
+bool paths_contain(const struct strings *sorted, const char *path)
+{
+    return sorted->count &&
+           bsearch(&path, sorted->items, sorted->count, sizeof path, compare_paths) != NULL;
+}

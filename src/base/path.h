@@ -15,3 +15,6 @@ const char *path_name(const char *path);
 char *path_parent(struct arena *arena, const char *path);
 /* An absolute `path` stands alone. Nothing is normalised. */
 char *path_join(struct arena *arena, const char *base, const char *path);
+
+void paths_sort_unique(struct strings *paths);
+bool paths_contain(const struct strings *sorted, const char *path);

@@ -5,11 +5,6 @@
 
 #include <limits.h>
 
-static int compare_paths(const void *left, const void *right)
-{
-    return path_compare(*(const char *const *)left, *(const char *const *)right);
-}
-
 static int compare_grants(const void *left_grant, const void *right_grant)
 {
     const struct grant *left = left_grant;
@@ -39,8 +34,8 @@ static void sort_grants(struct grants *grants)
 void authority_sort(struct authority *authority)
 {
     sort_grants(&authority->grants);
-    list_sort(&authority->deny, compare_paths);
-    list_sort(&authority->protect, compare_paths);
+    paths_sort_unique(&authority->deny);
+    paths_sort_unique(&authority->protect);
 }
 
 static enum access granted_at(const struct grants *grants, const char *path, enum scope scope)
@@ -58,11 +53,6 @@ static enum access granted_at(const struct grants *grants, const char *path, enu
     const bool found = low < grants->count && grants->items[low].scope == scope &&
                        text_equal(grants->items[low].path, path);
     return found ? grants->items[low].access : ACCESS_NONE;
-}
-
-static bool listed(const struct strings *paths, const char *path)
-{
-    return paths->count && bsearch(&path, paths->items, paths->count, sizeof path, compare_paths);
 }
 
 static enum access wider(enum access left, enum access right)
@@ -97,9 +87,9 @@ static struct standing standing_of(const struct authority *authority, const stru
             if (itself)
                 standing.granted = wider(standing.granted, granted_at(lists[i], walk, SCOPE_EXACT));
         }
-        if (standing.granted == ACCESS_NONE && listed(&authority->protect, walk))
+        if (standing.granted == ACCESS_NONE && paths_contain(&authority->protect, walk))
             standing.protected = true;
-        standing.denied = standing.denied || listed(&authority->deny, walk);
+        standing.denied = standing.denied || paths_contain(&authority->deny, walk);
         if (!walk[1])
             return standing;
         char *slash = strrchr(walk, '/');
@@ -151,7 +141,7 @@ static void find_missing_grants(struct arena *arena, const struct authority *hav
     struct strings paths = {0};
     add_named_paths(arena, have, &paths);
     add_named_paths(arena, need, &paths);
-    list_sort(&paths, compare_paths);
+    paths_sort_unique(&paths);
     list_each (path, &paths) {
         for (enum scope scope = SCOPE_SUBTREE; scope <= SCOPE_EXACT; scope++) {
             const enum access needed = access_of(standing_of(need, NULL, *path, scope));
