@@ -6,4 +6,6 @@ launcher_sources += files(
   'network_reports.c',
   'agent.c',
   'agent_verdict.c',
+  'git.c',
+  'workspace.c',
 )

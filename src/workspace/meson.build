@@ -1,3 +1,18 @@
 launcher_sources += files(
-
+  'aside.c',
+  'changes.c',
+  'git_adopt.c',
+  'git_bundle.c',
+  'git_config.c',
+  'git_file.c',
+  'git_index.c',
+  'git_layout.c',
+  'git_private.c',
+  'git_refs.c',
+  'git_reftable.c',
+  'git_repository.c',
+  'git_settings.c',
+  'git_work.c',
+  'modes.c',
+  'walk.c',
 )

@@ -1,0 +1,13 @@
+/* The repositories that a run can see, as plan_git found them. */
+#pragma once
+
+#include "workspace/git_repository.h"
+
+struct git_plan {
+    /* Each has a private directory. The workspace's comes first; none outside a managed sandbox. */
+    struct LIST(struct git_repository *) repositories;
+    const char *private_root;    /* holds all their private directories */
+    bool kept;                   /* it lies in the agent's state, and outlives the run */
+    struct strings host_folders; /* the git directories on the host */
+    struct strings vacancies;    /* the absent `.git` of each submodule that is not checked out */
+};

@@ -1,0 +1,284 @@
+#include "workspace/git_private.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "workspace/git_index.h"
+#include "workspace/git_work.h"
+
+/* In a kept directory: the host's refs when it was filled, HEAD's id first. */
+#define ORIGIN_FILE "tallybox-origin"
+#define HIDDEN_HEADING "# Paths that this run cannot read\n"
+
+/* Opens a folder, making it and its ancestors as needed. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each absent ancestor
+static int open_made(struct arena *arena, int dir_fd, const char *path)
+{
+    const char *parent = path_parent(arena, path);
+    scoped(fd) int parent_fd = open_no_links(dir_fd, parent, O_PATH | O_DIRECTORY, 0);
+    if (parent_fd < 0 && errno == ENOENT && !text_equal(parent, path))
+        parent_fd = open_made(arena, dir_fd, parent);
+    if (parent_fd < 0 || (mkdirat(parent_fd, path_name(path), S_IRWXU) < 0 && errno != EEXIST))
+        return -1;
+    return open_beneath(parent_fd, path_name(path), O_PATH | O_DIRECTORY, 0);
+}
+
+static void check(struct git_writer *writer, int result, const char *name)
+{
+    if (result < 0 && writer->result == 0)
+        writer->result = fail_system(writer->error, "cannot write %s/%s", writer->folder, name);
+}
+
+struct git_writer git_writer_open(const char *folder, bool replace, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct git_writer writer = {folder, open_made(&arena, AT_FDCWD, folder), replace, error, 0};
+    check(&writer, writer.fd, "");
+    return writer;
+}
+
+void git_writer_release(struct git_writer *writer)
+{
+    fd_release(&writer->fd);
+}
+
+void git_write_folder(struct git_writer *writer, const char *name)
+{
+    scoped(arena) struct arena arena = {0};
+    scoped(fd) int fd = writer->result < 0 ? -1 : open_made(&arena, writer->fd, name);
+    check(writer, fd, name);
+}
+
+static void write_dated(struct git_writer *writer, const char *name, const char *bytes, size_t size,
+                        const struct timespec *modified)
+{
+    if (writer->result < 0)
+        return;
+    scoped(arena) struct arena arena = {0};
+    scoped(fd) int parent_fd = -1;
+    if (strchr(name, '/')) {
+        parent_fd = open_made(&arena, writer->fd, path_parent(&arena, name));
+        check(writer, parent_fd, name);
+    }
+    const int dir_fd = strchr(name, '/') ? parent_fd : writer->fd;
+    if (writer->replace)
+        check(writer, tree_remove(dir_fd, path_name(name)), name);
+    check(writer, file_create(dir_fd, path_name(name), bytes, size, DEFFILEMODE), name);
+    if (modified) {
+        const struct timespec times[] = {*modified, *modified};
+        check(writer, utimensat(dir_fd, path_name(name), times, AT_SYMLINK_NOFOLLOW), name);
+    }
+}
+
+void git_write(struct git_writer *writer, const char *name, const char *bytes, size_t size)
+{
+    write_dated(writer, name, bytes, size, NULL);
+}
+
+void git_write_buffer(struct git_writer *writer, const char *name, struct buffer *text)
+{
+    git_write(writer, name, text->data, text->size);
+    buffer_release(text);
+}
+
+static void write_alternates(struct git_writer *writer, const struct git_repository *repository)
+{
+    struct buffer text = {0};
+    list_each (folder, &repository->borrowed)
+        buffer_printf(&text, "%s\n", *folder);
+    git_write_buffer(writer, "objects/info/alternates", &text);
+}
+
+void git_write_history(struct git_writer *writer, const struct git_repository *repository)
+{
+    write_alternates(writer, repository);
+    git_write_folder(writer, "refs");
+    if (repository->shallow.data)
+        git_write(writer, "shallow", repository->shallow.data, repository->shallow.size);
+}
+
+static void write_refs(struct git_writer *writer, const struct git_repository *repository)
+{
+    struct buffer text = {0};
+    git_refs_print(&text, &repository->refs);
+    git_write_buffer(writer, "packed-refs", &text);
+    list_each (ref, &repository->refs) {
+        if (!ref->target && !text_equal(ref->name, "HEAD"))
+            continue;
+        buffer_printf(&text, ref->target ? "ref: %s\n" : "%s\n",
+                      ref->target ? ref->target : ref->id);
+        git_write_buffer(writer, ref->name, &text);
+    }
+
+    const char *previous = NULL;
+    list_each (stash, &repository->stashes) {
+        if (previous)
+            buffer_append_text(&text, previous);
+        else
+            buffer_printf(&text, "%0*d", (int)strlen(stash->id), 0);
+        buffer_printf(&text, " %s git stash <git@stash> %lld +0000\t%s\n", stash->id,
+                      stash->time > 0 ? stash->time : 1, stash->message);
+        previous = stash->id;
+    }
+    if (previous)
+        git_write_buffer(writer, "logs/refs/stash", &text);
+}
+
+static void write_config(struct git_writer *writer, const struct git_repository *repository)
+{
+    scoped(arena) struct arena arena = {0};
+    const struct git_layout *layout = &repository->layout;
+    const struct git_settings *settings = &repository->settings;
+    struct git_config own = {0};
+    git_format_describe(&arena, &own, layout->id_size, settings->bare);
+    if (layout->root && git_config_get(&layout->config, "core.worktree") && !settings->bare)
+        git_config_add(&arena, &own, "core.worktree", layout->root);
+    if (settings->attributes.data) {
+        git_write(writer, "attributes", settings->attributes.data, settings->attributes.size);
+        git_config_add(&arena, &own, "core.attributesfile",
+                       path_join(&arena, layout->folder, "attributes"));
+    }
+    struct buffer text = {0};
+    git_config_print(&text, &own);
+    git_config_print(&text, &settings->kept);
+    git_write_buffer(writer, "config", &text);
+}
+
+/* Leaves out comments, so that the file that `git init` makes need not be written at all. */
+static void append_patterns(struct buffer *out, const char *text)
+{
+    text += text ? utf8_mark_length(text, strnlen(text, 3)) : 0;
+    while (text && *text && !text_starts(text, HIDDEN_HEADING)) {
+        const size_t length = strcspn(text, "\n");
+        if (length && *text != '#')
+            buffer_printf(out, "%.*s\n", (int)length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static void write_excludes(struct git_writer *writer, const struct git_repository *repository,
+                           struct buffer *text)
+{
+    if (repository->hidden.count)
+        buffer_append_text(text, HIDDEN_HEADING);
+    list_each (path, &repository->hidden) {
+        buffer_append_text(text, "/");
+        for (const char *at = *path; *at; at++) {
+            if (strchr("\\*?[ ", *at))
+                buffer_append_text(text, "\\");
+            buffer_append(text, strchr("\r\n", *at) ? "?" : at, 1);
+        }
+        buffer_append_text(text, "\n");
+    }
+    if (text->size || writer->replace)
+        git_write_buffer(writer, "info/exclude", text);
+}
+
+/* Git rereads the files that are no older than the index, so the copy keeps its time. */
+static void write_index(struct git_writer *writer, const struct git_repository *repository,
+                        struct git_bytes index)
+{
+    scoped(arena) struct arena arena = {0};
+    git_index_skip(&arena, &index, repository->layout.id_size, &repository->hidden);
+    if (index.data)
+        write_dated(writer, "index", index.data, index.size, &index.modified);
+}
+
+static void fill(struct git_writer *writer, const struct git_repository *repository)
+{
+    git_write_history(writer, repository);
+    write_refs(writer, repository);
+    write_config(writer, repository);
+    write_index(writer, repository, repository->index);
+
+    scoped(buffer) struct buffer excludes = {0};
+    append_patterns(&excludes, repository->settings.excludes.data);
+    append_patterns(&excludes, repository->excludes.data);
+    write_excludes(writer, repository, &excludes);
+
+    list_each (copy, &repository->copies)
+        git_write(writer, copy->name, copy->bytes.data, copy->bytes.size);
+    /* `git gc` in the main worktree would otherwise remove it. */
+    if (repository->nested && git_layout_linked(&repository->layout))
+        git_write(writer, "locked", "", 0);
+    /* Scripts write to these by name wherever .git is a folder. */
+    if (repository->writable && !repository->layout.pointer) {
+        git_write_folder(writer, "hooks");
+        git_write_folder(writer, "info");
+    }
+}
+
+static int finish(struct git_writer *writer, const struct git_repository *repository)
+{
+    list_each (name, &repository->mount_points)
+        git_write_folder(writer, *name);
+    return writer->result;
+}
+
+int git_private_create(const struct git_repository *repository, struct error *error)
+{
+    scoped(git_writer) struct git_writer writer =
+        git_writer_open(repository->private_folder, false, error);
+    fill(&writer, repository);
+    return finish(&writer, repository);
+}
+
+/* Objects and reflogs stay, so that commits which only they hold are not lost. */
+static void fill_again(struct git_writer *writer, const struct git_repository *repository)
+{
+    static const char *const stale[] = {"refs", "reftable", "index", "shallow"};
+    for (size_t i = 0; writer->result == 0 && i < COUNT(stale); i++)
+        check(writer, tree_remove(writer->fd, stale[i]), stale[i]);
+    fill(writer, repository);
+
+    const char *head = git_refs_resolve(&repository->refs, "HEAD");
+    struct buffer text = {0};
+    buffer_printf(&text, "%s\n", head ? head : "");
+    git_refs_print(&text, &repository->refs);
+    git_write_buffer(writer, ORIGIN_FILE, &text);
+}
+
+static void refresh(struct git_writer *writer, const struct git_reader *reader,
+                    const struct git_repository *repository)
+{
+    const char *folder = repository->private_folder;
+    write_alternates(writer, repository);
+
+    scoped(buffer) struct buffer excludes = {0};
+    append_patterns(&excludes, git_read_optional(reader, folder, "info/exclude").data);
+    write_excludes(writer, repository, &excludes);
+
+    struct git_bytes index;
+    struct strings submodules;
+    if (repository->hidden.count &&
+        git_index_read(reader, folder, repository->layout.id_size, &index, &submodules) == 0)
+        write_index(writer, repository, index);
+}
+
+int git_private_continue(struct arena *arena, const struct git_repository *repository,
+                         struct git_refs *origin, struct error *error)
+{
+    scoped(git_writer) struct git_writer writer =
+        git_writer_open(repository->private_folder, true, error);
+    const struct git_reader reader = {.arena = arena, .error = error};
+    struct git_bytes noted;
+    if (writer.result < 0 || git_read(&reader, repository->private_folder, ORIGIN_FILE, &noted) < 0)
+        return -1;
+    const char *first_head = git_next_line(&noted.data);
+    *origin = (struct git_refs){0};
+    git_packed_refs_parse(arena, noted.data, repository->layout.id_size, origin);
+    git_refs_settle(origin);
+
+    struct git_work work;
+    const char *head = git_refs_resolve(&repository->refs, "HEAD");
+    const bool used = faccessat(writer.fd, "HEAD", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+    if (used && git_work_find(&reader, repository, origin, &work) < 0)
+        return fail_wrap(error, error->reason, "cannot go on from the state's git directory");
+    if (used && (text_equal(first_head, head ? head : "") || !work.host_has_all)) {
+        refresh(&writer, &reader, repository);
+    } else {
+        fill_again(&writer, repository);
+        *origin = repository->refs;
+    }
+    return finish(&writer, repository);
+}

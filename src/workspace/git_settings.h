@@ -1,0 +1,18 @@
+/* What git is told inside: the caller's identity and the settings that shape a working tree. */
+#pragma once
+
+#include "workspace/git_layout.h"
+
+struct git_settings {
+    struct git_config kept;    /* holds no credential */
+    struct git_bytes excludes; /* the caller's own lists, which lie outside the repository */
+    struct git_bytes attributes;
+    struct strings included; /* files that the repository's configuration includes */
+    bool bare;
+};
+
+/* Reads the caller's files and variables, then those of `layout` unless it is NULL. */
+void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
+                       const char *branch, struct git_settings *settings);
+/* The URL without its user, password and query. NULL if those cannot be told from the rest. */
+const char *git_url_without_credentials(struct arena *arena, const char *url);
