@@ -61,3 +61,7 @@ run_command('ln', '-sfn', meson.project_source_root() / 'policies',
             meson.project_build_root() / 'tallybox-policies', check: true)
 
 subdir('tests')
+subdir('completions')
+subdir('docs')
+subdir('packaging')
+subdir('schemas')

@@ -1,0 +1,308 @@
+tallybox(1)
+
+# NAME
+
+tallybox - run a command or a coding agent in a sandbox, and get a signed receipt
+
+# SYNOPSIS
+
+*tallybox run* [_FLAGS_] *--* _CMD_...++
+*tallybox run* [_FLAGS_] *--agent* _LANE_ *--model* _MODEL_ *--prompt* _TEXT_++
+*tallybox run* [_FLAGS_] _CONTRACT_++
+*tallybox* _COMMAND_ [_ARGUMENTS_]++
+*tallybox* [_COMMAND_] *--help*++
+*tallybox --version*
+
+# DESCRIPTION
+
+*tallybox* runs one command inside user namespaces with Landlock and seccomp, as
+one JSON contract describes. It needs no root, setuid bit, daemon or container
+engine. A rule is enforced or the launch is refused.
+
+By default the command can read the system folders and write the current
+directory. It has an empty home, a private _/tmp_, no network and none of the
+caller's secrets. Stdout belongs to the command. *tallybox* speaks on stderr, and
+is silent when a plain command succeeds.
+
+Every run, a refused one included, leaves a signed receipt.
+*tallybox-contract*(5) and *tallybox-receipt*(5) describe the two formats.
+
+# COMMANDS
+
+## run
+
+Launches a contract: a file, stdin for *-*, or one built from the flags under
+*CONTRACT FLAGS*. Flags cannot alter a contract file. It takes *LAUNCH FLAGS* too.
+
+SIGINT, SIGTERM and SIGHUP reach the command, which has _grace_seconds_ before
+its whole tree is killed. A closed stdout gives it SIGPIPE. If *tallybox* gets
+SIGKILL, the tree still ends, and the clean-up and receipt follow. With a
+terminal on stdin and stdout, the command gets a terminal of its own.
+
+## init
+
+Prints the contract that the *CONTRACT FLAGS* mean.
+
+## plan
+
+Takes the arguments of *run*, changes nothing, and prints the resolved plan as
+JSON, with its _digest_, _mounts_, _skipped_ and _prepared_. A refusal prints
+{_reason_, _message_, _required_} and exits 125.
+
+## verify
+
+*tallybox verify* [*--key* _PUB_] [*--contract* _FILE_] [*--allow-kind* _KIND_] _RECEIPT_...
+
+Prints each authentic receipt's predicate as one line of JSON. *-* is stdin. It
+exits 0 if all are authentic, succeeded and were _managed_; 1 if all are
+authentic but one did not or was not; 2 if one is forged, damaged, unreadable or
+for another contract.
+
+*--key* _PUB_
+	Trust this public key, in place of your own. No other key is ever trusted.
+
+*--contract* _FILE_
+	Require that each receipt is for exactly these bytes. For a run from flags
+	they are what *init* prints.
+
+*--allow-kind* _KIND_
+	Also accept an _external_ or _bypass_ boundary. Repeatable.
+
+## show
+
+*tallybox show* [*--key* _PUB_] [_RECEIPT_ | _RUN_ID_]
+
+Summarises a receipt for people, by default the latest run's: the outcome and
+what to do next, changes, tokens, blocked hosts, and the commands that adopt the
+run's commits. Control characters from the command are shown as escapes.
+
+A receipt that another key signed is marked as unverified. One that fails its
+check is not shown, and the exit is 1. Scripts should use *verify*.
+
+*--key* _PUB_
+	Check the signature with this public key, in place of your own.
+
+## keygen
+
+*tallybox keygen* _PATH_
+
+Writes an Ed25519 private key to _PATH_, with mode 0600, and its public key to
+_PATH_.pub. If either exists, it changes nothing and exits 1.
+
+## expand
+
+*tallybox expand* _BOUNDARY_ *--revision* _N_ [*--ceiling* _FILE_]
+
+Adds the delta on stdin, such as a receipt's _required_, to a boundary file. The
+change is atomic and raises _revision_ by one; of racing writers, one wins. A
+delta that is already contained changes nothing and exits 0. A _read-only_
+boundary never gains write or network access this way.
+
+*--revision* _N_
+	The revision that you last saw. If the file has another, the exit is 1.
+
+*--ceiling* _FILE_
+	Refuse a result that exceeds this ceiling.
+
+## approve
+
+*tallybox approve --key* _KEY_ [*--expires* _SECONDS_] [*--ceiling* _FILE_] _CONTRACT_
+
+Prints a single-use approval of the contract's plan, for *run --approval*. It
+covers the resolved contract, the prompt and the executable.
+
+*--key* _KEY_
+	The private key whose public half is the ceiling's _approver_.
+
+*--expires* _SECONDS_
+	How long the approval lasts. Its expiry also caps the run's wall limit.
+
+*--ceiling* _FILE_
+	The ceiling that the run will have.
+
+## qualify
+
+*tallybox qualify* _LANE_ [*--executable* _PATH_] [*--live*]
+
+Checks an installed agent CLI against a scripted provider, at no token cost, and
+keeps a signed record for those exact bytes. The first *run* of a new CLI does
+this by itself.
+
+*--executable* _PATH_
+	The CLI, if not the one on PATH.
+
+*--live*
+	Do a small assignment against the real provider instead. The _cursor_ lane
+	needs this before its first run.
+
+## doctor
+
+*tallybox doctor* [*--json*]
+
+Tries the real set-up sequence, and prints what works on this host, the state of
+each lane, and the fix for what does not work. It exits 1 if a managed run
+cannot start.
+
+*--json*
+	Print the findings as JSON.
+
+# CONTRACT FLAGS
+
+For *run*, *plan* and *init*. Each sets the field of *tallybox-contract*(5) that
+is named here.
+
+*--workspace* _DIR_
+	_workspace_: the folder to work in.
+
+*--policy* _NAME_
+	_boundary.policy_: _workspace-write_ or _read-only_.
+
+*--include* _NAME_
+	_boundary.include_: a toolchain, such as _node_, _python_, _rust_ or _go_.
+	Repeatable.
+
+*--boundary* _FILE_
+	_boundary_: a file that holds the whole boundary.
+
+*--read* _PATH_, *--write* _PATH_
+	_boundary.grants_: more to read, or to read and write. Repeatable.
+
+*--deny* _PATH_
+	_boundary.deny_: a path to hide. Repeatable.
+
+*--allow* _HOST_
+	_boundary.network_: a host to reach. Repeatable.
+
+*--env* _NAME_[=_VALUE_]
+	_env_, or without a value _pass_env_. Repeatable.
+
+*--timeout* _SECONDS_
+	_limits.wall_seconds_.
+
+*--agent* _LANE_, *--model* _MODEL_
+	_agent.lane_ and _agent.model_, in place of a command.
+
+*--prompt* _TEXT_, *--prompt-file* _FILE_
+	_agent.prompt_ and _agent.prompt_file_.
+
+*--output-schema* _FILE_
+	_agent.output_schema_.
+
+*--tokens* _N_
+	_limits.tokens_.
+
+# LAUNCH FLAGS
+
+For *run* and *plan*.
+
+*--receipt* _PATH_
+	Also write the receipt here. A destination that cannot be written is refused
+	before the launch.
+
+*--receipt-fd* _N_
+	Also write the receipt to this descriptor. It reaches end of file once the
+	run is cleaned up, even after a SIGKILL.
+
+*--key* _PATH_
+	Sign with this private key. It may be a pipe, such as _/dev/fd/3_.
+
+*--ceiling* _FILE_
+	Refuse a launch that exceeds this ceiling, and stop the run if the file is
+	narrowed.
+
+*--approval* _FILE_
+	What *approve* printed for this plan.
+
+*--external-owner* _NAME_
+	Allow the _external_ kind, and name who isolates this machine.
+
+*--allow-bypass*
+	Allow the _bypass_ kind, which confines nothing.
+
+*--stream*
+	Put an agent's raw event stream on stdout, in place of its answer.
+
+*--quiet*
+	Print no notices or progress.
+
+# EXIT STATUS
+
+For *run*, 0 means _succeeded_ and nothing else does. A command can itself exit
+123 to 127; the receipt tells the two apart.
+
+*123*
+	_rejected_: it ran, but the result does not count.
+
+*124*
+	_stopped_: it reached a limit, or lost its authority.
+
+*125*
+	_refused_: it never ran. As in a shell, *126* is a program that cannot be
+	executed and *127* one that was not found.
+
+*128*+_N_
+	_cancelled_ by signal _N_, or _failed_ because the command died of it.
+
+other
+	_failed_: the command's own status, or 1 for an agent.
+
+The other commands exit 2 for a mistake on the command line.
+
+# ENVIRONMENT
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*
+	See *FILES*. They default to _~/.config_ and _~/.local/state_.
+
+*ANTHROPIC_API_KEY*, *OPENAI_API_KEY*, *GEMINI_API_KEY*
+	The provider's key, unless the contract names another source. It stays
+	outside the sandbox. Claude Code also takes *CLAUDE_CODE_OAUTH_TOKEN*.
+
+*HTTPS_PROXY*
+	A proxy through which the sandbox's allowed connections go.
+
+*NO_COLOR*
+	If set and not empty, *show* uses no colour on a terminal.
+
+# FILES
+
+_$XDG_CONFIG_HOME/tallybox/key_, _key.pub_
+	Your signing key and its public half, made at first use. If the key is lost,
+	the old public half is kept as _key.pub.old-_\*.
+
+_$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
+	A run's _receipt.json_, raw agent stream and git bundle. Nothing removes
+	these folders but you.
+
+_PREFIX/share/tallybox/_
+	The policies, the two JSON schemas, and an AppArmor profile for hosts that
+	restrict user namespaces.
+
+# EXAMPLES
+
+Run the tests with a secret hidden, and read what happened:
+
+```
+tallybox run --deny .env --timeout 600 -- make test
+tallybox show
+```
+
+Keep a contract, see what it would mount, and go on only if its receipt holds:
+
+```
+tallybox init --policy read-only -- make test > contract.json
+tallybox plan contract.json | jq -r '.mounts[].path'
+tallybox run --receipt ../receipt.json contract.json
+tallybox verify --contract contract.json ../receipt.json | jq .resources
+```
+
+Let an agent work within a token budget:
+
+```
+tallybox run --agent claude-code --model claude-sonnet-4-6 \\
+    --tokens 2000000 --prompt 'Make the failing test pass.'
+```
+
+# SEE ALSO
+
+*tallybox-contract*(5), *tallybox-receipt*(5), and _SECURITY.md_ in the source for
+what is trusted and the known gaps.
