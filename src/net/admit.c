@@ -245,35 +245,40 @@ static const char *miscased_key(const cJSON *body)
     return NULL;
 }
 
-/* Where it can, it adds to the text, since printing the tree again would round large numbers. */
-static void ask_for_usage(cJSON *json, struct buffer *body)
+/* Where it can, it adds to the text, since printing a tree would round large numbers. */
+static void ask_for_usage(struct buffer *body, bool has_options)
 {
-    struct buffer changed = {0};
-    cJSON *options = cJSON_DetachItemFromObjectCaseSensitive(json, "stream_options");
-    if (options) {
-        if (!cJSON_IsObject(options)) {
-            cJSON_Delete(options);
-            options = cJSON_CreateObject();
-        }
-        cJSON_DeleteItemFromObjectCaseSensitive(options, "include_usage");
-        json_add_flag(json_add(json, "stream_options", options), "include_usage", true);
-        json_print(&changed, json, JSON_COMPACT);
-    } else {
-        const char *closing = memrchr(body->data, '}', body->size);
-        buffer_append(&changed, body->data, (size_t)(closing - body->data));
-        buffer_append_text(&changed, ",\"stream_options\":{\"include_usage\":true}}");
+    struct error unused;
+    scoped(json) cJSON *json =
+        has_options ? json_parse(body->data, body->size, JSON_FOREIGN, &unused) : NULL;
+    if (!json) {
+        body->size = (size_t)((const char *)memrchr(body->data, '}', body->size) - body->data);
+        buffer_append_text(body, ",\"stream_options\":{\"include_usage\":true}}");
+        return;
     }
-    buffer_release(body);
-    *body = changed;
+    cJSON *options = json_get(json, "stream_options");
+    if (!cJSON_IsObject(options)) {
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "stream_options");
+        options = json_add_object(json, "stream_options");
+    }
+    cJSON_DeleteItemFromObjectCaseSensitive(options, "include_usage");
+    json_add_flag(options, "include_usage", true);
+    body->size = 0;
+    json_print(body, json, JSON_COMPACT);
 }
 
 static cJSON *parse_body(const struct buffer *body, struct error *error)
 {
-    if (has_too_many_values(body)) {
+    scoped(buffer) struct buffer abridged = {0};
+    abridge(&(struct abridger){0}, &abridged, buffer_text(body), body->size);
+    if (has_too_many_values(&abridged)) {
         error_set(error, REASON_NONE, "it has more than %d values", JSON_VALUES_MAX);
         return NULL;
     }
-    scoped(json) cJSON *json = json_parse(body->data, body->size, JSON_FOREIGN, error);
+    scoped(json) cJSON *json = json_parse(abridged.data, abridged.size, JSON_FOREIGN, error);
+    /* Two long keys may start alike, and an error should name its true place. */
+    if (!json)
+        json = json_parse(body->data, body->size, JSON_FOREIGN, error);
     if (json && !cJSON_IsObject(json))
         error_set(error, REASON_NONE, "it is not a JSON object");
     else if (json && miscased_key(json))
@@ -304,6 +309,6 @@ bool admit_body(struct admission *admission, struct buffer *body)
         !admit_features(admission))
         return false;
     if (asked->usage_unasked)
-        ask_for_usage(json, body);
+        ask_for_usage(body, json_get(json, "stream_options"));
     return true;
 }

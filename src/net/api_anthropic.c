@@ -40,19 +40,27 @@ static void inspect(const cJSON *body, struct asked *asked)
     asked_find_remote(asked, json_get(body, "messages"), opaque, is_remote);
 }
 
-/* Counts are cumulative, and one that an event leaves out or sets to null stays as it was. */
-static bool read_counts(const cJSON *usage, struct tokens *tokens)
+/* Counts are cumulative, so one that an event leaves out or sets to 0 stays as it was. */
+static void read_count(const cJSON *usage, const char *key, uint64_t *count)
 {
-    json_get_count(usage, "input_tokens", &tokens->input);
-    json_get_count(usage, "cache_read_input_tokens", &tokens->cache_read);
-    json_get_count(usage, "cache_creation_input_tokens", &tokens->cache_write);
-    return json_get_count(usage, "output_tokens", &tokens->output);
+    if (meter_count(usage, key))
+        *count = meter_count(usage, key);
+}
+
+static void read_counts(const cJSON *usage, struct tokens *tokens)
+{
+    read_count(usage, "input_tokens", &tokens->input);
+    read_count(usage, "cache_read_input_tokens", &tokens->cache_read);
+    read_count(usage, "cache_creation_input_tokens", &tokens->cache_write);
+    read_count(usage, "output_tokens", &tokens->output);
 }
 
 /* The top-level counts leave out compaction, which only `iterations` shows. */
 static bool read_usage(struct meter *meter, const cJSON *usage)
 {
-    const bool found = read_counts(usage, &meter->tokens);
+    uint64_t unused;
+    read_counts(usage, &meter->tokens);
+    meter->has_input |= json_get_count(usage, "input_tokens", &unused);
     const cJSON *iterations = json_get(usage, "iterations");
     const cJSON *iteration;
     struct tokens sum = {0};
@@ -63,7 +71,7 @@ static bool read_usage(struct meter *meter, const cJSON *usage)
     }
     if (tokens_total(&sum) > tokens_total(&meter->tokens))
         meter->tokens = sum;
-    return found;
+    return meter->has_input && json_get_count(usage, "output_tokens", &unused);
 }
 
 static void read_block(struct meter *meter, const cJSON *block)

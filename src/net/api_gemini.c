@@ -103,17 +103,18 @@ static void write_error(cJSON *body, enum refusal_kind kind, unsigned status, co
                                          : "INVALID_ARGUMENT");
 }
 
-#define ENDPOINTS(version)                                                                         \
-    {version "/models/*:streamGenerateContent", inspect, read_chunk, true},                        \
-        {version "/models/*:generateContent", inspect, read_chunk, true},                          \
-    {                                                                                              \
-        version "/models/*:countTokens", inspect, NULL, false                                      \
-    }
+static const struct endpoint endpoints[] = {
+    {"/v1beta/models/*:streamGenerateContent", inspect, read_chunk, true},
+    {"/v1beta/models/*:generateContent", inspect, read_chunk, true},
+    {"/v1beta/models/*:countTokens", inspect, NULL, false},
+    {"/v1/models/*:streamGenerateContent", inspect, read_chunk, true},
+    {"/v1/models/*:generateContent", inspect, read_chunk, true},
+    {"/v1/models/*:countTokens", inspect, NULL, false},
+    {0},
+};
 
 const struct api gemini_api = {
-    .endpoints =
-        (const struct endpoint[]){
-            ENDPOINTS("/v1beta"), ENDPOINTS("/v1"), ENDPOINTS("/v1alpha"), {0}},
+    .endpoints = endpoints,
     .key_header = "x-goog-api-key",
     /* Any other could set a field of the request, or mask the usage out of the reply. */
     .parameters = (const char *const[]){"alt=sse", "alt=json", NULL},

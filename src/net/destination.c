@@ -157,6 +157,7 @@ bool passage_open(struct passage *passage, const struct url *url, struct upstrea
         return block(passage);
     options->may_dial = options->proxy ? NULL : may_dial;
     options->owner = passage;
+    passage->through_proxy = options->proxy;
     /* The server may listen on either of the loopback's addresses. */
     options->url =
         arena_printf(passage->arena, "%s://%s:%u%s", url && url->secure ? "https" : "http",
@@ -171,9 +172,12 @@ void passage_fail(struct passage *passage, const struct upstream *upstream)
         block(passage);
         return;
     }
+    const char *name = host_rule_text(passage->arena, &passage->destination);
+    if (passage->through_proxy)
+        report_notice("cannot reach %s through your proxy: %s", name,
+                      upstream_fault(upstream).detail);
     passage_count(passage, 0, 0);
     passage->status = 502;
-    passage->message = arena_printf(passage->arena, "tallybox: cannot reach %s: %s\n",
-                                    host_rule_text(passage->arena, &passage->destination),
+    passage->message = arena_printf(passage->arena, "tallybox: cannot reach %s: %s\n", name,
                                     upstream_fault(upstream).summary);
 }

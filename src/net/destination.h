@@ -11,6 +11,7 @@ struct passage {
     struct in6_addr refused; /* the last address that might not be dialled */
     bool has_refused;
     bool has_dialled;
+    bool through_proxy;
     struct tally *tally;
     /* Why it failed, as an HTTP reply. */
     unsigned status;

@@ -4,34 +4,10 @@
 
 #define DATA_FIELD "data:"
 
-/* Follows JSON's quoting just far enough to cut a string between two characters. */
-static bool is_kept(struct events *events, char byte)
+static void add_text(struct events *events, const char *bytes, size_t size)
 {
-    if (!events->in_string) {
-        events->in_string = byte == '"';
-        events->string_length = 0;
-        events->dropping = false;
-        return true;
-    }
-    if (events->escape_left) {
-        events->escape_left = events->escape_left > 0 ? events->escape_left - 1
-                              : byte == 'u'           ? 4
-                                                      : 0;
-    } else if (byte == '"') {
-        events->in_string = false;
-        return true;
-    } else {
-        events->dropping = events->string_length >= EVENT_STRING_BYTES_MAX;
-        events->escape_left = byte == '\\' ? -1 : 0;
-    }
-    events->string_length++;
-    return !events->dropping;
-}
-
-static void add_text(struct events *events, char byte)
-{
-    if (is_kept(events, byte) && events->text.size <= EVENT_BYTES_MAX)
-        buffer_append(&events->text, &byte, 1);
+    if (events->text.size <= EVENT_BYTES_MAX)
+        abridge(&events->abridger, &events->text, bytes, size);
 }
 
 static void emit(struct events *events)
@@ -41,46 +17,63 @@ static void emit(struct events *events)
     else if (events->text.size)
         events->emit(events->owner, events->text.data, events->text.size);
     events->text.size = 0;
-    events->in_string = false;
-    events->escape_left = 0;
+    events->abridger = (struct abridger){0};
 }
 
-static void add_to_stream(struct events *events, char byte)
+static bool ends_line(char byte)
 {
-    const bool second_half = events->after_return && byte == '\n';
-    events->after_return = byte == '\r';
-    if (second_half)
-        return;
+    return byte == '\r' || byte == '\n';
+}
 
-    if (byte == '\r' || byte == '\n') {
-        if (events->state == EVENTS_DATA)
-            add_text(events, '\n');
-        else if (events->state == EVENTS_FIELD && !events->field_length)
-            emit(events);
-        events->state = EVENTS_FIELD;
-        events->field_length = 0;
+static void end_line(struct events *events)
+{
+    if (events->state == EVENTS_DATA)
+        add_text(events, "\n", 1);
+    else if (events->state == EVENTS_FIELD && !events->field_length)
+        emit(events);
+    events->state = EVENTS_FIELD;
+    events->field_length = 0;
+}
+
+/* Takes at least one byte, and returns the first that it did not take. */
+static const char *add_to_stream(struct events *events, const char *at, const char *end)
+{
+    const bool second_half = events->after_return && *at == '\n';
+    const char *next = at + 1;
+    events->after_return = *at == '\r';
+    if (ends_line(*at)) {
+        if (!second_half)
+            end_line(events);
     } else if (events->state == EVENTS_DATA) {
-        add_text(events, byte);
+        while (next < end && !ends_line(*next))
+            next++;
+        add_text(events, at, (size_t)(next - at));
     } else if (events->state == EVENTS_FIELD) {
-        if (byte != DATA_FIELD[events->field_length++])
+        if (*at != DATA_FIELD[events->field_length++])
             events->state = EVENTS_OTHER;
         else if (events->field_length == strlen(DATA_FIELD))
             events->state = EVENTS_DATA;
     }
+    return next;
 }
 
 /* The first byte tells the two forms apart: servers are careless with Content-Type. */
 void events_add(struct events *events, const char *bytes, size_t size)
 {
     static const char blank_or_mark[] = " \t\r\n\xef\xbb\xbf";
-    for (const char *at = bytes; at < bytes + size; at++) {
-        if (events->state == EVENTS_START) {
-            if (memchr(blank_or_mark, *at, sizeof blank_or_mark - 1))
-                continue;
+    const char *at = bytes;
+    const char *end = bytes + size;
+    while (at < end && events->state == EVENTS_START) {
+        if (memchr(blank_or_mark, *at, sizeof blank_or_mark - 1))
+            at++;
+        else
             events->state = *at == '{' || *at == '[' ? EVENTS_PLAIN : EVENTS_FIELD;
-        }
-        (events->state == EVENTS_PLAIN ? add_text : add_to_stream)(events, *at);
     }
+    if (events->state == EVENTS_PLAIN)
+        add_text(events, at, (size_t)(end - at));
+    else
+        while (at < end)
+            at = add_to_stream(events, at, end);
 }
 
 void events_end(struct events *events)

@@ -4,13 +4,10 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-
-#include <stdbool.h>
+#include "net/abridge.h"
 
 enum {
-    EVENT_STRING_BYTES_MAX = 256,
-    EVENT_BYTES_MAX = 16 * 1024 * 1024,
+    EVENT_BYTES_MAX = 16 * 1024 * 1024
 };
 
 enum events_state {
@@ -29,10 +26,7 @@ struct events {
     enum events_state state;
     size_t field_length;
     bool after_return;
-    bool in_string;
-    size_t string_length;
-    int escape_left; /* bytes of the escape under way; -1 just after its backslash */
-    bool dropping;
+    struct abridger abridger;
     struct buffer text;
 };
 

@@ -10,6 +10,7 @@
 
 enum {
     BLOCK_BYTES = 64 * 1024,
+    KEEP_ALIVE_SECONDS = 300,
     /* Longer than any wait for the other side, during which the client's clock runs on. */
     EXCHANGE_SECONDS = 2 * SILENCE_SECONDS,
 };
@@ -151,7 +152,7 @@ static void on_completed(void *owner, struct MHD_Connection *connection, void **
     arena_release(&served->exchange.arena);
     free(served);
     *context = NULL;
-    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, HEAD_SECONDS);
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, KEEP_ALIVE_SECONDS);
 }
 
 static void on_connection(void *owner, struct MHD_Connection *connection, void **context,

@@ -12,7 +12,7 @@
 enum {
     CONNECTIONS_MAX = 1024,
     HEAD_BYTES_MAX = 64 * 1024,
-    HEAD_SECONDS = 120, /* how long a connection may be silent before or between requests */
+    HEAD_SECONDS = 30, /* how long a connection may be silent before its first request */
     THREAD_STACK_BYTES = 512 * 1024,
 };
 

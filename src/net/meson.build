@@ -5,6 +5,7 @@ net_dependencies = [
   dependency('threads'),
 ]
 net_sources = files(
+  'abridge.c',
   'account.c',
   'admit.c',
   'api.c',

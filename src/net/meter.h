@@ -21,6 +21,7 @@ struct meter {
     struct tokens tokens; /* so far */
     struct strings models;
     struct strings calls;
+    bool has_input;
     bool has_usage; /* the final counts have come */
     bool finished;  /* the model has stopped */
     bool closed;    /* the stream's last event has come */

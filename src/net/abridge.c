@@ -1,0 +1,54 @@
+#include "net/abridge.h"
+
+#include <string.h>
+
+/* Whether the byte at `place` is escaped, given whether the one at `start` is. */
+static bool is_escaped(const char *start, const char *place, bool start_escaped)
+{
+    const char *run = place;
+    while (run > start && run[-1] == '\\')
+        run--;
+    return (place - run + (run == start && start_escaped)) % 2;
+}
+
+/* Returns the string's closing quote, or `end`. */
+static const char *skip_string(struct abridger *abridger, const char *at, const char *end)
+{
+    for (;;) {
+        const char *quote = memchr(at, '"', (size_t)(end - at));
+        abridger->escaped = is_escaped(at, quote ? quote : end, abridger->escaped);
+        if (!quote || !abridger->escaped)
+            return quote ? quote : end;
+        abridger->escaped = false;
+        at = quote + 1;
+    }
+}
+
+static void follow(struct abridger *state, char byte)
+{
+    if (byte == '"' && !state->escaped) {
+        *state = (struct abridger){.in_string = !state->in_string};
+    } else if (state->in_string) {
+        state->digits = state->escaped && byte == 'u' ? 4 : state->digits - (state->digits > 0);
+        state->escaped = !state->escaped && byte == '\\';
+        state->dropping =
+            ++state->length >= ABRIDGED_STRING_BYTES && !state->escaped && !state->digits;
+    }
+}
+
+void abridge(struct abridger *abridger, struct buffer *out, const char *bytes, size_t size)
+{
+    struct abridger state = *abridger;
+    const char *end = bytes + size;
+    for (const char *at = bytes; at < end;) {
+        if (state.dropping) {
+            at = skip_string(&state, at, end);
+            state.dropping = at == end;
+        }
+        const char *kept = at;
+        while (at < end && !state.dropping)
+            follow(&state, *at++);
+        buffer_append(out, kept, (size_t)(at - kept));
+    }
+    *abridger = state;
+}
