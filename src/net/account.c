@@ -27,7 +27,7 @@ static void send_totals(void)
 bool account_admit_session(struct admission *admission)
 {
     report_name(NAME_SESSION, admission->session);
-    if (!admission->session || !admission->config->for_agent)
+    if (!admission->config->for_agent || !admission->endpoint->read)
         return true;
     HOLD(&account.mutex);
     if (!account.session)

@@ -10,7 +10,8 @@ struct account_entry {
     struct tokens counted;
 };
 
-/* An agent has one client session: the first that is seen. Sets the refusal if it is another. */
+/* An agent has one client session, the first that is seen: a call with another or none is refused.
+ */
 bool account_admit_session(struct admission *admission);
 /*
  * Under a budget, waits for the call before. False with a refusal when the budget is spent, and

@@ -93,7 +93,7 @@ static void gateway_take(struct exchange *exchange, const char *bytes, size_t si
 {
     struct call *call = exchange->state;
     call->body_charged += size;
-    const size_t all = bodies_size += size;
+    const size_t all = atomic_fetch_add(&bodies_size, size) + size;
     if (call->body_charged <= (size_t)BODY_MIB_MAX * MIB &&
         all <= (size_t)ALL_BODIES_MIB_MAX * MIB) {
         buffer_append(&call->body, bytes, size);
