@@ -10,8 +10,7 @@ struct account_entry {
     struct tokens counted;
 };
 
-/* An agent has one client session, the first that is seen: a call with another or none is refused.
- */
+/* An agent has one client session, the first seen: a call with another or none is refused. */
 bool account_admit_session(struct admission *admission);
 /*
  * Under a budget, waits for the call before. False with a refusal when the budget is spent, and

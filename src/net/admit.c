@@ -126,7 +126,7 @@ static bool admit_headers(struct admission *admission, const struct headers *hea
                                 "%.40s; turn the client's request compression off",
                                 header->value);
     }
-    if (is_from_subagent(headers))
+    if (admission->config->for_agent && is_from_subagent(headers))
         return admit_refuse(admission, REFUSAL_DELEGATION, REASON_DELEGATION_ATTEMPTED,
                             "a subagent called the model; give each task a run of its own");
     admission->session = headers_get(headers, "x-claude-code-session-id");

@@ -77,16 +77,21 @@ bool member_is_set(const cJSON *object, const char *key)
            (member->child || !cJSON_IsArray(member));
 }
 
-void asked_find_remote(struct asked *asked, const cJSON *json, const char *const *opaque,
-                       bool (*is_remote)(const cJSON *member))
+void asked_add_fetch(struct asked *asked)
+{
+    asked_add_server_tool(asked, "the fetching of a URL");
+}
+
+void inspect_members(const cJSON *json, struct asked *asked, const char *const *opaque,
+                     void (*inspect)(const cJSON *member, struct asked *asked))
 {
     const cJSON *member;
     cJSON_ArrayForEach (member, json) {
         if (member->string && text_among(member->string, opaque))
             continue;
-        if (member->string && is_remote(member))
-            asked_add_server_tool(asked, "the fetching of a URL");
-        asked_find_remote(asked, member, opaque, is_remote);
+        if (member->string)
+            inspect(member, asked);
+        inspect_members(member, asked, opaque, inspect);
     }
 }
 

@@ -66,11 +66,13 @@ void asked_add_tool(struct asked *asked, const char *name);
 void asked_add_server_tool(struct asked *asked, const char *name);
 /* Whether the member is there and is not null, false, or an empty array. */
 bool member_is_set(const cJSON *object, const char *key);
+/* For a URL that the provider would fetch. */
+void asked_add_fetch(struct asked *asked);
 /*
- * Notes a URL that the provider would fetch: any member below `json` for which `is_remote` holds.
- * Members named in `opaque`, which ends with NULL, hold a tool's own data and are not entered.
+ * Inspects every named member below `json`. Those named in `opaque`, which ends with NULL, hold a
+ * tool's own data and are passed over.
  */
-void asked_find_remote(struct asked *asked, const cJSON *json, const char *const *opaque,
-                       bool (*is_remote)(const cJSON *member));
+void inspect_members(const cJSON *json, struct asked *asked, const char *const *opaque,
+                     void (*inspect)(const cJSON *member, struct asked *asked));
 /* `texts` ends with NULL. */
 bool text_among(const char *text, const char *const *texts);

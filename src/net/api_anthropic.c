@@ -6,7 +6,9 @@
 /* Anthropic defines these, but the client runs them. An unknown type counts as the provider's. */
 static bool runs_at_client(const cJSON *tool)
 {
-    static const char *const families[] = {"bash_2", "text_editor_2", "computer_2", "memory_2"};
+    static const char *const families[] = {
+        "bash_2", "text_editor_2",     "computer_2",        "memory_2",
+        "wait_2", "browser_toolset_2", "computer_toolset_2"};
     const char *type = json_get_text(tool, "type");
     for (size_t i = 0; type && i < COUNT(families); i++)
         if (text_starts(type, families[i]))
@@ -14,30 +16,56 @@ static bool runs_at_client(const cJSON *tool)
     return !member_is_set(tool, "type") || text_equal(type, "custom");
 }
 
-static bool is_remote(const cJSON *member)
+static void inspect_tool(const cJSON *tool, struct asked *asked)
 {
-    return text_equal(member->string, "source") && text_equal(json_get_text(member, "type"), "url");
+    asked_add_tool(asked, json_get_text(tool, "name"));
+    if (!runs_at_client(tool))
+        asked_add_server_tool(asked, json_get_text(tool, "type"));
+}
+
+/* A message can add a tool too. */
+static void inspect_content(const cJSON *member, struct asked *asked)
+{
+    const char *type = json_get_text(member, "type");
+    if (text_equal(member->string, "source") && text_equal(type, "url"))
+        asked_add_fetch(asked);
+    else if (text_equal(type, "tool_definition"))
+        inspect_tool(json_get(member, "definition"), asked);
+}
+
+static const char *effort_in(const cJSON *holder)
+{
+    return json_get_text(json_get(holder, "output_config"), "effort");
+}
+
+/* A message after the model's last can set the effort of this turn. */
+static const char *effort_of(const cJSON *body)
+{
+    const char *effort = NULL;
+    const cJSON *messages = json_get(body, "messages");
+    const cJSON *message;
+    cJSON_ArrayForEach (message, messages)
+        if (effort_in(message) || text_equal(json_get_text(message, "role"), "assistant"))
+            effort = effort_in(message);
+    return effort ? effort : effort_in(body);
 }
 
 static void inspect(const cJSON *body, struct asked *asked)
 {
     static const char *const server_side[] = {"mcp_servers", "container"};
-    static const char *const opaque[] = {"input", NULL};
+    static const char *const opaque[] = {"input", "definition", NULL};
     asked->model = json_get_text(body, "model");
-    asked->effort = json_get_text(json_get(body, "output_config"), "effort");
+    asked->effort = effort_of(body);
     asked->other_models = member_is_set(body, "fallbacks");
 
     const cJSON *tools = json_get(body, "tools");
     const cJSON *tool;
-    cJSON_ArrayForEach (tool, tools) {
-        asked_add_tool(asked, json_get_text(tool, "name"));
-        if (!runs_at_client(tool))
-            asked_add_server_tool(asked, json_get_text(tool, "type"));
-    }
+    cJSON_ArrayForEach (tool, tools)
+        inspect_tool(tool, asked);
     for (size_t i = 0; i < COUNT(server_side); i++)
         if (member_is_set(body, server_side[i]))
             asked_add_server_tool(asked, server_side[i]);
-    asked_find_remote(asked, json_get(body, "messages"), opaque, is_remote);
+    inspect_members(json_get(body, "messages"), asked, opaque, inspect_content);
 }
 
 /* Counts are cumulative, so one that an event leaves out or sets to 0 stays as it was. */

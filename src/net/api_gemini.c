@@ -23,9 +23,10 @@ static void inspect_tool(const cJSON *tool, struct asked *asked)
     }
 }
 
-static bool is_remote(const cJSON *member)
+static void inspect_content(const cJSON *member, struct asked *asked)
 {
-    return text_equal(member->string, "fileUri") || text_equal(member->string, "file_uri");
+    if (text_equal(member->string, "fileUri") || text_equal(member->string, "file_uri"))
+        asked_add_fetch(asked);
 }
 
 static void inspect(const cJSON *body, struct asked *asked)
@@ -51,7 +52,7 @@ static void inspect(const cJSON *body, struct asked *asked)
             inspect_tool(tool, asked);
     if (member_is_set(body, "cachedContent") || member_is_set(body, "cached_content"))
         asked_add_server_tool(asked, "cached content, which may bring tools");
-    asked_find_remote(asked, body, opaque, is_remote);
+    inspect_members(body, asked, opaque, inspect_content);
 }
 
 static void read_candidate(struct meter *meter, const cJSON *candidate)

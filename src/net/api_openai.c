@@ -40,12 +40,13 @@ static void inspect_tools(const cJSON *holder, struct asked *asked)
     }
 }
 
-static bool is_remote(const cJSON *member)
+static void inspect_content(const cJSON *member, struct asked *asked)
 {
     if (!text_equal(member->string, "image_url") && !text_equal(member->string, "file_url"))
-        return false;
+        return;
     const char *url = cJSON_IsString(member) ? member->valuestring : json_get_text(member, "url");
-    return url && !text_starts(url, "data:");
+    if (url && !text_starts(url, "data:"))
+        asked_add_fetch(asked);
 }
 
 static void inspect_common(const cJSON *body, const char *conversation, struct asked *asked)
@@ -58,7 +59,7 @@ static void inspect_common(const cJSON *body, const char *conversation, struct a
     if (member_is_set(body, "background"))
         asked->unmetered = "background";
     inspect_tools(body, asked);
-    asked_find_remote(asked, json_get(body, conversation), opaque, is_remote);
+    inspect_members(json_get(body, conversation), asked, opaque, inspect_content);
 }
 
 static void inspect_response(const cJSON *body, struct asked *asked)

@@ -173,8 +173,9 @@ void passage_fail(struct passage *passage, const struct upstream *upstream)
         return;
     }
     const char *name = host_rule_text(passage->arena, &passage->destination);
-    if (passage->through_proxy)
-        report_notice("cannot reach %s through your proxy: %s", name,
+    if (passage->through_proxy || passage->reply_unseen)
+        report_notice("cannot reach %s%s: %s", name,
+                      passage->through_proxy ? " through your proxy" : "",
                       upstream_fault(upstream).detail);
     passage_count(passage, 0, 0);
     passage->status = 502;

@@ -12,6 +12,7 @@ struct passage {
     bool has_refused;
     bool has_dialled;
     bool through_proxy;
+    bool reply_unseen; /* clients do not show the body of a reply to CONNECT */
     struct tally *tally;
     /* Why it failed, as an HTTP reply. */
     unsigned status;

@@ -35,6 +35,7 @@ static struct headers request_headers(struct exchange *exchange)
     static const char *const dropped[] = {
         "authorization", "x-api-key", "api-key", "x-goog-api-key", "cookie",
         "openai-organization", "openai-project", "x-goog-user-project",
+        "anthropic-workspace-id", "anthropic-user-profile-id",
         "accept-encoding", "content-encoding", "content-type", "range", "x-goog-fieldmask",
         "x-http-method-override", "x-http-method", "x-method-override",
         "forwarded", "x-forwarded-host", "x-original-url", "x-rewrite-url", NULL};

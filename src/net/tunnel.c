@@ -217,7 +217,7 @@ bool tunnel_serve_connect(const struct tunnel_client *client)
 
     scoped(arena) struct arena arena = {0};
     scoped(buffer) struct buffer head = {0};
-    struct passage passage = {.arena = &arena, .config = client->config};
+    struct passage passage = {.arena = &arena, .config = client->config, .reply_unseen = true};
     if (!take_head(client->fd, &head, deadline) ||
         !tunnel_parse_target(&arena, head.data, head.size, &passage.destination))
         refuse(client->fd, 400, "tallybox: expected CONNECT with a valid HOST:PORT\n");

@@ -396,10 +396,16 @@ struct upstream_fault upstream_fault(const struct upstream *upstream)
     const CURLcode code = upstream->result;
     const bool repeated = code == CURLE_ABORTED_BY_CALLBACK;
     const char *summary = curl_easy_strerror(repeated ? CURLE_GOT_NOTHING : code);
-    return (struct upstream_fault){
-        .summary = summary,
-        .detail = upstream->detail[0] && !repeated ? upstream->detail : summary,
-        .certificate = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE};
+    const char *detail = upstream->detail[0] && !repeated ? upstream->detail : summary;
+    /* libcurl quotes a proxy's URL that it cannot use, password and all. */
+    if (strstr(detail, "://") || strchr(detail, '@'))
+        detail = upstream->options.proxy ? "the proxy variable is not valid; write it like "
+                                           "http://USER:PASSWORD@HOST:PORT, percent-encoded"
+                                         : summary;
+    return (struct upstream_fault){.summary = summary,
+                                   .detail = detail,
+                                   .certificate = code == CURLE_PEER_FAILED_VERIFICATION ||
+                                                  code == CURLE_SSL_CACERT_BADFILE};
 }
 
 uint64_t upstream_head_bytes_sent(const struct upstream *upstream)

@@ -5,7 +5,7 @@
 
 enum {
     DIAL_SECONDS = 30,
-    SILENCE_SECONDS = 1800, /* a plain model call says nothing until it is done */
+    SILENCE_SECONDS = 3600, /* a plain model call says nothing until it is done */
 };
 
 struct upstream_options {

@@ -12,6 +12,7 @@
 
 #define TICK_SECONDS 0.1
 #define STOP_SECONDS 0.5
+#define QUIET_WAIT_SECONDS 5.0
 
 enum {
     REPORTS_AT_A_TIME = 256 /* so that a flood of them delays no limit */
@@ -80,16 +81,18 @@ static void send_order(const struct network *network, enum order order)
     send(network->control.fd, &byte, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-/* Whether connections must go now, even while the child has its grace period. */
+/* A child that is being ended may use the network in its grace period, unless it has lost the
+ * right. */
 static bool must_stop(const struct network *network)
 {
     const struct run *run = network->run;
     const enum reason reason = run->receipt->verdict.reason;
-    if (reason == REASON_BOUNDARY_REVOKED || reason_outcome(reason) > OUTCOME_STOPPED)
+    if (reason == REASON_BOUNDARY_REVOKED || reason == REASON_PROTECTION_LOST ||
+        reason_outcome(reason) == OUTCOME_REFUSED)
         return true;
     const double *limits = run->plan->limits.value;
     const double now = clock_seconds();
-    return network->finishing && (reason_outcome(reason) == OUTCOME_STOPPED ||
+    return network->finishing && (reason_outcome(reason) >= OUTCOME_STOPPED ||
                                   now > run->started + limits[LIMIT_WALL_SECONDS] ||
                                   now > run->last_activity + limits[LIMIT_IDLE_SECONDS]);
 }
@@ -100,6 +103,11 @@ static void keep_time(struct network *network)
     if (network->end_at > 0 && now >= network->end_at && !network->finishing) {
         network->end_at = 0;
         run_end(network->run, END_GRACEFULLY);
+    }
+    if (network->explain_at > 0 && now >= network->explain_at && network->totals.open) {
+        network->explain_at = 0;
+        run_notice(network->run, "the command has ended; waiting to count a reply that the "
+                                 "provider is still sending");
     }
     if (network->phase == NET_RUNNING && must_stop(network)) {
         network->phase = NET_STOPPING;
@@ -227,6 +235,7 @@ static bool has_queued_connection(const struct network *network)
 void network_drain(struct network *network)
 {
     network->finishing = true;
+    network->explain_at = clock_seconds() + QUIET_WAIT_SECONDS;
     /* A child may connect, send and exit before the supervisor has looked. */
     if (network->phase == NET_WAITING && has_queued_connection(network))
         start(network);

@@ -7,6 +7,10 @@
 #define C API_OPENAI, "/v1/chat/completions"
 #define G API_GEMINI, "/v1beta/models/m:generateContent"
 #define WITH(members) "{'model':'m'," members "}"
+#define HIGH "'output_config':{'effort':'high'}"
+#define LOW "'output_config':{'effort':'low'}"
+#define ADDING(tool)                                                                               \
+    "'messages':[{'content':[{'tool':{'type':'tool_definition','definition':" tool "}}]}]"
 
 #define ADMITTED REASON_NONE
 #define BLOCKED REASON_CONNECTION_BLOCKED
@@ -42,9 +46,13 @@ static const struct request {
     {A, WITH("'a':1"), REASON_DELEGATION_ATTEMPTED, .header = {"X-Claude-Code-Agent-Id", "1"}},
     {R, WITH("'a':1"), REASON_DELEGATION_ATTEMPTED, .header = {"x-openai-subagent", "spawn"}},
 
-    {A, WITH("'output_config':{'effort':'high'}"), ADMITTED, .effort = "HIGH"},
-    {A, WITH("'output_config':{'effort':'high'}"), MISMATCH, .effort = "xhigh"},
+    {A, WITH(HIGH), ADMITTED, .effort = "HIGH"},
+    {A, WITH(HIGH), MISMATCH, .effort = "xhigh"},
     {A, WITH("'a':1"), MISMATCH, .effort = "high"},
+    {A, WITH(HIGH ",'messages':[{'role':'system'," LOW "},{'role':'user'}]"), MISMATCH,
+     .effort = "high"},
+    {A, WITH(HIGH ",'messages':[{'role':'system'," LOW "},{'role':'assistant'}]"), ADMITTED,
+     .effort = "high"},
     {API_ANTHROPIC, "/v1/messages/count_tokens", WITH("'a':1"), ADMITTED, .effort = "high"},
     {R, WITH("'reasoning':{'effort':'low'}"), ADMITTED, .effort = "low"},
     {R, WITH("'a':1"), ADMITTED, .effort = "off"},
@@ -56,6 +64,9 @@ static const struct request {
     {A, WITH("'tools':[{'name':'web_search'},{'type':'bash_20250124'}]"), .reason = ADMITTED},
     {A, WITH("'tools':[{'type':'web_search_20250305'}]"), .reason = BLOCKED},
     {A, WITH("'tools':[{'type':'not_invented_yet'}]"), .reason = BLOCKED},
+    {A, WITH("'tools':[{'type':'browser_toolset_20260801'}]"), .reason = ADMITTED},
+    {A, WITH(ADDING("{'type':'web_fetch_20250910'}")), .reason = BLOCKED},
+    {A, WITH(ADDING("{'name':'f'}")), .reason = ADMITTED},
     {A, WITH("'mcp_servers':[{}]"), .reason = BLOCKED},
     {A, WITH("'mcp_servers':[],'container':null"), .reason = ADMITTED},
     {A, WITH("'messages':[{'content':[{'source':{'type':'url'}}]}]"), .reason = BLOCKED},
@@ -93,7 +104,8 @@ static const struct request {
 static struct admission admit(const struct request *request, struct buffer *body)
 {
     struct gateway_config *config = arena_new(&arena, struct gateway_config);
-    *config = (struct gateway_config){request->api, .stand_in = "k", .effort = request->effort};
+    *config = (struct gateway_config){request->api, .stand_in = "k", .effort = request->effort,
+                                      .for_agent = true};
     list_add(&arena, &config->models, "m");
     list_add(&arena, &config->models, "long[1m]");
     list_add(&arena, &config->forbidden, "taboo");
