@@ -85,6 +85,18 @@ static void reduce_to_version_1(struct buffer *der)
     der->size = VERSION_1_SIZE;
 }
 
+/* A secret store may turn a line's end into a space, or into the two characters \n. */
+static void append_digits(struct buffer *digits, const char *body, const char *end)
+{
+    buffer_reserve(digits, (size_t)(end - body));
+    for (; body < end; body++) {
+        if (body[0] == '\\' && (body[1] == 'n' || body[1] == 'r'))
+            body++;
+        else if (!isspace((unsigned char)*body))
+            buffer_append(digits, body, 1);
+    }
+}
+
 int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
              struct error *error)
 {
@@ -98,10 +110,7 @@ int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE]
         return fail(error, REASON_LAUNCHER_ERROR, "it is cut short; copy it up to %s", form->end);
 
     scoped(secret) struct buffer digits = {0};
-    buffer_reserve(&digits, (size_t)(end - body));
-    for (; body < end; body++)
-        if (!isspace((unsigned char)*body))
-            buffer_append(&digits, body, 1);
+    append_digits(&digits, body, end);
     scoped(secret) struct buffer der = {0};
     if (!base64_read(digits.data, &der))
         return fail(error, REASON_LAUNCHER_ERROR, "its base64 is damaged; copy the key again");
