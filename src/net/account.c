@@ -72,18 +72,23 @@ bool account_open(struct account_entry *entry, struct admission *admission, int 
     return true;
 }
 
+/* A count can fall, when input turns out to be cached. Unsigned sums allow for that. */
+static void count(struct account_entry *entry, const struct tokens *tokens)
+{
+    const struct tokens change = {
+        tokens->input - entry->counted.input, tokens->cache_read - entry->counted.cache_read,
+        tokens->cache_write - entry->counted.cache_write, tokens->output - entry->counted.output};
+    tokens_add(&account.totals.tokens, &change);
+    entry->counted = *tokens;
+}
+
 void account_update(struct account_entry *entry, const struct tokens *tokens)
 {
     HOLD(&account.mutex);
     if (tokens_equal(&entry->counted, tokens) &&
         clock_seconds() < account.reported_at + ACTIVITY_SECONDS)
         return;
-    /* A count can fall, when input turns out to be cached. Unsigned sums allow for that. */
-    const struct tokens change = {
-        tokens->input - entry->counted.input, tokens->cache_read - entry->counted.cache_read,
-        tokens->cache_write - entry->counted.cache_write, tokens->output - entry->counted.output};
-    tokens_add(&account.totals.tokens, &change);
-    entry->counted = *tokens;
+    count(entry, tokens);
     send_totals();
 }
 
@@ -95,9 +100,11 @@ static void close_entry(struct account_entry *entry)
     pthread_cond_broadcast(&account.settled);
 }
 
-void account_settle(struct account_entry *entry, enum meter_result result)
+void account_settle(struct account_entry *entry, const struct tokens *tokens,
+                    enum meter_result result)
 {
     HOLD(&account.mutex);
+    count(entry, tokens);
     account.totals.cut += result == METER_CUT;
     account.totals.missing += result == METER_MISSING;
     close_entry(entry);

@@ -19,7 +19,8 @@ bool account_admit_session(struct admission *admission);
 bool account_open(struct account_entry *entry, struct admission *admission, int client_fd);
 /* Reports the call's tokens so far, and that there is traffic. */
 void account_update(struct account_entry *entry, const struct tokens *tokens);
-void account_settle(struct account_entry *entry, enum meter_result result);
+void account_settle(struct account_entry *entry, const struct tokens *tokens,
+                    enum meter_result result);
 /* For a call that never left. */
 void account_cancel(struct account_entry *entry);
 

@@ -122,7 +122,7 @@ static void report_request(const struct admission *admission)
         report_name(NAME_TOOL, *tool);
 }
 
-static void report_reply(struct call *call)
+static void report_names(struct call *call)
 {
     const struct meter *meter = &call->meter;
     const char *asked = call->admission.asked.model;
@@ -137,7 +137,6 @@ static void report_reply(struct call *call)
                            "agent.model the name that the provider uses",
                            claimed, asked);
     }
-    account_update(&call->entry, &meter->tokens);
 }
 
 static void settle(struct call *call, bool intact)
@@ -145,8 +144,8 @@ static void settle(struct call *call, bool intact)
     const enum meter_result result = meter_end(&call->meter, intact);
     if (!call->meter.models.count)
         meter_saw_model(&call->meter, call->admission.asked.model);
-    report_reply(call);
-    account_settle(&call->entry, result);
+    report_names(call);
+    account_settle(&call->entry, &call->meter.tokens, result);
 }
 
 static void answer_unreachable(struct exchange *exchange, const struct upstream *upstream)
@@ -176,9 +175,9 @@ static void forward(struct exchange *exchange, struct call *call)
     if (result == PROVIDER_UNREACHED)
         account_cancel(&call->entry);
     else if (result == PROVIDER_SILENT)
-        account_settle(&call->entry, METER_CUT);
+        account_settle(&call->entry, &call->meter.tokens, METER_CUT);
     else if (reply->status >= 300)
-        account_settle(&call->entry, METER_COMPLETE);
+        account_settle(&call->entry, &call->meter.tokens, METER_COMPLETE);
     else
         meter_saw_model(&call->meter, headers_get(&reply->headers, "openai-model"));
 }
@@ -207,10 +206,12 @@ static ssize_t gateway_read(struct exchange *exchange, char *out, size_t room)
         return size;
     if (size > 0)
         meter_add(&call->meter, out, (size_t)size);
-    if (size <= 0 || call->meter.closed)
+    if (size <= 0 || call->meter.closed) {
         settle(call, size == 0);
-    else
-        report_reply(call);
+    } else {
+        report_names(call);
+        account_update(&call->entry, &call->meter.tokens);
+    }
     return size;
 }
 

@@ -7,6 +7,8 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#define LOOPBACK_NAMES "localhost,127.0.0.1,::1,0.0.0.0"
+
 enum {
     /* Below the ephemeral range, and not ports that development servers take by default. */
     PROXY_PORT = 28128,
@@ -65,18 +67,49 @@ static int add_forwards(struct network *network, struct error *error)
     return 0;
 }
 
+/* Clients differ in which of the two spellings they read. */
+struct variable {
+    const char *lower;
+    const char *upper;
+};
+
+/* What the contract has set it to, or NULL. */
+static const char *variable_get(const struct run *run, struct variable variable)
+{
+    const char *value = environment_get(&run->env, variable.lower);
+    return value ? value : environment_get(&run->env, variable.upper);
+}
+
+static void variable_fill(struct run *run, struct variable variable, const char *value)
+{
+    if (variable_get(run, variable))
+        return;
+    environment_set(run->arena, &run->env, variable.lower, value);
+    environment_set(run->arena, &run->env, variable.upper, value);
+}
+
 static void add_proxy(struct network *network)
 {
-    static const char *const proxies[] = {"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"};
-    static const char *const exemptions[] = {"NO_PROXY", "no_proxy"};
     struct run *run = network->run;
     const char *url = arena_printf(run->arena, "http://127.0.0.1:%u",
                                    add_service(network, SERVICE_PROXY, PROXY_PORT));
-    for (size_t i = 0; i < COUNT(proxies); i++)
-        environment_set(run->arena, &run->env, proxies[i], url);
-    for (size_t i = 0; i < COUNT(exemptions); i++)
-        environment_set(run->arena, &run->env, exemptions[i], "localhost,127.0.0.1,::1,0.0.0.0");
-    environment_set(run->arena, &run->env, "NODE_USE_ENV_PROXY", "1");
+    variable_fill(run, (struct variable){"http_proxy", "HTTP_PROXY"}, url);
+    variable_fill(run, (struct variable){"https_proxy", "HTTPS_PROXY"}, url);
+    if (!environment_get(&run->env, "NODE_USE_ENV_PROXY"))
+        environment_set(run->arena, &run->env, "NODE_USE_ENV_PROXY", "1");
+}
+
+/* The gateway and the child's own servers are on a loopback that no proxy shares. */
+static void exempt_loopback(struct run *run)
+{
+    static const struct variable no_proxy = {"no_proxy", "NO_PROXY"};
+    const char *given = variable_get(run, no_proxy);
+    const char *value = !given || !given[0] ? LOOPBACK_NAMES
+                        : text_equal(given, "*")
+                            ? given
+                            : arena_printf(run->arena, "%s," LOOPBACK_NAMES, given);
+    environment_set(run->arena, &run->env, no_proxy.lower, value);
+    environment_set(run->arena, &run->env, no_proxy.upper, value);
 }
 
 /* Returns the port. */
@@ -126,6 +159,8 @@ int network_open(struct run *run, struct error *error)
             return -1;
         add_proxy(network);
     }
+    if (is_managed(run) || run->plan->provider)
+        exempt_loopback(run);
     if (run->plan->provider && add_gateway(network, error) < 0)
         return -1;
     if (!is_managed(run) && run->plan->provider)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A web server on loopback for the proxy to reach, and a stand-in for the caller's own proxy.
 
-usage: origin.py FOLDER [--tls CERT KEY] [--ipv6] [--relay-to PORT]
+usage: origin.py FOLDER [--tls CERT KEY] [--address IP] [--port N] [--relay-to PORT]
 
 It announces its port and logs requests as the scripted providers do. Paths:
   /bytes/N, /chunks/N   N bytes, with a length or in chunks
@@ -153,12 +153,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("folder")
     parser.add_argument("--tls", nargs=2, metavar=("CERT", "KEY"))
-    parser.add_argument("--ipv6", action="store_true")
+    parser.add_argument("--address", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--relay-to", type=int)
     options = parser.parse_args()
-    if options.ipv6:
+    if ":" in options.address:
         scripted.Server.address_family = socket.AF_INET6
-    server = scripted.Server(("::1" if options.ipv6 else "127.0.0.1", 0), Origin)
+    server = scripted.Server((options.address, options.port), Origin)
     open(os.path.join(options.folder, "requests.jsonl"), "w").close()
     if options.tls:
         server.secure(*options.tls)

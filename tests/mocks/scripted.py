@@ -13,9 +13,12 @@ Each model request takes the script's next turn. In every API a turn may have:
   stall                      seconds to wait in mid-stream
   hold                       a path: wait in mid-stream until it exists
   raw, content_type          a list of strings, sent as they are, one chunk each
+  pings                      keep the stream alive N times, a tenth of a second apart
+  gzip                       compress a plain reply, whatever the request accepts
   repeat                     serve this turn N times
 """
 import argparse
+import gzip
 import json
 import os
 import ssl
@@ -23,6 +26,7 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 
 
 def tokens(fresh, cache_read, cache_write, output):
@@ -83,7 +87,10 @@ class Provider(BaseHTTPRequestHandler):
 
     def send_json(self, status, value, turn):
         data = self.with_key(json.dumps(value)).encode()
-        self.begin(status, {"content-type": "application/json", "content-length": len(data)}, turn)
+        headers = {"content-type": "application/json"}
+        if turn.get("gzip"):
+            data, headers["content-encoding"] = gzip.compress(data), "gzip"
+        self.begin(status, {**headers, "content-length": len(data)}, turn)
         if self.command != "HEAD":
             self.wfile.write(data)
 
@@ -103,6 +110,9 @@ class Provider(BaseHTTPRequestHandler):
 
     def pause(self, turn):
         time.sleep(turn.get("stall", 0))
+        for _ in range(turn.get("pings", 0)):
+            self.chunk(": ping\n\n")
+            time.sleep(0.1)
         while "hold" in turn and not os.path.exists(turn["hold"]):
             time.sleep(0.01)
 
@@ -123,6 +133,11 @@ class Provider(BaseHTTPRequestHandler):
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 512
+
+    def server_bind(self):
+        """Unlike HTTPServer's, this looks no name up."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def handle_error(self, request, address):
         if not isinstance(sys.exc_info()[1], OSError):
