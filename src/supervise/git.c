@@ -43,14 +43,15 @@ static int find_work(struct run *run, const struct git_repository *repository,
     if (git_work_empty(work))
         return 0;
     const bool first = repository == run->plan->git->repositories.items[0];
-    const char *folder = run->plan->run_folder;
+    const char *stem = arena_printf(run->arena, first ? "%s/git" : "%s/git-%zu",
+                                    run->plan->run_folder, savings->count);
     const struct git_saving saving = {
         .repository = repository,
         .work = *work,
         .staging =
             arena_printf(run->arena, "%s/" STAGING_NAME "/%zu", run->plan->scratch, savings->count),
-        .bundle = first ? path_join(run->arena, folder, "git.bundle")
-                        : arena_printf(run->arena, "%s/git-%zu.bundle", folder, savings->count),
+        .bundle = arena_printf(run->arena, "%s.bundle", stem),
+        .large_files = arena_printf(run->arena, "%s.lfs", stem),
     };
     list_add(run->arena, savings, (struct pending){saving, origin});
     return 0;

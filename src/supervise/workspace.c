@@ -155,16 +155,24 @@ static void check_vacancies(struct run *run)
     }
 }
 
-static const struct changes_record *compare(struct run *run, struct snapshot **snapshot)
+static const struct changes_record *compare(struct run *run, struct snapshot *snapshot)
 {
     struct changes_record *record = arena_new(run->arena, struct changes_record);
     struct error error;
-    if (snapshot_compare(*snapshot, run->arena, record, &error) < 0) {
-        run_judge(run, REASON_LAUNCHER_ERROR, "cannot record changes: %s", error.message);
-        record = NULL;
-    }
-    snapshot_release(snapshot);
-    return record;
+    if (snapshot_compare(snapshot, run->arena, record, &error) == 0)
+        return record;
+    run_judge(run, REASON_LAUNCHER_ERROR, "cannot record changes: %s", error.message);
+    return NULL;
+}
+
+static void check_protected(struct run *run)
+{
+    struct snapshot *snapshot = run->workspace->protected;
+    const struct changes_record *tampered = snapshot ? compare(run, snapshot) : NULL;
+    if (tampered && tampered->count)
+        run_judge(run, REASON_PROTECTED_PATH_CREATED,
+                  "%s is protected, and the run changed it; restore it before you use it",
+                  tampered->files.count ? tampered->files.items[0].path : "a path");
 }
 
 void workspace_finish(struct run *run)
@@ -173,17 +181,12 @@ void workspace_finish(struct run *run)
     if (!workspace || !workspace->opened)
         return;
     check_absent(run);
+    check_protected(run);
     if (run->plan->git)
         check_vacancies(run);
 
-    const struct changes_record *tampered =
-        workspace->protected ? compare(run, &workspace->protected) : NULL;
-    if (tampered && tampered->count)
-        run_judge(run, REASON_PROTECTED_PATH_CREATED,
-                  "%s is protected, and the run changed it; restore it before you use it",
-                  tampered->files.count ? tampered->files.items[0].path : "a path");
     const struct changes_record *changes =
-        workspace->writable ? compare(run, &workspace->writable) : NULL;
+        workspace->writable ? compare(run, workspace->writable) : NULL;
     run->receipt->changes = changes;
 
     git_run_finish(run, &workspace->git);
@@ -198,6 +201,11 @@ void workspace_close(struct run *run)
 {
     if (!run->workspace)
         return;
+    /* Only a managed sandbox discards what the acceptance check writes. */
+    if (run->receipt->acceptance && run->plan->boundary.kind == KIND_EXTERNAL) {
+        check_absent(run);
+        check_protected(run);
+    }
     snapshot_release(&run->workspace->writable);
     snapshot_release(&run->workspace->protected);
     run->workspace = NULL;

@@ -15,5 +15,5 @@ int workspace_open(struct run *run, struct error *error);
  * counts as added; one that is gone never existed.
  */
 void workspace_finish(struct run *run);
-/* After the acceptance check, which may use git. Takes a run in any state. */
+/* After the acceptance check, which may use git. It may judge. Takes a run in any state. */
 void workspace_close(struct run *run);

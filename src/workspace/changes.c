@@ -54,11 +54,6 @@ struct comparison {
     const char *closed; /* a folder that can no longer be listed */
 };
 
-static int compare_paths(const void *left, const void *right)
-{
-    return path_compare(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Serves for each struct that starts with a name. */
 static int compare_names(const void *left, const void *right)
 {
@@ -119,13 +114,8 @@ static struct strings sorted_union(struct arena *arena, const struct strings *le
         list_add(arena, &all, *path);
     list_each (path, right)
         list_add(arena, &all, *path);
-    list_sort(&all, compare_paths);
-
-    struct strings distinct = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (i == 0 || !text_equal(all.items[i], all.items[i - 1]))
-            list_add(arena, &distinct, all.items[i]);
-    return distinct;
+    paths_sort_unique(&all);
+    return all;
 }
 
 struct snapshot *snapshot_take(const struct change_scope *scope, struct error *error)
@@ -142,8 +132,7 @@ struct snapshot *snapshot_take(const struct change_scope *scope, struct error *e
     const struct strings skipped = sorted_union(arena, &snapshot->scope.skipped, &prepared);
     struct strings roots = {0};
     list_each (root, &snapshot->scope.roots)
-        if (!prepared.count ||
-            !bsearch(root, prepared.items, prepared.count, sizeof(char *), compare_paths))
+        if (!paths_contain(&prepared, *root))
             list_add(arena, &roots, *root);
 
     const struct walk_request request = {&roots, &skipped, remember, snapshot, &snapshot->top};

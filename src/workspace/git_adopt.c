@@ -1,6 +1,7 @@
 /* The commands that adopt a bundle. None of them overwrites a commit or touches a working file. */
 #include "workspace/git_bundle.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -112,6 +113,20 @@ static void adopt_head(const struct adoption *adoption)
         add_git(adoption, "reset", "--quiet", NULL);
 }
 
+static void adopt_large_files(const struct adoption *adoption)
+{
+    const struct git_saving *saving = adoption->saving;
+    const char *store = path_join(adoption->arena, saving->repository->layout.common, "lfs/objects");
+    scoped(buffer) struct buffer command = {0};
+    buffer_append_text(&command, "mkdir -p ");
+    text_append_shell_word(&command, store);
+    buffer_append_text(&command, " && cp -Rf ");
+    text_append_shell_word(&command, path_join(adoption->arena, saving->large_files, "."));
+    buffer_append_text(&command, " ");
+    text_append_shell_word(&command, store);
+    list_add(adoption->arena, adoption->commands, arena_text(adoption->arena, command.data));
+}
+
 void git_bundle_adopt(struct arena *arena, const struct git_saving *saving,
                       const struct git_refs *origin, const char *run_id, struct strings *commands)
 {
@@ -126,6 +141,8 @@ void git_bundle_adopt(struct arena *arena, const struct git_saving *saving,
 
     add_git(&adoption, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", saving->bundle,
             arena_printf(arena, "refs/*:refs/tallybox/%s/*", run_id), NULL);
+    if (saving->large_files)
+        adopt_large_files(&adoption);
     for (size_t i = 0; i < work->refs.count && i < NAMED_MAX; i++)
         adopt_ref(&adoption, &work->refs.items[i]);
     adopt_head(&adoption);

@@ -5,11 +5,13 @@
 #include "base/text.h"
 #include "workspace/git_private.h"
 
+#include <stdio.h>
 #include <sys/sendfile.h>
 
 /*
  * `run` links to the run's objects, which only the first three commands see. The last two prove
  * that the pack and the host's objects are enough. The host's refs are the staging repository's.
+ * Git LFS keeps its files beside the objects; those that are new and fit their names are copied.
  */
 const char git_bundle_script[] =
     "set -e\n"
@@ -24,6 +26,14 @@ const char git_bundle_script[] =
     "    unset GIT_ALTERNATE_OBJECT_DIRECTORIES\n"
     "    git index-pack --stdin <pack >/dev/null\n"
     "    git rev-list --objects --quiet --stdin --not --all <needed\n"
+    "    read -r host <objects/info/alternates || host=/nonexistent\n"
+    "    for file in run/../lfs/objects/*/*/*; do\n"
+    "        name=${file#run/../lfs/objects/}\n"
+    "        test -f \"$file\" && test ! -e \"$host/../lfs/objects/$name\" || continue\n"
+    "        test \"$(sha256sum <\"$file\")\" = \"${name##*/}  -\" || continue\n"
+    "        mkdir -p \"lfs/${name%/*}\"\n"
+    "        cat \"$file\" >\"lfs/$name\"\n"
+    "    done\n"
     "done\n";
 
 /* Git would wait for ever on a FIFO. `depth` counts the levels of folders that it reads below. */
@@ -191,9 +201,16 @@ int git_bundle_write(struct git_saving *saving, struct error *error)
         return git_fail_open(&reader, saving->staging, "pack");
 
     scoped(buffer) struct buffer header = {0};
-    if (!print_header(&arena, saving, commits.data, &header))
+    if (!print_header(&arena, saving, commits.data, &header)) {
         saving->bundle = NULL;
-    else if (write_file(saving->bundle, &header, pack_fd) < 0)
+        return 0;
+    }
+    if (write_file(saving->bundle, &header, pack_fd) < 0)
         return fail_system(error, "cannot write %s", saving->bundle);
+    if (rename(path_join(&arena, saving->staging, "lfs"), saving->large_files) == 0)
+        return 0;
+    if (errno != ENOENT)
+        return fail_system(error, "cannot write %s", saving->large_files);
+    saving->large_files = NULL;
     return 0;
 }

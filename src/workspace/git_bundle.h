@@ -14,7 +14,9 @@ struct git_saving {
     const struct git_repository *repository;
     struct git_work work;
     const char *staging;
-    const char *bundle; /* git_bundle_write sets it to NULL if nothing turns out to be new */
+    /* git_bundle_write sets each to NULL if it has nothing new to put there. */
+    const char *bundle;
+    const char *large_files; /* a folder, laid out as Git LFS's store is */
 };
 
 int git_bundle_stage(const struct git_saving *saving, struct error *error);

@@ -14,11 +14,6 @@ struct search {
     struct strings host_ids; /* sorted, once it is needed */
 };
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static bool host_has(struct search *search, const char *id)
 {
     const struct git_repository *repository = search->repository;
@@ -30,9 +25,9 @@ static bool host_has(struct search *search, const char *id)
             list_add(search->reader->arena, ids, ref->id ? ref->id : "");
         list_each (stash, &repository->stashes)
             list_add(search->reader->arena, ids, stash->id);
-        list_sort(ids, compare_texts);
+        paths_sort_unique(ids);
     }
-    return ids->count && bsearch(&id, ids->items, ids->count, sizeof id, compare_texts);
+    return paths_contain(ids, id);
 }
 
 static void add_unnamed(struct search *search, const char *id)
@@ -115,16 +110,6 @@ static int find_other_heads(struct search *search)
     return 0;
 }
 
-static void sort_distinct(struct strings *texts)
-{
-    list_sort(texts, compare_texts);
-    size_t kept = 0;
-    list_each (text, texts)
-        if (!kept || !text_equal(*text, texts->items[kept - 1]))
-            texts->items[kept++] = *text;
-    texts->count = kept;
-}
-
 /* As after `rm -rf .git`. */
 static bool emptied(const char *folder, struct arena *arena)
 {
@@ -152,7 +137,7 @@ int git_work_find(const struct git_reader *reader, const struct git_repository *
     find_stashes(&search, &refs);
     if (find_former_heads(&search, folder) < 0 || find_other_heads(&search) < 0)
         return -1;
-    sort_distinct(&work->unnamed);
+    paths_sort_unique(&work->unnamed);
     return 0;
 }
 
