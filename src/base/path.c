@@ -76,3 +76,8 @@ bool paths_contain(const struct strings *sorted, const char *path)
     return sorted->count &&
            bsearch(&path, sorted->items, sorted->count, sizeof path, compare_paths) != NULL;
 }
+
+bool path_needs_workspace(const char *path)
+{
+    return path[0] != '/' && strcmp(path, "~") != 0 && strncmp(path, "~/", 2) != 0;
+}

@@ -119,6 +119,12 @@ bool authority_denies(const struct authority *authority, const char *path)
     return standing_of(authority, NULL, path, SCOPE_EXACT).denied;
 }
 
+bool authority_names(const struct authority *authority, const char *path)
+{
+    return granted_at(&authority->grants, path, SCOPE_SUBTREE) ||
+           granted_at(&authority->grants, path, SCOPE_EXACT);
+}
+
 static void add_named_paths(struct arena *arena, const struct authority *authority,
                             struct strings *paths)
 {

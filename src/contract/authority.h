@@ -18,6 +18,8 @@ enum access authority_access(const struct authority *authority, const char *path
 /* The access that the grants alone give, before `deny` and `protect`. */
 enum access authority_granted(const struct authority *authority, const char *path);
 bool authority_denies(const struct authority *authority, const char *path);
+/* Whether a grant has this very path. */
+bool authority_names(const struct authority *authority, const char *path);
 
 /*
  * Whether `have` allows all that `need` does. `missing` gets the smallest delta that would make it

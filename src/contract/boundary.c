@@ -1,14 +1,14 @@
 /* Boundaries, and the documents made of the same parts: ceilings, policies and deltas. */
 #include "contract/reader.h"
 
-#include "base/text.h"
+#include "base/path.h"
 
 const char *const access_names[] = {"", "read", "write", NULL};
 const char *const scope_names[] = {"subtree", "exact", NULL};
 const char *const kind_names[] = {"managed", "external", "bypass", NULL};
 const char *const policy_names[] = {"workspace-write", "read-only", NULL};
 const char *const git_mode_names[] = {"private", "read-only", NULL};
-static const char *const on_blocked_names[] = {"reject", "record", NULL};
+const char *const on_blocked_names[] = {"reject", "record", NULL};
 
 static int read_grant(struct reader *reader, const cJSON *value, const struct field *field,
                       void *out)
@@ -96,7 +96,7 @@ int boundary_parse(struct arena *arena, const struct buffer *bytes, struct bound
 
 static int require_absolute(const struct reader *reader, const char *member, const char *path)
 {
-    if (!path || path[0] == '/' || text_starts(path, "~/"))
+    if (!path || !path_needs_workspace(path))
         return 0;
     return reader_fail(reader, member,
                        "\"%s\" is relative, and there is no workspace here; "
@@ -115,9 +115,12 @@ static int require_absolute_grants(const struct reader *reader, const struct gra
 static int read_ceiling_boundary(struct reader *reader, const cJSON *value,
                                  const struct field *field, void *out)
 {
-    const struct boundary *boundary = out;
-    if (read_boundary(reader, value, field, out) < 0)
+    struct ceiling *ceiling = out;
+    struct boundary *boundary = &ceiling->boundary;
+    if (read_boundary(reader, value, field, boundary) < 0)
         return -1;
+    ceiling->rejects_blocked =
+        json_get(value, "on_blocked") && boundary->on_blocked == BLOCKED_REJECT;
     list_each (path, &boundary->deny)
         if (require_absolute(reader, "deny", *path) < 0)
             return -1;
@@ -133,7 +136,7 @@ int ceiling_parse(struct arena *arena, const struct buffer *bytes, struct ceilin
     static const struct field fields[] = {
         {"$schema", read_ignored, 0, NULL, false},
         {"version", read_version, 0, NULL, true},
-        {"boundary", read_ceiling_boundary, offsetof(struct ceiling, boundary), NULL, false},
+        {"boundary", read_ceiling_boundary, 0, NULL, false},
         {"limits", read_limits, offsetof(struct ceiling, limits), NULL, false},
         {"provider", read_provider, offsetof(struct ceiling, provider), NULL, false},
         {"pass_env", read_variable_names, offsetof(struct ceiling, pass_env), NULL, false},

@@ -180,6 +180,7 @@ struct ceiling {
     const struct provider *provider;
     struct strings pass_env;
     const char *approver;
+    bool rejects_blocked; /* it spells out `on_blocked: reject` */
 };
 
 /* A file in policies/. Its paths and values may start with `~/`. */
@@ -197,6 +198,7 @@ extern const char *const scope_names[];
 extern const char *const kind_names[];
 extern const char *const policy_names[];
 extern const char *const git_mode_names[];
+extern const char *const on_blocked_names[];
 extern const char *const api_names[];
 extern const char *const limit_names[];
 

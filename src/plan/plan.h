@@ -50,7 +50,7 @@ struct plan_context {
     const char *contract_path; /* NULL unless the contract is a file */
     bool stdin_claimed;        /* the contract came from stdin */
     const char *key_path;      /* NULL for the default key */
-    const char *receipt_path;
+    const char *receipt_path;  /* absolute; planning resolves its folder, or unsets it if unsafe */
     const char *ceiling_path;
     const char *external_owner;
     bool allow_bypass;
@@ -66,17 +66,20 @@ struct plan {
     const char *home; /* these paths are resolved */
     const char *workspace;
     const char *cwd;
-    const char *run_folder; /* outlives the run; the supervisor makes both folders */
-    const char *scratch;    /* private to the run, and removed at its end: see plan_inside */
+    const char *home_inside;  /* the child's HOME */
+    const char *tmp_inside;   /* its TMPDIR */
+    struct named_texts links; /* with their targets resolved */
+    const char *run_folder;   /* outlives the run; the supervisor makes both folders */
+    const char *scratch;      /* private to the run, and removed at its end: see plan_inside */
 
-    struct boundary boundary;   /* from the contract, or from its file */
-    const char *boundary_file;  /* absolute, or NULL */
-    struct authority authority; /* policies and grants, absent ones included */
+    struct boundary boundary;       /* from the contract, or from its file */
+    const char *boundary_file;      /* absolute, or NULL */
+    struct authority authority;     /* policies and grants, the boundary's absent ones included */
+    struct strings authority_files; /* the boundary and ceiling files, to be watched */
     const struct ceiling *ceiling;
     struct authority ceiling_authority;
     struct grants reached;  /* other host paths that the contract has tallybox use */
     struct strings secrets; /* hidden whatever is granted */
-    struct strings pinned;  /* read-only whatever is granted */
     struct limits limits;
     const struct provider *provider; /* complete; `key_file` is resolved. NULL without one. */
 
@@ -91,20 +94,26 @@ struct plan {
     struct strings argv; /* empty for an agent, whose lane renders it at launch */
     struct strings env;  /* less what the network and the lane add at launch */
     struct executable executable;
-    struct executable accept_executable;
-    struct agent_plan *agent; /* NULL for a plain command */
-    struct git_plan *git;     /* NULL where git is not set up */
+    const char *accept_program; /* as it is started, or NULL */
+    struct agent_plan *agent;   /* NULL for a plain command */
+    struct git_plan *git;       /* NULL where git is not set up */
 
     struct digest digest;
     struct delta required; /* filled when planning ends in boundary_required */
 
-    struct resolver *resolver;
+    struct draft *draft; /* the planner's own notes */
 };
 
 struct plan *plan_new(const struct contract *contract, const struct plan_context *context);
 int plan_build(struct plan *plan, struct error *error);
 void plan_release(struct plan **plan);
 cJSON *plan_to_json(const struct plan *plan);
+/* Reads `authority_files` again. Fails if they no longer allow all that the plan holds. */
+int plan_recheck(const struct plan *plan, struct error *error);
+
+struct strings environment_names(struct arena *arena, const struct strings *env);
+/* Sets the contract's own `env` and `pass_env`. */
+void plan_apply_variables(const struct plan *plan, struct arena *arena, struct strings *env);
 
 /*
  * The path by which the child knows `plan->scratch`/NAME: below INSIDE_FOLDER in a managed sandbox,

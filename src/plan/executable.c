@@ -1,0 +1,214 @@
+/* Finds a command's program as a shell inside would, and what the kernel needs to start it. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/draft.h"
+#include "plan/interpreter.h"
+
+enum {
+    INTERPRETERS_MAX = 5 /* as in the kernel */
+};
+
+struct program {
+    const char *path;
+    struct resolved resolved;
+};
+
+static int with_exit_code(struct error *error, int exit_code)
+{
+    error->exit_code = exit_code;
+    return -1;
+}
+
+#define refuse(error, exit_code, ...)                                                              \
+    (error_set(error, REASON_EXECUTABLE_MISSING, __VA_ARGS__), with_exit_code(error, exit_code))
+
+static bool can_run(const struct resolved *file)
+{
+    return file->exists && S_ISREG(file->status.st_mode) &&
+           faccessat(AT_FDCWD, file->path, X_OK, AT_EACCESS) == 0;
+}
+
+static bool is_visible(const struct plan *plan, const struct resolved *file)
+{
+    return plan->boundary.kind == KIND_BYPASS ||
+           authority_access(&plan->authority, file->path) != ACCESS_NONE;
+}
+
+/* The folder of links exists only during the run, so a path through it is followed here. */
+static const char *from_cwd(struct plan *plan, const char *path)
+{
+    if (plan->contract->cwd || !plan->links.count || path[0] == '/')
+        return path_join(&plan->arena, plan->cwd, path);
+    while (text_starts(path, "./"))
+        path += 1 + strspn(path + 1, "/");
+    const size_t length = strcspn(path, "/");
+    list_each (link, &plan->links)
+        if (strlen(link->name) == length && text_starts(path, link->name))
+            return arena_printf(&plan->arena, "%s%s", link->text, path + length);
+    return path_join(&plan->arena, plan->cwd, path);
+}
+
+/* With `inside`, a program that the boundary shows comes before one that it does not. */
+static bool search(struct plan *plan, const char *name, const char *folders, bool inside,
+                   struct program *best)
+{
+    int best_rank = 0;
+    for (const char *rest = folders ? folders : "/usr/bin:/bin"; rest && best_rank < 3;) {
+        const size_t length = strcspn(rest, ":");
+        const char *folder = length ? arena_bytes(&plan->arena, rest, length) : ".";
+        rest = rest[length] ? rest + length + 1 : NULL;
+        if (!inside && folder[0] != '/')
+            continue;
+        const char *path = path_join(&plan->arena, folder, name);
+        struct program found = {inside ? from_cwd(plan, path) : path, {0}};
+        struct error ignored;
+        if (plan_resolve(plan, found.path, &found.resolved, &ignored) < 0 ||
+            !found.resolved.exists || S_ISDIR(found.resolved.status.st_mode))
+            continue;
+        const int rank = !can_run(&found.resolved)                      ? 1
+                         : inside && !is_visible(plan, &found.resolved) ? 2
+                                                                        : 3;
+        if (rank > best_rank) {
+            best_rank = rank;
+            *best = found;
+        }
+    }
+    return best_rank > 0;
+}
+
+int plan_find_program(struct plan *plan, const char *name, struct resolved *resolved,
+                      struct error *error)
+{
+    struct program found;
+    if (strchr(name, '/'))
+        return plan_resolve(plan, name, resolved, error);
+    if (!search(plan, name, getenv("PATH"), false, &found))
+        return refuse(error, EXIT_NOT_FOUND, "%.1024s is not on PATH", name);
+    *resolved = found.resolved;
+    return 0;
+}
+
+/* `what` says whose program it is, for messages. */
+static int find(struct plan *plan, const char *what, const char *name, struct program *program,
+                struct error *error)
+{
+    if (!strchr(name, '/')) {
+        if (!search(plan, name, environment_get(&plan->env, "PATH"), true, program))
+            return refuse(error, EXIT_NOT_FOUND, "%s, \"%.1024s\", is not on PATH; %s", what, name,
+                          strchr(name, ' ') ? "no shell splits it, so give each word by itself"
+                                            : "install it, or give its path");
+    } else {
+        program->path = text_starts(name, "~/") ? path_join(&plan->arena, plan->home, name + 2)
+                                                : from_cwd(plan, name);
+        if (plan_resolve(plan, program->path, &program->resolved, error) < 0)
+            return fail_wrap(error, REASON_EXECUTABLE_MISSING, "%s", what),
+                   with_exit_code(error, EXIT_NOT_EXECUTABLE);
+    }
+    const struct resolved *file = &program->resolved;
+    if (!file->exists)
+        return refuse(error, EXIT_NOT_FOUND, "%s, %s, does not exist", what, file->path);
+    if (!can_run(file))
+        return refuse(error, EXIT_NOT_EXECUTABLE, "%s, %s, %s", what, file->path,
+                      S_ISREG(file->status.st_mode) ? "is not executable; try chmod +x"
+                                                    : "is not a regular file");
+    if (plan->boundary.kind != KIND_BYPASS &&
+        check_escape(plan, what, file, ACCESS_READ, error) < 0)
+        return -1;
+    need_to_read(plan, what, file);
+    return 0;
+}
+
+static struct interpreter interpreter_of(struct plan *plan, const char *path)
+{
+    char head[PROGRAM_HEAD_BYTES];
+    scoped(fd) int fd = open_regular(AT_FDCWD, path);
+    const ssize_t size = fd < 0 ? -1 : read(fd, head, sizeof head);
+    return interpreter_parse(&plan->arena, head, size < 0 ? 0 : (size_t)size);
+}
+
+/* The kernel would say ENOENT, and the user would look for the wrong file. */
+static int find_interpreters(struct plan *plan, const char *path, int depth, struct error *error)
+{
+    const struct interpreter interpreter = interpreter_of(plan, path);
+    const char *const names[] = {interpreter.path, interpreter.searched};
+    for (size_t i = 0; depth < INTERPRETERS_MAX && i < COUNT(names) && names[i]; i++) {
+        if (strchr(names[i], '\r'))
+            return refuse(error, EXIT_NOT_FOUND,
+                          "the #! line of %s ends in a carriage return; save it with LF line ends",
+                          path);
+        const char *what = arena_printf(&plan->arena, "the %s of %s",
+                                        interpreter.is_script ? "interpreter" : "loader", path);
+        struct program found;
+        if (find(plan, what, names[i], &found, error) < 0 ||
+            (interpreter.is_script &&
+             find_interpreters(plan, found.resolved.path, depth + 1, error) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int plan_identify(struct plan *plan, const struct resolved *program, struct executable *executable,
+                  struct error *error)
+{
+    char start[2] = {0};
+    *executable = (struct executable){.path = program->path, .resolved = program->path};
+    scoped(fd) int fd = open_regular(AT_FDCWD, program->path);
+    if (fd < 0 && errno == EACCES)
+        return refuse(error, EXIT_NOT_EXECUTABLE,
+                      "%s cannot be read, so it cannot be named in a receipt; try chmod +r",
+                      program->path);
+    if (fd < 0 || fstat(fd, &executable->status) < 0 || pread(fd, start, sizeof start, 0) < 0 ||
+        digest_fd_cached(&plan->cache, fd, &executable->status, &executable->digest) < 0)
+        return fail_system(error, "cannot take the digest of %s", program->path);
+    executable->is_script = memcmp(start, "#!", sizeof start) == 0;
+
+    const char *wanted = plan->contract->executable_sha256;
+    executable->pinned = wanted != NULL;
+    if (!wanted || text_equal(wanted, executable->digest.hex))
+        return 0;
+    return fail(error, REASON_EXECUTABLE_MISMATCH,
+                "%s has the digest %s, not the contract's executable_sha256; if the change is "
+                "meant, update the contract",
+                program->path, executable->digest.hex);
+}
+
+int plan_command(struct plan *plan, struct error *error)
+{
+    struct program program;
+    plan->argv = plan->contract->command;
+    if (find(plan, "the command", plan->argv.items[0], &program, error) < 0)
+        return -1;
+    /* Nothing that no expansion could show is read, not even for its digest. */
+    if (plan_is_secret(plan, program.resolved.path) ||
+        authority_denies(&plan->authority, program.resolved.path))
+        return 0;
+    if (find_interpreters(plan, program.resolved.path, 0, error) < 0)
+        return -1;
+    if (!is_visible(plan, &program.resolved))
+        return 0;
+    if (plan_identify(plan, &program.resolved, &plan->executable, error) < 0)
+        return -1;
+    plan->executable.path = program.path;
+    return 0;
+}
+
+int plan_accept_command(struct plan *plan, struct error *error)
+{
+    const struct accept *accept = plan->contract->accept;
+    if (!accept || !accept->command.count)
+        return 0;
+    const char *name = accept->command.items[0];
+    struct program program = {from_cwd(plan, name), {0}};
+    struct error ignored;
+    /* The run itself may be about to write or repair it. */
+    const bool may_change =
+        strchr(name, '/') && !text_starts(name, "~/") &&
+        plan_resolve(plan, program.path, &program.resolved, &ignored) == 0 &&
+        authority_access(&plan->authority, program.resolved.path) == ACCESS_WRITE;
+    if (!may_change && (find(plan, "the acceptance check", name, &program, error) < 0 ||
+                        find_interpreters(plan, program.resolved.path, 0, error) < 0))
+        return -1;
+    plan->accept_program = program.path;
+    return 0;
+}

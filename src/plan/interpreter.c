@@ -1,0 +1,48 @@
+#include "plan/interpreter.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <elf.h>
+
+static struct interpreter parse_script(struct arena *arena, const char *head, size_t size)
+{
+    char *line = arena_bytes(arena, head + 2, size - 2);
+    line[strcspn(line, "\n")] = '\0';
+    char *rest = NULL;
+    struct interpreter found = {.is_script = true, .path = strtok_r(line, " \t", &rest)};
+    const char *word = found.path ? strtok_r(NULL, " \t", &rest) : NULL;
+    if (word && text_equal(path_name(found.path), "env") && word[0] != '-' &&
+        !strpbrk(word, "=/") && !strtok_r(NULL, " \t", &rest))
+        found.searched = word;
+    return found;
+}
+
+/* Linkers put the loader's name in the first page. Elsewhere, the kernel's own error must do. */
+static const char *parse_loader(struct arena *arena, const char *head, size_t size)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    if (size < sizeof header)
+        return NULL;
+    memcpy(&header, head, sizeof header);
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phoff > size)
+        return NULL;
+    size_t at = header.e_phoff;
+    for (size_t i = 0; i < header.e_phnum && size - at >= sizeof segment; i++) {
+        memcpy(&segment, head + at, sizeof segment);
+        at += sizeof segment;
+        if (segment.p_type == PT_INTERP && segment.p_offset < size && segment.p_filesz > 1 &&
+            segment.p_filesz <= size - segment.p_offset)
+            return arena_bytes(arena, head + segment.p_offset, segment.p_filesz);
+    }
+    return NULL;
+}
+
+struct interpreter interpreter_parse(struct arena *arena, const char *head, size_t size)
+{
+    if (size >= 2 && memcmp(head, "#!", 2) == 0)
+        return parse_script(arena, head, size);
+    const bool is_elf = size >= SELFMAG && memcmp(head, ELFMAG, SELFMAG) == 0;
+    return (struct interpreter){.path = is_elf ? parse_loader(arena, head, size) : NULL};
+}

@@ -1,0 +1,78 @@
+/* The shipped policies, read from their files. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/draft.h"
+
+static int refuse_unknown(struct plan *plan, const char *name, struct error *error)
+{
+    struct resolveds files = {0};
+    struct strings names = {0};
+    if (folder_entries(plan, plan->context.places->policies, &files, error) < 0)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "tallybox's installation is incomplete");
+    list_each (file, &files) {
+        const char *base = path_name(file->path);
+        const char *known = arena_bytes(&plan->arena, base, strcspn(base, "."));
+        if (S_ISREG(file->status.st_mode) && !text_equal(known, "system") &&
+            !text_equal(known, policy_names[POLICY_WORKSPACE_WRITE]) &&
+            !text_equal(known, policy_names[POLICY_READ_ONLY]))
+            list_add(&plan->arena, &names, known);
+    }
+    paths_sort_unique(&names);
+    scoped(buffer) struct buffer choices = {0};
+    list_each (known, &names)
+        buffer_printf(&choices, "%s%s", choices.size ? ", " : "", *known);
+    return fail(error, REASON_INVALID_CONTRACT,
+                "/boundary/include: there is no policy \"%.200s\" to include; choose from %s", name,
+                buffer_text(&choices));
+}
+
+static int load(struct plan *plan, const char *name, struct strings *loaded, struct policy *merged,
+                struct error *error)
+{
+    struct arena *arena = &plan->arena;
+    if (strings_contain(loaded, name))
+        return 0;
+    list_add(arena, loaded, name);
+
+    const char *path = arena_printf(arena, "%s/%s.json", plan->context.places->policies, name);
+    scoped(buffer) struct buffer bytes = {0};
+    struct policy policy;
+    if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0)
+        return errno == ENOENT || errno == ENAMETOOLONG
+                   ? refuse_unknown(plan, name, error)
+                   : fail_system(error, "cannot read the policy %s", path);
+    if (policy_parse(arena, &bytes, &policy, error) < 0)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "the policy %s is damaged", path);
+
+    list_each (inner, &policy.include)
+        if (load(plan, *inner, loaded, merged, error) < 0)
+            return -1;
+    list_each (grant, &policy.grants)
+        list_add(arena, &merged->grants, *grant);
+    list_each (denied, &policy.deny)
+        list_add(arena, &merged->deny, *denied);
+    list_each (protected, &policy.protect)
+        list_add(arena, &merged->protect, *protected);
+    list_each (variable, &policy.env)
+        list_add(arena, &merged->env, *variable);
+    return 0;
+}
+
+int policies_load(struct plan *plan, const struct boundary *boundary, struct policy *merged,
+                  struct error *error)
+{
+    struct strings loaded = {0};
+    *merged = (struct policy){0};
+    if (load(plan, policy_names[boundary->policy], &loaded, merged, error) < 0)
+        return -1;
+    list_each (name, &boundary->include) {
+        /* Included, a base policy would make a read-only boundary writable. */
+        if (strpbrk(*name, "/.") || text_equal(*name, policy_names[POLICY_WORKSPACE_WRITE]) ||
+            text_equal(*name, policy_names[POLICY_READ_ONLY]))
+            return refuse_unknown(plan, *name, error);
+        if (load(plan, *name, &loaded, merged, error) < 0)
+            return -1;
+    }
+    return 0;
+}

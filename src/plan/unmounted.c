@@ -1,0 +1,90 @@
+/*
+ * The external and bypass kinds have no mounts. Their plan lists what Landlock is to allow, and
+ * the private folders and links that the supervisor makes for real.
+ */
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/draft.h"
+
+static const char *hidden_within(const struct strings *hidden, const char *folder)
+{
+    list_each (path, hidden)
+        if (path_within(*path, folder))
+            return *path;
+    return NULL;
+}
+
+/* Landlock only adds rights, so a folder with something hidden in it is allowed entry by entry. */
+static int allow_around(struct plan *plan, const struct mount *mount, const struct strings *hidden,
+                        struct error *error)
+{
+    const char *inner = hidden_within(hidden, mount->path);
+    if (!inner) {
+        list_add(&plan->arena, &plan->mounts, *mount);
+        return 0;
+    }
+    if (paths_contain(hidden, mount->path))
+        return 0;
+    if (mount->writable)
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "%s must stay hidden, and the external kind cannot hide it inside the write "
+                    "grant %s; move it out of there",
+                    inner, mount->path);
+    struct resolveds entries = {0};
+    if (folder_entries(plan, mount->path, &entries, error) < 0)
+        return -1;
+    list_add(&plan->arena, &plan->mounts,
+             (struct mount){.kind = MOUNT_FOLDER, .path = mount->path, .type = S_IFDIR});
+    list_each (entry, &entries) {
+        struct mount part = mount_of(MOUNT_BIND, entry, false);
+        part.skippable = true;
+        if (part.type != S_IFLNK && allow_around(plan, &part, hidden, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int allow_grant(struct plan *plan, const struct wish *wish, const struct strings *hidden,
+                       struct error *error)
+{
+    const struct mount *mount = &wish->mount;
+    if (wish->origin == ORIGIN_GRANT && !mount->writable &&
+        authority_granted(&plan->draft->boundary.writes, mount->path) == ACCESS_WRITE)
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "the external kind cannot keep %s read-only inside a write grant; list it in "
+                    "`protect`, which is checked after the run",
+                    mount->path);
+    return allow_around(plan, mount, hidden, error);
+}
+
+int plan_without_mounts(struct plan *plan, struct error *error)
+{
+    const bool confined = plan->boundary.kind == KIND_EXTERNAL;
+    /* Direct egress needs name servers, and this file is often a link out of /etc. */
+    struct resolved name_servers;
+    struct error unreachable;
+    if (confined && plan_resolve(plan, "/etc/resolv.conf", &name_servers, &unreachable) == 0 &&
+        name_servers.exists)
+        plan_show_tool(plan, &name_servers);
+
+    struct strings hidden = {0};
+    list_each (wish, &plan->draft->wishes)
+        if (wish->origin == ORIGIN_HIDE)
+            list_add(&plan->arena, &hidden, wish->mount.path);
+    paths_sort_unique(&hidden);
+
+    list_each (wish, &plan->draft->wishes) {
+        const enum mount_kind kind = wish->mount.kind;
+        if (wish->origin == ORIGIN_SYSTEM || wish->origin == ORIGIN_OWN) {
+            if (confined || kind == MOUNT_PRIVATE || kind == MOUNT_LINK)
+                list_add(&plan->arena, &plan->mounts, wish->mount);
+        } else if (confined && kind == MOUNT_BIND && wish->origin != ORIGIN_PROTECT &&
+                   allow_grant(plan, wish, &hidden, error) < 0) {
+            return -1;
+        }
+    }
+    if (!confined)
+        plan->absent = plan->read_only = (struct strings){0};
+    plan->watched = (struct strings){0};
+    return 0;
+}
