@@ -2,6 +2,7 @@
 
 #include "base/scoped.h"
 
+#include <fcntl.h>
 #include <linux/landlock.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -10,6 +11,18 @@ enum {
     SCOPE_ABSTRACT_SOCKETS = 1 << 0,
     SCOPE_SIGNALS = 1 << 1
 };
+
+/* An older kernel accepts the longer structure while the fields it lacks are zero. */
+struct attributes {
+    uint64_t handled_fs;
+    uint64_t handled_net;
+    uint64_t scopes;
+};
+
+static int create(const struct attributes *attributes)
+{
+    return (int)syscall(SYS_landlock_create_ruleset, attributes, sizeof *attributes, 0);
+}
 
 int landlock_abi(void)
 {
@@ -27,14 +40,9 @@ int ruleset_open(struct ruleset *ruleset)
                             : abi >= LANDLOCK_ABI_DEVICE_IOCTL ? RIGHT_DEVICE_IOCTL
                             : abi >= LANDLOCK_ABI_TRUNCATE     ? RIGHT_TRUNCATE
                                                                : RIGHT_REFER;
-    /* An older kernel accepts the longer structure while the fields it lacks are zero. */
-    const struct {
-        uint64_t handled_fs;
-        uint64_t handled_net;
-        uint64_t scopes;
-    } attributes = {2 * newest - 1, 0,
-                    abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0};
-    const int fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    const struct attributes attributes = {
+        2 * newest - 1, 0, abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0};
+    const int fd = create(&attributes);
     if (fd < 0)
         return -1;
     *ruleset = (struct ruleset){fd, abi, attributes.handled_fs};
@@ -57,4 +65,15 @@ int ruleset_enforce(const struct ruleset *ruleset)
 void ruleset_release(struct ruleset *ruleset)
 {
     fd_release(&ruleset->fd);
+}
+
+int landlock_scope_signals(void)
+{
+    /* Any ruleset forbids moves between folders unless a rule allows them. */
+    const struct attributes attributes = {RIGHT_REFER, 0, SCOPE_SIGNALS};
+    scoped(ruleset) struct ruleset ruleset = {.fd = create(&attributes), .handled = RIGHT_REFER};
+    scoped(fd) int root_fd = open("/", O_PATH | O_CLOEXEC);
+    if (ruleset.fd < 0 || root_fd < 0 || ruleset_allow(&ruleset, root_fd, RIGHT_REFER) < 0)
+        return -1;
+    return ruleset_enforce(&ruleset);
 }

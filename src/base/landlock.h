@@ -46,3 +46,5 @@ int ruleset_allow(const struct ruleset *ruleset, int path_fd, uint64_t rights);
 /* Sets no_new_privs and confines the calling thread. */
 int ruleset_enforce(const struct ruleset *ruleset);
 void ruleset_release(struct ruleset *ruleset);
+/* From now on the caller can signal only itself and its descendants. Nothing else changes. */
+int landlock_scope_signals(void);

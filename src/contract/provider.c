@@ -16,23 +16,27 @@ const struct api_defaults *api_defaults(enum provider_api api)
     return &table[api];
 }
 
-/* The messages do not quote it, because a mistaken one may hold a password. */
+/* The causes do not quote it, because a mistaken one may hold a password. */
+const char *provider_url_fault(const char *url)
+{
+    if (!text_starts(url, "https://") && !text_starts(url, "http://"))
+        return "must start with https:// or http://";
+    for (const char *at = url; *at; at++)
+        if (*at <= ' ' || *at > '~' || strchr("?#\\", *at))
+            return "must be plain ASCII, with no space, query or fragment";
+    const char *host = strstr(url, "//") + 2;
+    const size_t length = strcspn(host, "/");
+    if (!length || memchr(host, '@', length))
+        return "needs a host and no password; the key goes in key_env";
+    return NULL;
+}
+
 static int read_url(struct reader *reader, const cJSON *value, const struct field *field, void *out)
 {
     if (read_word(reader, value, field, out) < 0)
         return -1;
-    const char *url = value->valuestring;
-    if (!text_starts(url, "https://") && !text_starts(url, "http://"))
-        return reader_fail(reader, NULL, "must start with https:// or http://");
-    for (const char *at = url; *at; at++)
-        if (*at <= ' ' || *at > '~' || strchr("?#\\", *at))
-            return reader_fail(reader, NULL,
-                               "must be plain ASCII, with no space, query or fragment");
-    const char *host = strstr(url, "//") + 2;
-    const size_t length = strcspn(host, "/");
-    if (!length || memchr(host, '@', length))
-        return reader_fail(reader, NULL, "needs a host and no password; the key goes in key_env");
-    return 0;
+    const char *fault = provider_url_fault(value->valuestring);
+    return fault ? reader_fail(reader, NULL, "%s", fault) : 0;
 }
 
 int read_provider(struct reader *reader, const cJSON *value, const struct field *field, void *out)

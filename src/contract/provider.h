@@ -10,3 +10,5 @@ struct api_defaults {
 };
 
 const struct api_defaults *api_defaults(enum provider_api api);
+/* What is wrong with a base URL, or NULL. */
+const char *provider_url_fault(const char *url);

@@ -46,6 +46,16 @@ static int hide_key_file(struct plan *plan, struct provider *provider, struct er
     return 0;
 }
 
+/* A caller who has set a base URL has a key for that host, which must not go to another. */
+static int default_url(struct provider *provider, struct error *error)
+{
+    const struct api_defaults *api = api_defaults(provider->api);
+    const char *callers = getenv(api->url_variable);
+    provider->url = callers && *callers ? callers : api->url;
+    const char *fault = provider_url_fault(provider->url);
+    return fault ? fail(error, REASON_INVALID_CONTRACT, "%s %s", api->url_variable, fault) : 0;
+}
+
 int plan_provider(struct plan *plan, const struct provider *defaults, struct error *error)
 {
     const struct provider *given = plan->contract->provider;
@@ -57,13 +67,17 @@ int plan_provider(struct plan *plan, const struct provider *defaults, struct err
         return fail(error, REASON_INVALID_CONTRACT,
                     "/provider/api: this lane speaks %s, not %s; leave it out",
                     api_names[defaults->api], api_names[provider->api]);
+    if (defaults && provider->models.count &&
+        !strings_contain(&provider->models, defaults->models.items[0]))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "/provider/models: it lacks agent.model, %s; add that, or leave the list out",
+                    defaults->models.items[0]);
     if (defaults) {
         provider->api = defaults->api;
-        if (!provider->models.count)
-            provider->models = defaults->models;
+        provider->models = defaults->models;
     }
-    if (!provider->url)
-        provider->url = api_defaults(provider->api)->url;
+    if (!provider->url && default_url(provider, error) < 0)
+        return -1;
     if (!provider->key_env && !provider->key_file)
         provider->key_env = defaults && defaults->key_env
                                 ? defaults->key_env

@@ -1,0 +1,134 @@
+/* The first process while the command runs: it passes on signals, reaps, and ends the tree. */
+#include "sandbox/init.h"
+#include "sandbox/processes.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum {
+    GROUP_POLL_MILLISECONDS = 20
+};
+
+struct tree {
+    const struct init *init;
+    pid_t command;
+    bool ended;
+    int status;
+    bool interrupted; /* it has been asked to end */
+    bool doomed;
+};
+
+/* Without a pid namespace, a Landlock scope gives kill(-1) the same reach. */
+static bool enter_signal_scope(void)
+{
+    const pid_t outsider = getppid();
+    return landlock_scope_signals() == 0 && kill(outsider, 0) < 0 && errno == EPERM &&
+           getppid() == outsider && outsider != 1;
+}
+
+int reaper_open(const struct init *init, struct reaper *reaper, struct error *error)
+{
+    const enum boundary_kind kind = init->spec->kind;
+    sigset_t all;
+    sigset_t children;
+    sigfillset(&all);
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 ||
+        (reaper->child_signals = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
+        (kind != KIND_MANAGED && prctl(PR_SET_CHILD_SUBREAPER, 1) < 0))
+        return fail_system(error, "cannot watch the command's processes");
+    reaper->may_broadcast =
+        kind == KIND_MANAGED ? getpid() == 1 : kind == KIND_EXTERNAL && enter_signal_scope();
+    return 0;
+}
+
+static void note_exit(struct tree *tree, pid_t pid, int status)
+{
+    if (pid != tree->command || tree->ended)
+        return;
+    if (WIFSTOPPED(status)) {
+        channel_send(tree->init->channel, &(struct report){.kind = REPORT_STOPPED});
+        return;
+    }
+    tree->ended = true;
+    tree->status = status;
+}
+
+static void reap(struct tree *tree, int child_signals)
+{
+    struct signalfd_siginfo ignored;
+    while (read(child_signals, &ignored, sizeof ignored) > 0)
+        continue;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;)
+        note_exit(tree, pid, status);
+}
+
+static void obey(struct tree *tree)
+{
+    int signal;
+    if (recv(tree->init->channel, &signal, sizeof signal, 0) != sizeof signal ||
+        signal == SIGKILL) {
+        tree->doomed = true;
+        return;
+    }
+    kill(-tree->command, signal);
+    if (!tree->ended && getpgid(tree->command) != tree->command)
+        kill(tree->command, signal);
+    if (signal != SIGTSTP && signal != SIGCONT && signal != SIGWINCH)
+        tree->interrupted = true;
+}
+
+/* A shell dies of the signal at once, while the program that it started is still cleaning up. */
+static bool is_over(const struct tree *tree)
+{
+    return tree->doomed || (tree->ended && !(tree->interrupted && WIFSIGNALED(tree->status) &&
+                                             kill(-tree->command, 0) == 0));
+}
+
+static void end_tree(struct tree *tree, const struct reaper *reaper)
+{
+    for (int flags = WNOHANG;;) {
+        int status;
+        const pid_t pid = waitpid(-1, &status, flags | __WALL);
+        if (pid < 0 && errno != EINTR)
+            return;
+        if (pid > 0) {
+            note_exit(tree, pid, status);
+            flags = WNOHANG;
+            continue;
+        }
+        if (reaper->may_broadcast)
+            kill(-1, SIGKILL);
+        else
+            processes_kill_children(0);
+        flags = 0;
+    }
+}
+
+void reaper_run(const struct init *init, const struct reaper *reaper, pid_t command)
+{
+    struct tree tree = {.init = init, .command = command, .status = SIGKILL};
+    while (!is_over(&tree)) {
+        struct pollfd watched[] = {{.fd = reaper->child_signals, .events = POLLIN},
+                                   {.fd = init->channel, .events = POLLIN}};
+        if (poll(watched, COUNT(watched), tree.ended ? GROUP_POLL_MILLISECONDS : -1) < 0 &&
+            errno != EINTR)
+            break;
+        if (watched[1].revents)
+            obey(&tree);
+        if (watched[0].revents)
+            reap(&tree, reaper->child_signals);
+    }
+    end_tree(&tree, reaper);
+
+    struct report report = {.kind = REPORT_ENDED, .value = tree.status};
+    getrusage(RUSAGE_CHILDREN, &report.usage);
+    channel_send(init->channel, &report);
+    _exit(EXIT_SUCCESS);
+}
