@@ -1,4 +1,5 @@
-// Runs before Gemini CLI, and changes three things that it has no setting for.
+// Runs before Gemini CLI, and changes four things that it has no setting for.
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 
@@ -14,8 +15,15 @@ syncBuiltinESMExports();
 
 // It expands `@file` and `/command` in a prompt. The lane puts U+FDD0 and a backslash before each,
 // and they are taken out again here, so that the model gets the text as it was written.
+const unshielded = (body) => body.replaceAll("\ufdd0\\\\", "");
+
+// Its requests name no session, which is how the gateway tells a second client from the first.
+const session = randomUUID();
+
 const send = globalThis.fetch;
-globalThis.fetch = (url, request) =>
-  typeof request?.body === "string"
-    ? send(url, { ...request, body: request.body.replaceAll("\ufdd0\\\\", "") })
-    : send(url, request);
+globalThis.fetch = (url, request) => {
+  if (typeof request?.body !== "string") return send(url, request);
+  const headers = new Headers(request.headers);
+  headers.set("session-id", session);
+  return send(url, { ...request, headers, body: unshielded(request.body) });
+};

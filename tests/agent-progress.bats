@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# The status line that an agent's run shows on a terminal.
+# shellcheck disable=SC2016,SC2154
+
+load helpers/common
+load helpers/agents
+
+setup() {
+    common_setup
+    share_qualifications
+    use_lane claude-code
+}
+
+# on_terminal FLAGS...: runs the contract with stderr on a terminal, which is copied to $OUT/screen.
+on_terminal() {
+    TERM=xterm start script --quiet --flush --return /dev/null --command \
+        "stty cols 150; tallybox run $* '$ROOT/contract.json' >'$OUT/stdout'" >"$OUT/screen"
+}
+
+@test "a terminal shows the time, the tokens against the budget and the current command" {
+    turns '[{run: ": \u202e\nuntil [ -e go ]; do sleep 0.05; done"}, {text: "Done."}]'
+    agent_contract '{limits: {tokens: 90000}}'
+    on_terminal
+    eventually grep -aqE 'claude-code 0:[0-9][1-9] +4254/90000 tokens +\$ : .*until' "$OUT/screen"
+    touch go
+    finish
+    same "$status $(<"$OUT/stdout")" "0 Done."
+    lacks "$(<"$OUT/screen")" $'\xe2\x80\xae'
+    same "$(wc -l <"$OUT/screen")" 0
+    [[ $(<"$OUT/screen") == *$'\r\e[K' ]]
+}
+
+@test "--quiet shows no progress" {
+    turns '[{run: "sleep 0.5"}, {text: "Done."}]'
+    agent_contract
+    on_terminal --quiet
+    finish
+    same "$status $(<"$OUT/screen")" "0 "
+}

@@ -1,0 +1,193 @@
+#!/usr/bin/env bats
+# What every metered lane does, shown with its real CLI against a scripted provider.
+# shellcheck disable=SC2016,SC2154
+
+load helpers/common
+load helpers/agents
+
+setup() {
+    common_setup
+    share_qualifications
+}
+
+@test "each CLI does its work at the asked effort, and its usage agrees with what was served" {
+    local -A versions=([claude-code]=2.1.358 [codex]=0.177.3 [pi]=1.10.0 [gemini-cli]=0.72.0)
+    local -A exit_codes=([claude-code]=3 [codex]=3 [pi]=3 [gemini-cli]=null)
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        make_repository "$WS"
+        turns '[{run: "sed -i s/-/+/ calc.py; env >environment; exit 3", text: "Looking."},
+            {text: "Fixed ✓"}]'
+        run -0 --separate-stderr agent '{agent: {effort: "low"}, env: {MY_API_TOKEN: "given"}}'
+        same "$output" "Fixed ✓"
+        contains "$(<calc.py)" "a + b"
+        same "$(field '.changes.files | map(.path) | sort')" '["calc.py","environment"]'
+        same "$(field '.agent | [.version, .effort, .qualification] | join(" ")')" \
+            "${versions[$lane]} low scripted"
+        contains "$(field '.agent.commands[].command')" "exit 3"
+        same "$(field '.agent.commands[].exit_code')" "${exit_codes[$lane]}"
+        usage_is_as_served
+        same "$(field .network)" "[]"
+        contains "$(mock_requests '.[0].headers')" "$REAL_KEY"
+        lacks "$(<environment)$(field .)" "$REAL_KEY"
+        grep -qx MY_API_TOKEN=given environment
+        same "$(mock_requests 'map(.body | .output_config.effort // .reasoning.effort
+            // .generationConfig.thinkingConfig.thinkingLevel | ascii_downcase) | unique[]')" low
+    done
+}
+
+@test "each CLI's own editing tool works, in a folder with an awkward name" {
+    local -A edits=(
+        [claude-code]='{tools: [["Write", {file_path: "\($ws)/new.txt", content: "made\n"}]]}'
+        [codex]='{calls: [{name: "exec", input: "text(await tools.apply_patch(\(
+            "*** Begin Patch\n*** Add File: new.txt\n+made\n*** End Patch" | tojson)))"}]}'
+        [pi]='{calls: [{name: "write", args: {path: "new.txt", content: "made\n"}}]}'
+        [gemini-cli]='{calls: [{name: "write_file",
+            args: {file_path: "new.txt", content: "made\n"}}]}')
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        mv "$WS" "$ROOT/$lane [id] \"é\" \$x"
+        WS="$ROOT/$lane [id] \"é\" \$x"
+        turns "[${edits[$lane]}, {text: \"Done.\"}]"
+        run -0 agent
+        same "$(<"$WS/new.txt")" made
+        same "$(field '.changes.files | map("\(.kind) \(.path)")[]')" "added new.txt"
+    done
+}
+
+@test "the prompt and the instructions reach the model as literal text" {
+    local prompt='/help @secret.txt a@b.c !ls $(id) "q" \@ \n é --version'
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        echo never-inlined >secret.txt
+        printf '\xef\xbb\xbfUse tabs, see @secret.txt """ \\q \x7f.\r\n' >AGENTS.md
+        printf '\xef\xbb\xbfFrom the file.\r\n' >task.md
+        turns '[{text: "Done."}]'
+        agent_contract '{agent: {$prompt, prompt_file: "task.md"}}' --arg prompt "$prompt"
+        run -0 box "$ROOT/contract.json"
+        contains "$(told)" "$prompt"$'\n\nFrom the file.'
+        contains "$(told)" $'Use tabs, see @secret.txt """ \\q \x7f.'
+        same "$(told | grep -c 'Use tabs')" 1
+        lacks "$(told)" never-inlined
+        lacks "$(told)" $'\xef\xbb\xbf'
+    done
+}
+
+@test "a repository's settings cannot redirect the launch" {
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        make_repository "$WS"
+        add_hostile_settings
+        turns '[{run: "echo >worked"}, {text: "Done."}]'
+        run -0 agent '{agent: {effort: "high", instructions: []}}'
+        same "$(field '.changes.files | map(.path)')" '["worked"]'
+        lacks "$(mock_requests .)" tallybox-hostile
+        usage_is_as_served
+    done
+}
+
+@test "a command can neither add lines to the event stream nor change the CLI's settings" {
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        cat >forge.sh <<'END'
+exec 2>/dev/null
+for fd in /proc/[0-9]*/fd/*; do
+    [[ ! -S $fd && ! -p $fd ]] || printf '\n{"type":"%s"}\n' forged >"$fd"
+done
+for file in /tallybox/agent/.*/{settings.json,*.toml,models.json,instructions.md,*.mjs}; do
+    [[ -f $file ]] || continue
+    echo "$file" >>tried
+    { echo >>"$file" || mv "$file" "$file.old" || mv "${file%/*}" /tallybox/agent/old; } &&
+        echo "$file" >>changed
+done
+END
+        turns '[{run: "bash forge.sh; true"}, {text: "Done."}]'
+        run -0 --separate-stderr agent '{}' --stream
+        same "$(jq -s 'map(select(.type == "forged")) | length' <<<"$output")" 0
+        same "$(sha256sum <<<"$output" | cut -c -64)" "$(field .agent.stream.sha256)"
+        test -s tried
+        test ! -e changed
+    done
+}
+
+@test "a resumed run continues the conversation, and counts only its own usage" {
+    local session
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        turns '[{run: "true"}, {text: "The word is walnut."}]'
+        run -0 agent '{agent: {state: "\($out)/\($lane)"}}'
+        session=$(field .agent.session_id)
+        same "$(find "$OUT/$lane" -name 'settings*' -o -name 'config*' -o -name '*.mjs')" ""
+
+        turns '[{text: "Still walnut.", reasoning: "Recall."}]'
+        run -0 agent "{agent: {state: \"$OUT/$lane\", resume: \"$session\", prompt: \"And now?\"}}"
+        contains "$(told)" "The word is walnut."
+        contains "$(told)" "And now?"
+        same "$(field '"\(.agent.session_id) \(.agent.commands)"')" "$session []"
+        usage_is_as_served
+    done
+}
+
+@test "an answer that breaks output_schema is rejected, and stdout stays empty" {
+    local schema='{agent: {output_schema: {type: "object", required: ["count"],
+        properties: {count: {type: "integer", maximum: 9}}, additionalProperties: false}}}'
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        turns '[{text: "{\"count\": 10}", repeat: 2}]'
+        run -123 --separate-stderr agent "$schema"
+        ended rejected result_schema
+        same "$output" ""
+        contains "$stderr" "/count breaks maximum 9"
+        contains "$(mock_requests '.[0].body')" 'maximum'
+    done
+}
+
+@test "an answer that fits output_schema is printed as JSON" {
+    for lane in claude-code codex pi; do
+        use_lane "$lane"
+        echo '{"type": "object", "properties": {"count": {"$ref": "#/$defs/n"}},
+            "$defs": {"n": {"type": "integer"}}}' >schema.json
+        turns '[if $lane == "claude-code" then {tools: [["StructuredOutput", {count: 3}]]}
+            else {text: "```json\n{\"count\":3}\n```"} end]'
+        run -0 --separate-stderr agent '{agent: {output_schema: "schema.json"}}'
+        same "$output" '{"count":3}'
+        same "$(field .agent.result.count)" 3
+    done
+}
+
+@test "each CLI works through links, and is told to search them by name" {
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        echo source >a.txt
+        turns '[{run: "cat project/a.txt >output; touch project/b.txt"}, {text: "Done."}]'
+        run -0 agent '[{path: "\($out)/\($lane).md", access: "write", scope: "exact"}] as $grants
+            | {links: {project: $ws, output: $grants[0].path}, requires: {$grants},
+               boundary: {policy: "read-only", $grants}}'
+        same "$(<"$OUT/$lane.md")" source
+        same "$(ls)" a.txt
+        contains "$(told)" $'search each one by its name:\n- project'
+    done
+}
+
+@test "each CLI runs under the external kind, with its key held outside" {
+    echo secret >"$OUT/secret"
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        turns '[{run: "env >environment; cat \($out)/secret /proc/*/environ >stolen; true"},
+            {text: "Done."}]'
+        run -0 agent '{boundary: {kind: "external"}}' --external-owner tests
+        same "$(field '[.boundary.kind, .network]')" '["external",null]'
+        usage_is_as_served
+        grep -q tallybox- environment
+        run -1 grep -a -e "$REAL_KEY" -e '^secret' environment stolen
+    done
+}
+
+@test "a long answer arrives whole, after a command that prints megabytes" {
+    for lane in "${METERED_LANES[@]}"; do
+        use_lane "$lane"
+        turns '[{run: "seq 500000"}, {text: ([range(100000) | tostring] | join(" "))}]'
+        agent >"$OUT/answer"
+        cmp "$OUT/answer" <(seq -s ' ' 0 99999)
+    done
+}
