@@ -53,7 +53,7 @@ ceiling() {
     refused invalid_contract '{agent: {effort: "ultra"}}' "choose from none, minimal"
     refused invalid_contract '{agent: {max_turns: 3}}' "cannot limit turns"
     refused invalid_contract '{agent: {model: "--oss"}}' "is not a model's id"
-    refused invalid_contract '{provider: {api: "gemini"}}' "speaks the openai API"
+    refused invalid_contract '{provider: {api: "gemini"}}' "speaks openai"
     refused invalid_contract '{provider: {models: ["other"]}}' "/provider/models"
     refused invalid_contract '{env: {CODEX_HOME: "."}}' CODEX_HOME
     refused invalid_contract '{pass_env: ["OPENAI_API_KEY"]}' OPENAI_API_KEY
@@ -107,6 +107,14 @@ ceiling() {
     mv task.md AGENTS.md
     refused path_escapes '{}' AGENTS.md
     refused boundary_denied "{agent: {prompt_file: \"$XDG_CONFIG_HOME/tallybox/key\"}}" key
+}
+
+@test "naming a CLI shows nothing that a planted link leads to, or that is denied" {
+    ln -s "$CLI" planted
+    refused path_escapes '{agent: {executable: "./planted"}}' planted
+    install -D "$CLI" private/cursor-agent
+    refused boundary_denied '{agent: {executable: "private/cursor-agent"}, boundary: {deny: ["private"]}}' \
+        private/cursor-agent
 }
 
 @test "only a session of the same lane, workspace and kind can be resumed" {

@@ -1,6 +1,7 @@
 #include "lanes/lane.h"
 
 #include "base/text.h"
+#include "lanes/registry.h"
 
 #include <ctype.h>
 
@@ -8,9 +9,11 @@ enum {
     NAME_LENGTH_MAX = 200
 };
 
-const struct lane *const lanes[] = {
-    &lane_claude_code, &lane_gemini_cli, &lane_cursor, &lane_codex, &lane_pi, NULL,
-};
+#define DECLARATION(name) extern const struct lane name;
+#define ADDRESS(name) &(name),
+LANES(DECLARATION)
+
+const struct lane *const lanes[] = {LANES(ADDRESS) NULL};
 const char *const unsupported_lanes[] = {"muse", "agy", NULL};
 
 static bool words_contain(const char *const *words, const char *text)
@@ -96,9 +99,6 @@ static int check_agent(const struct lane *lane, const struct agent *agent, struc
                     "/agent/max_turns: the %s lane cannot limit turns; remove it, and bound the "
                     "run with `limits`",
                     lane->name);
-    if (agent->resume && !agent->state)
-        return fail(error, REASON_INVALID_CONTRACT,
-                    "/agent/resume: needs `state`, the folder that the earlier run named");
     if (agent->resume && !session_id_valid(agent->resume))
         return fail(error, REASON_INVALID_CONTRACT,
                     "/agent/resume: \"%.200s\" is not a session's id; copy `agent.session_id` from "
@@ -118,10 +118,6 @@ static int check_provider(const struct lane *lane, const struct contract *contra
                     "%s: the gateway cannot read the %s lane's traffic, so this cannot be "
                     "enforced; remove it",
                     provider ? "/provider" : "/limits/tokens", lane->name);
-    if (provider && provider->api != API_UNSET && provider->api != lane->api)
-        return fail(error, REASON_INVALID_CONTRACT,
-                    "/provider/api: the %s lane speaks the %s API; name that, or leave `api` out",
-                    lane->name, api_names[lane->api]);
     return 0;
 }
 

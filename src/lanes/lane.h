@@ -43,8 +43,6 @@ struct lane {
     void (*read_saved)(struct transcript *transcript, const cJSON *entry);
 };
 
-extern const struct lane lane_claude_code, lane_codex, lane_cursor, lane_gemini_cli, lane_pi;
-
 /* Both end with NULL. */
 extern const struct lane *const lanes[];
 extern const char *const unsupported_lanes[];

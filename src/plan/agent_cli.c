@@ -4,6 +4,7 @@
 #include "lanes/libraries.h"
 #include "lanes/tree.h"
 #include "plan/agent.h"
+#include "plan/draft.h"
 
 #include <stdio.h>
 
@@ -14,6 +15,19 @@ static int refuse_missing(struct error *error, int exit_code)
     return -1;
 }
 
+/* The CLI needs no grant, so this is all that keeps it from showing what is meant to be hidden. */
+static int check_showable(const struct plan *plan, const struct resolved *file, struct error *error)
+{
+    if (plan->boundary.kind == KIND_BYPASS)
+        return 0;
+    if (plan_is_secret(plan, file->path) || authority_denies(&plan->authority, file->path))
+        return fail(
+            error, REASON_BOUNDARY_DENIED,
+            "the CLI needs %s, which the boundary hides; install it elsewhere, or deny less",
+            file->path);
+    return check_escape(plan, "the agent's CLI", file, ACCESS_READ, error);
+}
+
 /* `advice` is for a program that is not there. Gives NULL with an error. */
 static const char *find_program(struct plan *plan, const char *name, const char *advice,
                                 struct error *error)
@@ -21,7 +35,8 @@ static const char *find_program(struct plan *plan, const char *name, const char 
     struct resolved found = {0};
     const int result = plan_find_program(plan, name, &found, error);
     if (result == 0 && found.exists)
-        return shims_follow(&plan->arena, found.path);
+        return check_showable(plan, &found, error) < 0 ? NULL
+                                                       : shims_follow(&plan->arena, found.path);
     if (result == 0 || (error->reason == REASON_EXECUTABLE_MISSING &&
                         error_exit_code(error) != EXIT_NOT_EXECUTABLE)) {
         error_set(error, REASON_EXECUTABLE_MISSING, "%s %s; %s", name,
@@ -66,7 +81,7 @@ static const char *find_node(struct plan *plan, struct error *error)
 static int show_part(struct plan *plan, const char *path, struct error *error)
 {
     struct resolved part;
-    if (plan_resolve(plan, path, &part, error) < 0)
+    if (plan_resolve(plan, path, &part, error) < 0 || check_showable(plan, &part, error) < 0)
         return -1;
     if (!part.exists)
         return fail(error, REASON_PATH_MISSING, "%s is gone; is the CLI being updated?", path);

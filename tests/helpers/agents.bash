@@ -1,7 +1,7 @@
 # Agent CLIs, real and stand-in, against scripted providers. Load it after common.bash.
 # shellcheck shell=bash disable=SC2034,SC2154,SC2016
 
-load helpers/mocks
+load "$TESTS/helpers/mocks"
 
 AGENTS=$TALLYBOX_CACHE/agents
 METERED_LANES=(claude-code codex pi gemini-cli)
