@@ -75,7 +75,7 @@ latest_receipt() {
 
 @test "tallybox-contract(5): an agent with an acceptance check" {
     start_provider
-    example $CONTRACT_PAGE fix-flaky-test | at_mock | box -
+    example $CONTRACT_PAGE fix-flaky-test | box -
     job_was_done "$RECEIPT"
     same "$(field .acceptance.exit.code)" 0
 }

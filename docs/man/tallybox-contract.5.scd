@@ -46,8 +46,8 @@ grant nothing.
 *env*, *pass_env*
 	Values to set, and names to copy from the caller. Otherwise there are only
 	HOME, USER, TMPDIR, the proxy variables, those of included policies, and the
-	caller's PATH, LANG, LC\_\*, TERM and TZ. The proxy's, the gateway's and a
-	lane's own variables are refused here, and for an agent so are PATH,
+	caller's PATH, LANG, LC\_\*, TERM and TZ. The gateway's and a lane's own
+	variables are refused here, and for an agent so are PATH,
 	NODE_OPTIONS and LD\_\*.
 
 *stdin*
@@ -87,7 +87,7 @@ grant nothing.
 	check's writes stay, and *deny* is refused.
 
 	_bypass_ is supervised but not confined, so the command can read the signing
-	key. It needs *--allow-bypass*.
+	key, and *deny* is refused. It needs *--allow-bypass*.
 
 *revision*
 	Raised by each *tallybox expand*. It starts at 0.
@@ -176,8 +176,9 @@ usual variables, forwards only model calls, and counts their tokens. It serves
 plain commands too. An agent's lane supplies the defaults.
 
 *api*, *url*
-	_anthropic_, _openai_ or _gemini_, and the base URL if it is not that
-	provider's own.
+	_anthropic_, _openai_ or _gemini_, and the base URL. That defaults to the
+	caller's ANTHROPIC_BASE_URL, OPENAI_BASE_URL or GOOGLE_GEMINI_BASE_URL, and
+	else to the provider's own.
 
 *key_env*, *key_file*
 	Where the key is: one of the two, by default the API's usual variable.
@@ -225,7 +226,8 @@ A ceiling, given with *--ceiling*, is the most that a supervisor lets a launch
 have. It holds *version*, *boundary*, *limits*, *provider*, *pass_env* and
 *approver*. Its paths are absolute, and it implies no workspace. A launch that
 asks for more is _exceeds_ceiling_, and limits that the contract leaves out are
-capped. *approver*, the path of a public key, makes an approval mandatory.
+capped. Its *git* of _read-only_, and an *on_blocked* of _reject_ that it spells
+out, bind too. *approver*, the path of a public key, makes an approval mandatory.
 
 Neither file may lie under a write grant. Both are watched: when one is gone,
 invalid, or no longer contains what the run holds, the run is stopped. Widening

@@ -96,7 +96,8 @@ _PATH_.pub. If either exists, it changes nothing and exits 1.
 Adds the delta on stdin, such as a receipt's _required_, to a boundary file. The
 change is atomic and raises _revision_ by one; of racing writers, one wins. A
 delta that is already contained changes nothing and exits 0. A _read-only_
-boundary never gains write or network access this way.
+boundary never gains write or network access this way. It prints
+{_revision_, _changed_}, or exits 125 if it refuses the delta.
 
 *--revision* _N_
 	The revision that you last saw. If the file has another, the exit is 1.
@@ -115,7 +116,8 @@ covers the resolved contract, the prompt and the executable.
 	The private key whose public half is the ceiling's _approver_.
 
 *--expires* _SECONDS_
-	How long the approval lasts. Its expiry also caps the run's wall limit.
+	How long the approval lasts, 3600 by default. Its expiry also caps the run's
+	wall limit.
 
 *--ceiling* _FILE_
 	The ceiling that the run will have.
@@ -256,6 +258,9 @@ The other commands exit 2 for a mistake on the command line.
 *ANTHROPIC_API_KEY*, *OPENAI_API_KEY*, *GEMINI_API_KEY*
 	The provider's key, unless the contract names another source. It stays
 	outside the sandbox. Claude Code also takes *CLAUDE_CODE_OAUTH_TOKEN*.
+
+*ANTHROPIC_BASE_URL*, *OPENAI_BASE_URL*, *GOOGLE_GEMINI_BASE_URL*
+	Where the gateway sends model calls, unless the contract has _provider.url_.
 
 *HTTPS_PROXY*
 	A proxy through which the sandbox's allowed connections go.

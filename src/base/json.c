@@ -96,15 +96,17 @@ void json_print(struct buffer *out, const cJSON *json, enum json_layout layout)
 {
     scoped(memory) char *text = cJSON_PrintBuffered(json, 4096, layout == JSON_INDENTED);
     if (layout == JSON_COMPACT) {
-        buffer_append_text(out, text);
+        text_append_inert_json(out, text);
         return;
     }
+    scoped(buffer) struct buffer inert = {0};
+    text_append_inert_json(&inert, text);
     /* cJSON lays out with tabs, and escapes those in strings, so each one here is layout. */
-    for (const char *at = text; *at; at++) {
+    for (const char *at = inert.data; *at; at++) {
         if (*at != '\t')
             buffer_append(out, at, 1);
         else
-            buffer_append_text(out, at > text && at[-1] == ':' ? " " : "  ");
+            buffer_append_text(out, at > inert.data && at[-1] == ':' ? " " : "  ");
     }
 }
 

@@ -81,6 +81,23 @@ void text_append_printable(struct buffer *out, const char *text)
     append_escaped(out, text, true);
 }
 
+void text_append_inert_json(struct buffer *out, const char *json)
+{
+    const size_t size = strlen(json);
+    size_t copied = 0;
+    for (size_t at = 0; at < size; at++) {
+        uint32_t code;
+        const size_t length =
+            (unsigned char)json[at] < 0x7f ? 0 : utf8_decode(json + at, size - at, &code);
+        if (length && steers_terminal(code)) {
+            buffer_append(out, json + copied, at - copied);
+            buffer_printf(out, "\\u%04x", code);
+            copied = at + length;
+        }
+    }
+    buffer_append(out, json + copied, size - copied);
+}
+
 void text_append_shell_word(struct buffer *out, const char *text)
 {
     bool plain = *text != '\0';

@@ -26,6 +26,8 @@ size_t utf8_mark_length(const char *bytes, size_t size);
 void text_append_utf8(struct buffer *out, const char *text);
 /* Also escapes control characters, newlines among them, and changes of writing direction. */
 void text_append_printable(struct buffer *out, const char *text);
+/* Appends JSON text, with \uXXXX for those of them that JSON allows raw in a string. */
+void text_append_inert_json(struct buffer *out, const char *json);
 /* Appends one word that a POSIX shell reads back as `text`. */
 void text_append_shell_word(struct buffer *out, const char *text);
 void hex_encode(char *out, const void *bytes, size_t size);

@@ -21,20 +21,5 @@ examples_in() {
 # run_example FILE TEXT
 run_example() {
     local script
-    script=$(example "$@") && as_typed "$script"
+    script=$(example "$@") && bash -e -o pipefail -c "$script"
 }
-
-# as_typed SCRIPT: only an agent's run differs from a user's, by going to the mock.
-as_typed() (
-    # shellcheck disable=SC2317
-    tallybox() {
-        if [[ $1 == run && " $* " == *" --agent "* ]]; then
-            command tallybox init "${@:2}" | at_mock | command tallybox run -
-        else
-            command tallybox "$@"
-        fi
-    }
-    export -f tallybox at_mock
-    export MOCK_URL
-    bash -e -o pipefail -c "$1"
-)

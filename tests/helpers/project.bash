@@ -21,23 +21,17 @@ mend_project() {
     sed -i 's/ - / + /' "$WS/add.sh"
 }
 
-# start_provider: also puts Claude Code on PATH, with a made-up key. Every conversation is told to
-# mend the project, so one provider serves one run.
+# start_provider: for one run. It also puts Claude Code on PATH, with a made-up key.
 start_provider() {
     mock_start anthropic '[
         {"tools": [["Bash", {"command": "sed -i \"s/ - / + /\" add.sh && make test"}]]},
         {"text": "The test passes now."}]'
     PATH=$PATH:$TALLYBOX_CACHE/agents/claude-code/node_modules/.bin
-    export ANTHROPIC_API_KEY=made-up-key
-}
-
-# at_mock: copies a contract from stdin to stdout, with an agent's provider set to the mock.
-at_mock() {
-    jq --arg url "$MOCK_URL" 'if .agent then .provider.url = $url else . end'
+    export ANTHROPIC_API_KEY=made-up-key ANTHROPIC_BASE_URL=$MOCK_URL
 }
 
 agent_contract() {
-    tallybox init --agent claude-code --model claude-sonnet-4-6 --prompt 'Mend the test.' | at_mock
+    tallybox init --agent claude-code --model claude-sonnet-4-6 --prompt 'Mend the test.'
 }
 
 # job_was_done [RECEIPT]: the edit landed, and the receipt has it and the tokens served.

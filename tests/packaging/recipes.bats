@@ -82,7 +82,7 @@ in_container() {
 
 @test "GitLab: the job's script runs an agent where namespaces are forbidden" {
     start_provider
-    at_mock <"$PACKAGING/gitlab/contract.json" >contract.json
+    cp "$PACKAGING/gitlab/contract.json" .
     run -125 in_container tallybox run -- true
     job=$(recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq .agent)
     export TALLYBOX_KEY=$SAMPLES/key TALLYBOX_KEY_PUB=$SAMPLES/key.pub
@@ -103,7 +103,7 @@ volume() {
 @test "Kubernetes: the Job's command runs an agent with its volumes, where namespaces are forbidden" {
     start_provider
     recipe json "$PACKAGING/kubernetes/job.yaml" >"$ROOT/objects"
-    jq -r '.data["contract.json"] // empty' "$ROOT/objects" | at_mock | volume contract contract.json
+    jq -r '.data["contract.json"] // empty' "$ROOT/objects" | volume contract contract.json
     volume secrets key <"$SAMPLES/key"
     volume secrets anthropic-api-key <<<secret-key
     unset ANTHROPIC_API_KEY
