@@ -65,6 +65,12 @@ cJSON *json_add_array(cJSON *parent, const char *key)
     return json_add(parent, key, cJSON_CreateArray());
 }
 
+cJSON *json_array_in(cJSON *parent, const char *key)
+{
+    cJSON *found = json_get(parent, key);
+    return found ? found : json_add_array(parent, key);
+}
+
 void json_add_text(cJSON *parent, const char *key, const char *text)
 {
     scoped(buffer) struct buffer valid = {0};

@@ -81,3 +81,10 @@ bool path_needs_workspace(const char *path)
 {
     return path[0] != '/' && strcmp(path, "~") != 0 && strncmp(path, "~/", 2) != 0;
 }
+
+char *path_from(struct arena *arena, const char *home, const char *base, const char *path)
+{
+    if (path[0] == '/' || path_needs_workspace(path))
+        return path_join(arena, base, path);
+    return path_join(arena, home, path + 1 + strspn(path + 1, "/"));
+}

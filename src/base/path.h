@@ -21,3 +21,5 @@ bool paths_contain(const struct strings *sorted, const char *path);
 
 /* For a path as a contract writes it: neither absolute nor below `~`. */
 bool path_needs_workspace(const char *path);
+/* Makes such a path absolute. Nothing is normalised. */
+char *path_from(struct arena *arena, const char *home, const char *base, const char *path);

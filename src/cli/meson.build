@@ -8,4 +8,13 @@ launcher_sources += files(
   'show_summary.c',
   'verify.c',
   'qualify.c',
+  'approve.c',
+  'caller.c',
+  'contract_flags.c',
+  'doctor.c',
+  'expand.c',
+  'init.c',
+  'plan.c',
+  'request.c',
+  'run.c',
 )

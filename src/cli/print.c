@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <termios.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -42,7 +43,10 @@ void print_message(const char *format, ...)
     scoped(buffer) struct buffer line = {0};
     buffer_append_text(&line, progress_shown ? ERASE_LINE "tallybox: " : "tallybox: ");
     text_append_printable(&line, message.message);
-    buffer_append_text(&line, "\n");
+    /* While a command has its own terminal, the caller's is raw. */
+    struct termios modes;
+    const bool raw = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST);
+    buffer_append_text(&line, raw ? "\r\n" : "\n");
     progress_shown = false;
     write_stderr(&line);
 }

@@ -67,7 +67,6 @@ struct draft {
 /* resolve.c. Relative paths start at `base`, or at the caller's directory if that is NULL. */
 int resolve_from(struct plan *plan, const struct resolved *base, const char *path,
                  struct resolved *resolved, struct error *error);
-const char *path_of_caller(struct arena *arena, const char *path, struct error *error);
 
 /* policy.c: the boundary's base policy and its includes, as one. */
 int policies_load(struct plan *plan, const struct boundary *boundary, struct policy *merged,

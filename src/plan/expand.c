@@ -110,12 +110,6 @@ static void restore_spelling(const struct delta *delta, const struct delta *need
     }
 }
 
-static cJSON *array_in(cJSON *object, const char *key)
-{
-    cJSON *array = json_get(object, key);
-    return array ? array : json_add_array(object, key);
-}
-
 static int write_expanded(struct plan *plan, const struct buffer *old, const struct delta *missing,
                           struct buffer *text, struct error *error)
 {
@@ -125,9 +119,9 @@ static int write_expanded(struct plan *plan, const struct buffer *old, const str
     cJSON_DeleteItemFromObjectCaseSensitive(json, "revision");
     json_add_count(json, "revision", plan->boundary.revision + 1);
     list_each (grant, &missing->grants)
-        json_add(array_in(json, "grants"), NULL, grant_to_json(grant));
+        json_add(json_array_in(json, "grants"), NULL, grant_to_json(grant));
     list_each (rule, &missing->network)
-        json_add_text(array_in(json, "network"), NULL, host_rule_text(&plan->arena, rule));
+        json_add_text(json_array_in(json, "network"), NULL, host_rule_text(&plan->arena, rule));
     json_print(text, json, JSON_INDENTED);
     if (text->size >= DOCUMENT_BYTES_MAX) {
         buffer_consume(text, text->size);

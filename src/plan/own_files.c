@@ -1,7 +1,6 @@
 /* Files that decide what a run may do or that prove what it did, and so must be out of its reach.
  */
 #include "base/path.h"
-#include "base/text.h"
 #include "plan/draft.h"
 
 static int add_secret(struct plan *plan, const char *path, struct error *error)
@@ -53,7 +52,7 @@ int plan_authority_file(struct plan *plan, const char *path, struct error *error
         return -1;
     if (!file.exists || !S_ISREG(file.status.st_mode))
         return 0;
-    list_add(&plan->arena, &plan->authority_files, path);
+    list_add(&plan->arena, &plan->authority_files, (struct authority_file){path, file.status});
     list_add(&plan->arena, &plan->draft->unwritable, file.path);
     list_each (link, &file.trail)
         if (link->target)
@@ -80,14 +79,10 @@ int plan_receipt_path(struct plan *plan, struct error *error)
     if (!path)
         return 0;
     plan->context.receipt_path = NULL;
-    if (resolve_from(plan, NULL, path_parent(&plan->arena, path), &folder, error) < 0 ||
-        check_escape(plan, "--receipt", &folder, ACCESS_WRITE, error) < 0)
+    if (resolve_from(plan, NULL, path_parent(&plan->arena, path), &folder, error) < 0)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "cannot write the receipt");
+    if (check_escape(plan, "--receipt", &folder, ACCESS_WRITE, error) < 0)
         return -1;
-    path = path_join(&plan->arena, folder.path, path_name(path));
-    if (strings_contain(&plan->draft->unwritable, path))
-        return fail(error, REASON_LAUNCHER_ERROR,
-                    "--receipt %s would replace the boundary or the ceiling; name another file",
-                    path);
-    plan->context.receipt_path = path;
+    plan->context.receipt_path = path_join(&plan->arena, folder.path, path_name(path));
     return 0;
 }

@@ -90,11 +90,9 @@ static int plan_boundary(struct plan *plan, struct error *error)
     const char *file = plan->contract->boundary_file;
     plan->boundary = plan->contract->boundary;
     if (file) {
-        plan->boundary_file = text_starts(file, "~/")
-                                  ? path_join(&plan->arena, plan->home, file + 2)
-                                  : path_join(&plan->arena, plan->workspace, file);
-        if (boundary_file_read(plan, plan->boundary_file, &plan->boundary, error) < 0 ||
-            plan_authority_file(plan, plan->boundary_file, error) < 0)
+        plan->boundary_file = path_from(&plan->arena, plan->home, plan->workspace, file);
+        if (plan_authority_file(plan, plan->boundary_file, error) < 0 ||
+            boundary_file_read(plan, plan->boundary_file, &plan->boundary, error) < 0)
             return -1;
     }
     if (boundary_find(plan, &plan->boundary, USE_LAUNCH, &plan->draft->boundary, error) < 0)
@@ -109,9 +107,9 @@ int plan_load_ceiling(struct plan *plan, struct error *error)
     if (!*path)
         return 0;
     if (!(*path = path_of_caller(&plan->arena, *path, error)) ||
-        ceiling_load(plan, *path, error) < 0)
+        plan_authority_file(plan, *path, error) < 0)
         return -1;
-    return plan_authority_file(plan, *path, error);
+    return ceiling_load(plan, *path, error);
 }
 
 static int plan_authority(struct plan *plan, struct error *error)
@@ -129,6 +127,11 @@ static int plan_authority(struct plan *plan, struct error *error)
 
 static int plan_needs(struct plan *plan, struct error *error)
 {
+    if (plan->context.stdin_claimed && json_get(plan->contract->json, "stdin") &&
+        plan->contract->stdin_mode == STDIN_INHERIT)
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "/stdin: the contract itself came from stdin, so the command cannot inherit "
+                    "it; put the contract in a file");
     if (plan_system_folders(plan, error) < 0)
         return -1;
     plan_environment(plan);

@@ -43,6 +43,12 @@ struct executable {
     bool pinned; /* the contract names its digest */
 };
 
+/* A boundary or ceiling file, as it was just before it was read. */
+struct authority_file {
+    const char *path;
+    struct stat status;
+};
+
 /* What the caller brings besides the contract. */
 struct plan_context {
     const struct places *places;
@@ -72,10 +78,10 @@ struct plan {
     const char *run_folder;   /* outlives the run; the supervisor makes both folders */
     const char *scratch;      /* private to the run, and removed at its end: see plan_inside */
 
-    struct boundary boundary;       /* from the contract, or from its file */
-    const char *boundary_file;      /* absolute, or NULL */
-    struct authority authority;     /* policies and grants, the boundary's absent ones included */
-    struct strings authority_files; /* the boundary and ceiling files, to be watched */
+    struct boundary boundary;   /* from the contract, or from its file */
+    const char *boundary_file;  /* absolute, or NULL */
+    struct authority authority; /* policies and grants, the boundary's absent ones included */
+    struct LIST(struct authority_file) authority_files;
     const struct ceiling *ceiling;
     struct authority ceiling_authority;
     struct grants reached;  /* other host paths that the contract has tallybox use */
@@ -90,6 +96,7 @@ struct plan {
     struct strings read_only; /* existing paths that stay read-only inside a writable folder */
     struct strings absent;    /* denied and protected paths that the child must not create */
     struct strings watched;   /* paths whose replacement by the host ends the protection */
+    struct strings unmasked;  /* absent denied paths that only the host could create */
 
     struct strings argv; /* empty for an agent, whose lane renders it at launch */
     struct strings env;  /* less what the network and the lane add at launch */
@@ -111,6 +118,8 @@ cJSON *plan_to_json(const struct plan *plan);
 /* Reads `authority_files` again. Fails if they no longer allow all that the plan holds. */
 int plan_recheck(const struct plan *plan, struct error *error);
 
+/* Makes a path from the command line absolute. NULL with an error. */
+const char *path_of_caller(struct arena *arena, const char *path, struct error *error);
 struct strings environment_names(struct arena *arena, const struct strings *env);
 /* Sets the contract's own `env` and `pass_env`. */
 void plan_apply_variables(const struct plan *plan, struct arena *arena, struct strings *env);

@@ -69,12 +69,11 @@ int plan_recheck(const struct plan *plan, struct error *error)
     now.draft->home = plan->draft->home;
     now.draft->workspace = plan->draft->workspace;
 
-    const struct strings *files = &plan->authority_files;
-    const char *ceiling = plan->context.ceiling_path;
-    const bool holds =
-        (!plan->boundary_file || !strings_contain(files, plan->boundary_file) ||
-         recheck_boundary(&now, error) == 0) &&
-        (!ceiling || !strings_contain(files, ceiling) || recheck_ceiling(&now, error) == 0);
+    int result = 0;
+    list_each (file, &plan->authority_files)
+        if (result == 0)
+            result = file->path == plan->boundary_file ? recheck_boundary(&now, error)
+                                                       : recheck_ceiling(&now, error);
     arena_release(&now.arena);
-    return holds ? 0 : -1;
+    return result;
 }

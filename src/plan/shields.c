@@ -33,7 +33,7 @@ static void hide(struct plan *plan, enum mount_kind kind, const struct resolved 
     /* Where the child cannot make it, only the host can, and then nothing would cover it. */
     struct strings *list = resolved->exists         ? &plan->masked
                            : access == ACCESS_WRITE ? &plan->absent
-                                                    : &plan->watched;
+                                                    : &plan->unmasked;
     list_add(&plan->arena, list, resolved->path);
 }
 

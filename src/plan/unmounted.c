@@ -85,6 +85,6 @@ int plan_without_mounts(struct plan *plan, struct error *error)
     }
     if (!confined)
         plan->absent = plan->read_only = (struct strings){0};
-    plan->watched = (struct strings){0};
+    plan->unmasked = (struct strings){0};
     return 0;
 }

@@ -18,7 +18,7 @@ bool process_parse(const char *text, struct process *process)
         if (field == PARENT_FIELD)
             process->parent = (pid_t)strtol(at, NULL, 10);
         if (field == RESIDENT_FIELD) {
-            process->resident_bytes = strtoull(at, NULL, 10) * (uint64_t)getpagesize();
+            process->resident_bytes = (uint64_t)strtoull(at, NULL, 10) * (uint64_t)getpagesize();
             return true;
         }
     }
@@ -104,17 +104,16 @@ uint64_t process_share_bytes(int proc_fd, const struct process *process)
     return errno == EACCES || errno == EPERM ? process->resident_bytes : 0;
 }
 
-int processes_kill_children(pid_t spared)
+struct processes processes_kill_children(struct arena *arena, pid_t spared)
 {
-    scoped(arena) struct arena arena = {0};
     scoped(fd) int proc_fd = open("/proc", O_PATH | O_CLOEXEC);
     struct processes all = {0};
-    if (proc_fd < 0 || processes_list(&arena, proc_fd, &all) < 0 || read_details(proc_fd, &all) < 0)
-        return -1;
+    struct processes killed = {0};
+    if (proc_fd < 0 || processes_list(arena, proc_fd, &all) < 0 || read_details(proc_fd, &all) < 0)
+        return killed;
     const pid_t own = getpid();
-    int killed = 0;
     list_each (process, &all)
-        if (process->parent == own && process->pid != spared)
-            killed += kill(process->pid, SIGKILL) == 0;
+        if (process->parent == own && process->pid != spared && kill(process->pid, SIGKILL) == 0)
+            list_add(arena, &killed, *process);
     return killed;
 }

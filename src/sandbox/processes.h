@@ -24,6 +24,5 @@ int processes_below(struct arena *arena, int proc_fd, pid_t ancestor, struct pro
 /* Its memory, with shared pages divided among their users. */
 uint64_t process_share_bytes(int proc_fd, const struct process *process);
 
-/* Kills the caller's children but `spared`, and returns how many. Their ids cannot be reused yet.
- */
-int processes_kill_children(pid_t spared);
+/* Kills the caller's children but `spared`, and lists them. Only their ids cannot be reused. */
+struct processes processes_kill_children(struct arena *arena, pid_t spared);

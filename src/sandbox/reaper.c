@@ -103,10 +103,11 @@ static void end_tree(struct tree *tree, const struct reaper *reaper)
             flags = WNOHANG;
             continue;
         }
+        scoped(arena) struct arena arena = {0};
         if (reaper->may_broadcast)
             kill(-1, SIGKILL);
-        else
-            processes_kill_children(0);
+        else if (!processes_kill_children(&arena, 0).count)
+            return;
         flags = 0;
     }
 }

@@ -19,6 +19,7 @@ struct run {
     struct strings env;
     int stdin_fd; /* an agent's prompt, or -1; the run closes it */
 
+    struct sentry *sentry;
     struct network *network;
     struct agent_run *agent;
     struct workspace_run *workspace;
@@ -31,6 +32,8 @@ void run_judge_error(struct run *run, const struct error *error);
 /* For a request that the gateway refused: it also beats the child's failure that follows. */
 void run_overrule(struct run *run, enum reason reason, const char *format, ...) PRINTF(3, 4);
 bool run_succeeding(const struct run *run);
+/* Stopped, cancelled or refused. */
+bool run_cut_short(const struct run *run);
 
 enum ending {
     END_GRACEFULLY, /* SIGTERM, and SIGKILL after `grace_seconds` */
@@ -39,6 +42,10 @@ enum ending {
 
 /* Ends the sandbox under way. How its command then exits is recorded, but not judged. */
 void run_end(struct run *run, enum ending ending);
+/* network_open, on a fresh copy of the plan's variables. */
+int run_open_network(struct run *run, struct error *error);
+/* One round of the loop. If that fails, so does the run. */
+void run_turn(struct run *run);
 void run_notice(const struct run *run, const char *format, ...) PRINTF(2, 3);
 
 /* A command of tallybox's own, in a fresh sandbox with the run's boundary and no network. */

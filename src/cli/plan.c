@@ -1,0 +1,43 @@
+#include "cli/request.h"
+#include "supervise/approval.h"
+
+static int check_approval(const struct request *request, const struct arguments *arguments,
+                          struct error *error)
+{
+    const char *path = arguments_get(arguments, "approval");
+    struct approval approval;
+    return path ? approval_check(request->plan, path, &approval, error) : 0;
+}
+
+static int plan_main(const struct arguments *arguments)
+{
+    struct error error;
+    scoped(request) struct request request = {0};
+    const bool opened = request_open(&request, arguments, &error) == 0;
+    request.context.dry_run = true;
+    request.context.run_id = "RUN_ID";
+    if (opened && request_plan(&request, arguments, &error) == 0 &&
+        check_approval(&request, arguments, &error) == 0) {
+        scoped(json) cJSON *json = plan_to_json(request.plan);
+        return print_json(json, JSON_INDENTED) < 0 ? EXIT_REFUSED : EXIT_SUCCESS;
+    }
+    scoped(json) cJSON *refusal = cJSON_CreateObject();
+    json_add_text(refusal, "reason", reason_name(error.reason));
+    json_add_text(refusal, "message", error.message);
+    json_add(refusal, "required", request.plan ? delta_to_json(&request.plan->required) : NULL);
+    print_json(refusal, JSON_INDENTED);
+    return EXIT_REFUSED;
+}
+
+const struct subcommand subcommand_plan = {
+    .name = "plan",
+    .summary = "Print what a run would mount and do, and change nothing",
+    .usage =
+        "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
+    .example = "tallybox plan --deny .env -- make test",
+    .flags = {contract_flags, launch_flags},
+    .most_operands = 1,
+    .takes_command = true,
+    .reports_mistakes = true,
+    .main = plan_main,
+};

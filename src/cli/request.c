@@ -1,0 +1,89 @@
+#include "cli/request.h"
+
+#include "base/text.h"
+#include "supervise/supervise.h"
+
+const struct flag launch_flags[] = {
+    {"receipt", "PATH", "also write the receipt here", false},
+    {"receipt-fd", "N", "also write the receipt to this descriptor", false},
+    {"key", "PATH", "sign with this private key", false},
+    {"ceiling", "FILE", "refuse or stop a run that exceeds this ceiling", false},
+    {"approval", "FILE", "what `tallybox approve` printed for this plan", false},
+    {"external-owner", "NAME", "allow the external kind, and name who isolates it", false},
+    {"allow-bypass", NULL, "allow the bypass kind, which confines nothing", false},
+    {"stream", NULL, "put an agent's raw events on stdout", false},
+    {"quiet", NULL, "print no notices or progress", false},
+    {0},
+};
+
+int request_open(struct request *request, const struct arguments *arguments, struct error *error)
+{
+    const char *operand = arguments->operands.count ? arguments->operands.items[0] : NULL;
+    const char *receipt = arguments_get(arguments, "receipt");
+    request->context = (struct plan_context){
+        .places = &request->places,
+        .run_id = run_id_new(arguments->arena, error),
+        .contract_path = text_equal(operand, "-") ? NULL : operand,
+        .stdin_claimed = text_equal(operand, "-"),
+        .key_path = arguments_get(arguments, "key"),
+        .receipt_path = receipt ? path_of_caller(arguments->arena, receipt, error) : NULL,
+        .ceiling_path = arguments_get(arguments, "ceiling"),
+        .external_owner = arguments_get(arguments, "external-owner"),
+        .allow_bypass = arguments_get(arguments, "allow-bypass"),
+    };
+    if (!request->context.run_id || (receipt && !request->context.receipt_path))
+        return -1;
+    return places_find(arguments->arena, &request->places, error);
+}
+
+static int read_contract_file(const struct arguments *arguments, struct buffer *bytes,
+                              struct error *error)
+{
+    const char *path = arguments->operands.items[0];
+    if (document_read(path, bytes, error) < 0)
+        return errno == ENOENT && !strpbrk(path, "./")
+                   ? fail(error, REASON_INVALID_CONTRACT,
+                          "there is no contract file \"%.200s\"; a command goes after --", path)
+                   : -1;
+    for (const struct flag *flag = contract_flags; flag->name; flag++)
+        if (arguments_get(arguments, flag->name))
+            return fail(error, REASON_INVALID_CONTRACT,
+                        "--%s cannot alter a contract file; edit the file, or drop the flag",
+                        flag->name);
+    if (arguments->command.count)
+        return fail(error, REASON_INVALID_CONTRACT, "give a contract file or a command, not both");
+    return 0;
+}
+
+int request_plan(struct request *request, const struct arguments *arguments, struct error *error)
+{
+    if (arguments->error.reason) {
+        *error = arguments->error;
+        return -1;
+    }
+    if ((arguments->operands.count ? read_contract_file(arguments, &request->bytes, error)
+                                   : contract_from_flags(arguments, &request->bytes, error)) < 0)
+        return -1;
+    request->contract = contract_parse(buffer_text(&request->bytes), request->bytes.size, error);
+    if (!request->contract)
+        return request->context.contract_path
+                   ? fail_wrap(error, error->reason, "%s", request->context.contract_path)
+                   : -1;
+    if (arguments_get(arguments, "stream") && !request->contract->agent)
+        return fail(error, REASON_INVALID_CONTRACT, "--stream is for an agent's events; drop it");
+    request->plan = plan_new(request->contract, &request->context);
+    return plan_build(request->plan, error);
+}
+
+void request_release(struct request *request)
+{
+    plan_release(&request->plan);
+    contract_release(&request->contract);
+    buffer_release(&request->bytes);
+}
+
+int print_verdict(const struct error *verdict)
+{
+    print_message("%s: %s", reason_name(verdict->reason), verdict->message);
+    return error_exit_code(verdict);
+}

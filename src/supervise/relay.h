@@ -1,0 +1,43 @@
+/* Copies one stream, a chunk at a time, and never waits for a reader that has stalled. */
+#pragma once
+
+#include "supervise/run.h"
+
+/* Where a stream goes. */
+struct outlet {
+    int fd; /* -1 to drop it */
+    void (*observe)(void *owner, const char *bytes, size_t size);
+    void *owner;
+};
+
+struct relay {
+    struct run *run;
+    const char *name;
+    struct outlet outlet;
+    double most_bytes;
+    bool shares_source; /* it is the caller's: it may block, and is not closed */
+
+    struct watch source;
+    struct watch sink;
+    bool draining;
+    bool sink_blocks; /* it cannot be asked not to wait */
+    bool sink_is_file;
+    bool sink_closed;
+    bool enlarged;
+    char *chunk;
+    size_t start;
+    size_t end;
+    uint64_t taken;
+    struct hasher hasher;
+    struct stream_record record; /* of what was delivered */
+};
+
+/* The first five members are set. Takes `source_fd`, which does not block unless it is shared. */
+void relay_start(struct relay *relay, int source_fd);
+/* Nothing more will be written: what is there now is all. */
+void relay_drain(struct relay *relay);
+bool relay_busy(const struct relay *relay);
+/* Gives up on what is left, and completes `record`. Takes a zeroed relay too. */
+void relay_finish(struct relay *relay);
+/* Turns the loop until the relays are done, or their reader has outlasted the run's limits. */
+void relays_flush(struct run *run, struct relay *const *relays, size_t count);
