@@ -38,7 +38,7 @@ print(len(request), len(reply))' "$SITE"
     site_start
     run -123 --separate-stderr box -- curl -s -o /dev/null -w '%{http_code}' "http://$SITE/"
     same "$output" 403
-    same "$stderr" "tallybox: blocked $SITE; allow it with --allow $SITE"
+    same "${stderr_lines[0]}" "tallybox: blocked $SITE; allow it with --allow $SITE"
     ended rejected boundary_required
     same "$(field .required)" "{\"grants\":[],\"network\":[\"$SITE\"]}"
     same "$(field '.network[] | [.destination, .allowed, .bytes_out]')" "[\"$SITE\",false,0]"

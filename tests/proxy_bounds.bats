@@ -60,7 +60,7 @@ for size in 16000, 70000:
 @test "200 downloads at once all arrive" {
     site_start
     run -0 box --allow "$SITE" -- sh -c 'for flag in --proxytunnel --no-proxytunnel; do
-        curl -fsS $flag --parallel --parallel-immediate --parallel-max 200 "$0?[1-200]" | grep -o GET
+        curl -f --no-progress-meter $flag -Z --parallel-immediate --parallel-max 200 "$0?[1-200]" | grep -o GET
     done | wc -l' "http://$SITE/echo"
     same "$output" 400
     same "$(field '.network[].connections >= 201')" true

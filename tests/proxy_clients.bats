@@ -39,20 +39,22 @@ outer_start() {
 }
 
 @test "npm installs from an allowed registry, and names one that is blocked" {
-    certify IP:127.0.0.2
+    know_only '127.0.0.2 registry.test'
+    certify DNS:registry.test
     site_start "${TLS[@]}"
+    local registry=registry.test:$ORIGIN_PORT
     mkdir "$ORIGIN/files" "$ROOT/package"
     echo '{"name": "tiny", "version": "1.0.0"}' >"$ROOT/package/package.json"
     tar -C "$ROOT" -czf "$ORIGIN/files/tiny.tgz" package
-    jq --arg url "https://$SITE/files/tiny.tgz" '{name, "dist-tags": {latest: .version},
+    jq --arg url "https://$registry/files/tiny.tgz" '{name, "dist-tags": {latest: .version},
         versions: {(.version): (. + {dist: {tarball: $url}})}}' "$ROOT/package/package.json" \
         >"$ORIGIN/files/tiny"
     echo '{}' >package.json
     local install=(npm install --no-audit --no-update-notifier --fetch-retries 0 --cafile "$CA"
-        --registry "https://$SITE/files/" tiny)
+        --registry "https://$registry/files/" tiny)
     run -1 box -- "${install[@]}"
-    contains "$output" "allow it with --allow $SITE"
-    run -0 box --allow "$SITE" -- "${install[@]}"
+    contains "$output" "allow it with --allow $registry"
+    run -0 box --allow "$registry" --allow "$SITE" -- "${install[@]}"
     cmp node_modules/tiny/package.json "$ROOT/package/package.json"
 }
 

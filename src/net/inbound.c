@@ -25,6 +25,7 @@ struct inbound {
 struct served {
     struct exchange exchange;
     const struct service *service;
+    uintptr_t target_end; /* in the library's buffer */
     bool begun;
 };
 
@@ -49,6 +50,7 @@ static void *on_target(void *owner, const char *target, struct MHD_Connection *c
     *served = (struct served){.exchange.config = inbound->config, .service = inbound->service};
     served->exchange.fd =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    served->target_end = target ? (uintptr_t)(target + strlen(target)) : 0;
     served->exchange.request.target = arena_text(&served->exchange.arena, target ? target : "");
     return served;
 }
@@ -60,6 +62,13 @@ static enum MHD_Result on_header(void *owner, enum MHD_ValueKind kind, const cha
     struct exchange *exchange = owner;
     headers_add(&exchange->arena, &exchange->request.headers, name, value ? value : "");
     return MHD_YES;
+}
+
+/* Old versions of the library end a target at a NUL. It shows as a gap before the HTTP version. */
+static bool is_target_cut(const struct served *served, const char *version)
+{
+    const uintptr_t gap = (uintptr_t)version - served->target_end;
+    return gap > 1 && gap < HEAD_BYTES_MAX;
 }
 
 /* False for a head that another parser might read differently. */
@@ -115,11 +124,11 @@ static enum MHD_Result on_request(void *owner, struct MHD_Connection *connection
                                   const char *method, const char *version, const char *bytes,
                                   size_t *size, void **context)
 {
-    (void)owner, (void)path, (void)version;
+    (void)owner, (void)path;
     struct served *served = *context;
     struct exchange *exchange = &served->exchange;
     if (!served->begun) {
-        if (!read_head(exchange, connection, method)) {
+        if (is_target_cut(served, version) || !read_head(exchange, connection, method)) {
             exchange_reply(exchange, MHD_HTTP_BAD_REQUEST, "text/plain",
                            "tallybox: the request is not valid HTTP\n");
             return send_reply(served, connection);

@@ -81,20 +81,40 @@ static void send_order(const struct network *network, enum order order)
     send(network->control.fd, &byte, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-/* A child that is being ended may use the network in its grace period, unless it has lost the
- * right. */
+/* The limit of time that the run has passed, or REASON_NONE. */
+static enum reason limit_passed(const struct run *run)
+{
+    const double *limits = run->plan->limits.value;
+    const double now = clock_seconds();
+    if (now > run->started + limits[LIMIT_WALL_SECONDS])
+        return REASON_WALL_LIMIT;
+    return now > run->last_activity + limits[LIMIT_IDLE_SECONDS] ? REASON_IDLE_LIMIT : REASON_NONE;
+}
+
+/* A child that is being ended keeps the network for its grace period, unless it lost the right. */
 static bool must_stop(const struct network *network)
 {
     const struct run *run = network->run;
     const enum reason reason = run->receipt->verdict.reason;
-    if (reason == REASON_BOUNDARY_REVOKED || reason == REASON_PROTECTION_LOST ||
-        reason_outcome(reason) == OUTCOME_REFUSED)
-        return true;
-    const double *limits = run->plan->limits.value;
-    const double now = clock_seconds();
-    return network->finishing && (reason_outcome(reason) >= OUTCOME_STOPPED ||
-                                  now > run->started + limits[LIMIT_WALL_SECONDS] ||
-                                  now > run->last_activity + limits[LIMIT_IDLE_SECONDS]);
+    return reason == REASON_BOUNDARY_REVOKED || reason == REASON_PROTECTION_LOST ||
+           reason_outcome(reason) == OUTCOME_REFUSED ||
+           (network->finishing && (run_cut_short(run) || limit_passed(run)));
+}
+
+/* The command has gone, and the gauge with it, but a reply is still under way. */
+static void await_reply(struct network *network)
+{
+    const enum reason limit = limit_passed(network->run);
+    if (limit) {
+        run_judge(
+            network->run, limit,
+            "the command had ended, but a reply from the provider had not; raise limits.%s",
+            limit_names[limit == REASON_WALL_LIMIT ? LIMIT_WALL_SECONDS : LIMIT_IDLE_SECONDS]);
+    } else if (clock_seconds() >= network->explain_at) {
+        network->explain_at = INFINITY;
+        run_notice(network->run, "the command has ended; waiting to count a reply that the "
+                                 "provider is still sending");
+    }
 }
 
 static void keep_time(struct network *network)
@@ -104,11 +124,8 @@ static void keep_time(struct network *network)
         network->end_at = 0;
         run_end(network->run, END_GRACEFULLY);
     }
-    if (network->explain_at > 0 && now >= network->explain_at && network->totals.open) {
-        network->explain_at = 0;
-        run_notice(network->run, "the command has ended; waiting to count a reply that the "
-                                 "provider is still sending");
-    }
+    if (network->finishing && network->totals.open)
+        await_reply(network);
     if (network->phase == NET_RUNNING && must_stop(network)) {
         network->phase = NET_STOPPING;
         network->kill_at = now + STOP_SECONDS;

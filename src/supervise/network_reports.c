@@ -39,15 +39,19 @@ static void note_blocked(struct network *network, const char *destination, const
     require(run, &rule);
 
     const bool usual_port = (rule.port == 80 || rule.port == 443) && rule.kind != HOST_LOOPBACK;
-    scoped(buffer) struct buffer message = {0};
-    buffer_printf(&message, "blocked %s", destination);
-    if (!text_equal(destination, needed))
-        buffer_printf(&message, ", which resolves to %s", rule.host);
-    buffer_append_text(&message, "; allow it with --allow ");
-    text_append_shell_word(&message, usual_port ? rule.host : needed);
-    notify(network, message.data);
+    const char *what =
+        text_equal(destination, needed)
+            ? destination
+            : arena_printf(run->arena, "%s, which resolves to %s", destination, rule.host);
+    scoped(buffer) struct buffer entry = {0};
+    text_append_shell_word(&entry, usual_port ? rule.host : needed);
+    notify(network,
+           arena_printf(run->arena, "blocked %s; allow it with --allow %s", what, entry.data));
     if (run->plan->boundary.on_blocked == BLOCKED_REJECT)
-        run_judge(run, REASON_CONNECTION_BLOCKED, "%s", message.data);
+        run_judge(run, REASON_CONNECTION_BLOCKED,
+                  "a connection was blocked, so the work may be incomplete; add %s to "
+                  "boundary.network, or set boundary.on_blocked to \"record\"",
+                  needed);
 }
 
 static bool take_destination(struct network *network, const struct report *report)

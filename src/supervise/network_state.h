@@ -28,7 +28,7 @@ struct network {
     struct watch control;
     double kill_at;    /* while it is stopping */
     double end_at;     /* when a child that has spent its budget is ended, or 0 */
-    double explain_at; /* when the user is told why the run has not ended yet, or 0 */
+    double explain_at; /* when the user is told why the run has not ended yet */
     bool finishing;    /* the child is gone */
     bool reports_lost; /* tallybox-net ended without saying that it was done */
 
