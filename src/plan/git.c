@@ -241,6 +241,16 @@ static int cover_main(struct planner *planner, const struct git_layout *linked)
     return 0;
 }
 
+/* The host's git goes on working there, and the run cannot see it. */
+static void forget_covered(const struct git_plan *git, struct strings *paths)
+{
+    size_t kept = 0;
+    list_each (path, paths)
+        if (!holder_of(git, *path))
+            paths->items[kept++] = *path;
+    paths->count = kept;
+}
+
 static int plan_private(struct planner *planner, const struct git_layout *layout)
 {
     struct plan *plan = planner->plan;
@@ -259,17 +269,29 @@ static int plan_private(struct planner *planner, const struct git_layout *layout
              add_inner_repositories(planner, repository) < 0))
             return -1;
     }
+    forget_covered(git, &plan->absent);
+    forget_covered(git, &plan->unmasked);
     return 0;
 }
 
 /* Without mounts git follows the grants, and a linked worktree's folders are only readable. */
-static void plan_shared(struct planner *planner, const struct git_layout *layout)
+static int plan_shared(struct planner *planner, const struct git_layout *layout,
+                       struct error *error)
 {
     struct plan *plan = planner->plan;
     const struct git_path common = resolve_path(plan, layout->common);
+    if (plan->boundary.kind == KIND_EXTERNAL && plan->boundary.git == GIT_READ_ONLY &&
+        sight_of(plan, layout->common) == SIGHT_WRITE)
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "the external kind cannot keep %s read-only inside a write grant; remove "
+                    "`git`, or use a linked worktree",
+                    layout->common);
+    if (layout->pointer)
+        plan_protect(plan, layout->pointer);
     if (sight_of(plan, layout->common) == SIGHT_NONE)
         bind_folder(plan, layout->common, layout->common, false, &common.status);
     list_add(&plan->arena, &planner->git->host_folders, layout->common);
+    return 0;
 }
 
 /* Returns 1 if the workspace is in a repository whose root the run can read. */
@@ -287,22 +309,34 @@ static int find_repository(struct planner *planner, struct git_layout *layout)
     return 0;
 }
 
-static int plan_repositories(struct planner *planner)
+/* Without a private directory to hold them, the caller's settings join the system's. */
+static void plan_identity(struct planner *planner, const struct git_layout *layout)
 {
+    static const char variable[] = "GIT_CONFIG_SYSTEM";
     struct plan *plan = planner->plan;
-    struct git_layout layout;
-    const int found = find_repository(planner, &layout);
-    if (found <= 0)
-        return found;
-    plan->git = planner->git = arena_new(&plan->arena, struct git_plan);
-    if (is_denied(plan, &layout)) {
-        plan_protect(plan, path_join(&plan->arena, layout.root, ".git"));
-        return 0;
+    if (sight_of(plan, plan->workspace) != SIGHT_WRITE || environment_get(&plan->env, variable))
+        return;
+    const char *text = git_settings_for_system(&planner->reader, layout);
+    if (!text)
+        return;
+    const char *path = plan_inside(plan, &plan->arena, GIT_SETTINGS_NAME);
+    struct mount mount = {.kind = MOUNT_TEXT, .path = path, .source = text, .type = S_IFREG};
+    if (plan->boundary.kind != KIND_MANAGED) {
+        plan->git = plan->git ? plan->git : arena_new(&plan->arena, struct git_plan);
+        plan->git->settings = text;
+        mount = (struct mount){.kind = MOUNT_BIND, .path = path, .source = path, .type = S_IFREG};
     }
-    if (plan->boundary.kind == KIND_MANAGED)
-        return plan_private(planner, &layout);
-    plan_shared(planner, &layout);
-    return 0;
+    plan_add_mount(plan, &mount);
+    environment_set(&plan->arena, &plan->env, variable, path);
+}
+
+static int explain(const struct planner *planner, struct error *error)
+{
+    const struct error *cause = planner->reader.error;
+    const bool avoidable = cause->reason == REASON_ENFORCEMENT_UNAVAILABLE &&
+                           planner->plan->boundary.kind == KIND_MANAGED;
+    return fail(error, cause->reason, "%s%s", cause->message,
+                avoidable ? "; repair the repository, or run without git by --deny .git" : "");
 }
 
 int plan_git(struct plan *plan, struct error *error)
@@ -310,10 +344,23 @@ int plan_git(struct plan *plan, struct error *error)
     const struct git_view view = {plan->home, plan, sight_of, resolve_path};
     struct error cause;
     struct planner planner = {.plan = plan, .reader = {&plan->arena, &view, &cause}};
-    if (plan_repositories(&planner) == 0 || plan->boundary.kind == KIND_BYPASS)
+    struct git_layout layout;
+    const enum boundary_kind kind = plan->boundary.kind;
+    const int found = find_repository(&planner, &layout);
+    if (found < 0 && kind != KIND_BYPASS)
+        return explain(&planner, error);
+    if (found <= 0) {
+        plan_identity(&planner, NULL);
         return 0;
-    return fail(error, cause.reason, "%s%s", cause.message,
-                cause.reason == REASON_ENFORCEMENT_UNAVAILABLE
-                    ? "; repair the repository, or run without git by --deny .git"
-                    : "");
+    }
+
+    plan->git = planner.git = arena_new(&plan->arena, struct git_plan);
+    if (is_denied(plan, &layout)) {
+        plan_protect(plan, path_join(&plan->arena, layout.root, ".git"));
+        return 0;
+    }
+    if (kind == KIND_MANAGED)
+        return plan_private(&planner, &layout) < 0 ? explain(&planner, error) : 0;
+    plan_identity(&planner, &layout);
+    return plan_shared(&planner, &layout, error);
 }

@@ -3,6 +3,8 @@
 
 #include "workspace/git_repository.h"
 
+#define GIT_SETTINGS_NAME "gitconfig"
+
 struct git_plan {
     /* Each has a private directory. The workspace's comes first; none outside a managed sandbox. */
     struct LIST(struct git_repository *) repositories;
@@ -10,4 +12,5 @@ struct git_plan {
     bool kept;                   /* it lies in the agent's state, and outlives the run */
     struct strings host_folders; /* the git directories on the host */
     struct strings vacancies;    /* the absent `.git` of each submodule that is not checked out */
+    const char *settings; /* without mounts: the text of GIT_SETTINGS_NAME in the scratch folder */
 };

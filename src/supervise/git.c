@@ -1,5 +1,6 @@
 #include "supervise/git.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "workspace/git_bundle.h"
@@ -23,6 +24,10 @@ struct savings LIST(struct pending);
 int git_run_open(struct run *run, struct git_run *git, struct error *error)
 {
     const struct git_plan *plan = run->plan->git;
+    const char *path = path_join(run->arena, run->plan->scratch, GIT_SETTINGS_NAME);
+    if (plan->settings &&
+        file_create(AT_FDCWD, path, plan->settings, strlen(plan->settings), S_IRUSR) < 0)
+        return fail_system(error, "cannot write %s", path);
     list_each (repository, &plan->repositories) {
         struct git_refs origin = (*repository)->refs;
         if ((plan->kept ? git_private_continue(run->arena, *repository, &origin, error)

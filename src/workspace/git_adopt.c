@@ -116,7 +116,8 @@ static void adopt_head(const struct adoption *adoption)
 static void adopt_large_files(const struct adoption *adoption)
 {
     const struct git_saving *saving = adoption->saving;
-    const char *store = path_join(adoption->arena, saving->repository->layout.common, "lfs/objects");
+    const char *store =
+        path_join(adoption->arena, saving->repository->layout.common, "lfs/objects");
     scoped(buffer) struct buffer command = {0};
     buffer_append_text(&command, "mkdir -p ");
     text_append_shell_word(&command, store);

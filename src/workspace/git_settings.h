@@ -14,5 +14,6 @@ struct git_settings {
 /* Reads the caller's files and variables, then those of `layout` unless it is NULL. */
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
                        const char *branch, struct git_settings *settings);
-/* The URL without its user, password and query. NULL if those cannot be told from the rest. */
-const char *git_url_without_credentials(struct arena *arena, const char *url);
+/* A file to stand for the system's, with the caller's settings. NULL if the caller has no email. */
+const char *git_settings_for_system(const struct git_reader *reader,
+                                    const struct git_layout *layout);

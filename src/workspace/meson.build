@@ -5,6 +5,7 @@ launcher_sources += files(
   'git_bundle.c',
   'git_config.c',
   'git_file.c',
+  'git_harmless.c',
   'git_index.c',
   'git_layout.c',
   'git_private.c',

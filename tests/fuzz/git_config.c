@@ -2,7 +2,7 @@
 #include "workspace/git_config.h"
 
 #include "base/text.h"
-#include "workspace/git_settings.h"
+#include "workspace/git_harmless.h"
 
 static bool same_setting(const struct git_setting *left, const struct git_setting *right)
 {

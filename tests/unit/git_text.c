@@ -1,7 +1,7 @@
 /* Git's configuration syntax, the names of refs, and URLs that carry credentials. */
 #include "unit/check.h"
+#include "workspace/git_harmless.h"
 #include "workspace/git_refs.h"
-#include "workspace/git_settings.h"
 
 static void check_values(struct arena *arena)
 {
@@ -51,8 +51,8 @@ static void check_ref_names(void)
 {
     static const char *const valid[] = {"refs/heads/a", "refs/heads/a.b/é", "refs/tags/v1.locked"};
     static const char *const invalid[] = {
-        "config",       "refs/../config",    "refs/heads/.a",  "refs//a",
-        "refs/heads/",  "refs/heads/a.lock", "refs/heads/a b", "refs/heads/a@{1}",
+        "config",      "refs/../config",    "refs/heads/.a",  "refs//a",
+        "refs/heads/", "refs/heads/a.lock", "refs/heads/a b", "refs/heads/a@{1}",
     };
     for (size_t i = 0; i < COUNT(valid); i++)
         check(git_ref_name_valid(valid[i]), "%s names a ref", valid[i]);

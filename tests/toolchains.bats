@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# Real projects build and pass their tests inside, with at most one --include.
+# shellcheck disable=SC2016,SC2154
+
+load helpers/common
+
+# use_home FOLDER: the home that tools/fetch-toolchains made, with that folder first on the PATH.
+use_home() {
+    [[ -e $TALLYBOX_CACHE/toolchains/installed || -n ${CI:-} ]] ||
+        skip "tools/fetch-toolchains has not run"
+    export XDG_CONFIG_HOME=$ROOT/config XDG_STATE_HOME=$ROOT/state
+    HOME=$TALLYBOX_CACHE/toolchains/home
+    PATH=$(compgen -G "$HOME/$1"):$PATH
+}
+
+project() {
+    cp -R "$TESTS/projects/$1/." .
+}
+
+quiet_success() {
+    ended succeeded null
+    same "$(field .network)" '[]'
+}
+
+@test "C: make builds and tests a project with no include" {
+    project c
+    run -0 box -- make -j2 test
+    contains "$output" 'sums agree'
+    quiet_success
+}
+
+@test "Node from nvm: npm installs a local package and runs the tests" {
+    use_home '.nvm/versions/node/*/bin'
+    project node
+    run -125 box -- "$(command -v npm)" test
+    ended refused boundary_required
+    run -0 box --include node -- npm install
+    quiet_success
+    run -0 box --include node -- npm test
+    contains "$output" '# pass 2'
+    contains "$output" "runs on $HOME/.nvm/"
+    quiet_success
+}
+
+@test "Python from pyenv: a virtualenv is made, and then runs the tests" {
+    use_home .pyenv/shims
+    project python
+    box --include python -- python -m venv .venv
+    contains "$(readlink -f .venv/bin/python)" "$HOME/.pyenv/versions/"
+    run -0 box --include python -- .venv/bin/pip list
+    quiet_success
+    run -0 box --include python -- .venv/bin/python -m unittest
+    contains "$output" 'Ran 4 tests'
+}
+
+@test "the system's Python has threads, processes, temporary files and loopback with no include" {
+    project python
+    run -0 box -- python3 -m unittest
+    contains "$output" 'Ran 4 tests'
+}
+
+@test "Rust from rustup: cargo builds and runs unit and documentation tests" {
+    use_home .cargo/bin
+    project rust
+    run -0 box --include rust -- cargo test
+    same "$(grep -c 'test result: ok. 1 passed' <<<"$output")" 2
+    quiet_success
+}
+
+@test "Go from its SDK folder: go builds in a repository, and runs the tests" {
+    use_home 'sdk/*/bin'
+    project go
+    git init -q
+    run -0 box --include go -- sh -ec 'go test; go build; ./sum; go version -m sum'
+    contains "$output" PASS
+    contains "$output" vcs=git
+    quiet_success
+}
+
+@test "toolchains are found in an external boundary too, where HOME is elsewhere" {
+    use_home .cargo/bin
+    run -0 box_contract '{boundary: {kind: "external", include: ["rust"]},
+        command: ["cargo", "--version"]}' --external-owner tests
+    contains "$output" 'cargo 1.'
+}
+
+@test "mktemp makes files and folders, which the host never sees" {
+    run -0 box -- sh -ec 'echo x >"$(mktemp)"; mktemp -d'
+    [[ $output == /tmp/* && ! -e $output ]]
+}
+
+ALL=(--include node --include python --include rust --include go)
+
+plant() {
+    local path
+    for path in "${@:2}"; do
+        mkdir -p "$(dirname "$HOME/$path")"
+        echo "$1" >"$HOME/$path"
+    done
+}
+
+@test "no policy shows a credential file or the host's caches" {
+    plant tool .nvm/nvm.sh .pyenv/version .cargo/bin/cargo .rustup/settings.toml go/bin/tool \
+        .local/bin/tool .local/share/uv/python/tool miniconda3/bin/python .yarn/bin/yarn
+    plant SECRET .npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc .npm-global/etc/npmrc \
+        .npm/_logs/log .pypirc .netrc .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml \
+        .config/pypoetry/auth.toml .local/share/uv/credentials/credentials.toml .condarc \
+        .local/share/keyrings/login miniconda3/.condarc .cache/pip/entry .cargo/credentials \
+        .cargo/credentials.toml .cargo/config.toml .cargo/registry/entry .cargo/git/db/config \
+        .config/go/env go/pkg/mod/entry .git-credentials .ssh/id_ed25519
+    run -0 box "${ALL[@]}" -- find "$HOME" -type f -exec cat {} +
+    same "$(sort <<<"$output" | uniq -c | xargs)" '9 tool'
+}
+
+@test "toolchains are read-only, and the caches beside them are writable and private" {
+    plant tool .nvm/nvm.sh .pyenv/version .cargo/bin/cargo .rustup/settings.toml go/bin/tool
+    box "${ALL[@]}" -- sh -ec 'cd
+        for tool in .nvm .pyenv .cargo/bin .rustup go/bin; do
+            if touch $tool/new 2>/dev/null; then exit 9; fi
+        done
+        for cache in .npm .cache/pip .cargo/registry go/pkg/mod .cache/go-build; do
+            mkdir -p $cache; touch $cache/new
+        done'
+    same "$(find "$HOME" -name new)" ''
+}
+
+@test "the policies allow no host and no write, and work where nothing is installed" {
+    box "${ALL[@]}" -- true
+    same "$(field '[.boundary.grants[] | select(.access == "write") | .path]')" "[\"$WS\"]"
+    run -123 box "${ALL[@]}" -- sh -c 'curl -s http://packages.example.com/; true'
+    ended rejected boundary_required
+}
