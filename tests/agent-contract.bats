@@ -149,9 +149,10 @@ END
 
 @test "a state folder inside the workspace is not the agent's to change" {
     run -0 agent '{agent: {state: "kept/state",
-        prompt: "Run `touch kept/state/x || mv kept/state moved || mv kept moved`."}}'
-    same "$(field '[.agent.commands[].exit_code, .changes.count]')" "[1,0]"
-    test -d kept/state/sessions
+        prompt: "Run `touch kept/state/x || mv kept/state kept/moved || mv kept moved`."}}'
+    same "$(field '.agent.commands[].exit_code')" 1
+    lacks "$(field .changes)" kept/state
+    same "$(ls kept/state)" sessions
 }
 
 @test "two agents cannot write to one workspace or state, but may read one" {

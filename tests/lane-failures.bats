@@ -31,7 +31,7 @@ setup() {
         same "$(mock_requests length) $(wc -l <ran)" "1 1"
         same "$(field ".usage.observed | $TOKENS")" "$(mock_served)"
         # Its own stream ends with the gateway's answer, and shows no retry.
-        contains "$(tail -n 4 <<<"$output")" "token budget is spent"
+        tail -n 4 <<<"$output" | grep -qE "token budget is spent|Quota exceeded"
         run -1 grep -E 'api_retry|Reconnecting|auto_retry|Retrying' <<<"$output$stderr"
     done
 }
@@ -116,15 +116,16 @@ setup() {
 }
 
 @test "a second client started from the shell is refused, and rejects the run" {
+    local -A clients=(
+        [claude-code]='$CLAUDE_CODE_EXECPATH -p'
+        [codex]='/proc/$PPID/exe exec --skip-git-repo-check'
+        [pi]="/proc/\$PPID/exe $AGENTS/pi/node_modules/*/pi-coding-agent/dist/bundle/cli.js \\
+            -p --agent-dir /tallybox/agent/.pi --provider tallybox"
+        [gemini-cli]="/proc/\$PPID/exe $AGENTS/gemini-cli/node_modules/*/*/bundle/gemini.js --skip-trust")
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
-        cat >again.py <<'END'
-import os, subprocess
-first = min(int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1")
-argv = open(f"/proc/{first}/cmdline").read().split("\0")[:-1]
-subprocess.run(argv, input=b"Say hello.")
-END
-        turns '[{run: "python3 again.py >second 2>&1"}, {text: "Done."}]'
+        turns '[{run: "echo Hello. | \($client) --model \($model) >second 2>&1"}, {text: "Done."}]' \
+            --arg client "${clients[$lane]}" --arg model "$MODEL"
         run -123 agent
         ended rejected delegation_attempted
         same "$(mock_requests length)" 2

@@ -78,6 +78,9 @@ setup() {
         use_lane "$lane"
         make_repository "$WS"
         add_hostile_settings
+        # Pi renames this folder when it starts.
+        install -D /dev/null .pi/commands/old.md
+        rm -rf .pi/prompts
         turns '[{run: "echo >worked"}, {text: "Done."}]'
         run -0 agent '{agent: {effort: "high", instructions: []}}'
         same "$(field '.changes.files | map(.path)')" '["worked"]'
@@ -91,8 +94,8 @@ setup() {
         use_lane "$lane"
         cat >forge.sh <<'END'
 exec 2>/dev/null
-for fd in /proc/[0-9]*/fd/*; do
-    [[ ! -S $fd && ! -p $fd ]] || printf '\n{"type":"%s"}\n' forged >"$fd"
+for ((pid = PPID; pid > 0; pid = $(awk '/^PPid/ { print $2 }' "/proc/$pid/status"))); do
+    printf '\n{"type":"%s"}\n' forged >"/proc/$pid/fd/1"
 done
 for file in /tallybox/agent/.*/{settings.json,*.toml,models.json,instructions.md,*.mjs}; do
     [[ -f $file ]] || continue

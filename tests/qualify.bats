@@ -25,15 +25,14 @@ records() {
     same "$(records -printf '%i %C@')" "$before"
 }
 
-@test "qualifying needs no key, and starts no Python" {
+@test "qualifying needs no key and no Python" {
     use_lane claude-code
     unset ANTHROPIC_API_KEY
-    run -0 strace -f -qq --seccomp-bpf -e trace=execve,execveat -o "$OUT/trace" \
-        tallybox qualify claude-code
+    local no_python=(bwrap --dev-bind / / --ro-bind /dev/null "$(realpath /usr/bin/python3)")
+    run ! "${no_python[@]}" python3 -c ''
+    run -0 "${no_python[@]}" tallybox qualify claude-code
     same "$(jq -c '[.lane, .version, .qualification]' <<<"$output")" \
         '["claude-code","2.1.358","scripted"]'
-    grep -q 'execve("[^"]*/bash' "$OUT/trace"
-    run -1 grep 'execve("[^"]*python' "$OUT/trace"
 }
 
 @test "a program that only prints the right version, or a canned stream, is refused" {
@@ -76,7 +75,8 @@ records() {
     use_lane claude-code
     local real extra
     real=$(echo "$AGENTS"/claude-code/node_modules/@anthropic-ai/*-linux-*/claude)
-    for extra in '' '--tools default' '--setting-sources project'; do
+    for extra in '' '--tools Agent' '--setting-sources project'; do
+        echo "with: $extra"
         printf '#!/bin/sh\n"%s" "$@" %s\n' "$real" "$extra" >"$OUT/claude"
         chmod +x "$OUT/claude"
         run tallybox qualify claude-code --executable "$OUT/claude" --allow-bypass

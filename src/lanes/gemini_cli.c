@@ -46,7 +46,7 @@ static void write_settings(struct launch *launch)
     if (launch->agent->max_turns)
         json_add_count(json_get(settings, "model"), "maxSessionTurns", launch->agent->max_turns);
     /* Its file tools refuse any path outside these and the working folder. */
-    json_add_strings(json_get(settings, "context"), "includeDirectories", &launch->folders);
+    json_add_strings(json_add_object(settings, "context"), "includeDirectories", &launch->folders);
     launch_write_json(launch, "settings.json", settings);
 }
 

@@ -126,6 +126,9 @@ static int render_launch(struct run *run, struct error *error)
     run->argv = (struct strings){0};
     if (plan->runs_on_node) {
         list_add(run->arena, &run->argv, run->plan->executable.path);
+        /* It would warn of the proxy variables, and die of an OpenSSL file that it may not read. */
+        list_add(run->arena, &run->argv, "--no-warnings");
+        list_add(run->arena, &run->argv, "--openssl-config=/dev/null");
         add_arguments(run, &launch.node_arguments);
     }
     list_add(run->arena, &run->argv, plan->entry);

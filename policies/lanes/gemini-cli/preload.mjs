@@ -1,4 +1,4 @@
-// Runs before Gemini CLI, and changes four things that it has no setting for.
+// Runs before Gemini CLI, and changes what it has no setting for.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
@@ -7,10 +7,17 @@ import { syncBuiltinESMExports } from "node:module";
 process.stdout._handle?.setBlocking?.(true);
 
 // It runs only in a folder that it trusts, and then reads that folder's settings and variables.
-const own = `${process.env.GEMINI_CLI_HOME}/`;
-const steering = /(^|\/)\.gemini\/(settings\.json|\.env)$/;
+const home = process.env.GEMINI_CLI_HOME;
+const steers = (path) =>
+  path === `${home}/.env` ||
+  (/(^|\/)\.gemini\/(settings\.json|\.env)$/.test(path) && path !== `${home}/.gemini/settings.json`);
 const exists = fs.existsSync;
-fs.existsSync = (path) => (!steering.test(`${path}`) || `${path}`.startsWith(own)) && exists(path);
+fs.existsSync = (path) => !steers(`${path}`) && exists(path);
+
+// It looks for GEMINI.md in this way, and the contract alone says which instructions it gets.
+const access = fs.promises.access;
+fs.promises.access = (path, mode) =>
+  access(mode === fs.constants.R_OK && `${path}`.endsWith("/GEMINI.md") ? "" : path, mode);
 syncBuiltinESMExports();
 
 // It expands `@file` and `/command` in a prompt. The lane puts U+FDD0 and a backslash before each,
