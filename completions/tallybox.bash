@@ -13,7 +13,7 @@ _tallybox_flags() {
     show) echo --key= ;;
     expand) echo --revision= --ceiling= ;;
     approve) echo --key= --expires= --ceiling= ;;
-    qualify) echo --executable= --live ;;
+    qualify) echo --executable= --live --model= --key= --external-owner= --allow-bypass ;;
     doctor) echo --json ;;
     esac
     echo --help

@@ -46,6 +46,27 @@ latest_receipt() {
     done
 }
 
+@test "--help: each command's example runs" {
+    start_provider
+    mend_project
+    cd "$OUT"
+    cp "$WS"/{Makefile,add.sh} .
+    tallybox keygen approver
+    from_help() {
+        bash -ec "$(tallybox "$1" --help | sed '1,/^Example:/d')"
+    }
+    for command in init plan run show keygen approve qualify doctor; do
+        from_help $command
+    done
+    tallybox run --receipt receipt.json contract.json
+    from_help verify
+    echo '{}' >boundary.json
+    jq -n --arg ws "$WS" '{version: 1, workspace: $ws, command: ["true"],
+        boundary: "../out/boundary.json", requires: {network: ["a.test:443"]}}' >contract.json
+    from_help expand
+    same "$(jq -c .network boundary.json)" '["a.test:443"]'
+}
+
 @test "tallybox(1): a test run with a secret hidden" {
     mend_project
     echo secret >.env

@@ -124,7 +124,7 @@ covers the resolved contract, the prompt and the executable.
 
 ## qualify
 
-*tallybox qualify* _LANE_ [*--executable* _PATH_] [*--live*]
+*tallybox qualify* _LANE_ [*--executable* _PATH_] [*--live* [*--model* _MODEL_]]
 
 Checks an installed agent CLI against a scripted provider, at no token cost, and
 keeps a signed record for those exact bytes. The first *run* of a new CLI does
@@ -134,8 +134,18 @@ this by itself.
 	The CLI, if not the one on PATH.
 
 *--live*
-	Do a small assignment against the real provider instead. The _cursor_ lane
-	needs this before its first run.
+	Also do a small assignment against the real provider, which costs tokens. The
+	_cursor_ lane needs this before its first run.
+
+*--model* _MODEL_
+	The model for *--live*.
+
+*--key* _PATH_
+	Sign the record with this private key: the one that the runs will use.
+
+*--external-owner* _NAME_, *--allow-bypass*
+	Try the CLI under that kind, where namespaces are forbidden. A record made
+	unconfined admits only _bypass_ runs.
 
 ## doctor
 

@@ -93,7 +93,7 @@ static int show_main(const struct arguments *arguments)
 }
 
 static const struct flag show_flags[] = {
-    {"key", "PUB", "Check the signature with this public key in place of your own", false},
+    {"key", "PUB", "check the signature with this public key in place of your own", false},
     {0},
 };
 

@@ -125,9 +125,9 @@ static int verify_main(const struct arguments *arguments)
 }
 
 static const struct flag verify_flags[] = {
-    {"key", "PUB", "Trust this public key in place of your own", false},
-    {"contract", "FILE", "Require that each receipt is for exactly this contract", false},
-    {"allow-kind", "KIND", "Also accept an external or bypass boundary", true},
+    {"key", "PUB", "trust this public key in place of your own", false},
+    {"contract", "FILE", "require that each receipt is for exactly this contract", false},
+    {"allow-kind", "KIND", "also accept an external or bypass boundary", true},
     {0},
 };
 

@@ -108,7 +108,8 @@ volume() {
     volume secrets anthropic-api-key <<<secret-key
     unset ANTHROPIC_API_KEY
     mkdir "$OUT/receipts"
-    ln -s "$WS" "$OUT/workspace"
+    WS=$OUT/workspace
+    git clone -q "$ROOT/primary" "$WS"
     mapfile -t words < <(jq -r --arg out "$OUT" '.spec.template.spec.containers[0] // empty |
         (.volumeMounts[] | if .readOnly then "--ro-bind" else "--bind" end, "\($out)/\(.name)",
             .mountPath), (.command[] | sub("\\$\\(POD_NAME\\)"; "pod"))' "$ROOT/objects")
