@@ -22,6 +22,17 @@ STREAMS=('anthropic messages' 'openai responses' 'openai chat' 'gemini gemini')
     done
 }
 
+@test "a streamed completion's client gets the chunk of usage only if it asked for one" {
+    provider_start openai '[{"text": "hi"}]'
+    run -0 client './ask chat'
+    lacks "$output" prompt_tokens
+    contains "$output" $'"stop"}], "usage": null}\n\n\ndata: [DONE]'
+    observed_is_served
+    echo '{"model": "m", "stream": true, "stream_options": {"include_usage": true}}' >body
+    run -0 client './ask chat @body'
+    contains "$output" prompt_tokens
+}
+
 @test "a run with no provider has no usage, and one that never calls has used nothing" {
     run -0 box -- true
     same "$(field .usage)" null

@@ -4,6 +4,7 @@
 #include "net/lock.h"
 #include "net/provider.h"
 #include "net/report.h"
+#include "net/sieve.h"
 
 #include <stdatomic.h>
 
@@ -20,6 +21,7 @@ struct call {
     struct account_entry entry;
     struct provider_reply reply;
     struct meter meter;
+    struct sieve sieve;
     size_t models_seen;
     size_t calls_seen;
 };
@@ -198,9 +200,8 @@ static void gateway_answer(struct exchange *exchange)
 }
 
 /* Bytes are counted before they are passed on, so that the client never knows more than we do. */
-static ssize_t gateway_read(struct exchange *exchange, char *out, size_t room)
+static ssize_t read_metered(struct call *call, char *out, size_t room)
 {
-    struct call *call = exchange->state;
     const ssize_t size = provider_read(&call->reply, out, room);
     if (!call->entry.open)
         return size;
@@ -215,15 +216,33 @@ static ssize_t gateway_read(struct exchange *exchange, char *out, size_t room)
     return size;
 }
 
+static ssize_t gateway_read(struct exchange *exchange, char *out, size_t room)
+{
+    struct call *call = exchange->state;
+    if (!call->admission.asked.usage_unasked)
+        return read_metered(call, out, room);
+    while (!call->sieve.passed.size) {
+        const ssize_t size = read_metered(call, out, room);
+        if (size > 0)
+            sieve_add(&call->sieve, out, (size_t)size);
+        else if (call->sieve.line.size)
+            sieve_end(&call->sieve);
+        else
+            return size;
+    }
+    return (ssize_t)sieve_take(&call->sieve, out, room);
+}
+
 static void gateway_end(struct exchange *exchange)
 {
     struct call *call = exchange->state;
     char discarded[16 * 1024];
     /* The provider bills a reply whether or not the client stays for it. */
     while (call->entry.open)
-        gateway_read(exchange, discarded, sizeof discarded);
+        read_metered(call, discarded, sizeof discarded);
     provider_reply_release(&call->reply);
     meter_release(&call->meter);
+    sieve_release(&call->sieve);
     drop_body(call);
 }
 

@@ -26,6 +26,7 @@ net_sources = files(
   'report.c',
   'route.c',
   'server.c',
+  'sieve.c',
   'tunnel.c',
   'upstream.c',
 )
