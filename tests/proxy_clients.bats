@@ -8,7 +8,7 @@ load helpers/network
 
 # The caller's proxy, at $OUTER, which takes every request to the origin that was started last.
 outer_start() {
-    origin_start --relay-to "$ORIGIN_PORT"
+    origin_start --relay-to "$ORIGIN_PORT" "$@"
     OUTER=127.0.0.1:$ORIGIN_PORT
 }
 
@@ -89,6 +89,18 @@ outer_start() {
     http_proxy=$OUTER run -0 box --allow '*' -- curl -fsS -d abc http://other.test/path
     same "$(origin_requests '.[].path')" http://other.test/path
     same "$(jq .size <<<"$output")" 3
+}
+
+@test "the caller's proxy may itself be reached over TLS" {
+    certify IP:127.0.0.1
+    know_only
+    origin_start
+    outer_start "${TLS[@]}"
+    local get=(box --allow site.test -- curl -fsS --proxytunnel -o got http://site.test/bytes/3000000)
+    HTTPS_PROXY=https://$OUTER run -56 "${get[@]}"
+    contains "$output" 'through your proxy: SSL certificate problem'
+    SSL_CERT_FILE=$CA HTTPS_PROXY=https://$OUTER run -0 "${get[@]}"
+    same "$(wc -c <got)" 3000000
 }
 
 @test "the caller's proxy is never asked for a blocked host, nor for a name of the loopback" {

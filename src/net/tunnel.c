@@ -160,7 +160,7 @@ static size_t peek(int fd, char *out, size_t room, int least, double deadline)
 
 static bool ends_head(const struct buffer *head)
 {
-    const char *end = head->data + head->size;
+    const char *end = buffer_text(head) + head->size;
     return head->size >= 3 &&
            (memcmp(end - 3, "\n\r\n", 3) == 0 || memcmp(end - 2, "\n\n", 2) == 0);
 }
