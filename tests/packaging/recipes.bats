@@ -13,6 +13,9 @@ ACTION=$PACKAGING/github-action/action.yml
 setup() {
     common_setup
     make_project
+    # A CI service checks out an ordinary repository.
+    WS=$ROOT/primary
+    cd "$WS" || return
     export RUNNER_TEMP=$OUT
 }
 
@@ -108,8 +111,7 @@ volume() {
     volume secrets anthropic-api-key <<<secret-key
     unset ANTHROPIC_API_KEY
     mkdir "$OUT/receipts"
-    WS=$OUT/workspace
-    git clone -q "$ROOT/primary" "$WS"
+    ln -s "$WS" "$OUT/workspace"
     mapfile -t words < <(jq -r --arg out "$OUT" '.spec.template.spec.containers[0] // empty |
         (.volumeMounts[] | if .readOnly then "--ro-bind" else "--bind" end, "\($out)/\(.name)",
             .mountPath), (.command[] | sub("\\$\\(POD_NAME\\)"; "pod"))' "$ROOT/objects")
