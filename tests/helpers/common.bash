@@ -99,3 +99,21 @@ eventually() {
 no_process_with() {
     ! pgrep -f -- "$1" >/dev/null
 }
+
+# start_box ARGS...: `box` in the background, with $PID the process that a caller would hold.
+start_box() {
+    start tallybox run --receipt "$RECEIPT" "$@"
+}
+
+# refused REASON TEXT: after `run`. The launch was refused, and both stderr and the receipt say why.
+refused() {
+    same "$status" 125 && ended refused "$1" && contains "$output" "$2" && same "$(field .exit)" null
+}
+
+# grant PATH ACCESS [SCOPE]: as JSON.
+grant() {
+    jq -nc --arg path "$1" --arg access "$2" --arg scope "${3:-subtree}" '{$path, $access, $scope}'
+}
+
+# A command that says when it runs, and waits for `touch $WS/go`.
+WAITER='touch ready; until [ -e go ]; do sleep 0.02; done'
