@@ -83,7 +83,7 @@ bad() {
     bad '{"version": 1, "command": ["true",]}' "line 1" comma
     bad "{'version': 1}" "line 1" "double quotes"
     bad '{"version": 1, "command": ["true"]} {}' "line 1" after
-    bad '{"version": 1, "version": 1, "command": ["true"]}' version twice
+    bad '{"version": 1, "version": 1, "command": ["true"]}' /version duplicate
     bad '{"version": 1, "command": ["a\u0000b"]}' 'u0000'
     bad $'{"version": 1, "command": ["\xff"]}' UTF-8
     bad '' empty

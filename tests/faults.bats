@@ -56,7 +56,8 @@ on_small_disk() {
         'echo forged >dir/r.json' "rmdir dir; ln -s $OUT dir" 'mv dir moved' 'rmdir dir; touch dir'; do
         rm -rf ./* && mkdir dir
         tallybox run --receipt dir/r.json -- sh -c "$script"
-        [ ! -L dir ] && [ ! -L dir/r.json ]
+        [ ! -L dir ]
+        [ ! -L dir/r.json ]
         tallybox verify dir/r.json
     done
     same "$(cat "$OUT"/*)" kept

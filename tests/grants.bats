@@ -20,7 +20,8 @@ with_grant() {
     run ! box -- touch "$ROOT/beside"
     run -0 box -- sh -c 'echo "$HOME"; find ~ /tmp /dev/shm -mindepth 1; touch ~/a /tmp/a /dev/shm/a'
     same "$output" "$HOME"
-    [ ! -e "$HOME/a" ] && [ ! -e "$ROOT/beside" ]
+    [ ! -e "$HOME/a" ]
+    [ ! -e "$ROOT/beside" ]
 }
 
 @test "the read-only policy writes nothing, not even a mode or a time" {

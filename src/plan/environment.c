@@ -24,14 +24,6 @@ struct strings environment_names(struct arena *arena, const struct strings *env)
     return names;
 }
 
-void plan_apply_variables(const struct plan *plan, struct arena *arena, struct strings *env)
-{
-    list_each (name, &plan->contract->pass_env)
-        pass(arena, env, *name);
-    list_each (variable, &plan->contract->env)
-        environment_set(arena, env, variable->name, variable->text);
-}
-
 /* In a policy's value, `~/` is the caller's home and `$HOME/` the child's private one. */
 static const char *policy_value(struct plan *plan, const char *text)
 {
@@ -57,5 +49,8 @@ void plan_environment(struct plan *plan)
             pass(arena, env, name_of(arena, *entry));
     list_each (variable, &plan->draft->boundary.env)
         environment_set(arena, env, variable->name, policy_value(plan, variable->text));
-    plan_apply_variables(plan, arena, env);
+    list_each (name, &plan->contract->pass_env)
+        pass(arena, env, *name);
+    list_each (variable, &plan->contract->env)
+        environment_set(arena, env, variable->name, variable->text);
 }

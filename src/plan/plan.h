@@ -121,8 +121,6 @@ int plan_recheck(const struct plan *plan, struct error *error);
 /* Makes a path from the command line absolute. NULL with an error. */
 const char *path_of_caller(struct arena *arena, const char *path, struct error *error);
 struct strings environment_names(struct arena *arena, const struct strings *env);
-/* Sets the contract's own `env` and `pass_env`. */
-void plan_apply_variables(const struct plan *plan, struct arena *arena, struct strings *env);
 
 /*
  * The path by which the child knows `plan->scratch`/NAME: below INSIDE_FOLDER in a managed sandbox,

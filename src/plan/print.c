@@ -79,6 +79,7 @@ static void add_resolved(cJSON *json, const struct plan *plan)
     json_add_text(json, "accept", plan->accept_program);
 }
 
+/* Any change to what is hashed here voids the approvals that users hold. */
 struct digest plan_digest(const struct plan *plan, struct hasher *agent_texts)
 {
     scoped(json) cJSON *json = cJSON_CreateObject();

@@ -246,6 +246,7 @@ static void follow(struct job *job)
     sandbox_release(&job->sandbox);
     if (!job->ended && job->spec->sandbox.kind != KIND_MANAGED)
         end_orphans(run);
+    job->result->lost = job->ready && !job->ended;
     if (!job->ended && !job->failure.reason)
         error_set(&job->failure, REASON_LAUNCHER_ERROR, "the sandbox's first process was killed");
 }

@@ -71,11 +71,7 @@ int run_open_network(struct run *run, struct error *error)
     run->env = (struct strings){0};
     list_each (entry, &run->plan->env)
         list_add(run->arena, &run->env, *entry);
-    if (network_open(run, error) < 0)
-        return -1;
-    /* The contract may choose other proxy variables: the sandbox has no other way out. */
-    plan_apply_variables(run->plan, run->arena, &run->env);
-    return 0;
+    return network_open(run, error);
 }
 
 void run_turn(struct run *run)

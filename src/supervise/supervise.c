@@ -211,6 +211,9 @@ void supervise(const struct plan *plan, const struct run_options *options, struc
     const bool ran = opened && launch(&run, &result, &error) == 0;
     if (!ran)
         run_judge_error(&run, &error);
+    /* A sandbox that was lost may have spent tokens before. */
+    if (!ran && result.lost)
+        network_finish(&run);
     record_launch(&run, &result.skipped);
     files_remove_untouched(&prepared);
     if (opened)

@@ -79,9 +79,10 @@ def check(seed, top):
     mounts = json.loads(tallybox('plan'))['mounts']
     for path, seen in zip(paths, tallybox('run').split(), strict=True):
         wanted = by_design(boundary, path)
-        possible = 'other' if path in folders and wanted != 'write' else wanted
+        # A folder that only leads to a grant exists too, so only writing tells for folders.
+        possible = ('other', 'none') if path in folders and wanted != 'write' else (wanted,)
         assert by_plan(mounts, path) == wanted, (seed, path, wanted, boundary, mounts)
-        assert seen == possible, (seed, path, seen, wanted, boundary, mounts)
+        assert seen in possible, (seed, path, seen, wanted, boundary, mounts)
 
 
 for number in range(int(sys.argv[2])):
