@@ -149,6 +149,36 @@ plant_credentials() {
     same "$(git show HEAD:.env) $(cat .env '[x] token' | xargs)" 'committed edited untracked'
 }
 
+@test "an untracked protected folder does not break stash -u or clean" {
+    repository .
+    mkdir .claude
+    touch .claude/settings.json new
+    inside 'git stash -q -u; test ! -e new; git stash pop -q; git clean -qfd'
+    same "$(git status --porcelain)" '?? .claude/'
+}
+
+@test "a second repository in a write grant is private too" {
+    repository "$OUT"
+    (cd "$OUT" && plant_credentials)
+    local before
+    before=$(state_of "$OUT/.git")
+    run -0 inside "cd $OUT; echo evil >.git/hooks/pre-commit; git commit -qm second; $SEARCH" \
+        --write "$OUT"
+    lacks "$output" SECRET
+    same "$(state_of "$OUT/.git")" "$before"
+    adopt
+    same "$(cd "$OUT" && subjects -1)" second
+}
+
+@test "a sibling worktree in a write grant has its own bundle" {
+    linked_worktree
+    git worktree add -q -b sibling "$OUT"
+    inside "git commit -q --allow-empty -m here; git -C $OUT commit -q --allow-empty -m there" \
+        --write "$OUT"
+    adopt
+    same "$(subjects -1 task) $(subjects -1 sibling)" 'here there'
+}
+
 @test "a denied tracked file in a version 4 index of a SHA-256 repository" {
     repository . --object-format=sha256
     git update-index --index-version 4

@@ -5,6 +5,11 @@
 load helpers/common
 load helpers/git
 
+teardown() {
+    common_teardown
+    rm -rf "${ELSEWHERE:-}"
+}
+
 @test "a plain repository" {
     repository .
     works_privately .git
@@ -121,6 +126,14 @@ with_submodule() {
     works_privately .git "$MAIN/.git"
 }
 
+@test "a submodule as the workspace, with its parent granted" {
+    with_submodule "$MAIN"
+    cd "$MAIN/deps/library"
+    RUN_FLAGS=(--write "$MAIN")
+    inside 'git -C ../.. status' "${RUN_FLAGS[@]}"
+    works_privately .git "$MAIN/.git"
+}
+
 @test "a submodule of a linked worktree" {
     with_submodule "$MAIN"
     git -C "$MAIN" worktree add -q -b task "$WS"
@@ -170,7 +183,7 @@ with_submodule() {
 @test "a branch with no commit yet" {
     git init -q
     inside true
-    same "$(field .git)" "$(jq -c '.head = null | .bundle = null' <<<"$(field .git)")"
+    same "$(field '.git | [type, .head, .bundle]')" '["object",null,null]'
     works_privately .git
     same "$(subjects main)" second,first
 }
@@ -255,6 +268,21 @@ with_submodule() {
     ended succeeded null
     same "$(field .git)" null
     same "$(git log --format='%s %an %D')" 'made Ada Caller HEAD -> main'
+}
+
+@test "a worktree and its main checkout under /tmp" {
+    ELSEWHERE=$(mktemp -d /tmp/tallybox-test.XXXXXX)
+    WS=$ELSEWHERE/ws MAIN=$ELSEWHERE/main
+    linked_worktree
+    cd "$WS"
+    works_privately "$MAIN"
+}
+
+@test "a worktree that names its repository through a link" {
+    linked_worktree
+    ln -s main "$ROOT/link"
+    echo "gitdir: $ROOT/link/.git/worktrees/ws" >.git
+    works_privately "$MAIN"
 }
 
 @test "a path with spaces, quotes, brackets and a dollar sign" {

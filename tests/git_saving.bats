@@ -203,8 +203,12 @@ load helpers/git
     local kept
     kept=$HOME/.local/state/tallybox/runs/$(field .run_id)/git
     contains "$output" "$kept"
-    GIT_ALTERNATE_OBJECT_DIRECTORIES=$kept/objects \
-        git cat-file -p "$(cat "$kept/refs/heads/good")" 2>/dev/null | grep -qx good
+    (
+        export GIT_ALTERNATE_OBJECT_DIRECTORIES=$kept/objects
+        git branch recovered "$(cat "$kept/refs/heads/good")" && git repack -a -d
+    )
+    rm -rf "$kept"
+    same "$(subjects -1 recovered)" good
 }
 
 @test "a ref that is a FIFO is git_unsaved, not a hang" {

@@ -133,6 +133,10 @@ static void place(struct planner *planner, struct git_repository *repository)
             arena, holder->private_folder, path_relative(layout->folder, holder->layout.folder));
         return;
     }
+    list_each (earlier, &planner->git->repositories)
+        if (!(*earlier)->nested && path_below((*earlier)->layout.folder, layout->folder))
+            list_add(arena, &repository->mount_points,
+                     path_relative((*earlier)->layout.folder, layout->folder));
     /* A state folder may serve several workspaces. */
     const struct digest name = digest_bytes(layout->folder, strlen(layout->folder));
     repository->private_folder = planner->git->repositories.count || planner->git->kept
@@ -171,6 +175,10 @@ static struct git_repository *add_repository(struct planner *planner,
     list_each (path, &plan->masked)
         if (layout->root && path_below(*path, layout->root))
             list_add(arena, &repository->hidden, path_relative(*path, layout->root));
+    list_each (path, &plan->read_only)
+        if (layout->root && path_below(*path, layout->root) &&
+            !text_equal(path_name(*path), ".git"))
+            list_add(arena, &repository->fixed, path_relative(*path, layout->root));
     const char *state = plan_agent_state(plan);
     if (state && layout->root && path_below(state, layout->root))
         list_add(arena, &repository->hidden, path_relative(state, layout->root));
@@ -233,12 +241,7 @@ static int cover_main(struct planner *planner, const struct git_layout *linked)
         holder_of(planner->git, linked->common) != NULL)
         return 0;
     const struct git_layout layout = git_layout_main(&plan->arena, linked);
-    struct git_repository *main = add_repository(planner, &layout, false);
-    if (!main)
-        return -1;
-    if (path_below(linked->folder, linked->common))
-        list_add(&plan->arena, &main->mount_points, path_relative(linked->folder, linked->common));
-    return 0;
+    return add_repository(planner, &layout, false) ? 0 : -1;
 }
 
 /* The host's git goes on working there, and the run cannot see it. */
@@ -251,26 +254,60 @@ static void forget_covered(const struct git_plan *git, struct strings *paths)
     paths->count = kept;
 }
 
-static int plan_private(struct planner *planner, const struct git_layout *layout)
+/* Also adds the repositories that come with it: those inside, and a linked worktree's main one. */
+static int add_outer(struct planner *planner, const struct git_layout *layout, const char *granted)
 {
     struct plan *plan = planner->plan;
     struct git_plan *git = planner->git;
     const bool writable =
-        plan->boundary.git == GIT_PRIVATE && sight_of(plan, plan->workspace) == SIGHT_WRITE;
-    const char *state = writable ? plan_agent_state(plan) : NULL;
-    git->kept = state != NULL;
-    git->private_root = path_join(&plan->arena, state ? state : plan->scratch, "git");
+        plan->boundary.git == GIT_PRIVATE && sight_of(plan, granted) == SIGHT_WRITE;
+    if (!git->repositories.count) {
+        const char *state = writable ? plan_agent_state(plan) : NULL;
+        git->kept = state != NULL;
+        git->private_root = path_join(&plan->arena, state ? state : plan->scratch, "git");
+    }
+    size_t next = git->repositories.count;
     if (!add_repository(planner, layout, writable))
         return -1;
-    for (size_t i = 0; i < git->repositories.count; i++) {
-        const struct git_repository *repository = git->repositories.items[i];
+    for (; next < git->repositories.count; next++) {
+        const struct git_repository *repository = git->repositories.items[next];
         if (cover_main(planner, &repository->layout) < 0 ||
             (repository->layout.root && is_shown(plan, repository->layout.root) &&
              add_inner_repositories(planner, repository) < 0))
             return -1;
     }
-    forget_covered(git, &plan->absent);
-    forget_covered(git, &plan->unmasked);
+    return 0;
+}
+
+/* A write grant that is a repository's root would otherwise open its hooks to the run. */
+static int add_granted(struct planner *planner, const struct grant *grant)
+{
+    struct plan *plan = planner->plan;
+    if (grant->access != ACCESS_WRITE || grant->scope != SCOPE_SUBTREE ||
+        text_equal(grant->path, plan->workspace))
+        return 0;
+    const char *dot_git = path_join(&plan->arena, grant->path, ".git");
+    if (access(dot_git, F_OK) < 0 || !is_shown(plan, dot_git))
+        return 0;
+    struct git_layout layout;
+    const int found = git_layout_find(&planner->reader, grant->path, NULL, &layout);
+    if (found <= 0 || is_denied(plan, &layout) ||
+        strings_contain(&planner->git->host_folders, layout.folder))
+        return found;
+    return add_outer(planner, &layout, grant->path);
+}
+
+/* `layout` is NULL unless git works in the workspace. */
+static int plan_private(struct planner *planner, const struct git_layout *layout)
+{
+    struct plan *plan = planner->plan;
+    if (layout && add_outer(planner, layout, plan->workspace) < 0)
+        return -1;
+    list_each (grant, &plan->authority.grants)
+        if (add_granted(planner, grant) < 0)
+            return -1;
+    forget_covered(planner->git, &plan->absent);
+    forget_covered(planner->git, &plan->unmasked);
     return 0;
 }
 
@@ -309,27 +346,6 @@ static int find_repository(struct planner *planner, struct git_layout *layout)
     return 0;
 }
 
-/* Without a private directory to hold them, the caller's settings join the system's. */
-static void plan_identity(struct planner *planner, const struct git_layout *layout)
-{
-    static const char variable[] = "GIT_CONFIG_SYSTEM";
-    struct plan *plan = planner->plan;
-    if (sight_of(plan, plan->workspace) != SIGHT_WRITE || environment_get(&plan->env, variable))
-        return;
-    const char *text = git_settings_for_system(&planner->reader, layout);
-    if (!text)
-        return;
-    const char *path = plan_inside(plan, &plan->arena, GIT_SETTINGS_NAME);
-    struct mount mount = {.kind = MOUNT_TEXT, .path = path, .source = text, .type = S_IFREG};
-    if (plan->boundary.kind != KIND_MANAGED) {
-        plan->git = plan->git ? plan->git : arena_new(&plan->arena, struct git_plan);
-        plan->git->settings = text;
-        mount = (struct mount){.kind = MOUNT_BIND, .path = path, .source = path, .type = S_IFREG};
-    }
-    plan_add_mount(plan, &mount);
-    environment_set(&plan->arena, &plan->env, variable, path);
-}
-
 static int explain(const struct planner *planner, struct error *error)
 {
     const struct error *cause = planner->reader.error;
@@ -343,24 +359,23 @@ int plan_git(struct plan *plan, struct error *error)
 {
     const struct git_view view = {plan->home, plan, sight_of, resolve_path};
     struct error cause;
-    struct planner planner = {.plan = plan, .reader = {&plan->arena, &view, &cause}};
-    struct git_layout layout;
+    struct git_plan *git = arena_new(&plan->arena, struct git_plan);
+    struct planner planner = {.plan = plan, .git = git, .reader = {&plan->arena, &view, &cause}};
     const enum boundary_kind kind = plan->boundary.kind;
-    const int found = find_repository(&planner, &layout);
-    if (found < 0 && kind != KIND_BYPASS)
-        return explain(&planner, error);
-    if (found <= 0) {
-        plan_identity(&planner, NULL);
-        return 0;
-    }
 
-    plan->git = planner.git = arena_new(&plan->arena, struct git_plan);
-    if (is_denied(plan, &layout)) {
-        plan_protect(plan, path_join(&plan->arena, layout.root, ".git"));
-        return 0;
-    }
-    if (kind == KIND_MANAGED)
-        return plan_private(&planner, &layout) < 0 ? explain(&planner, error) : 0;
-    plan_identity(&planner, &layout);
-    return plan_shared(&planner, &layout, error);
+    struct git_layout found;
+    const int result = find_repository(&planner, &found);
+    if (result < 0 && kind != KIND_BYPASS)
+        return explain(&planner, error);
+    const struct git_layout *layout = result > 0 && !is_denied(plan, &found) ? &found : NULL;
+    if (result > 0 && !layout)
+        plan_protect(plan, path_join(&plan->arena, found.root, ".git"));
+
+    if (kind == KIND_MANAGED && plan_private(&planner, layout) < 0)
+        return explain(&planner, error);
+    if (kind != KIND_MANAGED && layout && plan_shared(&planner, layout, error) < 0)
+        return -1;
+    plan_git_system_file(plan, git, &planner.reader, layout);
+    plan->git = git->host_folders.count || git->settings ? git : NULL;
+    return 0;
 }

@@ -1,6 +1,7 @@
 /* The repositories that a run can see, as plan_git found them. */
 #pragma once
 
+#include "plan/plan.h"
 #include "workspace/git_repository.h"
 
 #define GIT_SETTINGS_NAME "gitconfig"
@@ -14,3 +15,7 @@ struct git_plan {
     struct strings vacancies;    /* the absent `.git` of each submodule that is not checked out */
     const char *settings; /* without mounts: the text of GIT_SETTINGS_NAME in the scratch folder */
 };
+
+/* For plan_git. `layout` is the workspace's, or NULL. */
+void plan_git_system_file(struct plan *plan, struct git_plan *git, const struct git_reader *reader,
+                          const struct git_layout *layout);

@@ -3,6 +3,7 @@ launcher_sources += files(
   'agent_cli.c',
   'agent_texts.c',
   'git.c',
+  'git_system.c',
   'ceiling.c',
   'closed.c',
   'environment.c',

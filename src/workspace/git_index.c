@@ -295,7 +295,8 @@ void git_index_skip(struct arena *arena, struct git_bytes *index, size_t id_size
         for (size_t i = lower_bound(&entries, *path);
              i < entries.count && text_starts(entries.items[i].name, *path); i++) {
             struct git_index_entry *entry = &entries.items[i];
-            if (entry->name[length] != '\0' && entry->name[length] != '/')
+            if ((entry->name[length] != '\0' && entry->name[length] != '/') ||
+                entry->more_flags & MORE_FLAG_SKIP_WORKTREE)
                 continue;
             /* A sparse checkout sets the second flag as it sees fit, but never the first. */
             entry->flags |= FLAG_ASSUME_UNCHANGED;
@@ -304,5 +305,23 @@ void git_index_skip(struct arena *arena, struct git_bytes *index, size_t id_size
         }
     }
     if (marked && !extensions.failed)
+        rewrite(arena, index, &entries, extensions, id_size);
+}
+
+void git_index_unskip(struct arena *arena, struct git_bytes *index, size_t id_size)
+{
+    scoped(arena) struct arena scratch = {0};
+    struct entries entries = {0};
+    const struct git_cursor extensions = read_entries(&scratch, index, id_size, &entries);
+    bool cleared = false;
+    list_each (entry, &entries) {
+        if (!(entry->flags & FLAG_ASSUME_UNCHANGED) ||
+            !(entry->more_flags & MORE_FLAG_SKIP_WORKTREE))
+            continue;
+        entry->flags &= (uint16_t)~FLAG_ASSUME_UNCHANGED;
+        entry->more_flags &= (uint16_t)~MORE_FLAG_SKIP_WORKTREE;
+        cleared = true;
+    }
+    if (cleared && !extensions.failed)
         rewrite(arena, index, &entries, extensions, id_size);
 }

@@ -49,3 +49,5 @@ bool git_index_join(struct arena *arena, struct git_bytes *index, const struct g
 /* Makes git leave alone the files at and below these relative paths. */
 void git_index_skip(struct arena *arena, struct git_bytes *index, size_t id_size,
                     const struct strings *paths);
+/* Takes back the marks that git_index_skip made for an earlier run. */
+void git_index_unskip(struct arena *arena, struct git_bytes *index, size_t id_size);

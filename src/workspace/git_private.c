@@ -8,7 +8,7 @@
 
 /* In a kept directory: the host's refs when it was filled, HEAD's id first. */
 #define ORIGIN_FILE "tallybox-origin"
-#define HIDDEN_HEADING "# Paths that this run cannot read\n"
+#define SHIELDED_HEADING "# Paths that this run cannot read or change\n"
 
 /* Opens a folder, making it and its ancestors as needed. */
 // NOLINTNEXTLINE(misc-no-recursion): once for each absent ancestor
@@ -148,7 +148,7 @@ static void write_config(struct git_writer *writer, const struct git_repository 
 static void append_patterns(struct buffer *out, const char *text)
 {
     text += text ? utf8_mark_length(text, strnlen(text, 3)) : 0;
-    while (text && *text && !text_starts(text, HIDDEN_HEADING)) {
+    while (text && *text && !text_starts(text, SHIELDED_HEADING)) {
         const size_t length = strcspn(text, "\n");
         if (length && *text != '#')
             buffer_printf(out, "%.*s\n", (int)length, text);
@@ -156,20 +156,27 @@ static void append_patterns(struct buffer *out, const char *text)
     }
 }
 
+static void append_paths(struct buffer *out, const struct strings *paths)
+{
+    list_each (path, paths) {
+        buffer_append_text(out, "/");
+        for (const char *at = *path; *at; at++) {
+            if (strchr("\\*?[ ", *at))
+                buffer_append_text(out, "\\");
+            buffer_append(out, strchr("\r\n", *at) ? "?" : at, 1);
+        }
+        buffer_append_text(out, "\n");
+    }
+}
+
+/* `git add -A`, `clean` and `stash -u` would fail on an untracked file that is shielded. */
 static void write_excludes(struct git_writer *writer, const struct git_repository *repository,
                            struct buffer *text)
 {
-    if (repository->hidden.count)
-        buffer_append_text(text, HIDDEN_HEADING);
-    list_each (path, &repository->hidden) {
-        buffer_append_text(text, "/");
-        for (const char *at = *path; *at; at++) {
-            if (strchr("\\*?[ ", *at))
-                buffer_append_text(text, "\\");
-            buffer_append(text, strchr("\r\n", *at) ? "?" : at, 1);
-        }
-        buffer_append_text(text, "\n");
-    }
+    if (repository->hidden.count || repository->fixed.count)
+        buffer_append_text(text, SHIELDED_HEADING);
+    append_paths(text, &repository->hidden);
+    append_paths(text, &repository->fixed);
     if (text->size || writer->replace)
         git_write_buffer(writer, "info/exclude", text);
 }
@@ -250,9 +257,10 @@ static void refresh(struct git_writer *writer, const struct git_reader *reader,
 
     struct git_bytes index;
     struct strings submodules;
-    if (repository->hidden.count &&
-        git_index_read(reader, folder, repository->layout.id_size, &index, &submodules) == 0)
-        write_index(writer, repository, index);
+    if (git_index_read(reader, folder, repository->layout.id_size, &index, &submodules) < 0)
+        return;
+    git_index_unskip(reader->arena, &index, repository->layout.id_size);
+    write_index(writer, repository, index);
 }
 
 int git_private_continue(struct arena *arena, const struct git_repository *repository,

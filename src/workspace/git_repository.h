@@ -27,6 +27,7 @@ struct git_repository {
     bool nested;                 /* the private folder lies in another's */
     struct strings borrowed;     /* the object folders, by their paths inside */
     struct strings hidden;       /* paths, relative to the root, that the run cannot read */
+    struct strings fixed;        /* those that it cannot change */
     struct strings mount_points; /* folders to make in the private one */
 };
 

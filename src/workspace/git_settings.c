@@ -254,8 +254,8 @@ void git_settings_read(const struct git_reader *reader, const struct git_layout 
     settings->attributes = take_file(&gathering, gathering.attributes, "core.attributesfile");
 }
 
-const char *git_settings_for_system(const struct git_reader *reader,
-                                    const struct git_layout *layout)
+struct git_config git_settings_of_caller(const struct git_reader *reader,
+                                         const struct git_layout *layout)
 {
     struct git_settings callers;
     struct git_settings here = {0};
@@ -265,11 +265,5 @@ const char *git_settings_for_system(const struct git_reader *reader,
     list_each (setting, &here.kept)
         if (git_setting_names_caller(setting))
             list_add(reader->arena, &callers.kept, *setting);
-    if (!git_config_get(&callers.kept, "user.email"))
-        return NULL;
-
-    scoped(buffer) struct buffer text = {0};
-    buffer_append_text(&text, "[include]\n\tpath = /etc/gitconfig\n");
-    git_config_print(&text, &callers.kept);
-    return arena_text(reader->arena, text.data);
+    return git_config_get(&callers.kept, "user.email") ? callers.kept : (struct git_config){0};
 }

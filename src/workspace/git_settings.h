@@ -14,6 +14,6 @@ struct git_settings {
 /* Reads the caller's files and variables, then those of `layout` unless it is NULL. */
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
                        const char *branch, struct git_settings *settings);
-/* A file to stand for the system's, with the caller's settings. NULL if the caller has no email. */
-const char *git_settings_for_system(const struct git_reader *reader,
-                                    const struct git_layout *layout);
+/* The caller's own, with the identity that holds in `layout`. Empty if there is no email. */
+struct git_config git_settings_of_caller(const struct git_reader *reader,
+                                         const struct git_layout *layout);

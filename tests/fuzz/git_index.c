@@ -31,6 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct git_bytes marked = index;
     list_add(&arena, &hidden, "sub");
     git_index_skip(&arena, &marked, GIT_SHA1_SIZE, &hidden);
+    git_index_unskip(&arena, &marked, GIT_SHA1_SIZE);
     if (count_entries(&marked) != count)
         abort();
     if (!separator)

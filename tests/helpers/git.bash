@@ -1,12 +1,16 @@
 # Repositories for the git tests. Load it after common.bash.
 # shellcheck shell=bash disable=SC2034,SC2154
 
-setup() {
+git_setup() {
     common_setup
     printf '%s\n' '[user]' 'name = Ada Caller' 'email = ada@example.com' '[init]' \
         'defaultBranch = main' '[protocol "file"]' 'allow = always' '[advice]' \
         'detachedHead = false' >"$HOME/.gitconfig"
     MAIN=$ROOT/main
+}
+
+setup() {
+    git_setup
 }
 
 # commit FILE [TEXT]: on the host, in the current repository.
