@@ -97,7 +97,7 @@ outer_start() {
     origin_start
     outer_start "${TLS[@]}"
     local get=(box --allow site.test -- curl -fsS --proxytunnel -o got http://site.test/bytes/3000000)
-    HTTPS_PROXY=https://$OUTER run -56 "${get[@]}"
+    HTTPS_PROXY=https://$OUTER run -22 "${get[@]}"
     contains "$output" 'through your proxy: SSL certificate problem'
     SSL_CERT_FILE=$CA HTTPS_PROXY=https://$OUTER run -0 "${get[@]}"
     same "$(wc -c <got)" 3000000
