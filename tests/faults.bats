@@ -104,6 +104,5 @@ on_small_disk() {
 }
 
 @test "a failure injected at each system call of the set-up never weakens the sandbox" {
-    [[ -z ${TALLYBOX_SANITIZED:-} ]] || fewer=(--sample)
-    python3 "$TESTS/helpers/inject.py" "$ROOT" "${fewer[@]}"
+    python3 "$TESTS/helpers/inject.py" "$ROOT"
 }

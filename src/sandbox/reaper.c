@@ -65,8 +65,11 @@ static void reap(struct tree *tree, int child_signals)
     while (read(child_signals, &ignored, sizeof ignored) > 0)
         continue;
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;)
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0)
         note_exit(tree, pid, status);
+    if (pid < 0 && errno != ECHILD)
+        tree->doomed = true;
 }
 
 static void obey(struct tree *tree)
@@ -96,7 +99,7 @@ static void end_tree(struct tree *tree, const struct reaper *reaper)
     for (int flags = WNOHANG;;) {
         int status;
         const pid_t pid = waitpid(-1, &status, flags | __WALL);
-        if (pid < 0 && errno != EINTR)
+        if (pid < 0 && errno == ECHILD)
             return;
         if (pid > 0) {
             note_exit(tree, pid, status);
