@@ -43,7 +43,7 @@ static int print_help(struct arena *arena, const struct subcommand *subcommand)
             buffer_printf(&text, "  --%-21s %s%s\n",
                           arena_printf(arena, "%s %s", flag->name, flag->value ? flag->value : ""),
                           flag->help, flag->repeats ? " (repeatable)" : "");
-    buffer_printf(&text, "  --%-21s Print this page\n\nExample:\n  %s\n", "help",
+    buffer_printf(&text, "  --%-21s print this page\n\nExample:\n  %s\n", "help",
                   subcommand->example);
     return print_and_exit(&text);
 }

@@ -46,7 +46,7 @@ static ssize_t write_now(struct relay *relay)
     const struct iovec bytes = {relay->chunk + relay->start, relay->end - relay->start};
     if (relay->sink.fd < 0)
         return (ssize_t)bytes.iov_len;
-    if (relay->sink_is_file)
+    if (S_ISREG(relay->sink_type) || S_ISBLK(relay->sink_type))
         return write(relay->sink.fd, bytes.iov_base, bytes.iov_len);
     if (!relay->sink_blocks) {
         const ssize_t written = pwritev2(relay->sink.fd, &bytes, 1, -1, RWF_NOWAIT);
@@ -73,7 +73,7 @@ static void lose_sink(struct relay *relay)
 {
     const int cause = errno;
     relay->sink_closed =
-        cause == EPIPE || cause == ECONNRESET || (cause == EIO && !relay->sink_is_file);
+        cause == EPIPE || cause == ECONNRESET || (cause == EIO && S_ISCHR(relay->sink_type));
     if (!relay->sink_closed) {
         struct error error;
         error_set_errno(&error, REASON_LAUNCHER_ERROR, "cannot write the command's %s",
@@ -133,7 +133,8 @@ static void take(void *owner, short events)
     if (got < 0 && (errno == EINTR || (errno == EAGAIN && !relay->draining)))
         return;
     /* A terminal ends with EIO. */
-    if (got < 0 && errno != EAGAIN && errno != EIO && errno != ECONNRESET)
+    if (got < 0 && errno != EAGAIN && !(errno == EIO && relay->shares_source) &&
+        errno != ECONNRESET)
         run_judge(relay->run, REASON_LAUNCHER_ERROR, "cannot read the command's %s", relay->name);
     if (got <= 0) {
         close_source(relay);
@@ -155,8 +156,9 @@ static void take(void *owner, short events)
 void relay_start(struct relay *relay, int source_fd)
 {
     struct stat status;
-    relay->sink_is_file = relay->outlet.fd >= 0 && fstat(relay->outlet.fd, &status) == 0 &&
-                          (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode));
+    relay->sink_type = relay->outlet.fd >= 0 && fstat(relay->outlet.fd, &status) == 0
+                           ? status.st_mode & S_IFMT
+                           : 0;
     relay->chunk = must_realloc(NULL, CHUNK_BYTES);
     relay->source =
         (struct watch){.fd = source_fd, .events = POLLIN, .ready = take, .owner = relay};

@@ -15,13 +15,13 @@ struct relay {
     const char *name;
     struct outlet outlet;
     double most_bytes;
-    bool shares_source; /* it is the caller's: it may block, and is not closed */
+    bool shares_source; /* it is a terminal: it may block, and is not closed */
 
     struct watch source;
     struct watch sink;
     bool draining;
     bool sink_blocks; /* it cannot be asked not to wait */
-    bool sink_is_file;
+    mode_t sink_type;
     bool sink_closed;
     bool enlarged;
     char *chunk;

@@ -1,4 +1,4 @@
-/* The verdict: many parts offer one, and the design's order of outcomes picks. */
+/* The verdict: many parts offer one, and the order of outcomes picks. */
 #include "supervise/run.h"
 
 #include "base/system.h"
