@@ -1,0 +1,141 @@
+"""The rows that need no provider. Each starts in an empty folder."""
+import concurrent.futures
+import json
+import os
+import resource
+import subprocess
+import time
+from pathlib import Path
+
+from timing import Trial, command, compare, spawn
+
+TRUE = ('tallybox', 'run', '--', 'true')
+
+
+def git(*words: str) -> None:
+    subprocess.run(['git', '-c', 'user.name=bench', '-c', 'user.email=bench@example.com', *words],
+                   check=True, stdout=subprocess.DEVNULL)
+
+
+def write_contract(name: str, **fields: object) -> str:
+    path = Path('..', f'{name}.json').resolve()
+    path.write_text(json.dumps({'version': 1, 'command': ['true'], **fields}))
+    return str(path)
+
+
+def bubblewrap(*plan_arguments: str) -> list[str]:
+    """The command line that makes the mounts of tallybox's own plan."""
+    plan = json.loads(subprocess.check_output(['tallybox', 'plan', *plan_arguments]))
+    argv = ['bwrap', '--unshare-all', '--chdir', plan['cwd']]
+    for mount in plan['mounts']:
+        kind, path = mount['kind'], mount['path']
+        if kind == 'bind':
+            argv += ['--bind' if mount['access'] == 'write' else '--ro-bind', mount['source'], path]
+        elif kind == 'link':
+            argv += ['--symlink', mount['source'], path]
+        elif path != '/dev/shm':
+            argv += [{'private': '--tmpfs', 'proc': '--proc', 'dev': '--dev'}[kind], path]
+    return argv
+
+
+def start() -> None:
+    compare('`true`, default policy', command(*TRUE), '`bwrap --unshare-all`, same mounts',
+            command(*bubblewrap('--', 'true'), 'true'), 1.0, 400)
+
+
+def worktree() -> None:
+    linked = os.getcwd()
+    main = os.path.abspath('../main')
+    peer = [*bubblewrap('--', 'true'), '--ro-bind', f'{main}/.git', f'{main}/.git', 'true']
+    git('init', '--quiet', main)
+    for number in range(100):
+        Path(main, f'file-{number}').write_text(f'{number}\n')
+    git('-C', main, 'add', '.')
+    git('-C', main, 'commit', '--quiet', '--message', 'start')
+    git('-C', main, 'worktree', 'add', '--quiet', linked)
+    compare('`true` in a linked worktree, private git', command(*TRUE),
+            'the same, with the git folder', command(*peer), 1.4, 400)
+
+
+def srt() -> None:
+    settings = Path('../srt.json').resolve()
+    settings.write_text(json.dumps({
+        'network': {'allowedDomains': [], 'deniedDomains': []},
+        'filesystem': {'denyRead': [], 'allowWrite': ['.'], 'denyWrite': []}}))
+    program = os.environ['TALLYBOX_CACHE'] + '/srt/node_modules/.bin/srt'
+    compare('`true`, default policy', command(*TRUE), 'srt',
+            command(program, '--settings', str(settings), 'true'), 0.03, 30)
+
+
+def with_grants(count: int) -> str:
+    folders = [Path('../granted', str(number)).resolve() for number in range(count)]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    return write_contract(f'grants-{count}', boundary={
+        'grants': [{'path': str(folder), 'access': 'read'} for folder in folders]})
+
+
+def grants() -> None:
+    contract = with_grants(1000)
+    compare('1,000 grants', command('tallybox', 'run', contract), 'bwrap with 1,000 binds',
+            command(*bubblewrap(contract), 'true'), 0.04, 9)
+
+
+def scale() -> None:
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, before[1]))
+    compare('9,900 grants, 1,024 open files', command('tallybox', 'run', with_grants(9900)),
+            'tallybox with 990', command('tallybox', 'run', with_grants(990)), 13, 15)
+    resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
+def output() -> None:
+    source = 'head -c 500000000 /dev/zero'
+    compare('500 MB of output', command('tallybox', 'run', '--', *source.split()),
+            'a pipe into `openssl dgst -sha256`',
+            command('sh', '-c', f'{source} | openssl dgst -sha256'), 1.1, 11)
+
+
+def changes() -> None:
+    for number in range(50000):
+        path = Path(str(number // 100), str(number))
+        path.parent.mkdir(exist_ok=True)
+        path.write_text('text\n')
+    # Files that were just written would be read as well as listed.
+    os.sync()
+    time.sleep(3)
+    compare('A whole run that records changes over 50,000 files',
+            command('tallybox', 'run', write_contract('changes', record_changes=True)),
+            'one `find -printf` pass', command('find', '.', '-printf', '%i %s %T@ %C@ %p\\n'),
+            1.6, 21)
+
+
+def memory() -> None:
+    script = 'head -c 500000000 /dev/zero; touch printed; read -r line'
+    with subprocess.Popen(['tallybox', 'run', '--', 'sh', '-c', script], stdin=subprocess.PIPE,
+                          stdout=subprocess.DEVNULL) as run:
+        while not os.path.exists('printed'):
+            time.sleep(0.05)
+        pid, peaks = run.pid, []
+        for _ in ('front', 'supervisor', 'first process'):
+            status = Path(f'/proc/{pid}/status').read_text()
+            peaks.append(int(status.partition('VmHWM:')[2].split()[0]) / 1024)
+            pid = int(subprocess.check_output(['pgrep', '-P', str(pid)]))
+        run.communicate(b'\n')
+    print(f'\nPeak resident memory after 500 MB of output: {sum(peaks):.1f} MiB in three processes '
+          f'({", ".join(f"{peak:.1f}" for peak in peaks)}).')
+
+
+def launches_a_second(trial: Trial, count: int) -> float:
+    began = time.perf_counter()
+    with concurrent.futures.ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
+        list(pool.map(lambda _: trial(), range(count)))
+    return count / (time.perf_counter() - began)
+
+
+def throughput() -> None:
+    peer = [*bubblewrap('--', 'true'), 'true']
+    rates = [[launches_a_second(lambda: spawn(argv), 500) for argv in (TRUE, peer)]
+             for _ in range(3)]
+    ours, theirs = (sorted(column)[1] for column in zip(*rates))
+    print(f'\nLaunches a second with every core busy: {ours:.0f}; bwrap, {theirs:.0f}.')

@@ -1,0 +1,38 @@
+"""Runs the rows that tools/bench was asked for, and prints them as Markdown."""
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import launches
+import metered
+
+ROWS = {row.__name__: row for row in (
+    launches.start, launches.worktree, launches.srt, launches.grants, launches.scale,
+    launches.output, launches.changes, metered.claude, metered.gateway, launches.memory,
+    launches.throughput)}
+
+
+def describe_machine() -> str:
+    model = Path('/proc/cpuinfo').read_text().partition('model name')[2].split('\n')[0]
+    peer = subprocess.check_output(['bwrap', '--version'], text=True).strip()
+    return (f'{os.cpu_count()} cores, {model.strip(": " + chr(9)) or platform.machine()}; '
+            f'Linux {platform.release()}; {peer}.')
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(ROWS):
+        sys.exit(f'bench: choose rows from: {" ".join(ROWS)}')
+    top = Path.cwd()
+    print(describe_machine(), end='\n\n')
+    print('| Work | tallybox | Baseline | Its time | Result | At most |\n|---|---|---|---|---|---|')
+    for name in names or ROWS:
+        for folder in ('home', 'work'):
+            (top / name / folder).mkdir(parents=True)
+        os.environ['HOME'] = str(top / name / 'home')
+        os.chdir(top / name / 'work')
+        ROWS[name]()
+
+
+main(sys.argv[1:])

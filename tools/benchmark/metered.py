@@ -1,0 +1,106 @@
+"""The rows that go through the gateway, to a scripted provider on loopback."""
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from launches import git, write_contract
+from timing import Trial, compare, medians, print_row, spawn
+
+HERE = Path(__file__).parent
+MODEL = 'claude-sonnet-4-6'
+PROMPT = 'Change hello to goodbye in a.txt.'
+KEY = {'ANTHROPIC_API_KEY': 'made-up'}
+# What the lane sets, so that both sides do the same work.
+SWITCHES = ['DISABLE_NONESSENTIAL_TRAFFIC', 'DISABLE_BACKGROUND_TASKS', 'DISABLE_FILE_MENTIONS',
+            'DISABLE_LEGACY_MODEL_REMAP', 'DISABLE_AUTO_MEMORY', 'NO_MODEL_FALLBACK']
+FLAGS = ['-p', '--output-format', 'stream-json', '--verbose', '--model', MODEL, '--permission-mode',
+         'bypassPermissions', '--setting-sources', '', '--strict-mcp-config',
+         '--disable-slash-commands', '--tools', 'Bash,Read,Edit,Write,Glob,Grep']
+
+
+@contextlib.contextmanager
+def provider(turns: list[dict[str, object]]) -> Iterator[str]:
+    folder = tempfile.mkdtemp(dir='..')
+    Path(folder, 'script.json').write_text(json.dumps(turns))
+    with subprocess.Popen([sys.executable, '-B', HERE / '../mocks/mock_anthropic.py',
+                           f'{folder}/script.json', folder], stdout=subprocess.PIPE) as mock:
+        assert mock.stdout
+        try:
+            yield f'http://127.0.0.1:{int(mock.stdout.readline())}'
+        finally:
+            mock.kill()
+
+
+def edit(argv: list[str], env: dict[str, str]) -> float:
+    Path('a.txt').write_text('hello\n')
+    Path('b.txt').unlink(missing_ok=True)
+    shutil.rmtree('../cli-home', ignore_errors=True)
+    os.mkdir('../cli-home')
+    seconds = spawn(argv, {**KEY, **env}, '../prompt')
+    assert Path('a.txt').read_text() == 'goodbye\n'
+    return seconds
+
+
+def claude() -> None:
+    rounds = 25
+    program = str(next(Path(os.environ['TALLYBOX_CACHE']).glob(
+        'agents/claude-code/node_modules/@anthropic-ai/claude-code-linux-*64/claude')))
+    first, second = os.path.abspath('a.txt'), os.path.abspath('b.txt')
+    turns: list[dict[str, object]] = [
+        {'tools': [['Read', {'file_path': first}]]},
+        {'tools': [['Edit', {'file_path': first, 'old_string': 'hello', 'new_string': 'goodbye'}],
+                   ['Write', {'file_path': second, 'content': 'new\n'}]]},
+        {'tools': [['Bash', {'command': 'cat a.txt b.txt && git status --short'}]]},
+        {'text': 'Done.'}]
+    Path('a.txt').write_text('hello\n')
+    Path('../prompt').write_text(PROMPT)
+    git('init', '--quiet')
+    git('add', '.')
+    git('commit', '--quiet', '--message', 'start')
+    with provider(turns * 2 * (rounds + 1)) as url:
+        contract = Path('../claude.json')
+        contract.write_text(json.dumps({'version': 1, 'provider': {'url': url}, 'agent': {
+            'lane': 'claude-code', 'executable': program, 'model': MODEL, 'prompt': PROMPT}}))
+        unconfined = {'HOME': os.path.abspath('../cli-home'), 'ANTHROPIC_BASE_URL': url,
+                      **{f'CLAUDE_CODE_{name}': '1' for name in SWITCHES}}
+        compare('A four-request Claude Code edit, warm',
+                lambda: edit(['tallybox', 'run', str(contract)], {}), 'the same CLI, unconfined',
+                lambda: edit([program, *FLAGS], unconfined), 1.1, rounds)
+
+
+@contextlib.contextmanager
+def client(argv: list[str], env: dict[str, str]) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(argv, env={**os.environ, **KEY, **env}, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, text=True) as process:
+        yield process
+
+
+def request(process: subprocess.Popen[str], column: int) -> Trial:
+    def trial() -> float:
+        assert process.stdin and process.stdout
+        print(file=process.stdin, flush=True)
+        return float(process.stdout.readline().split()[column])
+    return trial
+
+
+def compare_requests(work: str, turn: dict[str, object], column: int, rounds: int) -> None:
+    argv = ['python3', shutil.copy(HERE / 'client.py', '.')]
+    with provider([turn]) as url:
+        contract = write_contract('gateway', command=argv, provider={'api': 'anthropic', 'url': url})
+        with client(['tallybox', 'run', contract], {}) as inside, \
+                client(argv, {'ANTHROPIC_BASE_URL': url}) as outside:
+            times = medians(request(inside, column), request(outside, column), rounds, 0.002)
+    more = (times[0] - times[1]) * 1000
+    print_row(work, 'the same, sent directly', times, f'{more:+.2f} ms', '+1 ms', more < 1)
+
+
+def gateway() -> None:
+    compare_requests('One streamed request through the gateway', {'text': 'Hello.'}, 1, 500)
+    compare_requests('Its first event, with the rest 30 ms behind', {'text': 'Hello.', 'stall': 0.03},
+                     0, 100)

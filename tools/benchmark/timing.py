@@ -1,0 +1,51 @@
+"""Interleaved timing, and the table's rows."""
+import os
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+Trial = Callable[[], float]
+
+
+def spawn(argv: Sequence[str], env: Mapping[str, str] | None = None,
+          stdin: str = os.devnull) -> float:
+    """Seconds from the start of a command to its exit, which must be 0. Stdout is dropped."""
+    actions = [(os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),
+               (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    variables = {**os.environ, **(env or {})}
+    began = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawnp(argv[0], argv, variables, file_actions=actions), 0)
+    seconds = time.perf_counter() - began
+    if status:
+        raise SystemExit(f'bench: {" ".join(argv)[:200]} ended with wait status {status}')
+    return seconds
+
+
+def command(*argv: str) -> Trial:
+    return lambda: spawn(argv)
+
+
+def medians(ours: Trial, baseline: Trial, rounds: int, rest: float = 0.01) -> tuple[float, float]:
+    """Alternates the two, and their order. The rest lets the kernel finish one's clean-up."""
+    samples: tuple[list[float], list[float]] = ([], [])
+    ours()
+    baseline()
+    for number in range(rounds):
+        for side in (0, 1) if number % 2 else (1, 0):
+            time.sleep(rest)
+            samples[side].append((ours, baseline)[side]())
+    return statistics.median(samples[0]), statistics.median(samples[1])
+
+
+def print_row(work: str, baseline: str, times: tuple[float, float], result: str, target: str,
+              met: bool) -> None:
+    ours, theirs = (f'{seconds * 1000:.{2 if seconds < 0.1 else 0}f} ms' for seconds in times)
+    print(f'| {work} | {ours} | {baseline} | {theirs} | {result} | {target}'
+          f'{"" if met else ", **missed**"} |', flush=True)
+
+
+def compare(work: str, ours: Trial, baseline: str, theirs: Trial, most: float, rounds: int) -> None:
+    times = medians(ours, theirs, rounds)
+    ratio = times[0] / times[1]
+    print_row(work, baseline, times, f'{ratio:.{3 if ratio < 0.1 else 2}f}x', f'{most}x',
+              ratio <= most)
