@@ -121,7 +121,8 @@ setup() {
         [codex]='/proc/$PPID/exe exec --skip-git-repo-check'
         [pi]="/proc/\$PPID/exe $AGENTS/pi/node_modules/*/pi-coding-agent/dist/bundle/cli.js \\
             -p --agent-dir /tallybox/agent/.pi --provider tallybox"
-        [gemini-cli]="/proc/\$PPID/exe $AGENTS/gemini-cli/node_modules/*/*/bundle/gemini.js --skip-trust")
+        [gemini-cli]="env -u GEMINI_CLI_IN_SHELL /proc/\$PPID/exe \\
+            $AGENTS/gemini-cli/node_modules/*/*/bundle/gemini.js")
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
         turns '[{run: "echo Hello. | \($client) --model \($model) >second 2>&1"}, {text: "Done."}]' \

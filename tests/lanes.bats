@@ -46,8 +46,11 @@ setup() {
             args: {file_path: "new.txt", content: "made\n"}}]}')
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
-        mv "$WS" "$ROOT/$lane [id] \"é\" \$x"
-        WS="$ROOT/$lane [id] \"é\" \$x"
+        name="$ROOT/$lane [id] 'é' \$x"
+        # Gemini CLI's own tools refuse a path with a double quote.
+        [[ $lane == gemini-cli ]] || name+=' "q"'
+        mv "$WS" "$name"
+        WS=$name
         turns "[${edits[$lane]}, {text: \"Done.\"}]"
         run -0 agent
         same "$(<"$WS/new.txt")" made
@@ -193,4 +196,16 @@ END
         agent >"$OUT/answer"
         cmp "$OUT/answer" <(seq -s ' ' 0 99999)
     done
+}
+
+@test "a long run of Gemini CLI's asks no other model, and may read the GEMINI.md it was not given" {
+    use_lane gemini-cli
+    PATH=$AGENTS/gemini-cli/node_modules/.bin:$TALLYBOX_PREFIX/bin:/usr/bin:/bin
+    echo "Use tabs." >GEMINI.md
+    turns '[(range(32) | {calls: [{name: "glob", args: {pattern: "*.\(.)"}}]}),
+        {calls: [{name: "read_file", args: {file_path: "GEMINI.md"}}]}, {text: "Done."}]'
+    run -0 agent '{agent: {instructions: []}}'
+    usage_is_as_served
+    lacks "$(told -2)" "Use tabs."
+    contains "$(told)" "Use tabs."
 }

@@ -26,16 +26,18 @@ static void add_effort(struct launch *launch, cJSON *settings)
     for (char *at = level; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     cJSON *override = json_add_object(
-        json_add_array(json_add_object(settings, "modelConfigs"), "customOverrides"), NULL);
+        json_add_array(json_get(settings, "modelConfigs"), "customOverrides"), NULL);
     json_add_text(json_add_object(override, "match"), "model", launch->agent->model);
     cJSON *request =
         json_add_object(json_add_object(override, "modelConfig"), "generateContentConfig");
     json_add_text(json_add_object(request, "thinkingConfig"), "thinkingLevel", level);
 }
 
+/* Left to itself, it has other models compress a long conversation. */
 static void write_settings(struct launch *launch)
 {
-    const char *text = launch_data(launch, "settings.json");
+    const char *text = text_replace(launch->arena, launch_data(launch, "settings.json"),
+                                    "{{model}}", launch->agent->model);
     if (launch->error.reason)
         return;
     scoped(json) cJSON *settings = json_parse(text, strlen(text), JSON_STRICT, &launch->error);
@@ -44,7 +46,8 @@ static void write_settings(struct launch *launch)
     if (launch->agent->effort)
         add_effort(launch, settings);
     if (launch->agent->max_turns)
-        json_add_count(json_get(settings, "model"), "maxSessionTurns", launch->agent->max_turns);
+        json_add_count(json_add_object(settings, "model"), "maxSessionTurns",
+                       launch->agent->max_turns);
     /* Its file tools refuse any path outside these and the working folder. */
     json_add_strings(json_add_object(settings, "context"), "includeDirectories", &launch->folders);
     launch_write_json(launch, "settings.json", settings);
