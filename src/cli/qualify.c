@@ -4,13 +4,11 @@
 
 static const struct flag flags[] = {
     {"executable", "PATH", "the CLI to qualify, in place of the one on PATH", false},
-    {"live", NULL, "also give it an assignment against the real provider, which costs tokens",
-     false},
+    {"live", NULL, "also try the real provider, which costs tokens", false},
     {"model", "MODEL", "the model for --live", false},
-    {"key", "PATH", "sign the record with this key: the one that the runs will use", false},
-    {"external-owner", "NAME", "try it under the external kind, where namespaces are forbidden",
-     false},
-    {"allow-bypass", NULL, "try it unconfined; the record then admits only bypass runs", false},
+    {"key", "PATH", "sign the record with the key that runs will use", false},
+    {"external-owner", "NAME", "try it under the external kind", false},
+    {"allow-bypass", NULL, "try it unconfined, for bypass runs only", false},
     {0},
 };
 
@@ -55,7 +53,7 @@ static int qualify_main(const struct arguments *arguments)
 
 const struct subcommand subcommand_qualify = {
     .name = "qualify",
-    .summary = "try an installed agent CLI, and record that its lane may run it",
+    .summary = "Try an installed agent CLI, and record that its lane may run it",
     .usage = "LANE [--executable PATH] [--live [--model MODEL]]",
     .example = "tallybox qualify claude-code",
     .flags = {flags},

@@ -56,7 +56,8 @@ int rehearsal_open(struct rehearsal *rehearsal, const struct plan_context *conte
     json_add_text(draft, "workspace", rehearsal->workspace);
     cJSON *boundary = json_add_object(draft, "boundary");
     json_add_text(boundary, "kind", kind_names[kind]);
-    json_add_text(boundary, "git", git_mode_names[GIT_READ_ONLY]);
+    if (kind == KIND_MANAGED)
+        json_add_text(boundary, "git", git_mode_names[GIT_READ_ONLY]);
     if (context->dry_run)
         json_add_text(boundary, "policy", policy_names[POLICY_READ_ONLY]);
     cJSON *limits = json_add_object(draft, "limits");
