@@ -248,18 +248,18 @@ plant_credentials() {
     [[ -s $(field .git.bundle) && ! -e ran && ! -e $OUT/ran ]]
 }
 
-@test "each git that tallybox starts is in another root" {
+@test "each git that tallybox starts is inside a sandbox" {
     [[ -z ${TALLYBOX_SANITIZED:-} ]] || skip "the release build is traced"
     repository .
-    strace -f -qq -o "$ROOT/trace" -e trace=execve,execveat,clone,clone3,fork,vfork,pivot_root \
+    strace -f -qq -o "$ROOT/trace" -e trace=execve,clone,clone3,fork,vfork \
         --decode-pids=pidns tallybox run --receipt "$RECEIPT" -- git commit -q --allow-empty -m kept
-    # A process that is started outside has one id, and its parent's call returns no other.
+    # strace notes its own id for a process only where the parent knows it by another.
     local pid count=0
-    for pid in $(awk '/execve.*\["git", "(rev-list|pack-objects|index-pack)/ { print $1 }' \
-        "$ROOT/trace" | sort -u); do
+    while read -r pid; do
         grep -q "/\* $pid in strace's PID NS \*/" "$ROOT/trace"
         count=$((count + 1))
-    done
+    done < <(awk '/execve.*\["git", "(rev-list|pack-objects|index-pack)/ { print $1 }' \
+        "$ROOT/trace" | sort -u)
     same "$count" 5
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Private git in each way that a repository can be laid out.
-# shellcheck disable=SC2016,SC2034,SC2154,SC2164
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154,SC2164
 
 load helpers/common
 load helpers/git

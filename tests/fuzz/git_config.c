@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "workspace/git_harmless.h"
 
+#include <stdint.h>
+
 static bool same_setting(const struct git_setting *left, const struct git_setting *right)
 {
     return text_equal(left->section, right->section) &&

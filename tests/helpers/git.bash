@@ -1,5 +1,5 @@
 # Repositories for the git tests. Load it after common.bash.
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 
 git_setup() {
     common_setup
