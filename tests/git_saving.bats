@@ -173,14 +173,18 @@ load helpers/git
     same "$(subjects -1)" kept
 }
 
-@test "the run's hooks, settings and locks do not hinder the saving" {
+@test "the run's settings, locks and FIFOs do not hinder the saving" {
     repository .
     inside 'git commit -q --allow-empty -m kept
             git replace HEAD HEAD~
             mkdir -p .git/objects/pack
-            mkfifo .git/objects/pack/trap.idx .git/objects/info/packs
+            mkdir -p lender/pack
+            for pack in .git/objects/pack lender/pack; do
+                mkfifo $pack/trap.idx; echo x >$pack/trap.pack
+            done
+            echo "$PWD/lender" >>.git/objects/info/alternates
             touch .git/index.lock .git/packed-refs.lock .git/HEAD.lock
-            echo "[broken" >>.git/config' --timeout 60
+            echo "[broken" >>.git/config'
     ended succeeded null
     git fetch -q "$(field .git.bundle)"
     same "$(subjects -1 FETCH_HEAD)" kept

@@ -53,6 +53,17 @@ static void remove_traps(const struct git_reader *reader, const char *folder, in
     }
 }
 
+/* The run may also have sent git to look for objects in folders that have not been cleared. */
+static int disarm(struct arena *arena, const struct git_repository *repository, struct error *error)
+{
+    const struct git_reader reader = {.arena = arena, .error = error};
+    remove_traps(&reader, path_join(arena, repository->private_folder, "objects"), 1);
+    scoped(git_writer) struct git_writer writer =
+        git_writer_open(repository->private_folder, true, error);
+    git_write_alternates(&writer, repository);
+    return writer.result;
+}
+
 /* The refs that must be in the bundle. */
 static struct git_refs named_refs(struct arena *arena, const struct git_work *work)
 {
@@ -98,8 +109,8 @@ int git_bundle_stage(const struct git_saving *saving, struct error *error)
 {
     scoped(arena) struct arena arena = {0};
     const struct git_repository *repository = saving->repository;
-    const struct git_reader reader = {.arena = &arena, .error = error};
-    remove_traps(&reader, path_join(&arena, repository->private_folder, "objects"), 1);
+    if (disarm(&arena, repository, error) < 0)
+        return -1;
 
     scoped(git_writer) struct git_writer writer = git_writer_open(saving->staging, false, error);
     write_staging_repository(&arena, &writer, repository);

@@ -81,7 +81,7 @@ void git_write_buffer(struct git_writer *writer, const char *name, struct buffer
     buffer_release(text);
 }
 
-static void write_alternates(struct git_writer *writer, const struct git_repository *repository)
+void git_write_alternates(struct git_writer *writer, const struct git_repository *repository)
 {
     struct buffer text = {0};
     list_each (folder, &repository->borrowed)
@@ -91,7 +91,7 @@ static void write_alternates(struct git_writer *writer, const struct git_reposit
 
 void git_write_history(struct git_writer *writer, const struct git_repository *repository)
 {
-    write_alternates(writer, repository);
+    git_write_alternates(writer, repository);
     git_write_folder(writer, "refs");
     if (repository->shallow.data)
         git_write(writer, "shallow", repository->shallow.data, repository->shallow.size);
@@ -249,7 +249,7 @@ static void refresh(struct git_writer *writer, const struct git_reader *reader,
                     const struct git_repository *repository)
 {
     const char *folder = repository->private_folder;
-    write_alternates(writer, repository);
+    git_write_alternates(writer, repository);
 
     scoped(buffer) struct buffer excludes = {0};
     append_patterns(&excludes, git_read_optional(reader, folder, "info/exclude").data);

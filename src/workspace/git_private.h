@@ -28,5 +28,6 @@ void git_write_folder(struct git_writer *writer, const char *name);
 void git_write(struct git_writer *writer, const char *name, const char *bytes, size_t size);
 /* Takes the text, leaving the buffer empty. */
 void git_write_buffer(struct git_writer *writer, const char *name, struct buffer *text);
+void git_write_alternates(struct git_writer *writer, const struct git_repository *repository);
 /* What makes a folder a repository that has the host's history: objects, `shallow` and `refs`. */
 void git_write_history(struct git_writer *writer, const struct git_repository *repository);
