@@ -147,8 +147,10 @@ static void write_config(struct git_writer *writer, const struct git_repository 
 /* Leaves out comments, so that the file that `git init` makes need not be written at all. */
 static void append_patterns(struct buffer *out, const char *text)
 {
-    text += text ? utf8_mark_length(text, strnlen(text, 3)) : 0;
-    while (text && *text && !text_starts(text, SHIELDED_HEADING)) {
+    if (!text)
+        return;
+    text += utf8_mark_length(text, strnlen(text, 3));
+    while (*text && !text_starts(text, SHIELDED_HEADING)) {
         const size_t length = strcspn(text, "\n");
         if (length && *text != '#')
             buffer_printf(out, "%.*s\n", (int)length, text);
