@@ -11,6 +11,7 @@ in_python() {
     box --allow "$SITE" -- python3 -c '
 import os, resource, socket, sys
 resource.setrlimit(resource.RLIMIT_NOFILE, (2000, 2000))
+socket.setdefaulttimeout(20)
 site = sys.argv[1].encode()
 
 def dial():
