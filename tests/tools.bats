@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The project's own checks fail when they should.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154 source-path=SCRIPTDIR/../tools
 
 load helpers/common
 
@@ -27,4 +27,20 @@ TOOLS=$TESTS/../tools
     echo 'int extra;' >src/extra/extra.c
     run -1 "$TOOLS/check-includes" src
     contains "$output" "extra has no place in the order"
+}
+
+@test "a job has only loopback and the variables that it is given" {
+    source "$TOOLS/isolation.bash"
+    same "$(SECRET=x as_test_user "$OUT" A=b /usr/bin/env)" A=b
+    run -0 as_test_user "$OUT" sh -c 'pwd; id -u; readlink /proc/self/ns/net'
+    same "${lines[*]:0:2}" "$OUT $UID"
+    lacks "${lines[2]}" "$(readlink /proc/self/ns/net)"
+}
+
+@test "a job's processes end with it, and one that hangs is killed" {
+    source "$TOOLS/isolation.bash"
+    run -3 as_test_user / sh -c 'setsid sleep 654321 >/dev/null 2>&1 3>&- & exit 3'
+    no_process_with 'sleep 654321'
+    JOB_SECONDS=1 run -137 as_test_user / sh -c 'trap "" TERM; sleep 654321'
+    eventually no_process_with 'sleep 654321'
 }
