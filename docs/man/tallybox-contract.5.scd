@@ -83,8 +83,9 @@ grant nothing.
 	_external_ is for containers that forbid namespaces, and needs
 	*--external-owner*. Landlock and seccomp still apply the grants, and HOME and
 	TMPDIR are temporary folders. Direct egress is the owner's concern. Git
-	follows the grants, protected paths are checked after the run, an acceptance
-	check's writes stay, and *deny* is refused.
+	follows the grants, protected paths are checked after the run, and an acceptance
+	check's writes stay. There is no _/tmp_. A *deny*, or a read grant inside a
+	write grant, is refused.
 
 	_bypass_ is supervised but not confined, so the command can read the signing
 	key, and *deny* is refused. It needs *--allow-bypass*.
@@ -136,8 +137,8 @@ grant nothing.
 	_reject_, the default, a run that exits 0 after a blocked connection, or only
 	_record_ it.
 
-The signing key and the state of *tallybox* are hidden, and the contract file is
-read-only, whatever is granted.
+The signing key, the provider's *key_file* and the state of *tallybox* are hidden,
+and the contract file is read-only, whatever is granted.
 
 # AGENT
 
@@ -145,7 +146,8 @@ read-only, whatever is granted.
 	Required: _claude-code_, _gemini-cli_, _cursor_, _codex_ or _pi_.
 
 *model*, *effort*
-	The model is required. Requests for another model or effort fail the run.
+	The model's full name is required. Without an effort, the CLI chooses one. A
+	request for another model or effort rejects the run.
 
 *prompt*, *prompt_file*
 	At least one. They join in that order, and reach the model as literal text.
@@ -153,7 +155,7 @@ read-only, whatever is granted.
 
 *instructions*
 	Files given to the model as text. The default is the workspace's AGENTS.md
-	and the lane's own, such as CLAUDE.md.
+	and the lane's own, such as CLAUDE.md. An empty list gives none.
 
 *executable*, *version*
 	The CLI, if not the one on PATH, and the version that it must be.
@@ -163,7 +165,7 @@ read-only, whatever is granted.
 	nothing. A keyword that cannot be enforced is refused before the launch.
 
 *max_turns*
-	The most turns that the agent may take.
+	The most requests that the agent may make. Not every lane takes it.
 
 *state*, *resume*
 	A folder that keeps the conversation and the private git directory, and the
@@ -212,7 +214,7 @@ Seconds may be fractions. _null_ lifts a limit.
 	The whole tree: none, and 4096. Both are sampled, so can overshoot briefly.
 
 *tmp_bytes*
-	The private temporary folders: none.
+	The private _/tmp_, _/dev/shm_ and home, together: none.
 
 *tokens*
 	As the gateway counts them: none. Requests then go out one at a time, and

@@ -8,7 +8,8 @@ tallybox-receipt - the signed record of a tallybox run
 
 Every *tallybox run* leaves a receipt, refusals included. It appears whole or not
 at all, after the command's last process is gone. A missing receipt always means
-failure.
+failure. If the key that *--key* names cannot be used, the refusal is signed with
+the default key.
 
 A receipt is a DSSE envelope with one Ed25519 signature, around an in-toto
 Statement v1. The statement's subject is _contract_, with the SHA-256 of the
@@ -53,7 +54,9 @@ that is not UTF-8 is written as \\xNN.
 
 *enforcement*
 	What was in force: *namespaces*, *landlock_abi* and *seccomp*. *gaps* names
-	what this kernel cannot do, such as _host_sockets_ below Landlock ABI 9.
+	what this kernel and kind leave open: _device_ioctl_ below Landlock ABI 5, and
+	_host_sockets_ below 9. The _external_ kind adds _truncation_ below 3,
+	_host_signals_ and _abstract_sockets_ below 6, and always _file_metadata_.
 
 *required*
 	The *grants* and *network* that the boundary lacked, as a delta for
@@ -62,6 +65,8 @@ that is not UTF-8 is written as \\xNN.
 
 *stdout*, *stderr*
 	The count of *bytes*, their *sha256*, and whether a limit *truncated* them.
+	A command's own terminal counts as *stdout*, and *stderr* is then null unless
+	it was redirected.
 
 *resources*
 	*wall_ms*, *user_ms* and *system_ms* for the whole tree, and *max_rss_bytes*
@@ -69,7 +74,8 @@ that is not UTF-8 is written as \\xNN.
 
 *network*
 	For each *destination*: whether it was *allowed*, *connections*, *bytes_out*
-	and *bytes_in*. It is null unless the kind is _managed_.
+	and *bytes_in*. Destinations past the first 1,000 are summed under \*. It is
+	null unless the kind is _managed_.
 
 *changes*
 	The *count* of changes under the write grants, and up to 10,000 *files*;
@@ -150,7 +156,7 @@ exit codes, and *tallybox show* says what to do about each reason.
 *boundary_revoked*
 	The boundary or ceiling file no longer allows what the run holds.
 *protection_lost*
-	The host replaced a masked path.
+	The host removed or replaced a denied or protected path.
 
 ## failed
 
@@ -162,9 +168,10 @@ exit codes, and *tallybox show* says what to do about each reason.
 ## rejected
 
 *boundary_required*
-	A connection was blocked.
+	A connection was blocked, or the gateway refused an endpoint or a tool.
 *protected_path_created*
-	The command created a denied or protected path.
+	The command created a denied or protected path, or under the _external_ kind
+	changed one.
 *identity_missing*, *identity_mismatch*
 	The CLI's version, model or effort is unknown, or is not the contract's.
 *usage_missing*, *usage_incomplete*, *usage_mismatch*

@@ -127,7 +127,7 @@ covers the resolved contract, the prompt and the executable.
 *tallybox qualify* _LANE_ [*--executable* _PATH_] [*--live* [*--model* _MODEL_]]
 
 Checks an installed agent CLI against a scripted provider, at no token cost, and
-keeps a signed record for those exact bytes. The first *run* of a new CLI does
+keeps and prints a record for those exact bytes. The first *run* of a new CLI does
 this by itself.
 
 *--executable* _PATH_
@@ -258,7 +258,9 @@ For *run*, 0 means _succeeded_ and nothing else does. A command can itself exit
 other
 	_failed_: the command's own status, or 1 for an agent.
 
-The other commands exit 2 for a mistake on the command line.
+*plan*, *expand*, *approve* and *qualify* also exit 125 to 127 for a refusal. A
+mistake on the command line is such a refusal for *run* and *plan*, and exit 2 for
+the other commands.
 
 # ENVIRONMENT
 
@@ -272,8 +274,11 @@ The other commands exit 2 for a mistake on the command line.
 *ANTHROPIC_BASE_URL*, *OPENAI_BASE_URL*, *GOOGLE_GEMINI_BASE_URL*
 	Where the gateway sends model calls, unless the contract has _provider.url_.
 
-*HTTPS_PROXY*
-	A proxy through which the sandbox's allowed connections go.
+*HTTPS_PROXY*, *HTTP_PROXY*, *ALL_PROXY*, *NO_PROXY*
+	Your own proxy, which then carries the allowed connections and model calls.
+
+*CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
+	The authorities for the provider's certificate.
 
 *NO_COLOR*
 	If set and not empty, *show* uses no colour on a terminal.
@@ -285,8 +290,12 @@ _$XDG_CONFIG_HOME/tallybox/key_, _key.pub_
 	the old public half is kept as _key.pub.old-_\*.
 
 _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
-	A run's _receipt.json_, raw agent stream and git bundle. Nothing removes
-	these folders but you.
+	A run's _receipt.json_, raw agent stream, git bundle and acceptance check's
+	output. Nothing removes these folders but you.
+
+_$XDG_STATE_HOME/tallybox/qualifications/_, _digests/_, _approvals/_
+	The records of *qualify*, a cache of programs' digests, and the approvals
+	that have been used.
 
 _PREFIX/share/tallybox/_
 	The policies, the two JSON schemas, and an AppArmor profile for hosts that
@@ -319,5 +328,5 @@ tallybox run --agent claude-code --model claude-sonnet-4-6 \\
 
 # SEE ALSO
 
-*tallybox-contract*(5), *tallybox-receipt*(5), and _SECURITY.md_ in the source for
-what is trusted and the known gaps.
+*tallybox-contract*(5), *tallybox-receipt*(5). In the source, _SECURITY.md_ has
+what is trusted and the known gaps, and _docs/_ a page for each topic.
