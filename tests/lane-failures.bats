@@ -157,12 +157,13 @@ END
     done
 }
 
-@test "Gemini CLI's claim of success after a loop is not believed" {
+@test "Gemini CLI in a loop is ended, and has failed" {
     use_lane gemini-cli
-    turns '[{run: "true", repeat: 8}, {text: "Done."}]'
+    turns '[{run: "true", repeat: 500}, {text: "Done."}]'
     run -1 agent
     ended failed agent_error
-    contains "$output" "Loop detected"
+    contains "$output" "is in a loop"
+    (($(mock_requests length) < 500))
 }
 
 @test "Pi's reply that runs out of room fails the run" {

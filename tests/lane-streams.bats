@@ -104,6 +104,12 @@ before_the_end() {
     done
 }
 
+@test "Gemini CLI's claim of success after a warning is not believed" {
+    use_qualified_stand_in gemini-cli
+    run -1 agent_with_fault "$(before_the_end '{type: "error", severity: "warning", message: "Loop"}')"
+    ended failed agent_error
+}
+
 @test "a CLI that exits badly after a good stream has failed" {
     for lane in "${ALL_LANES[@]}"; do
         use_qualified_stand_in "$lane"

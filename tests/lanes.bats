@@ -192,9 +192,9 @@ END
 @test "a long answer arrives whole, after a command that prints megabytes" {
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
-        turns '[{run: "seq 500000"}, {text: ([range(100000) | tostring] | join(" "))}]'
+        turns '[{run: "seq 500000"}, {text: ("again\n" * 100000)}]'
         agent >"$OUT/answer"
-        cmp "$OUT/answer" <(seq -s ' ' 0 99999)
+        cmp "$OUT/answer" <(yes again | head -n 100000)
     done
 }
 
@@ -208,4 +208,14 @@ END
     usage_is_as_served
     lacks "$(told -2)" "Use tabs."
     contains "$(told)" "Use tabs."
+}
+
+@test "Gemini CLI compresses a long conversation with the contract's model and effort" {
+    use_lane gemini-cli
+    turns '[{text: ("word " * 500000)}]'
+    agent '{agent: {state: $out}}' >/dev/null
+    mock_start gemini '{"turns": [{"text": "Done."}], "side": [{"text": "A summary.", "repeat": 2}]}'
+    run -0 agent "{agent: {state: \$out, effort: \"low\", resume: \"$(field .agent.session_id)\"}}"
+    same "$(mock_requests '.[0].path')" "/v1beta/models/$MODEL:generateContent"
+    usage_is_as_served
 }

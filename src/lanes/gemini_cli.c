@@ -10,7 +10,8 @@
 #define SHIELD "\xef\xb7\x90\\"
 
 enum {
-    STDIN_BYTES_MAX = 8 * 1024 * 1024 /* the CLI silently drops the rest */
+    STDIN_BYTES_MAX = 8 * 1024 * 1024, /* the CLI silently drops the rest */
+    LOOP_CALLS = 6,                    /* where the CLI's own check gives up */
 };
 
 static int locate(struct arena *arena, struct cli *cli, struct error *error)
@@ -46,8 +47,7 @@ static void write_settings(struct launch *launch)
     if (launch->agent->effort)
         add_effort(launch, settings);
     if (launch->agent->max_turns)
-        json_add_count(json_add_object(settings, "model"), "maxSessionTurns",
-                       launch->agent->max_turns);
+        json_add_count(json_get(settings, "model"), "maxSessionTurns", launch->agent->max_turns);
     /* Its file tools refuse any path outside these and the working folder. */
     json_add_strings(json_add_object(settings, "context"), "includeDirectories", &launch->folders);
     launch_write_json(launch, "settings.json", settings);
@@ -96,8 +96,26 @@ static void read_usage(struct transcript *transcript, const cJSON *stats)
     usage->input -= usage->cache_read;
 }
 
+/* The CLI's own check is off: it asks another model, and takes a repetitive answer for a loop. */
+static void check_for_loop(struct transcript *transcript, const cJSON *event)
+{
+    scoped(buffer) struct buffer call = {0};
+    for (const char *const *key = WORDS("tool_name", "parameters"); *key; key++)
+        if (json_get(event, *key))
+            json_print(&call, json_get(event, *key), JSON_COMPACT);
+    const struct digest digest = digest_bytes(call.data, call.size);
+    transcript->equal_calls =
+        text_equal(digest.hex, transcript->last_call.hex) ? transcript->equal_calls + 1 : 1;
+    transcript->last_call = digest;
+    if (transcript->equal_calls == LOOP_CALLS) {
+        transcript_fail(transcript, "it is in a loop, making the same call again and again");
+        transcript->abandoned = true;
+    }
+}
+
 static void read_tool_use(struct transcript *transcript, const cJSON *event)
 {
+    check_for_loop(transcript, event);
     transcript_tool(transcript, json_get_text(event, "tool_name"));
     if (event_is(event, "tool_name", "run_shell_command"))
         transcript_command(transcript, json_get_text(event, "tool_id"),

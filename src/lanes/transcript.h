@@ -18,7 +18,8 @@ struct transcript {
     const struct agent *agent;
     struct agent_record *record; /* gets the session and the commands */
 
-    bool ended; /* the CLI's last event has come */
+    bool ended;     /* the CLI's last event has come */
+    bool abandoned; /* nothing that it could still do would help */
     struct buffer answer;
     bool answer_shortened;
     bool has_usage;
@@ -36,6 +37,8 @@ struct transcript {
     struct open_command open[64];
     size_t open_count;
     size_t command_bytes;
+    struct digest last_call;
+    unsigned equal_calls; /* in a row */
 };
 
 /* Feed `transcript->reader` afterwards. The transcript must stay where it is. */

@@ -218,7 +218,9 @@ void agent_read_stdout(struct run *run, const char *bytes, size_t size)
 {
     struct agent_run *own = run->agent;
     event_reader_feed(&own->transcript.reader, bytes, size);
-    if (!own->transcript.ended) {
+    if (own->transcript.abandoned) {
+        own->linger.deadline = clock_seconds();
+    } else if (!own->transcript.ended) {
         own->linger.deadline = 0;
     } else if (own->linger.deadline == 0) {
         /* Silence after the result is no reason to stop the run as idle. */

@@ -27,13 +27,8 @@ const unshielded = (body) => body.replaceAll("\ufdd0\\\\", "");
 // Its requests name no session, which is how the gateway tells a second client from the first.
 const session = randomUUID();
 
-// After 30 turns it asks another model whether it is in a loop. settings.json names this one for
-// that, so the question goes unanswered and only the checks that need no model remain.
-const noModel = "/models/tallybox-no-model:";
-
 const send = globalThis.fetch;
 globalThis.fetch = (url, request) => {
-  if (`${url}`.includes(noModel)) return Promise.resolve(Response.json({}, { status: 400 }));
   if (typeof request?.body !== "string") return send(url, request);
   const headers = new Headers(request.headers);
   headers.set("session-id", session);
