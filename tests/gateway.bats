@@ -207,3 +207,11 @@ load helpers/network
         '{accept: {command: ["sh", "-c", "! printenv ANTHROPIC_API_KEY && ! curl -s $(cat url)"]}}'
     same "$(field .acceptance.exit.code)" 0
 }
+
+@test "the examples in docs/network.md are accepted" {
+    local page=$TESTS/../docs/network.md
+    sed -n '/^{$/,/^}$/p' "$page" >"$ROOT/contract.json"
+    run -0 tallybox plan "$ROOT/contract.json"
+    run -0 sh -c "$(sed -n 's/^tallybox run /tallybox init /p' "$page")"
+    same "$(jq -c .boundary.network <<<"$output")" '["packages.example.com","*.example.org:8443"]'
+}

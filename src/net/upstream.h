@@ -37,7 +37,7 @@ int upstream_setup(struct error *error);
 
 /* What `options` points to must outlive the upstream. Failure shows in the next call. */
 struct upstream *upstream_open(const struct upstream_options *options);
-void upstream_release(struct upstream **upstream);
+void upstream_release(struct upstream **pointer);
 
 /* False if it failed before any of the request could leave. */
 bool upstream_await_connection(struct upstream *upstream);

@@ -19,6 +19,7 @@
 
 static struct arena arena;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the rows. */
 static const struct request {
     enum provider_api api;
     const char *target;
