@@ -182,6 +182,7 @@ load helpers/git
             for pack in .git/objects/pack lender/pack; do
                 mkfifo $pack/trap.idx; echo x >$pack/trap.pack
             done
+            chmod 100 .git/objects/pack
             echo "$PWD/lender" >>.git/objects/info/alternates
             touch .git/index.lock .git/packed-refs.lock .git/HEAD.lock
             echo "[broken" >>.git/config'

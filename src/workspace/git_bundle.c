@@ -40,7 +40,7 @@ const char git_bundle_script[] =
 // NOLINTNEXTLINE(misc-no-recursion)
 static void remove_traps(const struct git_reader *reader, const char *folder, int depth)
 {
-    scoped(fd) int fd = git_open(reader, folder, ".", O_PATH | O_DIRECTORY);
+    scoped(fd) int fd = git_open(reader, folder, ".", O_RDONLY | O_DIRECTORY);
     const struct strings names = git_list(reader, folder, ".");
     list_each (name, &names) {
         struct stat status;
@@ -48,7 +48,7 @@ static void remove_traps(const struct git_reader *reader, const char *folder, in
             continue;
         if (!S_ISDIR(status.st_mode))
             unlinkat(fd, *name, 0);
-        else if (depth)
+        else if (depth && fchmodat(fd, *name, S_IRWXU, 0) == 0)
             remove_traps(reader, path_join(reader->arena, folder, *name), depth - 1);
     }
 }
