@@ -227,3 +227,12 @@ END
     run -125 box "${approved[@]}"
     ended refused approval_used
 }
+
+@test "a schema's numbers keep all their digits" {
+    echo '{"enum": [9007199254740992, 0.30000000000000004]}' >schema.json
+    local answer
+    for answer in 9007199254740992 0.30000000000000004; do
+        run -0 agent "{agent: {output_schema: \"schema.json\"}, env: {STAND_IN_ANSWER: \"$answer\"}}"
+    done
+    run -123 agent '{agent: {output_schema: "schema.json"}, env: {STAND_IN_ANSWER: "0.3"}}'
+}

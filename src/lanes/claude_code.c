@@ -56,6 +56,8 @@ static void render(struct launch *launch)
     for (size_t i = 0; i < COUNT(switches); i++)
         launch_set(launch, switches[i], "1");
     launch_set(launch, "CLAUDE_CONFIG_DIR", launch->home);
+    /* Without SHELL it would take zsh wherever that is installed. */
+    launch_set(launch, "CLAUDE_CODE_SHELL", "/bin/bash");
     if (text_equal(launch->key_variable, OAUTH_VARIABLE)) {
         launch_unset(launch, "ANTHROPIC_API_KEY");
         launch_set(launch, OAUTH_VARIABLE, launch->key);

@@ -94,7 +94,17 @@ struct tally {
     int wrong;
 };
 
-/* A run reads both as strict JSON, which has no NUL. The foreign dialect keeps such cases in. */
+/* As a run passes it on. A contract cannot hold NUL, which the suite's reader made U+FFFD. */
+static cJSON *admit(const cJSON *schema)
+{
+    scoped(buffer) struct buffer text = {0};
+    struct error error;
+    json_print(&text, schema, JSON_COMPACT);
+    if (strstr(text.data, "\xef\xbf\xbd") || schema_check(schema, &error) < 0)
+        return NULL;
+    return json_parse(text.data, text.size, JSON_STRICT, &error);
+}
+
 static void run_suite_file(const char *path, struct tally *tally)
 {
     scoped(buffer) struct buffer bytes = {0};
@@ -104,11 +114,11 @@ static void run_suite_file(const char *path, struct tally *tally)
     tally->wrong += !groups;
     const cJSON *group;
     cJSON_ArrayForEach (group, groups) {
-        const cJSON *schema = json_get(group, "schema");
+        scoped(json) cJSON *schema = admit(json_get(group, "schema"));
         const cJSON *tests = json_get(group, "tests");
         const cJSON *test;
-        if (schema_check(schema, &error) < 0) {
-            printf("# refused %d: %s\n", cJSON_GetArraySize(tests), error.message);
+        if (!schema) {
+            printf("# refused: %s\n", json_get_text(group, "description"));
             tally->refused += cJSON_GetArraySize(tests);
             continue;
         }
