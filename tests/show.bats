@@ -25,7 +25,7 @@ on_terminal() {
 @test "the stored receipts read as the stored pages" {
     cd "$SAMPLES"
     for name in command agent refused; do
-        tallybox show receipt-$name.json | diff - receipt-$name.txt
+        tallybox show receipt-$name.json | diff - "$TESTS/expected/show-$name.txt"
     done
 }
 

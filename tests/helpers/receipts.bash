@@ -1,7 +1,7 @@
 # Receipts made and changed with openssl and jq, so that no test trusts tallybox's own signer.
 # shellcheck shell=bash disable=SC2034
 
-SAMPLES=$TESTS/samples
+SAMPLES=$TESTS/samples/0.1/receipts
 PAYLOAD_TYPE=application/vnd.in-toto+json
 
 statement_of() {
