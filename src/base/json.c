@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 static void *allocate(size_t size)
 {
     return must_realloc(NULL, size);
@@ -98,22 +100,73 @@ void json_add_strings(cJSON *parent, const char *key, const struct strings *stri
         json_add_text(array, NULL, *text);
 }
 
+enum {
+    NUMBER_SIZE = 32
+};
+
+/* cJSON prints 15 digits even where they are only close. */
+static bool needs_all_digits(const cJSON *json)
+{
+    char text[NUMBER_SIZE];
+    for (const cJSON *child = json->child; child; child = child->next)
+        if (needs_all_digits(child))
+            return true;
+    if (!cJSON_IsNumber(json) || json->valuedouble == json->valueint)
+        return false;
+    (void)snprintf(text, sizeof text, "%.15g", json->valuedouble);
+    return strtod(text, NULL) != json->valuedouble;
+}
+
+static void spell_out_numbers(cJSON *json)
+{
+    for (cJSON *child = json->child; child; child = child->next)
+        spell_out_numbers(child);
+    if (cJSON_IsNumber(json) && needs_all_digits(json)) {
+        json->type = cJSON_Raw;
+        json->valuestring = cJSON_malloc(NUMBER_SIZE);
+        (void)snprintf(json->valuestring, NUMBER_SIZE, "%.17g", json->valuedouble);
+    }
+}
+
+static size_t token_length(const char *at)
+{
+    if (text_starts(at, "{}") || text_starts(at, "[]"))
+        return 2;
+    if (*at != '"')
+        return 1;
+    size_t length = 1;
+    while (at[length] != '"')
+        length += at[length] == '\\' ? 2 : 1;
+    return length + 1;
+}
+
+/* Lays compact text out as jq does. */
+static void append_indented(struct buffer *out, const char *at)
+{
+    int depth = 0;
+    for (size_t length; *at; at += length) {
+        length = token_length(at);
+        const bool opens = length == 1 && (*at == '{' || *at == '[');
+        if (*at == '}' || *at == ']')
+            buffer_printf(out, "\n%*s", 2 * --depth, "");
+        buffer_append(out, at, length);
+        depth += opens;
+        if (opens || *at == ',')
+            buffer_printf(out, "\n%*s", 2 * depth, "");
+        else if (*at == ':')
+            buffer_append_text(out, " ");
+    }
+}
+
 void json_print(struct buffer *out, const cJSON *json, enum json_layout layout)
 {
-    scoped(memory) char *text = cJSON_PrintBuffered(json, 4096, layout == JSON_INDENTED);
-    if (layout == JSON_COMPACT) {
-        text_append_inert_json(out, text);
-        return;
-    }
-    scoped(buffer) struct buffer inert = {0};
-    text_append_inert_json(&inert, text);
-    /* cJSON lays out with tabs, and escapes those in strings, so each one here is layout. */
-    for (const char *at = inert.data; *at; at++) {
-        if (*at != '\t')
-            buffer_append(out, at, 1);
-        else
-            buffer_append_text(out, at > inert.data && at[-1] == ':' ? " " : "  ");
-    }
+    scoped(json) cJSON *exact = json && needs_all_digits(json) ? cJSON_Duplicate(json, true) : NULL;
+    if (exact)
+        spell_out_numbers(exact);
+    scoped(memory) char *text = cJSON_PrintBuffered(exact ? exact : json, 4096, false);
+    scoped(buffer) struct buffer compact = {0};
+    text_append_inert_json(layout == JSON_COMPACT ? out : &compact, text);
+    append_indented(out, buffer_text(&compact));
 }
 
 static int compare_keys(const void *left, const void *right)
