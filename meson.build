@@ -12,8 +12,15 @@ if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize')
 endif
 
 cjson = dependency('libcjson')
-nettle = dependency('nettle')
-hogweed = dependency('hogweed')
+# Loading three shared libraries takes a tenth of a launch, so archives are used where they exist.
+static_crypto = get_option('static_crypto')
+foreach name : ['nettle', 'hogweed', 'gmp']
+  static_crypto = static_crypto.require(
+    compiler.find_library(name, static: true, required: false).found(),
+    error_message: 'lib' + name + '.a is missing')
+endforeach
+nettle = dependency('nettle', static: static_crypto.allowed())
+hogweed = dependency('hogweed', static: static_crypto.allowed())
 
 share_dir = get_option('datadir') / 'tallybox'
 libexec_dir = get_option('libexecdir') / 'tallybox'
@@ -45,8 +52,8 @@ common = declare_dependency(link_with: common_library, include_directories: incl
                             dependencies: [cjson, nettle])
 
 launcher_library = static_library('launcher', launcher_sources, c_args: source_args,
-                                  dependencies: [common, hogweed])
-launcher = declare_dependency(link_with: launcher_library, dependencies: [common, hogweed])
+                                  dependencies: [common, hogweed, dependency('threads')])
+launcher = declare_dependency(link_with: launcher_library, dependencies: [common, hogweed, dependency('threads')])
 executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: launcher, install: true)
 
 net_library = static_library('net', net_sources, c_args: source_args,

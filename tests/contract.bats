@@ -125,6 +125,8 @@ bad() {
     refused invalid_contract "plain number"
     run box --boundary b.json --read /usr -- touch ran
     refused invalid_contract "--read cannot alter"
+    run box --agent pi --prompt task
+    refused invalid_contract "add --model"
     run box make
     refused invalid_contract "goes after --"
     [ ! -e ran ]

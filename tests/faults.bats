@@ -13,7 +13,7 @@ on_small_disk() {
 
 @test "a destination that cannot be written is refused before the launch" {
     mkdir "$OUT/closed" && chmod 555 "$OUT/closed" && mkfifo "$OUT/fifo"
-    for path in "$OUT/absent/r.json" "$OUT/closed/r.json" "$OUT" "$OUT/fifo" /dev/stdout; do
+    for path in "$OUT/absent/r.json" "$OUT/closed/r.json" "$OUT" "$OUT/fifo" /dev/stdout -; do
         run -125 tallybox run --receipt "$path" -- touch ran
         contains "$output" "cannot write the receipt"
     done

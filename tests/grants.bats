@@ -151,10 +151,20 @@ with_grant() {
     [ ! -e "$HOME/own" ]
 }
 
+@test "with everything under /tmp, a write beside a grant is an error, and /tmp is still private" {
+    top=$(mktemp -d /tmp/tallybox-test.XXXXXX)
+    mkdir "$top"/{home,ws,out} && touch "$top"/out/{report,other}
+    HOME=$top/home run box --workspace "$top/ws" --write "$top/out/report" -- sh -c \
+        'exec 2>&-; touch made ~/a /tmp/b && echo new >../out/report && ls ../out && ! touch ../out/c && ! touch ../d'
+    found=$(cd "$top" && echo ws/* out/* "$(<out/report)")
+    rm -r "$top"
+    same "$status $output $found" "0 report ws/made out/other out/report new"
+}
+
 @test "a grant of / shows the host, with the private folders still private" {
     echo seen >"$OUT/file"
-    run -0 box --read / -- sh -c "cat $OUT/file; ls -A /tmp; echo \$\$; touch made /tmp/a ~/b; ! touch $OUT/c 2>&-"
-    same "$output" $'seen\n2'
+    run -0 box --read / -- sh -c "cat $OUT/file; ls -A /tmp; echo \$PPID; touch made /tmp/a ~/b; ! touch $OUT/c 2>&-"
+    same "$output" $'seen\n1'
 }
 
 @test "links: project is read-only, output writes the artifact, and the folder is private" {

@@ -14,15 +14,17 @@ call_gives() {
     for name in user mnt pid net ipc uts cgroup; do
         [ "$(box -- readlink "/proc/self/ns/$name")" != "$(readlink "/proc/self/ns/$name")" ]
     done
-    same "$(box -- sh -c 'echo $PPID /proc/[0-9]*')" "1 /proc/1 /proc/2"
+    same "$(box -- sh -c 'echo $PPID /proc/[0-9]*')" "1 /proc/1 /proc/3"
     same "$(field '.enforcement | [.namespaces, .seccomp, .landlock_abi >= 2]')" \
         '[["user","mount","pid","net","ipc","uts","cgroup"],true,true]'
     same "$(field '.enforcement | (.gaps | index("host_sockets") != null) == (.landlock_abi < 9)')" true
 }
 
-@test "the command has no capabilities, and can gain none" {
-    run -0 box -- grep -E '^(Cap|NoNewPrivs|Seccomp:)' /proc/self/status
-    same "$(awk '{ print $2 + 0 }' <<<"$output" | xargs)" "0 0 0 0 0 1 2"
+@test "the command and the first process have no capabilities, and can gain none" {
+    for process in self 1; do
+        run -0 box -- grep -E '^(Cap|NoNewPrivs|Seccomp:)' "/proc/$process/status"
+        same "$(cut -f2 <<<"$output" | sed 's/^0*$/0/' | xargs)" "0 0 0 0 0 1 2"
+    done
     same "$(box -- awk '$6 !~ /nosuid/' /proc/self/mountinfo)" ""
 }
 
@@ -47,7 +49,7 @@ call_gives() {
     for call in tiocsti tiocsti_high tioclinux; do
         call_gives "$call" EPERM
     done
-    same "$(box -- ps -o sid= -p 2 | xargs)" 1
+    same "$(box -- sh -c 'ps -o sid= -p $$' | xargs)" 1
 }
 
 @test "only descriptors 0, 1 and 2 are inherited, and a folder is refused as stdin" {

@@ -124,6 +124,11 @@ static int check_subject(const struct arguments *arguments, struct error *error)
         return fail(error, REASON_INVALID_CONTRACT,
                     agent ? "give --agent or a command, not both"
                           : "nothing to run; give a command after --, a contract file, or --agent");
+    if (agent && !arguments_get(arguments, "model"))
+        return fail(error, REASON_INVALID_CONTRACT, "--agent needs a model; add --model MODEL");
+    if (agent && !arguments_get(arguments, "prompt") && !arguments_get(arguments, "prompt-file"))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "--agent needs a task; add --prompt TEXT or --prompt-file FILE");
     for (size_t i = 0; !agent && i < COUNT(places); i++)
         if (text_equal(places[i].object, "agent") && arguments_get(arguments, places[i].flag))
             return fail(error, REASON_INVALID_CONTRACT, "--%s is for an agent; add --agent LANE",

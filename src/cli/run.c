@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 struct launch {
     const struct arguments *arguments;
@@ -196,9 +197,10 @@ static int run_main(const struct arguments *arguments)
         delivery_send(&launch.delivery, receipt, launch.key);
     if (is_worth_saying(&launch))
         print_verdict(&receipt->verdict);
-    arena_release(&receipt->arena);
-    request_release(&launch.request);
-    return error_exit_code(&receipt->verdict);
+    /* The first processes of managed sandboxes have been exiting meanwhile. */
+    while (receipt->boundary && receipt->boundary->kind == KIND_MANAGED && wait(NULL) > 0)
+        continue;
+    _exit(error_exit_code(&receipt->verdict));
 }
 
 const struct subcommand subcommand_run = {

@@ -86,6 +86,9 @@ static void keep(struct nest *nest, struct wish wish)
     struct plan *plan = nest->plan;
     const struct wish *around = innermost(nest);
     wish.mount.covered = around && around->mount.kind == MOUNT_BIND;
+    /* Beside a grant, a write would seem to reach the host. Under HOME, tools keep caches there. */
+    wish.mount.closed_way =
+        around && around->mount.kind == MOUNT_PRIVATE && text_equal(around->mount.path, "/tmp");
     list_add(&plan->arena, &plan->mounts, wish.mount);
     if (wish.watched || (wish.origin == ORIGIN_OWN && shows_host(around) &&
                          wish.mount.kind == MOUNT_BIND && !shows_host(&wish)))

@@ -26,10 +26,11 @@ struct mount {
     bool writable;
     mode_t type; /* S_IFDIR, S_IFREG, ... */
     dev_t device;
-    ino_t inode;    /* 0 for a source that is made after planning, and so is not checked */
-    bool skippable; /* its absence at launch is no error */
-    bool pin;       /* there only so that the folder cannot be renamed */
-    bool covered;   /* set by the planner: the mount point lies in a folder of the host's */
+    ino_t inode;     /* 0 for a source that is made after planning, and so is not checked */
+    bool skippable;  /* its absence at launch is no error */
+    bool pin;        /* there only so that the folder cannot be renamed */
+    bool covered;    /* set by the planner: the mount point lies in a folder of the host's */
+    bool closed_way; /* set by the planner: the folders made to lead to it take no writes */
 };
 
 struct mounts LIST(struct mount);

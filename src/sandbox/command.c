@@ -1,20 +1,10 @@
 /* The command's own process, from the fork to the exec. */
 #include "base/file.h"
 #include "sandbox/diagnosis.h"
-#include "sandbox/filter.h"
 #include "sandbox/init.h"
 
-#include <linux/capability.h>
-#include <linux/seccomp.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
-enum {
-    TASKS_SPARE = 4096
-};
 
 /* A source may itself be 0, 1 or 2, but only in its own place. */
 static int take_streams(const struct init *init, struct error *error)
@@ -24,45 +14,6 @@ static int take_streams(const struct init *init, struct error *error)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (init->streams[fd] != fd && dup2(init->streams[fd], fd) < 0)
             return fail_system(error, "cannot give the command its streams");
-    return 0;
-}
-
-/* The limit is sampled. This bounds a fork bomb between samples, with room for threads. */
-static int bound_tasks(double processes, struct error *error)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NPROC, &limit) < 0)
-        return fail_system(error, "cannot read the process limit");
-    const double most = 2 * processes + TASKS_SPARE;
-    if (most >= (double)limit.rlim_cur)
-        return 0;
-    limit.rlim_cur = limit.rlim_max = (rlim_t)most;
-    return setrlimit(RLIMIT_NPROC, &limit) < 0 ? fail_system(error, "cannot limit processes") : 0;
-}
-
-static int drop_capabilities(struct error *error)
-{
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-    /* With no_new_privs nothing is regained, so EPERM for the bounding set does no harm. */
-    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
-        capability++;
-    if ((errno != EINVAL && errno != EPERM) || syscall(SYS_capset, &header, none) < 0)
-        return fail_system(error, "cannot drop capabilities");
-    return 0;
-}
-
-static int confine(const struct init *init, struct error *error)
-{
-    const struct sock_fprog program = {filter_length, (struct sock_filter *)filter_instructions};
-    if (init->spec->kind == KIND_MANAGED && bound_tasks(init->spec->processes, error) < 0)
-        return -1;
-    if (drop_capabilities(error) < 0)
-        return -1;
-    if (ruleset_enforce(&init->ruleset) < 0)
-        return diagnose(STAGE_LANDLOCK, "enforce Landlock", error);
-    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
-        return diagnose(STAGE_SECCOMP, "load the seccomp filter", error);
     return 0;
 }
 
@@ -118,21 +69,26 @@ static int execute(const struct sandbox_spec *spec, struct error *error)
 
 static int become_command(const struct init *init, struct error *error)
 {
-    if (take_streams(init, error) < 0 ||
-        (init->spec->kind != KIND_BYPASS && confine(init, error) < 0))
+    if (take_streams(init, error) < 0)
         return -1;
+    /* The first process stays outside this domain, and so out of the command's reach. */
+    if (init->spec->kind != KIND_BYPASS && ruleset_enforce(&init->ruleset) < 0)
+        return diagnose(STAGE_LANDLOCK, "enforce Landlock", error);
     if (chdir(init->spec->cwd) < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot enter %s", init->spec->cwd);
     return reset_signals(error) < 0 ? -1 : execute(init->spec, error);
 }
 
+/*
+ * With vfork no memory is copied, and the group exists before any signal is sent. The first process
+ * has no other thread by now, and no signal handler can run in it.
+ */
 pid_t command_start(struct init *init, struct error *error)
 {
-    /* The first process sleeps until the exec, so the group exists before any signal is sent. */
-    const pid_t pid = (pid_t)syscall(SYS_clone, CLONE_VFORK | SIGCHLD, NULL, NULL, NULL, NULL);
+    const pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (pid == 0) {
-        become_command(init, error);
-        channel_fail(init->channel, error);
+        become_command(init, error);        // NOLINT(clang-analyzer-unix.Vfork)
+        channel_fail(init->channel, error); // NOLINT(clang-analyzer-unix.Vfork)
     }
     return pid < 0 ? fail_system(error, "cannot start a process") : pid;
 }

@@ -6,6 +6,8 @@
 #include "sandbox/diagnosis.h"
 
 #include <net/if.h>
+#include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -31,6 +33,8 @@ static int map_ids(struct init *init, struct error *error)
 static int open_network(struct init *init, struct error *error)
 {
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    if (unshare(CLONE_NEWNET) < 0)
+        return diagnose(STAGE_CAPABILITIES, "create a network namespace", error);
     scoped(fd) int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
         return diagnose(STAGE_CAPABILITIES, "bring up the sandbox's loopback", error);
@@ -72,6 +76,37 @@ static int leave_caller(struct init *init, struct error *error)
     return 0;
 }
 
+struct root_task {
+    struct init *init;
+    int result;
+    struct error error;
+};
+
+static void *build_root(void *argument)
+{
+    struct root_task *task = argument;
+    task->result = root_build(task->init, &task->error);
+    return NULL;
+}
+
+/*
+ * The mounts take as long as the network and the filter together, so a thread makes them
+ * meanwhile. Capabilities and filters belong to a thread: it keeps its own until it ends.
+ */
+static int build_managed(struct init *init, struct error *error)
+{
+    struct root_task task = {.init = init, .result = -1};
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, build_root, &task);
+    if (errno)
+        return fail_system(error, "cannot start a thread");
+    const bool confined = open_network(init, error) == 0 && privileges_drop(init->spec, error) == 0;
+    pthread_join(thread, NULL);
+    if (task.result < 0)
+        *error = task.error;
+    return confined ? task.result : -1;
+}
+
 static int build_boundary(struct init *init, struct error *error)
 {
     const enum boundary_kind kind = init->spec->kind;
@@ -79,9 +114,10 @@ static int build_boundary(struct init *init, struct error *error)
         return -1;
     if (kind != KIND_BYPASS && ruleset_open(&init->ruleset) < 0)
         return diagnose(STAGE_LANDLOCK, "use Landlock", error);
-    if (kind == KIND_MANAGED && (open_network(init, error) < 0 || root_build(init, error) < 0))
+    if (kind == KIND_MANAGED && build_managed(init, error) < 0)
         return -1;
-    if (kind == KIND_EXTERNAL && rules_in_place(init, error) < 0)
+    if (kind == KIND_EXTERNAL &&
+        (rules_in_place(init, error) < 0 || privileges_drop(init->spec, error) < 0))
         return -1;
     if (init->spec->terminal && open_terminal(init, error) < 0)
         return -1;

@@ -53,6 +53,9 @@ int rules_for_streams(const struct init *init, struct error *error);
 /* For the external kind, which has no mounts. */
 int rules_in_place(struct init *init, struct error *error);
 
+/* privileges.c: no capabilities, and the seccomp filter, for the calling thread. */
+int privileges_drop(const struct sandbox_spec *spec, struct error *error);
+
 /* command.c: gives the command's pid. */
 pid_t command_start(struct init *init, struct error *error);
 

@@ -11,6 +11,7 @@ launcher_sources += files(
   'diagnosis.c',
   'init.c',
   'listeners.c',
+  'privileges.c',
   'processes.c',
   'reaper.c',
   'root.c',

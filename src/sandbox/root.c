@@ -15,6 +15,7 @@ struct builder {
     struct store store;
     struct error *error;
     const char *skipped; /* the last mount that was left out, with all below it */
+    mode_t way_mode;     /* of the folders that lead to the mount in hand */
 };
 
 static int fail_mount(const struct builder *builder, const struct mount *mount)
@@ -37,7 +38,7 @@ static int make_node(const struct builder *builder, const char *path, mode_t mod
     const char *parent = path_parent(&builder->init->arena, path);
     scoped(fd) int parent_fd = parent[1] ? open_inside(builder, parent) : -1;
     if (parent[1] && parent_fd < 0 && errno == ENOENT &&
-        make_node(builder, parent, S_IFDIR | 0755, NULL) == 0)
+        make_node(builder, parent, S_IFDIR | builder->way_mode, NULL) == 0)
         parent_fd = open_inside(builder, parent);
     const int dir_fd = parent[1] ? parent_fd : builder->store.fd;
     const char *name = path_name(path);
@@ -161,6 +162,7 @@ static int add_mount(struct builder *builder, const struct mount *mount)
 {
     if (builder->skipped && mount->covered && path_below(mount->path, builder->skipped))
         return 0;
+    builder->way_mode = mount->closed_way ? 0555 : 0755;
     switch (mount->kind) {
     case MOUNT_BIND:
         return add_bind(builder, mount);

@@ -78,6 +78,8 @@ int sandbox_receive(const struct sandbox *sandbox, struct report *report);
 void sandbox_signal(const struct sandbox *sandbox, int signal);
 /* Ends the first process, if it is still there, and reaps it. */
 void sandbox_release(struct sandbox *sandbox);
+/* After REPORT_ENDED: does not wait while the kernel takes the namespaces down. Reap it later. */
+void sandbox_leave(struct sandbox *sandbox);
 
 /* For the receipt: what is in force, and what this kernel cannot do. */
 struct strings sandbox_namespaces(struct arena *arena, enum boundary_kind kind);

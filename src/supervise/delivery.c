@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 enum {
-    RESERVED_BYTES = 16 * 1024
+    RESERVED_BYTES = 4096 /* a refusal's or a plain command's receipt fits */
 };
 
 static int reserve(int dir_fd, struct receipt_file *file)
@@ -17,7 +17,8 @@ static int reserve(int dir_fd, struct receipt_file *file)
     scoped(fd) int fd = openat(dir_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, file->mode);
     if (fd < 0 && errno == EOPNOTSUPP)
         return file_publish(dir_fd, path_name(file->path), "\n", 1, file->mode, PUBLISH_REPLACE);
-    if (fd < 0 || (fallocate(fd, 0, 0, RESERVED_BYTES) < 0 && errno != EOPNOTSUPP))
+    if (fd < 0 ||
+        (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, RESERVED_BYTES) < 0 && errno != EOPNOTSUPP))
         return -1;
     file->reserved_fd = fd_take(&fd);
     return 0;
@@ -29,6 +30,9 @@ int receipt_file_reserve(struct arena *arena, const char *path, mode_t mode,
     char folder[PATH_MAX];
     struct stat status;
     const char *name = path_name(path);
+    if (text_equal(name, "-"))
+        return fail(error, REASON_LAUNCHER_ERROR,
+                    "cannot write the receipt to \"-\"; for stdout, use --receipt-fd 1");
     if (!realpath(path_parent(arena, path), folder))
         return fail_system(error, "cannot write the receipt %s", path);
     if (!*name || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
@@ -72,8 +76,7 @@ static int link_reserved(struct arena *arena, struct receipt_file *file, int dir
                          const struct buffer *bytes)
 {
     scoped(fd) int fd = fd_take(&file->reserved_fd);
-    if (fd < 0 || fd_write_all(fd, bytes->data, bytes->size) < 0 ||
-        ftruncate(fd, (off_t)bytes->size) < 0)
+    if (fd < 0 || fd_write_all(fd, bytes->data, bytes->size) < 0)
         return -1;
     return linkat(AT_FDCWD, arena_printf(arena, "/proc/self/fd/%d", fd), dir_fd,
                   path_name(file->path), AT_SYMLINK_FOLLOW);

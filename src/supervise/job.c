@@ -243,6 +243,8 @@ static void follow(struct job *job)
     if (job_is_limited(job))
         sentry_check(run);
     gauge_finish(&job->gauge, &job->usage);
+    if (job->ended && job->spec->sandbox.kind == KIND_MANAGED)
+        sandbox_leave(&job->sandbox);
     sandbox_release(&job->sandbox);
     if (!job->ended && job->spec->sandbox.kind != KIND_MANAGED)
         end_orphans(run);

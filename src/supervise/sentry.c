@@ -169,7 +169,8 @@ void sentry_open(struct run *run)
         sentry->files[i] = plan->authority_files.items[i].status;
     loop_add(&run->loop, &sentry->signals);
     loop_add(&run->loop, &sentry->job_control);
-    loop_add(&run->loop, &sentry->timer);
+    if (plan->authority_files.count || plan->watched.count || plan->unmasked.count)
+        loop_add(&run->loop, &sentry->timer);
 }
 
 void sentry_note_paths(struct run *run)

@@ -1,4 +1,4 @@
-"""inject.py ROOT: fails each system call of a launch in turn, in each of its four processes."""
+"""inject.py ROOT: fails each system call of a launch in turn, in each of its processes."""
 import collections
 import json
 import os
@@ -16,7 +16,7 @@ WITNESS = f'''exec 2>/dev/null
 (: <&7) && echo weak: descriptor
 while read -r name value; do case $name$value in
     Seccomp_filters:1 | NoNewPrivs:0 | Cap*:*[1-9a-f]*) echo weak: $name;;
-    Pid:2 | NSsid:1) ;; Pid:* | NSsid:*) echo weak: $name;; esac
+    Pid:3 | NSsid:1) ;; Pid:* | NSsid:*) echo weak: $name;; esac
 done </proc/$$/status
 echo ran'''
 

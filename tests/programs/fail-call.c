@@ -1,8 +1,8 @@
 /*
- * fail-call PROCESS NUMBER COMMAND...: fails one system call with EIO, and exits as the command did.
- * Processes count from 0 in order of appearance, and each one's calls from 1. Unlike strace, this
- * can reach a late process's first calls without failing those of the processes before it.
- * At the end it prints "calls: N N ...", each process's count until its exec, on stderr.
+ * fail-call PROCESS NUMBER COMMAND...: fails one system call with EIO, and exits as the command
+ * did. Processes and threads count from 0 in order of appearance, and each one's calls from 1.
+ * Unlike strace, this can reach a late process's first calls without failing those of the processes
+ * before it. At the end it prints "calls: N N ...", each process's count until its exec, on stderr.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@
 #include <unistd.h>
 
 enum {
-    PROCESSES_MAX = 4,
+    PROCESSES_MAX = 5,
     LISTENER_FD = 99,
 };
 
@@ -35,8 +35,9 @@ struct counter {
 /* The kernel never fails these, and a sanitizer cannot go on without its memory. */
 static bool can_fail(int call)
 {
-    static const int safe[] = {SYS_exit_group, SYS_rt_sigreturn, SYS_getpid, SYS_getppid,
-                               SYS_geteuid,    SYS_getegid,      SYS_umask,  SYS_brk};
+    static const int safe[] = {SYS_exit,    SYS_exit_group, SYS_rt_sigreturn,
+                               SYS_getpid,  SYS_getppid,    SYS_geteuid,
+                               SYS_getegid, SYS_umask,      SYS_brk};
     for (size_t i = 0; i < sizeof safe / sizeof *safe; i++)
         if (call == safe[i])
             return false;
@@ -56,7 +57,8 @@ static void start(char **command)
     };
     const struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    const long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
+    const long fd =
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
     if (dup3((int)fd, LISTENER_FD, O_CLOEXEC) == LISTENER_FD)
         execv(command[0], command);
     _exit(2);
