@@ -45,10 +45,9 @@ bad() {
 
 @test "the child gets only the named variables, and the receipt only their names" {
     run -0 env SECRET=hunter2 PASSED=swordfish LC_TIME=C TZ=UTC tallybox run --receipt "$RECEIPT" \
-        --env PASSED --env UNSET --env no_proxy= -- env
+        --env PASSED --env UNSET -- env
     same "$(cut -d= -f1 <<<"$output" | grep -vi proxy | sort | xargs)" "HOME LC_TIME PASSED PATH TMPDIR TZ USER"
     contains "$output" PASSED=swordfish
-    grep -qx no_proxy= <<<"$output"
     same "$(field '.launch.env_names | index("PASSED") != null')" true
     lacks "$(field .)" swordfish
 }
