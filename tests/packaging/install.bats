@@ -50,6 +50,7 @@ setup() {
         --force-not-root --force-script-chrootless --no-triggers)
     "${dpkg[@]}" --install "$package"
     is_complete system/usr
+    contains "$(dpkg-deb --field "$package" Depends)" libhogweed
     profile_attaches_to system/etc/apparmor.d/tallybox /usr/bin/tallybox
     same "tallybox $(dpkg-deb --field "$package" Version)" "$(system/usr/bin/tallybox --version)"
     main_job "$ROOT/system/usr"
