@@ -45,10 +45,10 @@ grant nothing.
 
 *env*, *pass_env*
 	Values to set, and names to copy from the caller. Otherwise there are only
-	HOME, USER, TMPDIR, the proxy variables, those of included policies, and the
-	caller's PATH, LANG, LC\_\*, TERM and TZ. The gateway's and a lane's own
-	variables are refused here, and for an agent so are PATH,
-	NODE_OPTIONS and LD\_\*.
+	HOME, USER, TMPDIR, the proxy variables, those of included policies, the
+	caller's PATH, LANG, LC\_\*, TERM and TZ, and GIT_CONFIG_SYSTEM where git's
+	settings can arrive in no other way. The gateway's and a lane's own variables
+	are refused here, and for an agent so are PATH, NODE_OPTIONS and LD\_\*.
 
 *stdin*
 	_inherit_, the default for a command, or _closed_. An agent's stdin is its
