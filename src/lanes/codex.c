@@ -80,9 +80,10 @@ static void render(struct launch *launch)
     launch_set(launch, "CODEX_HOME", launch->home);
     launch_add(launch, "exec", "--json", "--strict-config", "--skip-git-repo-check",
                "--dangerously-bypass-approvals-and-sandbox", "--model", launch->agent->model);
+    const char *schema = launch_write(
+        launch, "schema.json", launch->schema ? launch_json_text(launch, launch->schema) : "");
     if (event_is(launch->schema, "type", "object") && suits_strict_mode(launch->schema))
-        launch_add(launch, "--output-schema",
-                   launch_write_json(launch, "schema.json", launch->schema));
+        launch_add(launch, "--output-schema", schema);
     else
         launch_ask_for_schema(launch);
     if (launch->agent->resume)
@@ -169,8 +170,7 @@ static void read_earlier(struct transcript *transcript, const cJSON *entry)
         transcript->earlier_usage = total;
 }
 
-/* A script that calls a tool which is turned off just throws, and only the saved thread shows it.
- */
+/* A script that calls a tool which is off just throws, and only the saved thread shows it. */
 static void read_saved(struct transcript *transcript, const cJSON *entry)
 {
     const cJSON *payload = json_get(entry, "payload");
@@ -196,7 +196,7 @@ const struct lane lane_codex = {
     .variables = WORDS("CODEX_", "OPENAI_"),
     .instructions = WORDS("AGENTS.md"),
     .home = ".codex",
-    .configuration = WORDS("config.toml"),
+    .configuration = WORDS("config.toml", "schema.json"),
     .conversations = "sessions",
     .delegating_tools = WORDS("spawn_agent", "spawn_agents_on_csv"),
     .fatal_diagnostic = "code-mode session closed",

@@ -1,5 +1,4 @@
-/* Cursor's CLI. It talks only to Cursor's own backend, so it holds its key and nothing is metered.
- */
+/* Cursor's CLI talks only to Cursor's own backend, so it holds its key and nothing is metered. */
 #include "base/path.h"
 #include "base/text.h"
 #include "lanes/lane.h"
@@ -114,6 +113,7 @@ const struct lane lane_cursor = {
     .instructions = WORDS("AGENTS.md"),
     .home = ".cursor",
     .configuration = WORDS("plugin/"),
+    .rewrites_settings = true,
     .conversations = "chats",
     .repository_settings = WORDS(".cursor", ".claude", ".agents", ".codex"),
     .delegating_tools = WORDS("Task", "task"),

@@ -25,8 +25,9 @@ struct lane {
     /* The CLI's own folder, which every run gets new. */
     const char *home;
     const char *const *configuration; /* in `home`, read-only; a folder's name ends in a slash */
-    const char *conversations;        /* in `home` */
-    int session_id_in_names; /* how much of a session's id its files' paths hold; 0 for all */
+    bool rewrites_settings;    /* so `home` shows every file that `render` wrote, not just those */
+    const char *conversations; /* in `home` */
+    int session_id_in_names;   /* how much of a session's id its files' paths hold; 0 for all */
     const char *const *repository_settings; /* folders that it obeys unless they are covered */
 
     const char *const *delegating_tools;

@@ -47,6 +47,11 @@ struct conversation plan_agent_conversation(const struct plan *plan, const char 
     };
 }
 
+bool plan_agent_reads_conversation(const struct plan *plan)
+{
+    return plan->contract->agent->state || plan->agent->lane->read_saved;
+}
+
 static void mount_made_later(struct plan *plan, const char *path, const char *source, mode_t type,
                              bool writable)
 {
@@ -78,26 +83,45 @@ static int plan_state(struct plan *plan, struct error *error)
     return agent->resume ? conversation_check(&conversation, error) : 0;
 }
 
+static void bind_in_home(struct plan *plan, const char *name, mode_t type, bool writable)
+{
+    mount_made_later(plan, path_join(&plan->arena, plan->agent->home, name),
+                     path_join(&plan->arena, plan->agent->host_home, name), type, writable);
+}
+
+/* A CLI makes dozens of files that nobody reads again, and a disk is slow to remove them. */
+static void plan_home_in_memory(struct plan *plan, const char *parent)
+{
+    const struct lane *lane = plan->agent->lane;
+    for (const char *const *path = WORDS(parent, plan->agent->home); *path; path++)
+        plan_add_mount(
+            plan, &(struct mount){
+                      .kind = MOUNT_PRIVATE, .path = *path, .type = S_IFDIR, .writable = true});
+    if (plan_agent_reads_conversation(plan))
+        bind_in_home(plan, lane->conversations, S_IFDIR, true);
+}
+
 static void plan_home(struct plan *plan)
 {
     struct arena *arena = &plan->arena;
     struct agent_plan *agent = plan->agent;
     const char *inside = plan_inside(plan, arena, "agent");
-    const char *host = path_join(arena, plan->scratch, "agent");
     agent->home = path_join(arena, inside, agent->lane->home);
-    agent->host_home = path_join(arena, host, agent->lane->home);
-    mount_made_later(plan, inside, host, S_IFDIR, true);
-    if (plan->boundary.kind != KIND_MANAGED)
+    if (plan->boundary.kind != KIND_MANAGED) {
+        agent->host_home = agent->home;
+        mount_made_later(plan, inside, inside, S_IFDIR, true);
         return;
+    }
 
     /* As a mount point, the folder cannot be renamed away from its read-only files. */
-    mount_made_later(plan, agent->home, agent->host_home, S_IFDIR, true);
-    for (const char *const *entry = agent->lane->configuration; *entry; entry++) {
-        const char *name = arena_bytes(arena, *entry, strcspn(*entry, "/"));
-        mount_made_later(plan, path_join(arena, agent->home, name),
-                         path_join(arena, agent->host_home, name),
-                         strchr(*entry, '/') ? S_IFDIR : S_IFREG, false);
-    }
+    agent->host_home = path_join(arena, plan->scratch, "agent");
+    if (agent->lane->rewrites_settings)
+        mount_made_later(plan, agent->home, agent->host_home, S_IFDIR, true);
+    else
+        plan_home_in_memory(plan, inside);
+    for (const char *const *entry = agent->lane->configuration; *entry; entry++)
+        bind_in_home(plan, arena_bytes(arena, *entry, strcspn(*entry, "/")),
+                     strchr(*entry, '/') ? S_IFDIR : S_IFREG, false);
 }
 
 static int cover_settings_in(struct plan *plan, const char *folder, struct error *error)

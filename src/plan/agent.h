@@ -7,8 +7,8 @@
 struct agent_plan {
     const struct lane *lane;
     const char *data;      /* the lane's folder in policies/ */
-    const char *host_home; /* the CLI's own folder, under `plan->scratch` */
-    const char *home;      /* the same, as the child sees it */
+    const char *host_home; /* under `plan->scratch`: what tallybox writes or reads of `home` */
+    const char *home;      /* the CLI's own folder, as the child sees it */
 
     const char *entry; /* the CLI's program, or the script that `plan->executable` runs */
     bool runs_on_node;
@@ -33,4 +33,6 @@ int plan_agent_texts(struct plan *plan, struct error *error);
 const char *plan_agent_version(const struct plan *plan);
 /* Sets the CLI's version. It is executable_mismatch if the contract names another. */
 int plan_agent_bind_version(const struct plan *plan, const char *version, struct error *error);
+/* Whether the CLI's conversation is wanted after the run, and so is in `host_home`. */
+bool plan_agent_reads_conversation(const struct plan *plan);
 struct conversation plan_agent_conversation(const struct plan *plan, const char *session_id);

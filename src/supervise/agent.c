@@ -62,8 +62,11 @@ static int prepare_home(struct run *run, struct error *error)
 {
     const struct agent_plan *plan = run->plan->agent;
     const char *resume = run->plan->contract->agent->resume;
-    if (folder_create(plan->host_home, S_IRWXU) < 0)
-        return fail_system(error, "cannot create %s", plan->host_home);
+    const char *folder = plan_agent_reads_conversation(run->plan)
+                             ? path_join(run->arena, plan->host_home, plan->lane->conversations)
+                             : plan->host_home;
+    if (folder_create(folder, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", folder);
     if (!resume)
         return 0;
     const struct conversation conversation = plan_agent_conversation(run->plan, resume);
