@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What every metered lane does, shown with its real CLI against a scripted provider.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load helpers/common
 load helpers/agents

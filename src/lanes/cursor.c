@@ -3,9 +3,8 @@
 #include "base/text.h"
 #include "lanes/lane.h"
 
-#define TOOLS                                                                                      \
-    "shell_tool_call,read_tool_call,ls_tool_call,glob_tool_call,grep_tool_call,edit_tool_call,"    \
-    "delete_tool_call"
+static const char tools[] = "shell_tool_call,read_tool_call,ls_tool_call,glob_tool_call,"
+                            "grep_tool_call,edit_tool_call,delete_tool_call";
 
 /* A script starts the Node and the bundle beside it, in a folder named after the version. */
 static int locate(struct arena *arena, struct cli *cli, struct error *error)
@@ -35,7 +34,7 @@ static void render(struct launch *launch)
 
     launch_add(launch, "-p", "--output-format", "stream-json", "--force", "--trust", "--sandbox",
                "disabled", "--disable-auto-update", "--disable-project-configs", "--allowed-tools",
-               TOOLS, "--plugin-dir", path_join(launch->arena, launch->home, "plugin"), "--model",
+               tools, "--plugin-dir", path_join(launch->arena, launch->home, "plugin"), "--model",
                launch->agent->model, "--workspace", launch->cwd);
     if (launch->agent->resume)
         launch_add(launch, "--resume", launch->agent->resume);
