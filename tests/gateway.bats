@@ -39,6 +39,14 @@ load helpers/network
     lacks "$output" "$KEY"
 }
 
+@test "a client is told not to retry a key that the provider refuses" {
+    provider_start anthropic '[{"status": 401}, {"status": 529}]'
+    run -0 client './ask messages "" --include'
+    contains "$output" 'x-should-retry: false'
+    run -0 client './ask messages "" --include'
+    lacks "$output" x-should-retry
+}
+
 @test "a key file works as editors save it, and is hidden even in the workspace" {
     provider_start anthropic '[{"text": "hi"}]'
     printf '\xef\xbb\xbfsk-from-a-file-77\r\n' >key.txt

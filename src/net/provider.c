@@ -115,6 +115,9 @@ enum provider_result provider_ask(struct provider_reply *reply, struct exchange 
     reply->status = head->status;
     reply->redactor.secret = secret_in(config->key, head->status);
     reply->headers = reply_headers(&exchange->arena, &head->headers, reply->redactor.secret);
+    /* The key cannot change during a run, yet Claude Code would try it again for minutes. */
+    if (reply->status == 401 && !headers_get(&reply->headers, "x-should-retry"))
+        headers_add(&exchange->arena, &reply->headers, "x-should-retry", "false");
     return PROVIDER_ANSWERED;
 }
 
