@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_round_trip(&bytes, JSON_FOREIGN);
 
     scoped(contract) struct contract *contract = contract_parse(bytes.data, bytes.size, &error);
-    if (contract ? !contract->agent == !contract->command.count : error.reason != REASON_INVALID_CONTRACT)
+    if (contract ? !contract->agent == !contract->command.count
+                 : error.reason != REASON_INVALID_CONTRACT)
         abort();
     boundary_parse(&arena, &bytes, &(struct boundary){0}, &error);
     ceiling_parse(&arena, &bytes, &(struct ceiling){0}, &error);

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = arena_bytes(&arena, data, size);
     struct process process = {0};
     process_parse(text, &process);
-    const char *line = arena_printf(&arena, "9 (%s) S 7 9 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 5 8192 2 0", text);
+    const char *line =
+        arena_printf(&arena, "9 (%s) S 7 9 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 5 8192 2 0", text);
     if (!process_parse(line, &process) || process.parent != 7 ||
         process.resident_bytes != 2 * (uint64_t)getpagesize())
         abort();

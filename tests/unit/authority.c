@@ -7,10 +7,11 @@ enum {
     ROUNDS = 20000
 };
 
-static const char *const paths[] = {"/",      "/a",      "/a/b",  "/a/b/c", "/a/b/d",
+static const char *const paths[] = {"/",      "/a",    "/a/b", "/a/b/c", "/a/b/d",
                                     "/a/b c", "/a/bc", "/a.b", "/ab",    "/ab/c"};
-static const char *const hosts[] = {"*",      "*:443",      "*.x.test",     "*.a.x.test:80", "a.x.test",
-                                    "x.test", "x.test:443", "b.a.x.test:8", "localhost:8",   "10.0.0.1"};
+static const char *const hosts[] = {"*",           "*:443",   "*.x.test",   "*.a.x.test:80",
+                                    "a.x.test",    "x.test",  "x.test:443", "b.a.x.test:8",
+                                    "localhost:8", "10.0.0.1"};
 
 static struct arena arena;
 static uint64_t state = 1;
@@ -26,8 +27,9 @@ static struct authority random_authority(void)
     struct authority made = {0};
     struct error error;
     for (size_t left = pick(5); left; left--)
-        list_add(&arena, &made.grants,
-                 (struct grant){paths[pick(COUNT(paths))], ACCESS_READ + pick(2), pick(4) == 0, false});
+        list_add(
+            &arena, &made.grants,
+            (struct grant){paths[pick(COUNT(paths))], ACCESS_READ + pick(2), pick(4) == 0, false});
     if (pick(4) == 0)
         list_add(&arena, &made.deny, paths[1 + pick(COUNT(paths) - 1)]);
     if (pick(4) == 0)
@@ -77,14 +79,16 @@ static struct authority plus(const struct authority *have, const struct delta *d
     return sum;
 }
 
-static bool suffices(const struct authority *have, const struct delta *delta, const struct authority *need)
+static bool suffices(const struct authority *have, const struct delta *delta,
+                     const struct authority *need)
 {
     const struct authority sum = plus(have, delta);
     return contains(&sum, need);
 }
 
 /* No entry can be dropped, lowered to read or narrowed to one file. */
-static bool is_smallest(const struct authority *have, struct delta *delta, const struct authority *need)
+static bool is_smallest(const struct authority *have, struct delta *delta,
+                        const struct authority *need)
 {
     bool smallest = true;
     list_each (grant, &delta->grants) {
@@ -123,7 +127,8 @@ static void report(const struct tally *tally, const char *property)
 
 int main(void)
 {
-    struct tally reflexive = {0}, transitive = {0}, exact = {0}, enough = {0}, smallest = {0}, hopeless = {0};
+    struct tally reflexive = {0}, transitive = {0}, exact = {0}, enough = {0}, smallest = {0},
+                 hopeless = {0};
     for (int round = 0; round < ROUNDS; round++) {
         const struct authority a = random_authority();
         const struct authority b = random_authority();
