@@ -88,6 +88,18 @@ with open(\"mapped\", \"r+b\") as file:
     same "$(listed)" 'modified first, modified mapped, modified second'
 }
 
+@test "on tmpfs too a write through a mapping is seen, and a read of a hole is not" {
+    cd "$(mktemp -d /dev/shm/tallybox-test.XXXXXX)"
+    echo aaaa >mapped && truncate -s 1T sparse
+    record 'python3 -c "
+import mmap
+with open(\"mapped\", \"r+b\") as file, open(\"sparse\", \"r+b\") as holes:
+    view = mmap.mmap(file.fileno(), 0)
+    view[0] = view[1] + 1 + mmap.mmap(holes.fileno(), 0)[99999]"'
+    rm -r "$PWD"
+    same "$(listed)" 'modified mapped'
+}
+
 @test "FIFOs, sockets and links are listed, and neither opened nor followed" {
     echo secret >"$OUT/secret"
     mkfifo earlier

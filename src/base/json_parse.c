@@ -66,7 +66,8 @@ static int scan_escape(struct scan *scan)
         scan->at += 12;
         return 0;
     }
-    if (unit < 0 && (scan->end - scan->at < 2 || !memchr("\"\\/bfnrt", scan->at[1], 8)))
+    if (unit < 0 &&
+        (scan->end - scan->at < 2 || !scan->at[1] || !strchr("\"\\/bfnrt", scan->at[1])))
         return fail_at(scan, scan->at, "unknown escape; write a backslash as \\\\");
     scan->at += unit < 0 ? 2 : 6;
     return 0;

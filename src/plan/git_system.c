@@ -1,8 +1,10 @@
 /* What git must be told that no private directory can hold. It stands in for /etc/gitconfig. */
+#include "base/file.h"
 #include "plan/git.h"
 #include "plan/steps.h"
 
 #define VARIABLE "GIT_CONFIG_SYSTEM"
+#define SYSTEM_FILE "/etc/gitconfig"
 
 static bool is_anothers(const char *path)
 {
@@ -24,14 +26,31 @@ static struct git_config settings_needed(struct plan *plan, const struct git_rea
     return config;
 }
 
+/* Where the host has the file, a longer copy covers it, and no variable is needed. */
+static bool cover_system_file(struct plan *plan, const struct git_config *config)
+{
+    scoped(buffer) struct buffer text = {0};
+    if (plan->boundary.kind != KIND_MANAGED ||
+        authority_access(&plan->authority, SYSTEM_FILE) != ACCESS_READ ||
+        file_read_regular(AT_FDCWD, SYSTEM_FILE, DOCUMENT_BYTES_MAX, &text) < 0)
+        return false;
+    buffer_append_text(&text, "\n");
+    git_config_print(&text, config);
+    plan_add_mount(plan, &(struct mount){.kind = MOUNT_TEXT,
+                                         .path = SYSTEM_FILE,
+                                         .source = arena_text(&plan->arena, text.data),
+                                         .type = S_IFREG});
+    return true;
+}
+
 void plan_git_system_file(struct plan *plan, struct git_plan *git, const struct git_reader *reader,
                           const struct git_layout *layout)
 {
     const struct git_config config = settings_needed(plan, reader, layout);
-    if (!config.count || environment_get(&plan->env, VARIABLE))
+    if (!config.count || environment_get(&plan->env, VARIABLE) || cover_system_file(plan, &config))
         return;
     scoped(buffer) struct buffer printed = {0};
-    buffer_append_text(&printed, "[include]\n\tpath = /etc/gitconfig\n");
+    buffer_append_text(&printed, "[include]\n\tpath = " SYSTEM_FILE "\n");
     git_config_print(&printed, &config);
     const char *text = arena_text(&plan->arena, printed.data);
 

@@ -24,7 +24,7 @@ struct job_spec {
 struct job_result {
     struct exit_record exit;
     bool ended_by_run;
-    bool lost; /* the command may have run, but its end was never reported */
+    bool lost;   /* the command may have run, but its end was never reported */
     bool merged; /* stderr went to the terminal, with stdout */
     struct stream_record out;
     struct stream_record err;
@@ -35,7 +35,8 @@ struct job_result {
 
 /* A spec with the plan's boundary and limits, and no command yet. */
 struct job_spec job_spec_of(const struct run *run, enum job_role role);
-/* -1 if the command never ran, or was lost. Limits and signals are judged here, and the exit is not. */
+/* -1 if the command never ran, or was lost. Limits and signals are judged here, and the exit is
+ * not. */
 int job_run(struct run *run, const struct job_spec *spec, struct job_result *result,
             struct error *error);
 

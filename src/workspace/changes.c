@@ -24,7 +24,7 @@ struct record {
             struct record *folder;
         };
         uint64_t inode;
-        uint32_t detail;
+        uint64_t detail;
         mode_t mode;
     } * entries;
     size_t count;

@@ -1,6 +1,7 @@
 launcher_sources += files(
   'aside.c',
   'changes.c',
+  'contents.c',
   'git_adopt.c',
   'git_bundle.c',
   'git_config.c',

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/contents.h"
 #include "workspace/modes.h"
 
 #include <limits.h>
@@ -201,7 +202,7 @@ static void describe(struct walk_entry *entry, const struct stat *status)
     entry->inode = status->st_ino;
     entry->changed = (int64_t)((uint64_t)status->st_ctim.tv_sec * 1000000000U +
                                (uint64_t)status->st_ctim.tv_nsec);
-    entry->detail = (uint32_t)(mixed ^ mixed >> 32);
+    entry->detail = mixed;
     entry->mode = status->st_mode;
 }
 
@@ -227,15 +228,20 @@ static int stat_root(const char *path, struct stat *status)
 static void *stat_batch(void *argument)
 {
     struct batch *batch = argument;
+    const bool of_roots = batch->dir_fd == AT_FDCWD;
+    const bool unseen = !of_roots && contents_change_unseen(batch->dir_fd, NULL);
     for (size_t i = 0; i < batch->count && !batch->cause; i++) {
-        const char *name = batch->entries[i].name;
+        struct walk_entry *entry = &batch->entries[i];
         struct stat status;
-        if ((batch->dir_fd == AT_FDCWD
-                 ? stat_root(name, &status)
-                 : fstatat(batch->dir_fd, name, &status, AT_SYMLINK_NOFOLLOW)) == 0)
-            describe(&batch->entries[i], &status);
-        else if (!means_gone(errno))
-            batch->cause = errno;
+        if ((of_roots ? stat_root(entry->name, &status)
+                      : fstatat(batch->dir_fd, entry->name, &status, AT_SYMLINK_NOFOLLOW)) < 0) {
+            batch->cause = means_gone(errno) ? 0 : errno;
+            continue;
+        }
+        describe(entry, &status);
+        if (S_ISREG(status.st_mode) &&
+            (of_roots ? contents_change_unseen(AT_FDCWD, entry->name) : unseen))
+            entry->detail ^= contents_mark(batch->dir_fd, entry->name);
     }
     return NULL;
 }

@@ -14,7 +14,7 @@ struct walk_entry {
     const char *name;
     uint64_t inode;
     int64_t changed; /* the change time, in nanoseconds */
-    uint32_t detail; /* size and modification time, for file systems that keep no change time */
+    uint64_t detail; /* what shows a change where the change time does not: see contents.h */
     mode_t mode;
 };
 

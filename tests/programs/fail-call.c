@@ -27,8 +27,8 @@ enum {
 };
 
 struct counter {
-    unsigned pid;
     long calls;
+    unsigned pid;
     bool done;
 };
 

@@ -1,4 +1,4 @@
-"""For each line on stdin, streams a reply, and prints the seconds to its first event and its end."""
+"""For each line on stdin, streams a reply, and prints the seconds to its start and its end."""
 import http.client
 import json
 import os

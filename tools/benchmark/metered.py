@@ -68,6 +68,7 @@ def claude() -> None:
         contract.write_text(json.dumps({'version': 1, 'provider': {'url': url}, 'agent': {
             'lane': 'claude-code', 'executable': program, 'model': MODEL, 'prompt': PROMPT}}))
         unconfined = {'HOME': os.path.abspath('../cli-home'), 'ANTHROPIC_BASE_URL': url,
+                      'CLAUDE_CODE_SHELL': '/bin/bash',
                       **{f'CLAUDE_CODE_{name}': '1' for name in SWITCHES}}
         compare('A four-request Claude Code edit, warm',
                 lambda: edit(['tallybox', 'run', str(contract)], {}), 'the same CLI, unconfined',
@@ -92,7 +93,8 @@ def request(process: subprocess.Popen[str], column: int) -> Trial:
 def compare_requests(work: str, turn: dict[str, object], column: int, rounds: int) -> None:
     argv = ['python3', shutil.copy(HERE / 'client.py', '.')]
     with provider([turn]) as url:
-        contract = write_contract('gateway', command=argv, provider={'api': 'anthropic', 'url': url})
+        contract = write_contract('gateway', command=argv,
+                                  provider={'api': 'anthropic', 'url': url})
         with client(['tallybox', 'run', contract], {}) as inside, \
                 client(argv, {'ANTHROPIC_BASE_URL': url}) as outside:
             times = medians(request(inside, column), request(outside, column), rounds, 0.002)
@@ -102,5 +104,5 @@ def compare_requests(work: str, turn: dict[str, object], column: int, rounds: in
 
 def gateway() -> None:
     compare_requests('One streamed request through the gateway', {'text': 'Hello.'}, 1, 500)
-    compare_requests('Its first event, with the rest 30 ms behind', {'text': 'Hello.', 'stall': 0.03},
-                     0, 100)
+    compare_requests('Its first event, with the rest 30 ms behind',
+                     {'text': 'Hello.', 'stall': 0.03}, 0, 100)

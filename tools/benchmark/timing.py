@@ -12,9 +12,10 @@ def spawn(argv: Sequence[str], env: Mapping[str, str] | None = None,
     """Seconds from the start of a command to its exit, which must be 0. Stdout is dropped."""
     actions = [(os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),
                (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    words = list(argv)
     variables = {**os.environ, **(env or {})}
     began = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawnp(argv[0], argv, variables, file_actions=actions), 0)
+    _, status = os.waitpid(os.posix_spawnp(words[0], words, variables, file_actions=actions), 0)
     seconds = time.perf_counter() - began
     if status:
         raise SystemExit(f'bench: {" ".join(argv)[:200]} ended with wait status {status}')
