@@ -13,7 +13,7 @@ setup() {
 @test "a refused key fails the run, whatever the CLI's exit status" {
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
-        turns '[{status: 401, message: "bad key", headers: {"x-should-retry": "false"}}]'
+        turns '[{status: 401, message: "bad key"}]'
         run -1 --separate-stderr agent
         ended failed agent_error
         same "$output" ""

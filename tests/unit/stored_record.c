@@ -11,7 +11,8 @@ int main(void)
     };
     struct public_key key;
     struct error error;
-    if (!check(public_key_load("tests/samples/key.pub", &key, &error) == 0, "the key is read"))
+    if (!check(public_key_load("tests/samples/0.1/receipts/key.pub", &key, &error) == 0,
+               "the key is read"))
         return check_finish();
 
     scoped(json) cJSON *record = record_find(&store, &key, KIND_MANAGED);
