@@ -167,6 +167,12 @@ with_grant() {
     same "$output" $'seen\n1'
 }
 
+@test "/dev/null takes writes when the host's /dev is granted, and a private folder can be the cwd" {
+    box --read /dev -- sh -c 'echo >/dev/null && touch /dev/shm/own'
+    [ ! -e /dev/shm/own ]
+    same "$(box_contract '{command: ["pwd"], cwd: "/tmp"}')" /tmp
+}
+
 @test "links: project is read-only, output writes the artifact, and the folder is private" {
     echo source >file
     contract '{command: ["sh", "-c", "stat -c %a .; pwd; cat project/file >output; ! touch project/x 2>&-; touch note"],

@@ -50,6 +50,17 @@ load helpers/common
     same "$output $(readlink .envrc .env .mcp.json | xargs) $(<.envrc)" "old config/envrc config/env $OUT/absent old"
 }
 
+@test "denying the home or /tmp leaves the private ones, and what cannot be shielded is refused" {
+    box --deny "$HOME" --deny /tmp -- sh -c 'touch ~/a /tmp/b'
+    for path in /proc/cpuinfo /dev/zero; do
+        run box --deny "$path" -- true
+        refused enforcement_unavailable "$path"
+    done
+    ln -s .envrc .envrc
+    run box -- true
+    refused path_missing .envrc
+}
+
 @test "an absent shielded path gets no placeholder; created, it is moved aside and the run rejected" {
     same "$(box --deny .env -- ls -A)" ""
     run -123 box --deny .env -- sh -c 'echo x >.env; mkdir .vscode'

@@ -139,7 +139,7 @@ int plan_system_folders(struct plan *plan, struct error *error);
 int plan_grants(struct plan *plan, struct error *error);
 
 /* shields.c */
-void plan_boundary_shields(struct plan *plan);
+int plan_boundary_shields(struct plan *plan, struct error *error);
 void plan_own_shields(struct plan *plan);
 /* closed.c: masks what in /etc only root may see. */
 int plan_closed_files(struct plan *plan, struct error *error);

@@ -42,7 +42,7 @@ static int find_paths(const struct finder *finder, const struct strings *paths, 
             continue;
         if (plan_resolve(finder->plan, *path, &resolved, finder->error) < 0) {
             /* What the caller cannot reach, the child cannot either. */
-            if (from_policy && (errno == EACCES || errno == ELOOP))
+            if (from_policy && errno == EACCES && !path_needs_workspace(*path))
                 continue;
             return -1;
         }

@@ -124,19 +124,22 @@ int plan_order_mounts(struct plan *plan, struct error *error)
     list_sort(wishes, compare_wishes);
 
     struct nest nest = {.plan = plan};
-    for (size_t i = 0; i < wishes->count;) {
-        const struct wish *wish = &wishes->items[i];
-        const char *path = wish->mount.path;
+    for (size_t first = 0, end = 0; first < wishes->count; first = end) {
+        const char *path = wishes->items[first].mount.path;
         bool over_host = false;
-        while (++i < wishes->count && text_equal(wishes->items[i].mount.path, path))
-            over_host = over_host || (wishes->items[i].origin == ORIGIN_GRANT ||
-                                      wishes->items[i].origin == ORIGIN_TOOL);
+        for (; end < wishes->count && text_equal(wishes->items[end].mount.path, path); end++)
+            over_host = over_host || wishes->items[end].origin == ORIGIN_GRANT ||
+                        wishes->items[end].origin == ORIGIN_TOOL;
         while (nest.open.count && !path_below(path, innermost(&nest)->mount.path))
             nest.open.count--;
-        if (!path[1] || !is_needed(wish, innermost(&nest), over_host))
+        /* A denied home that no grant shows needs no mask, and leaves the private one in place. */
+        while (!over_host && first + 1 < end &&
+               !is_needed(&wishes->items[first], innermost(&nest), false))
+            first++;
+        if (!path[1] || !is_needed(&wishes->items[first], innermost(&nest), over_host))
             continue;
         pin_ancestors(&nest, path);
-        keep(&nest, *wish);
+        keep(&nest, wishes->items[first]);
     }
     return 0;
 }

@@ -91,7 +91,8 @@ int plan_links_and_cwd(struct plan *plan, struct error *error)
         return fail(error, REASON_PATH_MISSING, "cwd: %s is not a folder; create it first",
                     cwd.path);
     plan->cwd = cwd.path;
-    need_to_read(plan, "the working folder", &cwd);
+    if (!text_equal(cwd.path, plan->tmp_inside) && !text_equal(cwd.path, plan->home_inside))
+        need_to_read(plan, "the working folder", &cwd);
     return 0;
 }
 

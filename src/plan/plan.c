@@ -144,9 +144,8 @@ static int plan_needs(struct plan *plan, struct error *error)
 
 static int plan_view(struct plan *plan, struct hasher *agent_texts, struct error *error)
 {
-    if (plan_grants(plan, error) < 0)
+    if (plan_grants(plan, error) < 0 || plan_boundary_shields(plan, error) < 0)
         return -1;
-    plan_boundary_shields(plan);
     if ((plan->contract->agent ? plan_agent(plan, agent_texts, error)
                                : plan_provider(plan, NULL, error)) < 0)
         return -1;

@@ -62,10 +62,17 @@ void plan_protect(struct plan *plan, const char *resolved_path)
         keep_read_only(plan, &resolved, true);
 }
 
-void plan_boundary_shields(struct plan *plan)
+int plan_boundary_shields(struct plan *plan, struct error *error)
 {
-    list_each (denied, &plan->draft->boundary.deny)
+    list_each (denied, &plan->draft->boundary.deny) {
+        if (path_within(denied->path, "/proc") ||
+            (path_within(denied->path, "/dev") && !path_below(denied->path, "/dev/shm") &&
+             !authority_names(&plan->authority, "/dev")))
+            return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                        "%s is the sandbox's own, and cannot be denied; remove it from `deny`",
+                        denied->path);
         hide(plan, MOUNT_MASK, denied);
+    }
     list_each (protected, &plan->draft->boundary.protect) {
         if (authority_access(&plan->authority, protected->path) == ACCESS_READ ||
             granted(plan, protected->path) == ACCESS_NONE)
@@ -73,6 +80,7 @@ void plan_boundary_shields(struct plan *plan)
         else if (!authority_names(&plan->authority, protected->path))
             fix_links(plan, protected);
     }
+    return 0;
 }
 
 void plan_own_shields(struct plan *plan)

@@ -49,6 +49,8 @@ int source_open(struct init *init, const struct mount *mount, struct stat *statu
 /* Gives -1: with REASON_NONE if the mount may be left out, and reports that. */
 int mount_skip(const struct init *init, const struct mount *mount, struct error *error);
 int rule_add(const struct init *init, int fd, const struct mount *mount, struct error *error);
+/* Where the host's /dev is shown, /dev/null and the like still take writes. */
+int rules_for_devices(const struct init *init, struct error *error);
 int rules_for_streams(const struct init *init, struct error *error);
 /* For the external kind, which has no mounts. */
 int rules_in_place(struct init *init, struct error *error);

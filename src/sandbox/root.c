@@ -102,7 +102,10 @@ static int add_bind(struct builder *builder, const struct mount *mount)
         return attach(builder, mount, overlay);
     }
     const bool devices =
-        S_ISCHR(mount->type) || S_ISBLK(mount->type) || path_within(mount->path, "/dev");
+        S_ISCHR(mount->type) || S_ISBLK(mount->type) ||
+        (path_within(mount->path, "/dev") && !path_within(mount->path, "/dev/shm"));
+    if (text_equal(mount->path, "/dev") && rules_for_devices(builder->init, builder->error) < 0)
+        return -1;
     return attach(builder, mount,
                   mount_clone(source, (mount->writable ? 0 : MOUNT_ATTR_RDONLY) |
                                           (devices ? 0 : MOUNT_ATTR_NODEV)));

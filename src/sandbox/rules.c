@@ -89,6 +89,14 @@ static int allow_path(const struct init *init, const struct mount *mount, struct
     return rule_add(init, fd, mount, error);
 }
 
+int rules_for_devices(const struct init *init, struct error *error)
+{
+    for (const char *const *path = device_paths; *path; path++)
+        if (allow_path(init, &(struct mount){.path = *path, .writable = true}, error) < 0)
+            return -1;
+    return 0;
+}
+
 static int allow_in_place(struct init *init, const struct mount *mount, struct error *error)
 {
     struct stat status;
@@ -96,12 +104,9 @@ static int allow_in_place(struct init *init, const struct mount *mount, struct e
         scoped(fd) int fd = source_open(init, mount, &status, error);
         return fd >= 0 ? rule_add(init, fd, mount, error) : error->reason ? -1 : 0;
     }
-    if (mount->kind != MOUNT_DEV)
-        return mount->kind == MOUNT_LINK ? 0 : allow_path(init, mount, error);
-    for (const char *const *path = device_paths; *path; path++)
-        if (allow_path(init, &(struct mount){.path = *path, .writable = true}, error) < 0)
-            return -1;
-    return 0;
+    if (mount->kind == MOUNT_DEV)
+        return rules_for_devices(init, error);
+    return mount->kind == MOUNT_LINK ? 0 : allow_path(init, mount, error);
 }
 
 int rules_in_place(struct init *init, struct error *error)

@@ -71,7 +71,9 @@ static struct change_scope writable_scope(struct run *run)
         if (authority_granted(authority, grant->path) != ACCESS_WRITE)
             list_add(run->arena, &scope.skipped, grant->path);
         else if (grant->access == ACCESS_WRITE && !authority_denies(authority, grant->path) &&
-                 !within_any(grant->path, &unrecorded) &&
+                 (!within_any(grant->path, &unrecorded) ||
+                  (path_within(grant->path, "/dev/shm") &&
+                   !within_any(grant->path, &run->plan->secrets))) &&
                  (!grant->path[1] ||
                   authority_granted(authority, path_parent(run->arena, grant->path)) !=
                       ACCESS_WRITE))
