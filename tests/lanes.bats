@@ -219,3 +219,20 @@ END
     same "$(mock_requests '.[0].path')" "/v1beta/models/$MODEL:generateContent"
     usage_is_as_served
 }
+
+# example LANGUAGE: the first such block of the manual's page.
+example() {
+    sed -n "/^\`\`\`$1/,/^\`\`\`\$/p" "$TESTS/../docs/agents.md" | sed '1d; /^```$/,$d'
+}
+
+@test "the examples in docs/agents.md run" {
+    use_lane codex
+    turns '[{text: "{\"bugs\": []}"}]'
+    export OPENAI_BASE_URL=$MOCK_URL/v1
+    run -0 bash -e -o pipefail -c "$(example sh)"
+    same "$output" "[]"
+
+    example json | jq 'del(.agent.resume)' | box -
+    example json | sed "s/SESSION_ID/$(field .agent.session_id)/" | box -
+    contains "$(mock_requests '.[-1].body.input')" bugs
+}

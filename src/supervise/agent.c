@@ -271,11 +271,27 @@ void agent_finish(struct run *run, const struct exit_record *exit,
     agent_judge(run, exit);
 }
 
+/* A model's words must not steer the terminal that shows them. */
+static const char *for_terminal(struct arena *arena, const char *text)
+{
+    scoped(buffer) struct buffer shown = {0};
+    for (char *line = arena_text(arena, text); *line;) {
+        const size_t length = strcspn(line, "\n\t");
+        const char spacing = line[length];
+        line[length] = '\0';
+        text_append_printable(&shown, line);
+        buffer_append(&shown, &spacing, spacing != '\0');
+        line += length + (spacing != '\0');
+    }
+    return arena_text(arena, buffer_text(&shown));
+}
+
 const char *agent_answer(const struct run *run)
 {
     if (!run->agent || (run->agent->schema && !run_succeeding(run)))
         return NULL;
-    return run->agent->answer;
+    const char *answer = run->agent->answer;
+    return answer && isatty(run->options->stdout_fd) ? for_terminal(run->arena, answer) : answer;
 }
 
 void agent_close(struct run *run)

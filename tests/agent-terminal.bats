@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The status line that an agent's run shows on a terminal.
+# What an agent's run shows on a terminal.
 # shellcheck disable=SC2016,SC2154
 
 load helpers/common
@@ -36,4 +36,13 @@ on_terminal() {
     on_terminal --quiet
     finish
     same "$status $(<"$OUT/screen")" "0 "
+}
+
+@test "an answer cannot steer a terminal, and reaches a file as it is" {
+    turns '[{text: "a\u001b]0;title\u0007\n\tb"}]'
+    agent >"$OUT/answer"
+    same "$(<"$OUT/answer")" $'a\e]0;title\a\n\tb'
+    run -0 script --quiet --return /dev/null --command "tallybox run --quiet '$ROOT/contract.json'"
+    lacks "$output" $'\e'
+    contains "$output" $'\r\n\tb'
 }
