@@ -125,10 +125,12 @@ END
         session=$(field .agent.session_id)
         same "$(find "$OUT/$lane" -name 'settings*' -o -name 'config*' -o -name '*.mjs')" ""
 
+        echo "A new rule." >AGENTS.md
         turns '[{text: "Still walnut.", reasoning: "Recall."}]'
         run -0 agent "{agent: {state: \"$OUT/$lane\", resume: \"$session\", prompt: \"And now?\"}}"
         contains "$(told)" "The word is walnut."
         contains "$(told)" "And now?"
+        contains "$(told)" "A new rule."
         same "$(field '"\(.agent.session_id) \(.agent.commands)"')" "$session []"
         usage_is_as_served
     done
@@ -158,6 +160,15 @@ END
         run -0 --separate-stderr agent '{agent: {output_schema: "schema.json"}}'
         same "$output" '{"count":3}'
         same "$(field .agent.result.count)" 3
+    done
+}
+
+@test "a schema that Claude Code or Codex could not take is asked for in words" {
+    for lane in claude-code codex; do
+        use_lane "$lane"
+        turns '[{text: "{\"a\": [1]}"}]'
+        run -0 agent '{agent: {output_schema: {type: "object", "x-owner": "tests"}}}'
+        contains "$(told)" '{"type":"object","x-owner":"tests"}'
     done
 }
 

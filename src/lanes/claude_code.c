@@ -26,20 +26,29 @@ static int locate(struct arena *arena, struct cli *cli, struct error *error)
     return 0;
 }
 
-/* The CLI makes the schema a tool's input, which has to be an object. */
+/* The CLI makes the schema a tool's input: a plain object, checked strictly by draft 7. */
+static bool suits_a_tool(const cJSON *schema, const char *text)
+{
+    for (const char *const *keyword = WORDS("allOf", "anyOf", "oneOf"); *keyword; keyword++)
+        if (json_get(schema, *keyword))
+            return false;
+    for (const char *const *part = WORDS("\"prefixItems\":", "\"x-", "\"enum\":[]"); *part; part++)
+        if (strstr(text, *part))
+            return false;
+    return event_is(schema, "type", "object") && strlen(text) <= SCHEMA_ARGUMENT_MAX;
+}
+
 static void render_schema(struct launch *launch)
 {
+    if (!launch->schema)
+        return;
     scoped(json) cJSON *schema = cJSON_Duplicate(launch->schema, true);
-    if (event_is(schema, "type", "object")) {
-        cJSON_DeleteItemFromObjectCaseSensitive(schema, "$schema");
-        const char *text = launch_json_text(launch, schema);
-        /* Its own validator knows only draft 7. */
-        if (strlen(text) <= SCHEMA_ARGUMENT_MAX && !strstr(text, "\"prefixItems\"")) {
-            launch_add(launch, "--json-schema", text);
-            return;
-        }
-    }
-    launch_ask_for_schema(launch);
+    cJSON_DeleteItemFromObjectCaseSensitive(schema, "$schema");
+    const char *text = launch_json_text(launch, schema);
+    if (suits_a_tool(schema, text))
+        launch_add(launch, "--json-schema", text);
+    else
+        launch_ask_for_schema(launch);
 }
 
 static void render(struct launch *launch)
@@ -76,8 +85,9 @@ static void render(struct launch *launch)
     if (agent->max_turns)
         launch_add(launch, "--max-turns",
                    arena_printf(launch->arena, "%ju", (uintmax_t)agent->max_turns));
+    /* A snapshot would bring back the first run's instructions. */
     if (agent->resume)
-        launch_add(launch, "--resume", agent->resume);
+        launch_add(launch, "--resume", agent->resume, "--system-prompt-snapshot", "off");
     render_schema(launch);
     launch_shield_slash(launch, "\n");
 }

@@ -86,8 +86,11 @@ static void render(struct launch *launch)
         launch_add(launch, "--output-schema", schema);
     else
         launch_ask_for_schema(launch);
-    if (launch->agent->resume)
+    if (launch->agent->resume) {
         launch_add(launch, "resume", launch->agent->resume);
+        /* It reads developer_instructions only for a new thread. */
+        launch_lead_with_instructions(launch);
+    }
     launch_add(launch, "-");
 }
 

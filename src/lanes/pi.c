@@ -110,7 +110,7 @@ static void read_event(struct transcript *transcript, const cJSON *event)
 const struct lane lane_pi = {
     .name = "pi",
     .program = "pi",
-    .installation = "npm install -g " PACKAGE " (it needs Node 22.19 or later)",
+    .installation = "with Node 22.19 or later, npm install -g " PACKAGE,
     .api = API_OPENAI,
     .key_variables = WORDS("OPENAI_API_KEY"),
     .efforts = WORDS("minimal", "low", "medium", "high", "xhigh", "max"),
