@@ -29,7 +29,7 @@ call_gives() {
 }
 
 @test "the old root is gone" {
-    same "$(box -- sh -c 'cd /../..; ls -d opt root run sys 2>&-; ls var')" tmp
+    same "$(box -- sh -c 'ls -d /../opt /../root /../run /../sys 2>&-; ls /../var')" tmp
 }
 
 @test "namespaces, mounts and other processes' memory are out of reach" {
