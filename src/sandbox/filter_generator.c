@@ -8,6 +8,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,11 @@
 #include <sys/socket.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum {
+    CALLS_MAX = 1024,
+    JUMP_MAX = 255,
+};
 
 static char allowed[] =
     /* Files */
@@ -75,12 +81,12 @@ static void check(int result, const char *what)
 }
 
 /* A name that this libseccomp does not know stays ENOSYS. */
-static void add_each(scmp_filter_ctx filter, uint32_t action, char *names)
+static void add_forbidden(scmp_filter_ctx filter)
 {
-    for (const char *name = strtok(names, " "); name; name = strtok(NULL, " ")) {
+    for (const char *name = strtok(forbidden, " "); name; name = strtok(NULL, " ")) {
         const int number = seccomp_syscall_resolve_name(name);
         if (number != __NR_SCMP_ERROR)
-            check(seccomp_rule_add(filter, action, number, 0), name);
+            check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), number, 0), name);
     }
 }
 
@@ -112,10 +118,10 @@ static void add_socket_rules(scmp_filter_ctx filter)
           "socketpair");
 }
 
-static void print_instruction(const struct sock_filter *instruction)
+static void print_instructions(const struct sock_filter *instructions, size_t count)
 {
-    printf("    {%u, %u, %u, %#x},\n", instruction->code, instruction->jt, instruction->jf,
-           instruction->k);
+    for (const struct sock_filter *at = instructions; at < instructions + count; at++)
+        printf("    {%u, %u, %u, %#x},\n", at->code, at->jt, at->jf, at->k);
 }
 
 /*
@@ -133,8 +139,44 @@ static void print_terminal_guard(uint32_t architecture)
         BPF_JUMP(BPF_JMP | BPF_JEQ, TIOCLINUX, 0, 1),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
     };
-    for (size_t i = 0; i < COUNT(guard); i++)
-        print_instruction(&guard[i]);
+    print_instructions(guard, COUNT(guard));
+}
+
+/*
+ * The kernel compiles the program at each launch, and libseccomp spends an instruction on each
+ * call. So runs of allowed numbers are tested here, and all else goes on to libseccomp's part.
+ */
+static void print_allowed_runs(uint32_t architecture)
+{
+    bool is_allowed[CALLS_MAX + 1] = {false};
+    for (const char *name = strtok(allowed, " "); name; name = strtok(NULL, " ")) {
+        const int number = seccomp_syscall_resolve_name_arch(architecture, name);
+        if (number >= 0 && number < CALLS_MAX)
+            is_allowed[number] = true;
+    }
+    uint32_t edges[CALLS_MAX + 1];
+    size_t count = 0;
+    for (uint32_t number = 0; number <= CALLS_MAX; number++)
+        if (is_allowed[number] != (count % 2 == 1))
+            edges[count++] = number;
+    check(count + 3 <= JUMP_MAX ? 0 : -E2BIG, "runs of allowed calls");
+
+    const struct sock_filter start[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, architecture, 0, (uint8_t)(count + 3)),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+    };
+    const struct sock_filter end[] = {BPF_STMT(BPF_JMP | BPF_JA, 1),
+                                      BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+    print_instructions(start, COUNT(start));
+    /* A number below an odd edge lies in a run, and one below an even edge between two. */
+    for (size_t i = 0; i < count; i++) {
+        const size_t to_allow = count - i;
+        const struct sock_filter test =
+            BPF_JUMP(BPF_JMP | BPF_JGE, edges[i], 0, (uint8_t)(i % 2 ? to_allow : to_allow + 1));
+        print_instructions(&test, 1);
+    }
+    print_instructions(end, COUNT(end));
 }
 
 static scmp_filter_ctx build(uint32_t architecture)
@@ -147,9 +189,7 @@ static scmp_filter_ctx build(uint32_t architecture)
     }
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)),
           "foreign ABIs");
-    check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "binary tree");
-    add_each(filter, SCMP_ACT_ALLOW, allowed);
-    add_each(filter, SCMP_ACT_ERRNO(EPERM), forbidden);
+    add_forbidden(filter);
     add_namespace_rules(filter, SCMP_SYS(clone), 0);
     add_namespace_rules(filter, SCMP_SYS(unshare), CLONE_NEWTIME);
     add_socket_rules(filter);
@@ -168,9 +208,10 @@ int main(int argc, char **argv)
 
     printf("#include \"sandbox/filter.h\"\n\nconst struct sock_filter filter_instructions[] = {\n");
     print_terminal_guard(architecture);
+    print_allowed_runs(architecture);
     check(fseek(program, 0, SEEK_SET) < 0 ? -errno : 0, "export");
     for (struct sock_filter instruction; fread(&instruction, sizeof instruction, 1, program) == 1;)
-        print_instruction(&instruction);
+        print_instructions(&instruction, 1);
     printf("};\nconst unsigned short filter_length =\n"
            "    sizeof filter_instructions / sizeof *filter_instructions;\n");
     return ferror(program) || fclose(program) || fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;

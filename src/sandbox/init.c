@@ -76,6 +76,11 @@ static int leave_caller(struct init *init, struct error *error)
     return 0;
 }
 
+static int open_ruleset(struct init *init, struct error *error)
+{
+    return ruleset_open(&init->ruleset) < 0 ? diagnose(STAGE_LANDLOCK, "use Landlock", error) : 0;
+}
+
 struct root_task {
     struct init *init;
     int result;
@@ -85,7 +90,8 @@ struct root_task {
 static void *build_root(void *argument)
 {
     struct root_task *task = argument;
-    task->result = root_build(task->init, &task->error);
+    if (map_ids(task->init, &task->error) == 0 && open_ruleset(task->init, &task->error) == 0)
+        task->result = root_build(task->init, &task->error);
     return NULL;
 }
 
@@ -110,14 +116,11 @@ static int build_managed(struct init *init, struct error *error)
 static int build_boundary(struct init *init, struct error *error)
 {
     const enum boundary_kind kind = init->spec->kind;
-    if (kind == KIND_MANAGED && map_ids(init, error) < 0)
-        return -1;
-    if (kind != KIND_BYPASS && ruleset_open(&init->ruleset) < 0)
-        return diagnose(STAGE_LANDLOCK, "use Landlock", error);
     if (kind == KIND_MANAGED && build_managed(init, error) < 0)
         return -1;
     if (kind == KIND_EXTERNAL &&
-        (rules_in_place(init, error) < 0 || privileges_drop(init->spec, error) < 0))
+        (open_ruleset(init, error) < 0 || rules_in_place(init, error) < 0 ||
+         privileges_drop(init->spec, error) < 0))
         return -1;
     if (init->spec->terminal && open_terminal(init, error) < 0)
         return -1;
