@@ -142,6 +142,27 @@ static void print_terminal_guard(uint32_t architecture)
     print_instructions(guard, COUNT(guard));
 }
 
+/* A number with an odd count of edges at or below it is allowed. `left` tests are still to come. */
+static uint8_t jump_to_verdict(size_t edges_passed, size_t left)
+{
+    return (uint8_t)(edges_passed % 2 ? left : left + 1);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a binary search over the edges from `low` up to `high`
+static void print_search(const uint32_t *edges, size_t low, size_t high, size_t left)
+{
+    if (low == high)
+        return;
+    const size_t middle = (low + high) / 2;
+    const struct sock_filter test =
+        BPF_JUMP(BPF_JMP | BPF_JGE, edges[middle],
+                 middle + 1 < high ? (uint8_t)(middle - low) : jump_to_verdict(high, left),
+                 low < middle ? 0 : jump_to_verdict(low, left));
+    print_instructions(&test, 1);
+    print_search(edges, low, middle, left - 1);
+    print_search(edges, middle + 1, high, left - 1 - (middle - low));
+}
+
 /*
  * The kernel compiles the program at each launch, and libseccomp spends an instruction on each
  * call. So runs of allowed numbers are tested here, and all else goes on to libseccomp's part.
@@ -169,13 +190,7 @@ static void print_allowed_runs(uint32_t architecture)
     const struct sock_filter end[] = {BPF_STMT(BPF_JMP | BPF_JA, 1),
                                       BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
     print_instructions(start, COUNT(start));
-    /* A number below an odd edge lies in a run, and one below an even edge between two. */
-    for (size_t i = 0; i < count; i++) {
-        const size_t to_allow = count - i;
-        const struct sock_filter test =
-            BPF_JUMP(BPF_JMP | BPF_JGE, edges[i], 0, (uint8_t)(i % 2 ? to_allow : to_allow + 1));
-        print_instructions(&test, 1);
-    }
+    print_search(edges, 0, count, count);
     print_instructions(end, COUNT(end));
 }
 
@@ -189,6 +204,7 @@ static scmp_filter_ctx build(uint32_t architecture)
     }
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)),
           "foreign ABIs");
+    check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "binary tree");
     add_forbidden(filter);
     add_namespace_rules(filter, SCMP_SYS(clone), 0);
     add_namespace_rules(filter, SCMP_SYS(unshare), CLONE_NEWTIME);
