@@ -41,6 +41,9 @@ static uint32_t verdict(uint32_t architecture, int number)
         case BPF_JMP | BPF_JGE:
             at += value >= at->k ? at->jt : at->jf;
             break;
+        case BPF_JMP | BPF_JGT:
+            at += value > at->k ? at->jt : at->jf;
+            break;
         case BPF_RET:
             return at->k;
         default:
