@@ -95,6 +95,17 @@ static void *build_root(void *argument)
     return NULL;
 }
 
+/* Left to itself, the scheduler queues a new thread behind its parent's long system call. */
+static void prefer_other_cpus(pthread_attr_t *attributes)
+{
+    cpu_set_t others;
+    const int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof others, &others) < 0 || CPU_COUNT(&others) < 2)
+        return;
+    CPU_CLR((size_t)own, &others);
+    pthread_attr_setaffinity_np(attributes, sizeof others, &others);
+}
+
 /*
  * The mounts take as long as the network and the filter together, so a thread makes them
  * meanwhile. Capabilities and filters belong to a thread: it keeps its own until it ends.
@@ -103,7 +114,12 @@ static int build_managed(struct init *init, struct error *error)
 {
     struct root_task task = {.init = init, .result = -1};
     pthread_t thread;
-    errno = pthread_create(&thread, NULL, build_root, &task);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    prefer_other_cpus(&attributes);
+    errno = pthread_create(&thread, &attributes, build_root, &task);
+    if (errno)
+        errno = pthread_create(&thread, NULL, build_root, &task);
     if (errno)
         return fail_system(error, "cannot start a thread");
     const bool confined = open_network(init, error) == 0 && privileges_drop(init->spec, error) == 0;
