@@ -3,16 +3,13 @@
 #include "base/system.h"
 #include "supervise/gauge.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 
 enum {
-    CHUNK_BYTES = 128 * 1024,
-    SMALL_PIPE_BYTES = 64 * 1024,
-    LARGE_PIPE_BYTES = 1024 * 1024,
+    CHUNK_BYTES = 64 * 1024, /* a whole pipe. Larger chunks and pipes are slower. */
     BLOCK_MICROSECONDS = 20000,
 };
 
@@ -139,11 +136,6 @@ static void take(void *owner, short events)
     if (got <= 0) {
         close_source(relay);
         return;
-    }
-    /* Large pipes count against the user's quota, so only a busy stream gets one. */
-    if (got >= SMALL_PIPE_BYTES / 2 && !relay->enlarged && !relay->shares_source) {
-        relay->enlarged = true;
-        fcntl(relay->source.fd, F_SETPIPE_SZ, LARGE_PIPE_BYTES);
     }
     relay->start = 0;
     relay->end = within_limit(relay, (size_t)got);

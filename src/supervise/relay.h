@@ -23,7 +23,6 @@ struct relay {
     bool sink_blocks; /* it cannot be asked not to wait */
     mode_t sink_type;
     bool sink_closed;
-    bool enlarged;
     char *chunk;
     size_t start;
     size_t end;
