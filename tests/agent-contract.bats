@@ -168,8 +168,7 @@ END
     refused workspace_busy '{workspace: "\($root)/other", agent: {state: $out}}' "state folder"
     run -0 agent '{boundary: {policy: "read-only"}}'
     run -0 box -- touch go
-    finish
-    same "$status" 0
+    finishes 0
     run -0 agent '{agent: {state: $out}}'
 }
 

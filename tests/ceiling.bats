@@ -99,8 +99,7 @@ held() {
 
 revoked() {
     held "$@"
-    finish
-    same "$status" 124
+    finishes 124
     ended stopped boundary_revoked
     no_process_with "$WS"
 }

@@ -106,8 +106,7 @@ between_plan_and_launch() {
     mkfifo "$ROOT/pipe"
     start_box --ceiling "$ROOT/ceiling.json" --approval "$ROOT/pipe" "$ROOT/contract.json"
     { sh -c "$1" && cat "$ROOT/approval"; } >"$ROOT/pipe"
-    finish
-    same "$status" 125
+    finishes 125
 }
 
 @test "a program swapped after its digest was taken does not run" {

@@ -181,8 +181,7 @@ END
         start tallybox run --receipt "$RECEIPT" "$ROOT/contract.json"
         eventually test -e started
         kill -TERM "$PID"
-        finish
-        same "$status" 143
+        finishes 143
         ended cancelled cancelled
         same "$(field ".usage.observed | $TOKENS")" "$(mock_served)"
         no_process_with "$ROOT/sleeper"

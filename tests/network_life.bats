@@ -34,8 +34,7 @@ has_usage_so_far() {
     same "$(awk '/^(NoNewPrivs|Seccomp):/ { print $2 }' "/proc/$NET/status" | xargs)" '1 2'
     run -1 cat "/proc/$NET/environ"
     rm used
-    finish
-    same "$status" 0
+    finishes 0
     [[ ! -e /proc/$NET ]]
 }
 
@@ -53,8 +52,7 @@ has_usage_so_far() {
 @test "a tallybox-net that dies ends the run, which keeps the usage so far" {
     launch_in_mid_reply '{provider: {allow_incomplete_usage: true}}'
     kill -KILL "$NET"
-    finish
-    same "$status" 125
+    finishes 125
     ended refused launcher_error
     contains "$(<"$ROOT/stderr")" 'tallybox-net, which serves'
     has_usage_so_far
@@ -81,8 +79,7 @@ has_usage_so_far() {
 @test "SIGTERM in the middle of a reply does not wait for the provider" {
     launch_in_mid_reply
     kill -TERM "$PID" "$NET"
-    finish
-    same "$status" 143
+    finishes 143
     ended cancelled cancelled
     has_usage_so_far
 }

@@ -75,8 +75,7 @@ loses() {
     start_box --deny a/b/token -- sh -c "$WAITER"
     eventually test -e ready
     sh -c "$1"
-    finish
-    same "$status" 124
+    finishes 124
     ended stopped protection_lost
 }
 
@@ -92,8 +91,7 @@ loses() {
     start_box --deny token -- sh -c "$WAITER; ! cat token"
     eventually test -e ready
     echo new >token && touch other && mv other go
-    finish
-    same "$status" 0
+    finishes 0
 }
 
 @test "the run stops if the host creates a denied path in a read grant, and the file stays" {

@@ -74,8 +74,7 @@ STRAY='setsid sh -c "sleep 600; :" "$PWD" &'
     start_box -- sh -c "$STRAY $WAITER"
     eventually test -e ready
     kill -KILL "$(pgrep -P "$PID")"
-    finish
-    same "$status" 125
+    finishes 125
     eventually no_process_with "$WS"
     [ ! -e "$RECEIPT" ]
 }
@@ -85,8 +84,7 @@ STRAY='setsid sh -c "sleep 600; :" "$PWD" &'
     start_box "$ROOT/pipe"
     exec 5>"$ROOT/pipe"
     kill -TERM "$PID"
-    finish
-    same "$status" 143
+    finishes 143
     ended cancelled cancelled
 }
 

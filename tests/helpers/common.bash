@@ -86,6 +86,12 @@ finish() {
     wait "${1:-$PID}" || status=$?
 }
 
+# finishes STATUS: the same, and the status must be that.
+finishes() {
+    finish "$PID"
+    same "$status" "$1"
+}
+
 # eventually COMMAND...: retries for 30 seconds. The bound only keeps a failure from hanging.
 eventually() {
     local deadline=$((SECONDS + 30))
