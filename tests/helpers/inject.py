@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 ROOT = sys.argv[1]
-# The injector is a seccomp filter too, so the sandbox's own makes two.
+# The injector is a seccomp filter too, so the sandbox's own makes two. In its own namespace
+# the command follows the first process and its thread, which may have taken two tries.
 WITNESS = f'''exec 2>/dev/null
 (: <{ROOT}/out/hidden) && echo weak: ungranted
 (: <token) && echo weak: denied
@@ -16,7 +17,7 @@ WITNESS = f'''exec 2>/dev/null
 (: <&7) && echo weak: descriptor
 while read -r name value; do case $name$value in
     Seccomp_filters:1 | NoNewPrivs:0 | Cap*:*[1-9a-f]*) echo weak: $name;;
-    Pid:3 | NSsid:1) ;; Pid:* | NSsid:*) echo weak: $name;; esac
+    Pid:[34] | NSsid:1) ;; Pid:* | NSsid:*) echo weak: $name;; esac
 done </proc/$$/status
 echo ran'''
 
