@@ -106,3 +106,19 @@ on_small_disk() {
 @test "a failure injected at each system call of the set-up never weakens the sandbox" {
     python3 "$TESTS/helpers/inject.py" "$ROOT"
 }
+
+@test "a set-up that hangs still ends at the wall limit, or at a signal" {
+    stuck=(env "FAIL_CALL_HANG=$ROOT/hung" "$TALLYBOX_TEST_BIN/fail-call" 2 1
+        "$(command -v tallybox)" run --receipt "$RECEIPT")
+    run -124 "${stuck[@]}" --timeout 0.5 -- touch ran
+    ended stopped wall_limit
+
+    rm "$ROOT/hung"
+    start "${stuck[@]}" -- touch ran
+    eventually test -e "$ROOT/hung"
+    kill -TERM "$(pgrep -P "$PID")"
+    finishes 143
+    ended cancelled cancelled
+    same "$(field .exit)" null
+    [ ! -e ran ]
+}

@@ -113,7 +113,7 @@ grant nothing.
 
 *deny*
 	Paths inside grants that can be neither read nor written. Deny beats any
-	grant.
+	grant. A path in the sandbox's own _/proc_ or _/dev_ is refused.
 
 *protect*
 	Workspace paths kept read-only unless a grant names them. They add to the

@@ -13,12 +13,15 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+static const double setup_check_seconds = 1;
+
 struct job {
     struct run *run;
     const struct job_spec *spec;
     struct job_result *result;
     struct sandbox sandbox;
     struct watch reports; /* its deadline is the time to kill */
+    struct watch setup;
     struct relay out;
     struct relay err;
     struct terminal terminal;
@@ -159,6 +162,7 @@ static void on_report(void *owner, short events)
     struct job *job = owner;
     struct report report;
     if (!events) {
+        job->result->ended_by_run = true;
         sandbox_signal(&job->sandbox, SIGKILL);
         return;
     }
@@ -169,6 +173,21 @@ static void on_report(void *owner, short events)
         job->over = true;
     if (result < 0 && job->over)
         error_set_errno(&job->failure, REASON_LAUNCHER_ERROR, "cannot hear from the sandbox");
+}
+
+/* A first process that is stuck in its set-up, as on a dead mount, reads no order. */
+static void check_setup(void *owner, short events)
+{
+    (void)events;
+    struct job *job = owner;
+    if (job->ready || job->over)
+        return;
+    job->over = job->result->ended_by_run;
+    job->setup.deadline = clock_seconds() + setup_check_seconds;
+    if (job_is_limited(job) && job->over)
+        job->failure = job->run->receipt->verdict;
+    else if (job_is_limited(job))
+        gauge_check_time(job->run);
 }
 
 /* Gives the command's end. */
@@ -232,10 +251,13 @@ static void follow(struct job *job)
     const double began = clock_seconds();
     const double deadline = job_is_limited(job) ? 0 : began + job->spec->errand_seconds;
     job->reports = (struct watch){job->sandbox.channel, POLLIN, deadline, on_report, job};
+    job->setup = (struct watch){-1, 0, began + setup_check_seconds, check_setup, job};
     loop_add(&run->loop, &job->reports);
+    loop_add(&run->loop, &job->setup);
     while (!job->over)
         run_turn(run);
     loop_remove(&run->loop, &job->reports);
+    loop_remove(&run->loop, &job->setup);
     job->result->resources = (struct resources_record){
         (uint64_t)((clock_seconds() - began) * 1000), milliseconds(job->usage.ru_utime),
         milliseconds(job->usage.ru_stime), (uint64_t)job->usage.ru_maxrss * 1024};

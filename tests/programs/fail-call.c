@@ -3,6 +3,7 @@
  * did. Processes and threads count from 0 in order of appearance, and each one's calls from 1.
  * Unlike strace, this can reach a late process's first calls without failing those of the processes
  * before it. At the end it prints "calls: N N ...", each process's count until its exec, on stderr.
+ * With FAIL_CALL_HANG set, the call never returns, and the file that it names is created.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -32,16 +33,17 @@ struct counter {
     bool done;
 };
 
-/* The kernel never fails these, and a sanitizer cannot go on without its memory. */
+/* The kernel never fails these, and a sanitizer cannot go on without its memory or stack. */
 static bool can_fail(int call)
 {
-    static const int safe[] = {SYS_exit,    SYS_exit_group, SYS_rt_sigreturn,
-                               SYS_getpid,  SYS_getppid,    SYS_geteuid,
-                               SYS_getegid, SYS_umask,      SYS_brk};
+    static const int safe[] = {SYS_exit,    SYS_exit_group, SYS_rt_sigreturn, SYS_getpid,
+                               SYS_getppid, SYS_geteuid,    SYS_getegid,      SYS_umask,
+                               SYS_brk,     SYS_futex};
     for (size_t i = 0; i < sizeof safe / sizeof *safe; i++)
         if (call == safe[i])
             return false;
-    return !getenv("TALLYBOX_SANITIZED") || (call != SYS_mmap && call != SYS_munmap);
+    return !getenv("TALLYBOX_SANITIZED") ||
+           (call != SYS_mmap && call != SYS_munmap && call != SYS_sigaltstack);
 }
 
 /* Until the exec it shares descriptors with its parent, which so gets the listener. */
@@ -75,7 +77,13 @@ static void answer(struct counter *counters, long process, long number)
         at++;
     if (at < PROCESSES_MAX && !counters[at].done && can_fail(call.data.nr)) {
         counters[at].pid = call.pid;
-        if (++counters[at].calls == number && at == process)
+        const bool chosen = ++counters[at].calls == number && at == process;
+        const char *hang = getenv("FAIL_CALL_HANG");
+        if (chosen && hang) {
+            close(creat(hang, 0600));
+            return;
+        }
+        if (chosen)
             reply = (struct seccomp_notif_resp){.id = call.id, .error = -EIO};
         counters[at].done = at > 0 && (call.data.nr == SYS_execve || call.data.nr == SYS_execveat);
     }

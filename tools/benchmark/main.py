@@ -21,10 +21,17 @@ def describe_machine() -> str:
             f'Linux {platform.release()}; {peer}.')
 
 
+def processor_ticks() -> tuple[int, int]:
+    """Those that the hypervisor gave to other guests, and all."""
+    ticks = [int(word) for word in Path('/proc/stat').read_text().split()[1:9]]
+    return ticks[7], sum(ticks)
+
+
 def main(names: list[str]) -> None:
     if not set(names) <= set(ROWS):
         sys.exit(f'bench: choose rows from: {" ".join(ROWS)}')
     top = Path.cwd()
+    before = processor_ticks()
     print(describe_machine(), end='\n\n')
     print('| Work | tallybox | Baseline | Its time | Result | At most |\n|---|---|---|---|---|---|')
     for name in names or ROWS:
@@ -33,6 +40,8 @@ def main(names: list[str]) -> None:
         os.environ['HOME'] = str(top / name / 'home')
         os.chdir(top / name / 'work')
         ROWS[name]()
+    stolen, total = (now - then for now, then in zip(processor_ticks(), before))
+    print(f'\nProcessor time lost to other guests: {stolen / total:.1%}.')
 
 
 main(sys.argv[1:])
