@@ -44,6 +44,10 @@ void *list_grow(struct arena *arena, void *items, size_t count, size_t *capacity
     for (__typeof__(*(list)->items) *(item) = (list)->items;                                       \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
+#define list_add_all(arena, list, other)                                                           \
+    list_each (added_item, other)                                                                  \
+    list_add(arena, list, *added_item)
+
 #define list_sort(list, compare)                                                                   \
     ((list)->count > 1                                                                             \
          ? qsort((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare)        \

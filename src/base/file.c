@@ -166,6 +166,18 @@ int folder_create(const char *path, mode_t mode)
     return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -1;
 }
 
+int folder_open_created(int dir_fd, const char *path)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *parent = path_parent(&arena, path);
+    scoped(fd) int parent_fd = open_no_links(dir_fd, parent, O_PATH | O_DIRECTORY, 0);
+    if (parent_fd < 0 && errno == ENOENT && !text_equal(parent, path))
+        parent_fd = folder_open_created(dir_fd, parent);
+    if (parent_fd < 0 || (mkdirat(parent_fd, path_name(path), S_IRWXU) < 0 && errno != EEXIST))
+        return -1;
+    return open_beneath(parent_fd, path_name(path), O_PATH | O_DIRECTORY, 0);
+}
+
 static int open_for_removal(int dir_fd, const char *name)
 {
     struct stat status;

@@ -39,6 +39,8 @@ int file_from_memory(const void *bytes, size_t size);
 
 /* Like `mkdir -p`. */
 int folder_create(const char *path, mode_t mode);
+/* The same, with mode 0700 and through no link. Returns an O_PATH descriptor of the folder. */
+int folder_open_created(int dir_fd, const char *path);
 /* Like `rm -rf`, through closed folders and any depth. Follows no link. Absent is success. */
 int tree_remove(int dir_fd, const char *name);
 

@@ -4,6 +4,32 @@
 #include <stdint.h>
 #include <sys/param.h>
 
+bool text_among(const char *text, const char *const *words)
+{
+    for (; words && *words; words++)
+        if (text_equal(*words, text))
+            return true;
+    return false;
+}
+
+char *text_lower(char *text)
+{
+    for (char *at = text; at && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
+}
+
+char *text_replace(struct arena *arena, const char *text, const char *old, const char *with)
+{
+    scoped(buffer) struct buffer out = {0};
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+        buffer_append(&out, text, (size_t)(found - text));
+        buffer_append_text(&out, with);
+    }
+    buffer_append_text(&out, text);
+    return arena_text(arena, buffer_text(&out));
+}
+
 static size_t utf8_decode(const char *bytes, size_t size, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -1,6 +1,7 @@
 /* Text that may be hostile: checking it, and writing it so that it stays text. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 #include <stdbool.h>
@@ -15,6 +16,12 @@ static inline bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
+
+/* `words` ends with NULL, or is NULL. */
+bool text_among(const char *text, const char *const *words);
+/* Lowers ASCII letters in place. NULL stays NULL. */
+char *text_lower(char *text);
+char *text_replace(struct arena *arena, const char *text, const char *old, const char *with);
 
 /* The length of the UTF-8 character at `bytes`, or 0 if there is no valid one. */
 size_t utf8_length(const char *bytes, size_t size);

@@ -36,8 +36,7 @@ static void try_kind(struct arena *arena, const struct places *places, const str
     const struct enforcement_record *enforcement = rehearsal.receipt.enforcement;
     if (enforcement) {
         finding->landlock_abi = enforcement->landlock_abi;
-        list_each (gap, &enforcement->gaps)
-            list_add(arena, &finding->gaps, *gap);
+        list_add_all(arena, &finding->gaps, &enforcement->gaps);
     }
 }
 

@@ -130,10 +130,8 @@ static void add_named_paths(struct arena *arena, const struct authority *authori
 {
     list_each (grant, &authority->grants)
         list_add(arena, paths, grant->path);
-    list_each (path, &authority->deny)
-        list_add(arena, paths, *path);
-    list_each (path, &authority->protect)
-        list_add(arena, paths, *path);
+    list_add_all(arena, paths, &authority->deny);
+    list_add_all(arena, paths, &authority->protect);
 }
 
 /*
@@ -228,8 +226,7 @@ struct authority authority_of_needs(struct arena *arena, const struct delta *nee
         if (!asked_for)
             list_add(arena, &need.deny, *path);
     }
-    list_each (path, &have->protect)
-        list_add(arena, &need.protect, *path);
+    list_add_all(arena, &need.protect, &have->protect);
     authority_sort(&need);
     return need;
 }

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <limits.h>
 
 static int read_command(struct reader *reader, const cJSON *value, const struct field *field,
@@ -27,9 +26,7 @@ static int read_digest(struct reader *reader, const cJSON *value, const struct f
     char *text = NULL;
     if (read_text(reader, value, field, &text) < 0)
         return -1;
-    for (char *digit = text; *digit; digit++)
-        *digit = (char)tolower((unsigned char)*digit);
-    if (!digest_text_valid(text))
+    if (!digest_text_valid(text_lower(text)))
         return reader_fail(reader, NULL, "must be 64 hex digits, as sha256sum prints them");
     *(const char **)out = text;
     return 0;

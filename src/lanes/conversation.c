@@ -53,15 +53,10 @@ static int list_files(struct arena *arena, const struct conversation *conversati
 
 static int create_with_parents(struct arena *arena, int dir_fd, const char *path)
 {
-    char *partial = arena_text(arena, path);
-    for (char *slash = partial; (slash = strchr(slash, '/')); *slash++ = '/') {
-        *slash = '\0';
-        scoped(fd) int parent_fd = open_folder(dir_fd, path_parent(arena, partial));
-        if (parent_fd < 0 ||
-            (mkdirat(parent_fd, path_name(partial), S_IRWXU) < 0 && errno != EEXIST))
-            return -1;
-    }
-    return open_beneath(dir_fd, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    scoped(fd) int parent_fd = folder_open_created(dir_fd, path_parent(arena, path));
+    if (parent_fd < 0)
+        return -1;
+    return open_beneath(parent_fd, path_name(path), O_WRONLY | O_CREAT | O_EXCL, 0600);
 }
 
 static int copy_files(const struct conversation *conversation, int from_fd, int to_fd)

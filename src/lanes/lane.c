@@ -16,14 +16,6 @@ LANES(DECLARATION)
 const struct lane *const lanes[] = {LANES(ADDRESS) NULL};
 const char *const unsupported_lanes[] = {"muse", "agy", NULL};
 
-static bool words_contain(const char *const *words, const char *text)
-{
-    for (; words && *words; words++)
-        if (text_equal(*words, text))
-            return true;
-    return false;
-}
-
 static void append_choice(struct buffer *choices, const char *choice)
 {
     buffer_printf(choices, "%s%s", choices->size ? ", " : "", choice);
@@ -42,7 +34,7 @@ const struct lane *lane_find(const char *name, struct error *error)
         suggestion_offer(&suggestion, (*lane)->name);
         append_choice(&choices, (*lane)->name);
     }
-    if (words_contain(unsupported_lanes, name))
+    if (text_among(name, unsupported_lanes))
         error_set(error, REASON_LANE_UNSUPPORTED,
                   "%s has no lane, because its usage and delegation cannot be checked; run it as a "
                   "plain command: tallybox run -- %s ...",
@@ -72,7 +64,7 @@ bool session_id_valid(const char *id)
 
 static int check_effort(const struct lane *lane, const char *effort, struct error *error)
 {
-    if (!effort || words_contain(lane->efforts, effort))
+    if (!effort || text_among(effort, lane->efforts))
         return 0;
     if (!lane->efforts)
         return fail(error, REASON_INVALID_CONTRACT,
@@ -158,5 +150,5 @@ const char *lane_key_variable(const struct lane *lane)
 bool lane_tool_delegates(const struct lane *lane, const char *tool)
 {
     const char *namespace_end = strrchr(tool, '.');
-    return words_contain(lane->delegating_tools, namespace_end ? namespace_end + 1 : tool);
+    return text_among(namespace_end ? namespace_end + 1 : tool, lane->delegating_tools);
 }

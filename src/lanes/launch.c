@@ -80,14 +80,3 @@ void launch_shield_slash(struct launch *launch, const char *shield)
     if (launch->prompt[strspn(launch->prompt, " \t\r\n")] == '/')
         launch->prompt = arena_printf(launch->arena, "%s%s", shield, launch->prompt);
 }
-
-char *text_replace(struct arena *arena, const char *text, const char *old, const char *with)
-{
-    scoped(buffer) struct buffer out = {0};
-    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
-        buffer_append(&out, text, (size_t)(found - text));
-        buffer_append_text(&out, with);
-    }
-    buffer_append_text(&out, text);
-    return arena_text(arena, buffer_text(&out));
-}

@@ -44,5 +44,3 @@ void launch_ask_for_schema(struct launch *launch);
 void launch_lead_with_instructions(struct launch *launch);
 /* Keeps a prompt that starts with a slash from being run as one of the CLI's commands. */
 void launch_shield_slash(struct launch *launch, const char *shield);
-
-char *text_replace(struct arena *arena, const char *text, const char *old, const char *with);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
 #include <nettle/memops.h>
 
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
@@ -300,10 +299,7 @@ bool admit_body(struct admission *admission, struct buffer *body)
     struct asked *asked = &admission->asked;
     admission->endpoint->inspect(json, asked);
     asked->model = arena_text(admission->arena, asked->model);
-    char *effort = arena_text(admission->arena, asked->effort);
-    for (char *at = effort; at && *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    asked->effort = effort;
+    asked->effort = text_lower(arena_text(admission->arena, asked->effort));
 
     if (!admit_text(admission, body->data, body->size) || !admit_identity(admission) ||
         !admit_features(admission))

@@ -94,10 +94,3 @@ void inspect_members(const cJSON *json, struct asked *asked, const char *const *
         inspect_members(member, asked, opaque, inspect);
     }
 }
-
-bool text_among(const char *text, const char *const *texts)
-{
-    while (*texts && !text_equal(text, *texts))
-        texts++;
-    return *texts;
-}

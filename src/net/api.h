@@ -74,5 +74,3 @@ void asked_add_fetch(struct asked *asked);
  */
 void inspect_members(const cJSON *json, struct asked *asked, const char *const *opaque,
                      void (*inspect)(const cJSON *member, struct asked *asked));
-/* `texts` ends with NULL. */
-bool text_among(const char *text, const char *const *texts);

@@ -54,8 +54,7 @@ static int assume_any_workspace(struct plan *plan, const struct delta *needs, st
     if (policies_load(plan, &plan->boundary, &policy, error) < 0)
         return -1;
     struct strings relative = policy.protect;
-    list_each (path, &plan->boundary.protect)
-        list_add(&plan->arena, &relative, *path);
+    list_add_all(&plan->arena, &relative, &plan->boundary.protect);
     list_each (grant, &plan->boundary.grants)
         if (grant->access == ACCESS_READ && path_needs_workspace(grant->path))
             list_add(&plan->arena, &relative, grant->path);

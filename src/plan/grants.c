@@ -115,8 +115,7 @@ static int admit_grants(const struct finder *finder)
         found->grants.items[kept++] = *item;
     }
     found->grants.count = kept;
-    list_each (grant, &linked)
-        list_add(&plan->arena, &found->authority.grants, *grant);
+    list_add_all(&plan->arena, &found->authority.grants, &linked);
     if (linked.count)
         authority_sort(&found->authority);
     return 0;

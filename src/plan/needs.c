@@ -184,8 +184,7 @@ static int refuse_required(struct plan *plan, const struct delta *missing, struc
 int plan_check_needs(struct plan *plan, struct error *error)
 {
     struct delta needs = {.network = plan->contract->needs.delta.network};
-    list_each (grant, &plan->draft->declared.grants)
-        list_add(&plan->arena, &needs.grants, *grant);
+    list_add_all(&plan->arena, &needs.grants, &plan->draft->declared.grants);
     list_each (need, &plan->draft->implied)
         if (plan->boundary.kind != KIND_BYPASS)
             list_add(&plan->arena, &needs.grants, need->grant);

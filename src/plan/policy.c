@@ -48,14 +48,10 @@ static int load(struct plan *plan, const char *name, struct strings *loaded, str
     list_each (inner, &policy.include)
         if (load(plan, *inner, loaded, merged, error) < 0)
             return -1;
-    list_each (grant, &policy.grants)
-        list_add(arena, &merged->grants, *grant);
-    list_each (denied, &policy.deny)
-        list_add(arena, &merged->deny, *denied);
-    list_each (protected, &policy.protect)
-        list_add(arena, &merged->protect, *protected);
-    list_each (variable, &policy.env)
-        list_add(arena, &merged->env, *variable);
+    list_add_all(arena, &merged->grants, &policy.grants);
+    list_add_all(arena, &merged->deny, &policy.deny);
+    list_add_all(arena, &merged->protect, &policy.protect);
+    list_add_all(arena, &merged->env, &policy.env);
     return 0;
 }
 

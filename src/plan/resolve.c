@@ -146,8 +146,7 @@ int resolve_from(struct plan *plan, const struct resolved *base, const char *pat
         at.trail.capacity = 0;
         at.trail.count = 0;
         at.trail.items = NULL;
-        list_each (link, &base->trail)
-            list_add(&plan->arena, &at.trail, *link);
+        list_add_all(&plan->arena, &at.trail, &base->trail);
     }
     int links_left = LINKS_MAX;
     if (walk(plan, rest, &at, &links_left) < 0)

@@ -148,7 +148,7 @@ static uint8_t jump_to_verdict(size_t edges_passed, size_t left)
     return (uint8_t)(edges_passed % 2 ? left : left + 1);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a binary search over the edges from `low` up to `high`
+/* A binary search over the edges from `low` up to `high`. */
 static void print_search(const uint32_t *edges, size_t low, size_t high, size_t left)
 {
     if (low == high)

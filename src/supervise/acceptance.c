@@ -88,8 +88,7 @@ static void merge_destinations(struct run *run, const struct network_record *ear
     if (!earlier || later == earlier)
         return;
     struct network_record *all = arena_new(run->arena, struct network_record);
-    list_each (destination, earlier)
-        list_add(run->arena, all, *destination);
+    list_add_all(run->arena, all, earlier);
     list_each (destination, later)
         add_destination(run->arena, all, destination);
     run->receipt->network = all;

@@ -30,18 +30,6 @@ static int lock_folder(const char *path, const char *what, int *lock, struct err
         path);
 }
 
-/* A link that appeared since planning is refused, not followed. */
-static int create_folder_no_links(struct arena *arena, const char *path)
-{
-    scoped(fd) int fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
-    if (fd >= 0 || errno != ENOENT)
-        return fd_take(&fd);
-    scoped(fd) int parent_fd = create_folder_no_links(arena, path_parent(arena, path));
-    if (parent_fd < 0 || (mkdirat(parent_fd, path_name(path), S_IRWXU) < 0 && errno != EEXIST))
-        return -1;
-    return open_no_links(parent_fd, path_name(path), O_PATH | O_DIRECTORY, 0);
-}
-
 static int take_locks(struct run *run, struct error *error)
 {
     const struct plan *plan = run->plan;
@@ -52,7 +40,8 @@ static int take_locks(struct run *run, struct error *error)
         return -1;
     if (!state)
         return 0;
-    scoped(fd) int state_fd = create_folder_no_links(run->arena, state);
+    /* A link that appeared since planning is refused, not followed. */
+    scoped(fd) int state_fd = folder_open_created(AT_FDCWD, state);
     if (state_fd < 0)
         return fail_system(error, "cannot create agent.state, %s", state);
     return lock_folder(state, "state folder", &run->agent->state_lock, error);
@@ -96,12 +85,6 @@ static int give_key(const struct run *run, struct launch *launch, struct error *
                 launch->key_variable);
 }
 
-static void add_arguments(struct run *run, const struct strings *arguments)
-{
-    list_each (argument, arguments)
-        list_add(run->arena, &run->argv, *argument);
-}
-
 static int render_launch(struct run *run, struct error *error)
 {
     const struct agent_plan *plan = run->plan->agent;
@@ -132,10 +115,10 @@ static int render_launch(struct run *run, struct error *error)
         /* It would warn of the proxy variables, and die of an OpenSSL file that it may not read. */
         list_add(run->arena, &run->argv, "--no-warnings");
         list_add(run->arena, &run->argv, "--openssl-config=/dev/null");
-        add_arguments(run, &launch.node_arguments);
+        list_add_all(run->arena, &run->argv, &launch.node_arguments);
     }
     list_add(run->arena, &run->argv, plan->entry);
-    add_arguments(run, &launch.arguments);
+    list_add_all(run->arena, &run->argv, &launch.arguments);
     run->stdin_fd = file_from_memory(launch.prompt, strlen(launch.prompt));
     return run->stdin_fd < 0 ? fail_system(error, "cannot hand over the prompt") : 0;
 }

@@ -15,10 +15,8 @@ int run_errand(struct run *run, const struct errand *errand, struct error *error
 {
     scoped(arena) struct arena arena = {0};
     struct mounts mounts = {0};
-    list_each (mount, &run->plan->mounts)
-        list_add(&arena, &mounts, *mount);
-    list_each (mount, &errand->mounts)
-        list_add(&arena, &mounts, *mount);
+    list_add_all(&arena, &mounts, &run->plan->mounts);
+    list_add_all(&arena, &mounts, &errand->mounts);
 
     struct job_spec spec = job_spec_of(run, JOB_ERRAND);
     spec.sandbox.mounts = &mounts;

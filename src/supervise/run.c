@@ -69,8 +69,7 @@ void run_notice(const struct run *run, const char *format, ...)
 int run_open_network(struct run *run, struct error *error)
 {
     run->env = (struct strings){0};
-    list_each (entry, &run->plan->env)
-        list_add(run->arena, &run->env, *entry);
+    list_add_all(run->arena, &run->env, &run->plan->env);
     return network_open(run, error);
 }
 

@@ -62,8 +62,7 @@ static void record_launch(struct run *run, const struct strings *skipped_late)
         .skipped = *skipped_late,
         .prepared = plan->prepared,
     };
-    list_each (path, &plan->skipped)
-        list_add(run->arena, &boundary.skipped, *path);
+    list_add_all(run->arena, &boundary.skipped, &plan->skipped);
     run->receipt->launch = kept(run, launch);
     run->receipt->boundary = kept(run, boundary);
 }

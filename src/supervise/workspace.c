@@ -13,18 +13,12 @@ struct workspace_run {
     bool opened;
 };
 
-static void add_all(struct arena *arena, struct strings *to, const struct strings *from)
-{
-    list_each (path, from)
-        list_add(arena, to, *path);
-}
-
 /* Git's own churn is no change, but what the host's git would run is. */
 static void leave_out_git(struct run *run, struct change_scope *scope)
 {
     static const char *const runnable[] = {"config", "hooks"};
     const struct git_plan *git = run->plan->git;
-    add_all(run->arena, &scope->skipped, &git->host_folders);
+    list_add_all(run->arena, &scope->skipped, &git->host_folders);
     list_each (folder, &git->host_folders) {
         for (size_t i = 0; !git->repositories.count && i < COUNT(runnable); i++) {
             const char *path = path_join(run->arena, *folder, runnable[i]);
@@ -48,7 +42,7 @@ static struct change_scope scope_of(struct run *run)
     static const char *const kernel_folders[] = {"/dev", "/proc", "/sys"};
     const struct plan *plan = run->plan;
     struct change_scope scope = {.prepared = plan->prepared, .workspace = plan->workspace};
-    add_all(run->arena, &scope.skipped, &plan->secrets);
+    list_add_all(run->arena, &scope.skipped, &plan->secrets);
     list_add(run->arena, &scope.skipped, plan->scratch);
     list_add(run->arena, &scope.skipped, plan->run_folder);
     if (plan_agent_state(plan))
@@ -79,7 +73,7 @@ static struct change_scope writable_scope(struct run *run)
                       ACCESS_WRITE))
             list_add(run->arena, &scope.roots, grant->path);
     }
-    add_all(run->arena, &scope.skipped, &authority->deny);
+    list_add_all(run->arena, &scope.skipped, &authority->deny);
     return scope;
 }
 

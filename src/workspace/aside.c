@@ -51,7 +51,6 @@ static int rename_aside(struct search *search, int dir_fd, const char *name, siz
 
 static int search_folder(struct search *search, int dir_fd, size_t start);
 
-// NOLINTNEXTLINE(misc-no-recursion): once for each component of the path
 static int search_entry(struct search *search, int dir_fd, size_t start)
 {
     const char *rest = search->path + start;
@@ -75,7 +74,6 @@ static int search_entry(struct search *search, int dir_fd, size_t start)
     return result;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static int search_folder(struct search *search, int dir_fd, size_t start)
 {
     mode_t earlier;

@@ -110,10 +110,8 @@ static struct strings sorted_union(struct arena *arena, const struct strings *le
                                    const struct strings *right)
 {
     struct strings all = {0};
-    list_each (path, left)
-        list_add(arena, &all, *path);
-    list_each (path, right)
-        list_add(arena, &all, *path);
+    list_add_all(arena, &all, left);
+    list_add_all(arena, &all, right);
     paths_sort_unique(&all);
     return all;
 }

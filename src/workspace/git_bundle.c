@@ -37,7 +37,6 @@ const char git_bundle_script[] =
     "done\n";
 
 /* Git would wait for ever on a FIFO. `depth` counts the levels of folders that it reads below. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static void remove_traps(const struct git_reader *reader, const char *folder, int depth)
 {
     scoped(fd) int fd = git_open(reader, folder, ".", O_RDONLY | O_DIRECTORY);
@@ -72,8 +71,7 @@ static struct git_refs named_refs(struct arena *arena, const struct git_work *wo
         list_add(arena, &refs, (struct git_ref){.name = "HEAD", .id = work->head});
     if (work->head && !work->branch)
         list_add(arena, &refs, (struct git_ref){.name = SAVED_REFS "HEAD", .id = work->head});
-    list_each (ref, &work->refs)
-        list_add(arena, &refs, *ref);
+    list_add_all(arena, &refs, &work->refs);
     for (size_t age = 0; age < work->stashes.count; age++) {
         const char *id = work->stashes.items[work->stashes.count - 1 - age].id;
         const char *name = arena_printf(arena, SAVED_REFS "stash/%zu", age);

@@ -28,9 +28,7 @@ static const char *take_name(struct parser *parser, const char *punctuation)
     while (isalnum((unsigned char)parser->at[length]) ||
            (parser->at[length] && strchr(punctuation, parser->at[length])))
         length++;
-    char *name = arena_bytes(parser->arena, parser->at, length);
-    for (size_t i = 0; i < length; i++)
-        name[i] = (char)tolower((unsigned char)name[i]);
+    const char *name = text_lower(arena_bytes(parser->arena, parser->at, length));
     parser->at += length;
     parser->at += strspn(parser->at, " \t");
     return name;

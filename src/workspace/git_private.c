@@ -10,19 +10,6 @@
 #define ORIGIN_FILE "tallybox-origin"
 #define SHIELDED_HEADING "# Paths that this run cannot read or change\n"
 
-/* Opens a folder, making it and its ancestors as needed. */
-// NOLINTNEXTLINE(misc-no-recursion): once for each absent ancestor
-static int open_made(struct arena *arena, int dir_fd, const char *path)
-{
-    const char *parent = path_parent(arena, path);
-    scoped(fd) int parent_fd = open_no_links(dir_fd, parent, O_PATH | O_DIRECTORY, 0);
-    if (parent_fd < 0 && errno == ENOENT && !text_equal(parent, path))
-        parent_fd = open_made(arena, dir_fd, parent);
-    if (parent_fd < 0 || (mkdirat(parent_fd, path_name(path), S_IRWXU) < 0 && errno != EEXIST))
-        return -1;
-    return open_beneath(parent_fd, path_name(path), O_PATH | O_DIRECTORY, 0);
-}
-
 static void check(struct git_writer *writer, int result, const char *name)
 {
     if (result < 0 && writer->result == 0)
@@ -31,8 +18,7 @@ static void check(struct git_writer *writer, int result, const char *name)
 
 struct git_writer git_writer_open(const char *folder, bool replace, struct error *error)
 {
-    scoped(arena) struct arena arena = {0};
-    struct git_writer writer = {folder, open_made(&arena, AT_FDCWD, folder), replace, error, 0};
+    struct git_writer writer = {folder, folder_open_created(AT_FDCWD, folder), replace, error, 0};
     check(&writer, writer.fd, "");
     return writer;
 }
@@ -44,8 +30,7 @@ void git_writer_release(struct git_writer *writer)
 
 void git_write_folder(struct git_writer *writer, const char *name)
 {
-    scoped(arena) struct arena arena = {0};
-    scoped(fd) int fd = writer->result < 0 ? -1 : open_made(&arena, writer->fd, name);
+    scoped(fd) int fd = writer->result < 0 ? -1 : folder_open_created(writer->fd, name);
     check(writer, fd, name);
 }
 
@@ -57,7 +42,7 @@ static void write_dated(struct git_writer *writer, const char *name, const char 
     scoped(arena) struct arena arena = {0};
     scoped(fd) int parent_fd = -1;
     if (strchr(name, '/')) {
-        parent_fd = open_made(&arena, writer->fd, path_parent(&arena, name));
+        parent_fd = folder_open_created(writer->fd, path_parent(&arena, name));
         check(writer, parent_fd, name);
     }
     const int dir_fd = strchr(name, '/') ? parent_fd : writer->fd;

@@ -147,8 +147,7 @@ static int read_files(struct reading *reading)
         return -1;
     if (!git_packed_refs_parse(reader->arena, packed.data, reading->store->id_size, refs))
         return git_fail_damaged(reader, reading->folder, "packed-refs");
-    list_each (ref, &loose)
-        list_add(reader->arena, refs, *ref);
+    list_add_all(reader->arena, refs, &loose);
     return 0;
 }
 

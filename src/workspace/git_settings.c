@@ -114,7 +114,7 @@ static enum origin origin_of(const struct gathering *gathering, const struct git
 static void gather(struct gathering *gathering, const struct git_config *config, const char *base,
                    enum origin origin);
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by INCLUDE_DEPTH_MAX
+/* Recurses at most INCLUDE_DEPTH_MAX deep. */
 static void gather_file(struct gathering *gathering, const char *path, enum origin namer)
 {
     const struct git_reader *reader = gathering->reader;
@@ -134,7 +134,6 @@ static void gather_file(struct gathering *gathering, const char *path, enum orig
     gathering->depth--;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static void gather(struct gathering *gathering, const struct git_config *config, const char *base,
                    enum origin origin)
 {
