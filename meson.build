@@ -51,9 +51,10 @@ common_library = static_library('common', common_sources, c_args: source_args,
 common = declare_dependency(link_with: common_library, include_directories: includes,
                             dependencies: [cjson, nettle])
 
+launcher_needs = [common, hogweed, dependency('threads')]
 launcher_library = static_library('launcher', launcher_sources, c_args: source_args,
-                                  dependencies: [common, hogweed, dependency('threads')])
-launcher = declare_dependency(link_with: launcher_library, dependencies: [common, hogweed, dependency('threads')])
+                                  dependencies: launcher_needs)
+launcher = declare_dependency(link_with: launcher_library, dependencies: launcher_needs)
 executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: launcher, install: true)
 
 net_library = static_library('net', net_sources, c_args: source_args,

@@ -4,6 +4,7 @@
 
 load helpers/common
 load helpers/agents
+load helpers/examples
 
 setup() {
     common_setup
@@ -231,19 +232,14 @@ END
     usage_is_as_served
 }
 
-# example LANGUAGE: the first such block of the manual's page.
-example() {
-    sed -n "/^\`\`\`$1/,/^\`\`\`\$/p" "$TESTS/../docs/agents.md" | sed '1d; /^```$/,$d'
-}
-
 @test "the examples in docs/agents.md run" {
     use_lane codex
     turns '[{text: "{\"bugs\": []}"}]'
     export OPENAI_BASE_URL=$MOCK_URL/v1
-    run -0 bash -e -o pipefail -c "$(example sh)"
+    run -0 run_example docs/agents.md "jq .bugs"
     same "$output" "[]"
 
-    example json | jq 'del(.agent.resume)' | box -
-    example json | sed "s/SESSION_ID/$(field .agent.session_id)/" | box -
+    example docs/agents.md SESSION_ID | jq 'del(.agent.resume)' | box -
+    example docs/agents.md SESSION_ID | sed "s/SESSION_ID/$(field .agent.session_id)/" | box -
     contains "$(mock_requests '.[-1].body.input')" bugs
 }

@@ -29,21 +29,13 @@ int trusted_key_load(const struct arguments *arguments, struct public_key *key, 
     return public_key_load_own(places.default_key, key, error);
 }
 
-static bool is_kind(const char *name)
-{
-    for (const char *const *kind = kind_names; *kind; kind++)
-        if (text_equal(*kind, name))
-            return true;
-    return false;
-}
-
 static int expectation_read(const struct arguments *arguments, struct expectation *expectation,
                             struct error *error)
 {
     expectation->kinds = arguments_get_all(arguments, "allow-kind");
     list_add(arguments->arena, &expectation->kinds, kind_names[KIND_MANAGED]);
     list_each (kind, &expectation->kinds)
-        if (!is_kind(*kind))
+        if (!text_among(*kind, kind_names))
             return fail(error, REASON_LAUNCHER_ERROR,
                         "--allow-kind %s: no such kind; give external or bypass", *kind);
 
