@@ -164,8 +164,12 @@ void json_print(struct buffer *out, const cJSON *json, enum json_layout layout)
     if (exact)
         spell_out_numbers(exact);
     scoped(memory) char *text = cJSON_PrintBuffered(exact ? exact : json, 4096, false);
+    if (layout == JSON_COMPACT) {
+        text_append_inert_json(out, text);
+        return;
+    }
     scoped(buffer) struct buffer compact = {0};
-    text_append_inert_json(layout == JSON_COMPACT ? out : &compact, text);
+    text_append_inert_json(&compact, text);
     append_indented(out, buffer_text(&compact));
 }
 

@@ -184,9 +184,11 @@ static void check_setup(void *owner, short events)
         return;
     job->over = job->result->ended_by_run;
     job->setup.deadline = clock_seconds() + setup_check_seconds;
-    if (job_is_limited(job) && job->over)
+    if (!job_is_limited(job))
+        return;
+    if (job->over)
         job->failure = job->run->receipt->verdict;
-    else if (job_is_limited(job))
+    else
         gauge_check_time(job->run);
 }
 

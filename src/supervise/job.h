@@ -35,8 +35,7 @@ struct job_result {
 
 /* A spec with the plan's boundary and limits, and no command yet. */
 struct job_spec job_spec_of(const struct run *run, enum job_role role);
-/* -1 if the command never ran, or was lost. Limits and signals are judged here, and the exit is
- * not. */
+/* -1 if the command never ran, or was lost. Judges limits and signals, but not the exit. */
 int job_run(struct run *run, const struct job_spec *spec, struct job_result *result,
             struct error *error);
 

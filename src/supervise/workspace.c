@@ -54,6 +54,19 @@ static struct change_scope scope_of(struct run *run)
     return scope;
 }
 
+/* Unlike the rest of /dev, /dev/shm holds ordinary files. */
+static bool is_recorded(const struct run *run, const char *path, const struct strings *unrecorded)
+{
+    return !within_any(path, unrecorded) ||
+           (path_within(path, "/dev/shm") && !within_any(path, &run->plan->secrets));
+}
+
+static bool has_writable_parent(struct run *run, const char *path)
+{
+    return path[1] &&
+           authority_granted(&run->plan->authority, path_parent(run->arena, path)) == ACCESS_WRITE;
+}
+
 static struct change_scope writable_scope(struct run *run)
 {
     const struct authority *authority = &run->plan->authority;
@@ -65,12 +78,8 @@ static struct change_scope writable_scope(struct run *run)
         if (authority_granted(authority, grant->path) != ACCESS_WRITE)
             list_add(run->arena, &scope.skipped, grant->path);
         else if (grant->access == ACCESS_WRITE && !authority_denies(authority, grant->path) &&
-                 (!within_any(grant->path, &unrecorded) ||
-                  (path_within(grant->path, "/dev/shm") &&
-                   !within_any(grant->path, &run->plan->secrets))) &&
-                 (!grant->path[1] ||
-                  authority_granted(authority, path_parent(run->arena, grant->path)) !=
-                      ACCESS_WRITE))
+                 is_recorded(run, grant->path, &unrecorded) &&
+                 !has_writable_parent(run, grant->path))
             list_add(run->arena, &scope.roots, grant->path);
     }
     list_add_all(run->arena, &scope.skipped, &authority->deny);
