@@ -41,7 +41,7 @@ printed() {
     export ANTHROPIC_API_KEY=made-up
     printf '\xef\xbb\xbfa log\0\xff' | printed . 'Mend it.' --accept 'make test' >"$ROOT/contract.json"
     same "$(jq -c '[.stage, .agent.prompt, .agent.on_usage_mismatch, .provider, .observe]' "$ROOT/contract.json")" \
-        '["apply","Mend it.\n\na log \\xff","record",{"allow_incomplete_usage":true},["commands","denials"]]'
+        '["apply","Mend it.\n\na log \\xff","record",{"allow_incomplete_usage":true},["commands"]]'
     same "$(jq -cS .boundary "$ROOT/contract.json")" \
         '{"include":["node","rust","caches"],"on_blocked":"record","protect":[".husky"]}'
     python3 -B "$TESTS/helpers/schemas.py" contracts "$ROOT/contract.json"

@@ -117,15 +117,17 @@ static int try_folder(struct matcher *matcher, struct pending folder, struct err
                     "or start the pattern with the folder that it is meant for",
                     folder.path, strerror(cause));
     const int dir_fd = fd_take(&fd);
-    for (const struct dirent *entry; (entry = readdir(dir));) {
-        struct stat status;
-        const bool is_folder = entry->d_type == DT_DIR ||
-                               (entry->d_type == DT_UNKNOWN &&
-                                fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                                S_ISDIR(status.st_mode));
+    for (const struct dirent *entry; (errno = 0, entry = readdir(dir));) {
+        struct stat status = {.st_mode = (mode_t)DTTOIF(entry->d_type)};
+        if (entry->d_type == DT_UNKNOWN &&
+            fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT)
+            break;
         if (!text_among(entry->d_name, WORDS(".", "..", ".git")))
-            try_entry(matcher, &folder, entry->d_name, is_folder);
+            try_entry(matcher, &folder, entry->d_name, S_ISDIR(status.st_mode));
     }
+    if (errno)
+        return fail_errno(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                          "cannot look for a glob's matches in %.1000s", folder.path);
     if (matcher->matches.count > MATCHES_MAX)
         return fail(error, REASON_INVALID_CONTRACT,
                     "globs match more than the limit of 10,000 paths; name their folders instead");
@@ -142,17 +144,38 @@ static void start(struct matcher *matcher, const struct strings *patterns, const
     add_folder(matcher, root, reached);
 }
 
+static void follow(struct matcher *matcher, const struct strings *patterns, const char *path,
+                   bool is_folder)
+{
+    start(matcher, patterns, ".");
+    for (char *rest = arena_text(&matcher->arena, path); rest && matcher->pending.count;) {
+        const struct pending folder = matcher->pending.items[--matcher->pending.count];
+        const char *name = strsep(&rest, "/");
+        try_entry(matcher, &folder, name, rest || is_folder);
+    }
+}
+
 bool globs_select(const struct strings *patterns, const char *path)
 {
     struct matcher matcher = {0};
-    start(&matcher, patterns, ".");
-    for (char *rest = arena_text(&matcher.arena, path); rest && matcher.pending.count;) {
-        const struct pending folder = matcher.pending.items[--matcher.pending.count];
-        const char *name = strsep(&rest, "/");
-        try_entry(&matcher, &folder, name, rest != NULL);
-    }
+    follow(&matcher, patterns, path, false);
     arena_release(&matcher.arena);
     return matcher.matches.count;
+}
+
+bool globs_lead_through(const struct strings *patterns, const char *path)
+{
+    struct matcher matcher = {0};
+    follow(&matcher, patterns, path, true);
+    bool leads = matcher.matches.count;
+    bool after_name = false;
+    for (size_t i = 0; matcher.pending.count && i < matcher.steps.count; i++) {
+        const struct step *step = &matcher.steps.items[i];
+        leads = leads || (after_name && matcher.pending.items[0].reached[i]);
+        after_name = !step->last && (after_name || step->name);
+    }
+    arena_release(&matcher.arena);
+    return leads;
 }
 
 static int search(struct resolver *resolver, const struct strings *patterns,

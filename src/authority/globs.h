@@ -11,6 +11,8 @@ int globs_match(struct resolver *resolver, const struct strings *patterns, struc
                 struct error *error);
 /* Whether the list would select a file at that relative path, which need not exist. */
 bool globs_select(const struct strings *patterns, const char *path);
+/* Whether a pattern spells out a way through a directory at that path, or selects the directory. */
+bool globs_lead_through(const struct strings *patterns, const char *path);
 /* For a literal path that is absent: something that it would match as a pattern, or NULL. */
 const char *globs_mistaken(struct resolver *resolver, const char *written,
                            const struct resolved *absent);

@@ -161,12 +161,8 @@ static void protect_hooks(struct arguments *flags, const struct places *places)
 static void add_observation(struct arguments *flags, const struct kind *kind)
 {
     struct error ignored;
-    if (arguments_get(flags, "observe"))
-        return;
-    if (observe_available(kind, OBSERVE_COMMANDS, &ignored))
+    if (!arguments_get(flags, "observe") && observe_available(kind, OBSERVE_COMMANDS, &ignored))
         add_flag(flags, "observe", "commands");
-    if (observe_available(kind, OBSERVE_DENIALS, &ignored))
-        add_flag(flags, "observe", "denials");
 }
 
 /* A boundary file says it all, and a ceiling may well refuse what is only a convenience. */

@@ -117,7 +117,7 @@ static int read_loose_folder(struct reading *reading, const char *prefix)
     if (!dir)
         return errno == ENOENT ? 0 : git_fail_open(reading->reader, reading->folder, prefix);
     const int dir_fd = fd_take(&fd);
-    for (const struct dirent *entry; (entry = readdir(dir));) {
+    for (const struct dirent *entry; (errno = 0, entry = readdir(dir));) {
         if (entry->d_name[0] == '.')
             continue;
         const char *name = path_join(arena, prefix, entry->d_name);
@@ -126,7 +126,7 @@ static int read_loose_folder(struct reading *reading, const char *prefix)
         else if (git_ref_name_valid(name) && read_loose(reading, dir_fd, name) < 0)
             return -1;
     }
-    return 0;
+    return errno ? git_fail_open(reading->reader, reading->folder, prefix) : 0;
 }
 
 /* Loose refs come first: one that is packed meanwhile is then found in one place or the other. */

@@ -89,25 +89,24 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
         report_failure(supervisor, plan, &record);
     }
     result->record = arena_copy(arena, record);
-    result->network = network_finish(network);
+    const struct network_result traffic = network_finish(network);
+    result->network = network_result_sum(arena, &traffic, &result->network);
     return 0;
 }
 
-struct acceptance_result acceptance_run(struct supervisor *supervisor, struct observer *observer,
-                                        const struct plan *plan, const struct mounts *mounts,
-                                        const struct path_watch *paths)
+void acceptance_run(struct supervisor *supervisor, struct observer *observer,
+                    const struct plan *plan, const struct mounts *mounts,
+                    const struct path_watch *paths, struct acceptance_result *result)
 {
-    struct acceptance_result result = {0};
     struct error error;
     /* The run may have removed the check's program or its folder. */
-    if (check(supervisor, observer, plan, mounts, paths, &result, &error) < 0)
+    if (check(supervisor, observer, plan, mounts, paths, result, &error) < 0)
         findings_add(&supervisor->findings,
                      error.reason == REASON_EXECUTABLE_MISSING ||
                              error.reason == REASON_PATH_MISSING
                          ? REASON_ACCEPTANCE_FAILED
                          : error.reason,
                      "the acceptance check: %s", error.message);
-    return result;
 }
 
 void acceptance_judge_changes(struct supervisor *supervisor, const struct accept *accept,

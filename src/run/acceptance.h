@@ -9,10 +9,10 @@ struct acceptance_result {
     struct network_result network;
 };
 
-/* `mounts` are the plan's, or show other files in the same places. */
-struct acceptance_result acceptance_run(struct supervisor *supervisor, struct observer *observer,
-                                        const struct plan *plan, const struct mounts *mounts,
-                                        const struct path_watch *paths);
+/* The record replaces that of an earlier check in `result`, and the traffic adds to its traffic. */
+void acceptance_run(struct supervisor *supervisor, struct observer *observer,
+                    const struct plan *plan, const struct mounts *mounts,
+                    const struct path_watch *paths, struct acceptance_result *result);
 /* Judges accept.require_changes. Either record may be NULL. */
 void acceptance_judge_changes(struct supervisor *supervisor, const struct accept *accept,
                               const struct changes_record *changes, const struct git_record *git);

@@ -227,8 +227,8 @@ static void check_acceptance(struct run *run)
         git_run_show_commit(run->git, &mounts, &error) < 0)
         findings_add_error(&run->supervisor.findings, &error);
     else
-        run->results.acceptance =
-            acceptance_run(&run->supervisor, run->observer, plan, &mounts, run->paths);
+        acceptance_run(&run->supervisor, run->observer, plan, &mounts, run->paths,
+                       &run->results.acceptance);
     revocation_check(run->revocation);
     /* Only mounts can discard what the check writes. */
     if (plan->kind->landlock_only)

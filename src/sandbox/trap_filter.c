@@ -6,17 +6,23 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+static uint32_t argument_offset(uint8_t argument)
+{
+    return offsetof(struct seccomp_data, args) + argument * 8U;
+}
+
 int exceptions_add(struct filter_exceptions *exceptions, const struct call_match *call,
                    uint32_t action)
 {
-    const uint32_t argument = offsetof(struct seccomp_data, args) + call->argument * 8U;
     const struct sock_filter test[] = {
         LOAD(nr),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)call->number, 0, 5),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)call->number, 0, 7),
         LOAD(arch),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, NATIVE_ARCHITECTURE, 0, 3),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument),
-        BPF_JUMP(BPF_JMP | BPF_JSET, call->unless, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, NATIVE_ARCHITECTURE, 0, 5),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument_offset(call->argument)),
+        BPF_JUMP(BPF_JMP | BPF_JSET, call->unless, 3, 0),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument_offset(call->null_argument)),
+        BPF_JUMP(BPF_JMP | BPF_JSET, call->null_argument ? UINT32_MAX : 0, 1, 0),
         BPF_STMT(BPF_RET, action),
     };
     errno = E2BIG;

@@ -15,6 +15,7 @@ struct call_match {
     int number;
     uint8_t argument; /* no match if the low half of this argument has a bit of `unless` */
     uint32_t unless;
+    uint8_t null_argument; /* nor unless the low half of this one is 0; the first cannot be named */
 };
 
 /* Plain data, so that it can cross a socket. */

@@ -28,13 +28,13 @@ static const struct path_use {
     int use;
 } uses[] = {
     {{.number = SYS_openat}, 0, 1, BY_FLAGS},
-    {{SYS_newfstatat, 3, AT_EMPTY_PATH}, 0, 1, USE_LOOKS},
-    {{SYS_statx, 2, AT_EMPTY_PATH}, 0, 1, USE_LOOKS},
+    {{SYS_newfstatat, 3, AT_EMPTY_PATH, 0}, 0, 1, USE_LOOKS},
+    {{SYS_statx, 2, AT_EMPTY_PATH, 0}, 0, 1, USE_LOOKS},
     {{.number = SYS_faccessat}, 0, 1, USE_LOOKS},
     {{.number = SYS_faccessat2}, 0, 1, USE_LOOKS},
     {{.number = SYS_openat2}, 0, 1, BY_OPEN_HOW},
     {{.number = SYS_execve}, NO_FOLDER, 0, READS},
-    {{SYS_execveat, 4, AT_EMPTY_PATH}, 0, 1, READS},
+    {{SYS_execveat, 4, AT_EMPTY_PATH, 0}, 0, 1, READS},
     {{.number = SYS_chdir}, NO_FOLDER, 0, READS},
     {{.number = SYS_truncate}, NO_FOLDER, 0, USE_WRITES},
     {{.number = SYS_fchmodat}, 0, 1, USE_WRITES},

@@ -37,9 +37,13 @@ static void handle(struct call *call)
     process_vm_writev(call->thread, &(struct iovec){&flags, sizeof flags}, 1, &remote, 1, 0);
 }
 
+/*
+ * This call can be interrupted too, so only dash's form of it is trapped, which does not ask for
+ * the old action. Python, Perl, Ruby, bash and signal(3) all ask for it.
+ */
 static const struct call_match *match(size_t index)
 {
-    static const struct call_match call = {SYS_rt_sigaction, 0, ~(uint32_t)SIGCHLD};
+    static const struct call_match call = {SYS_rt_sigaction, 0, ~(uint32_t)SIGCHLD, 2};
     return index ? NULL : &call;
 }
 
