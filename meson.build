@@ -47,7 +47,7 @@ scripts = generator(find_program('tools/embed-script'), arguments: '@INPUT@', ca
 common_sources = []
 launcher_sources = []
 foreach folder : ['base', 'contract', 'net', 'jsonschema', 'receipt', 'authority', 'plan', 'sandbox',
-                  'job', 'changes', 'git', 'stage', 'network', 'agent', 'observe', 'run', 'cli']
+                  'job', 'git', 'changes', 'network', 'agent', 'observe', 'run', 'cli']
   subdir('src' / folder)
 endforeach
 

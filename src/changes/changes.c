@@ -1,14 +1,27 @@
 #include "changes/changes.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "changes/classify.h"
 #include "changes/quarantine.h"
-#include "changes/snapshot.h"
+#include "changes/record.h"
+#include "changes/submodules.h"
+
+/* Some of the host's files, and how they were at launch. */
+struct watched {
+    struct tree_scope scope;
+    struct tree *before; /* NULL if they are not watched */
+};
 
 struct changes {
     struct supervisor *supervisor;
-    const struct plan *plan;
-    struct snapshot *writable;
-    struct snapshot *protected;
+    struct changes_spec spec;
+    struct stage_run *stage;
+    struct git_run *git;
+    struct submodules submodules;
+    struct watched writable;
+    struct watched protected;
+    struct check_views views;
 };
 
 static bool within_any(const char *path, const struct strings *folders)
@@ -19,20 +32,39 @@ static bool within_any(const char *path, const struct strings *folders)
     return false;
 }
 
-/* What no record shows: hidden paths, tallybox's own files and the kernel's. */
-static struct change_scope scope_of(struct arena *arena, const struct plan *plan,
-                                    const struct change_exceptions *exceptions)
+/* What no record shows: hidden paths, tallybox's own files, git's churn and the kernel's files. */
+static struct tree_scope scope_of(struct arena *arena, const struct changes_spec *spec)
 {
-    const char *const own[] = {"/dev",        "/proc",          "/sys",
-                               plan->scratch, plan->run_folder, plan->context.receipt_path};
-    struct change_scope scope = {.prepared = plan->prepared, .workspace = plan->workspace};
+    const struct plan *plan = spec->plan;
+    const char *const own[] = {
+        "/dev",        "/proc",           "/sys",
+        plan->scratch, plan->run_folder,  plan->context.receipt_path,
+        spec->state,   spec->events_path, spec->stage ? plan->workspace : NULL};
+    struct tree_scope scope = {.widens = true};
     list_each (secret, &plan->permissions.own.secrets)
         list_add(arena, &scope.skipped, secret->path);
-    list_add_all(arena, &scope.skipped, &exceptions->unrecorded);
+    if (spec->git)
+        list_add_all(arena, &scope.skipped, &spec->git->host_folders);
     for (size_t i = 0; i < COUNT(own); i++)
         if (own[i])
             list_add(arena, &scope.skipped, own[i]);
     return scope;
+}
+
+/* Where git's directories are not private, what the host's git would run from them does count. */
+static void add_runnable(struct arena *arena, const struct changes_spec *spec,
+                         struct strings *roots)
+{
+    static const char *const runnable[] = {"config", "hooks"};
+    if (!spec->git || spec->git->repositories.count)
+        return;
+    list_each (folder, &spec->git->host_folders) {
+        for (size_t i = 0; i < COUNT(runnable); i++) {
+            const char *path = path_join(arena, *folder, runnable[i]);
+            if (authority_access(&spec->plan->authority, path) == ACCESS_WRITE)
+                list_add(arena, roots, path);
+        }
+    }
 }
 
 /* Unlike the rest of /dev, /dev/shm holds ordinary files. */
@@ -48,13 +80,13 @@ static bool has_writable_parent(struct arena *arena, const struct authority *aut
     return path[1] && authority_granted(authority, path_parent(arena, path)) == ACCESS_WRITE;
 }
 
-static struct change_scope writable_scope(struct arena *arena, const struct plan *plan,
-                                          const struct change_exceptions *exceptions)
+static struct tree_scope writable_scope(struct arena *arena, const struct changes_spec *spec)
 {
+    const struct plan *plan = spec->plan;
     const struct authority *authority = &plan->authority;
-    struct change_scope scope = scope_of(arena, plan, exceptions);
+    struct tree_scope scope = scope_of(arena, spec);
     const struct strings unrecorded = scope.skipped;
-    list_add_all(arena, &scope.roots, &exceptions->recorded);
+    add_runnable(arena, spec, &scope.roots);
     list_each (grant, &authority->grants) {
         if (authority_granted(authority, grant->path) != ACCESS_WRITE)
             list_add(arena, &scope.skipped, grant->path);
@@ -67,92 +99,176 @@ static struct change_scope writable_scope(struct arena *arena, const struct plan
     return scope;
 }
 
-static struct change_scope protected_scope(struct arena *arena, const struct plan *plan,
-                                           const struct change_exceptions *exceptions)
+static struct tree_scope protected_scope(struct arena *arena, const struct changes_spec *spec)
 {
-    struct change_scope scope = scope_of(arena, plan, exceptions);
-    scope.roots = plan->read_only;
-    list_each (grant, &plan->authority.grants)
+    struct tree_scope scope = scope_of(arena, spec);
+    scope.roots = spec->plan->read_only;
+    list_each (grant, &spec->plan->authority.grants)
         if (grant->access == ACCESS_WRITE)
             list_add(arena, &scope.skipped, grant->path);
     return scope;
 }
 
-static int take(struct snapshot **snapshot, struct change_scope scope, struct error *error)
+/* The prepared files are taken to be absent beforehand. */
+static int watch(struct changes *changes, struct watched *watched, struct tree_scope scope,
+                 struct error *error)
 {
-    *snapshot = snapshot_take(&scope, error);
-    return *snapshot ? 0 : fail_wrap(error, error->reason, "cannot record changes");
+    struct arena *arena = changes->supervisor->arena;
+    const struct strings *prepared = &changes->spec.plan->prepared;
+    struct tree_scope at_launch = {.widens = true};
+    list_each (root, &scope.roots)
+        if (!strings_contain(prepared, *root))
+            list_add(arena, &at_launch.roots, *root);
+    list_add_all(arena, &at_launch.skipped, &scope.skipped);
+    list_add_all(arena, &at_launch.skipped, prepared);
+    *watched = (struct watched){scope, tree_scan(&at_launch, error)};
+    if (!watched->before)
+        return fail_wrap(error, error->reason, "cannot record changes");
+    tree_close(watched->before);
+    tree_settle(watched->before);
+    return 0;
 }
 
-struct changes *changes_open(struct supervisor *supervisor, const struct plan *plan,
-                             const struct change_exceptions *exceptions, struct error *error)
+static int open_all(struct changes *changes, struct error *error)
 {
-    struct arena *arena = supervisor->arena;
-    struct changes *changes = arena_new(arena, struct changes);
-    *changes = (struct changes){.supervisor = supervisor, .plan = plan};
-    if ((plan->contract->record_changes &&
-         take(&changes->writable, writable_scope(arena, plan, exceptions), error) < 0) ||
-        (plan->kind->landlock_only && plan->read_only.count &&
-         take(&changes->protected, protected_scope(arena, plan, exceptions), error) < 0))
+    struct supervisor *supervisor = changes->supervisor;
+    const struct changes_spec *spec = &changes->spec;
+    const struct plan *plan = spec->plan;
+    if ((spec->stage &&
+         !(changes->stage = stage_run_open(supervisor, plan, spec->stage, spec->git, error))) ||
+        (spec->git && !(changes->git = git_run_open(supervisor, plan, spec->git, error))))
+        return -1;
+    changes->views = (struct check_views){supervisor,   plan,           spec->git,
+                                          changes->git, changes->stage, .state = spec->state};
+    changes->submodules =
+        (struct submodules){supervisor, plan, .git = spec->stage ? NULL : spec->git};
+    if (submodules_open(&changes->submodules, error) < 0 ||
+        (plan->contract->record_changes &&
+         watch(changes, &changes->writable, writable_scope(supervisor->arena, spec), error) < 0))
+        return -1;
+    if (!plan->kind->landlock_only || !plan->read_only.count)
+        return 0;
+    return watch(changes, &changes->protected, protected_scope(supervisor->arena, spec), error);
+}
+
+struct changes *changes_open(struct supervisor *supervisor, const struct changes_spec *spec,
+                             struct error *error)
+{
+    struct changes *changes = arena_new(supervisor->arena, struct changes);
+    *changes = (struct changes){.supervisor = supervisor, .spec = *spec};
+    if (open_all(changes, error) < 0)
         changes_release(&changes);
     return changes;
 }
 
-const char *changes_quarantine(struct changes *changes, const char *path)
+/* Gives why git had no answer, or NULL. */
+static const char *mark_ignored(const struct changes *changes, struct differences *differences)
 {
-    struct supervisor *supervisor = changes->supervisor;
-    const char *moved;
+    const struct plan *plan = changes->spec.plan;
+    scoped(fd) int fd = open_no_links(AT_FDCWD, plan->workspace, O_PATH | O_DIRECTORY, 0);
     struct error error;
-    if (quarantine_move(supervisor->arena, path, changes->plan->context.run_id, &moved, &error) ==
-        0)
-        return moved;
-    supervisor_report(supervisor, error.reason, "%s", error.message);
-    return NULL;
+    if (classify_direct(&(struct ignore_spec){plan, changes->spec.git, differences, fd, fd},
+                        &error) == 0)
+        return NULL;
+    list_each (difference, &differences->all)
+        difference->after_fate = FATE_CARRIED;
+    return arena_text(changes->supervisor->arena, error.message);
 }
 
-static const struct changes_record *
-compare(struct supervisor *supervisor, struct snapshot *snapshot, const struct ignore_rules *rules)
+static const struct changes_record *record_of(const struct changes *changes,
+                                              const struct watched *watched, bool asks_git)
 {
-    if (!snapshot)
-        return NULL;
-    struct changes_record *record = arena_new(supervisor->arena, struct changes_record);
+    struct supervisor *supervisor = changes->supervisor;
+    const char *workspace = changes->spec.plan->workspace;
+    scoped(arena) struct arena arena = {0};
+    struct differences differences;
     struct error error;
-    if (snapshot_compare(snapshot, rules, supervisor->arena, record, &error) == 0)
-        return record;
-    findings_add(&supervisor->findings, REASON_LAUNCHER_ERROR, "cannot record changes: %s",
-                 error.message);
-    return NULL;
+    if (!watched->before)
+        return NULL;
+    scoped(tree) struct tree *after = tree_scan(&watched->scope, &error);
+    if (!after || differences_find(&arena, &watched->before->top, &after->top, workspace,
+                                   &differences, &error) < 0) {
+        findings_add(&supervisor->findings, REASON_LAUNCHER_ERROR, "cannot record changes: %s",
+                     error.message);
+        return NULL;
+    }
+    const char *unknown = asks_git ? mark_ignored(changes, &differences) : NULL;
+    struct changes_record record = record_direct(supervisor->arena, &differences, after, workspace);
+    record.has_ignored = asks_git && !unknown;
+    record.ignored_unknown = unknown;
+    return arena_copy(supervisor->arena, record);
 }
 
 void changes_check_protected(struct changes *changes)
 {
     struct supervisor *supervisor = changes->supervisor;
-    list_each (path, &changes->plan->absent) {
-        const char *moved = changes_quarantine(changes, *path);
+    const struct plan *plan = changes->spec.plan;
+    list_each (path, &plan->absent) {
+        const char *moved = quarantine(supervisor, *path, plan->context.run_id);
         if (moved)
             supervisor_report(
                 supervisor, REASON_PROTECTED_PATH_CREATED,
                 "%s is protected or denied, and the run created it; it was moved to %s", *path,
                 moved);
     }
-    const struct changes_record *tampered = compare(supervisor, changes->protected, NULL);
+    const struct changes_record *tampered = record_of(changes, &changes->protected, false);
     if (tampered && tampered->count)
         findings_add(&supervisor->findings, REASON_PROTECTED_PATH_CREATED,
                      "%s is protected, and the run changed it; restore it before you use it",
                      tampered->files.count ? tampered->files.items[0].path : "a path");
 }
 
-const struct changes_record *changes_record(struct changes *changes,
-                                            const struct ignore_rules *rules)
+/* Outside a repository, only require_changes is worth starting git for. */
+static bool asks_git(const struct changes_spec *spec)
 {
-    return compare(changes->supervisor, changes->writable, rules);
+    const struct accept *accept = spec->plan->contract->accept;
+    const enum required_changes required = accept ? accept->require_changes : CHANGES_OPTIONAL;
+    return !spec->stage && ((spec->git && spec->git->workspace) || required == CHANGES_UNIGNORED ||
+                            (required == CHANGES_ANY && spec->plan->kind->confines));
+}
+
+/* Git comes before the patch, which takes files out of the copy. */
+struct changes_result changes_inspect(struct changes *changes, const char *session_id)
+{
+    struct arena *arena = changes->supervisor->arena;
+    struct changes_result result = {0};
+    changes_check_protected(changes);
+    submodules_settle(&changes->submodules, changes->git);
+    result.git = changes->git ? git_run_finish(changes->git) : NULL;
+    result.record = record_of(changes, &changes->writable, asks_git(&changes->spec));
+    if (changes->stage) {
+        result.stage = stage_run_collect(changes->stage, session_id);
+        const struct changes_record *direct = result.stage ? result.record : NULL;
+        result.record = NULL;
+        if (direct) {
+            const struct changes_record whole =
+                record_with_patch(arena, direct, &result.stage->files);
+            result.record = arena_copy(arena, whole);
+        }
+    }
+    result.git = git_run_check_hooks(changes->git, result.git, result.record);
+    return result;
+}
+
+const struct plan *changes_plan_check(struct changes *changes, struct error *error)
+{
+    return check_view_next(&changes->views, error);
+}
+
+bool changes_prepare_landing(struct changes *changes, bool may_recheck,
+                             struct pending_landing *pending)
+{
+    return stage_run_prepare_landing(changes->stage, may_recheck, pending);
 }
 
 void changes_release(struct changes **changes)
 {
     if (!*changes)
         return;
-    snapshot_release(&(*changes)->writable);
-    snapshot_release(&(*changes)->protected);
+    check_views_release(&(*changes)->views);
+    stage_run_release(&(*changes)->stage);
+    submodules_release(&(*changes)->submodules);
+    tree_release(&(*changes)->writable.before);
+    tree_release(&(*changes)->protected.before);
     *changes = NULL;
 }

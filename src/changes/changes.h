@@ -1,30 +1,40 @@
-/* The host's files before and after a run: the change record, and the protected paths. */
+/*
+ * One pipeline serves every run: list what changed, classify it, make the patch, check it, land it.
+ * What a run writes directly takes its list from the host's own files, and stops after the second
+ * step.
+ */
 #pragma once
 
-#include "changes/snapshot.h"
-#include "job/supervisor.h"
-#include "plan/plan.h"
+#include "changes/check.h"
 #include "receipt/receipt.h"
 
-/* What the run's other subjects know about its files. */
-struct change_exceptions {
-    struct strings unrecorded; /* theirs to account for */
-    struct strings recorded;   /* writable paths below those, whose changes count all the same */
+struct changes_spec {
+    const struct plan *plan;
+    const struct stage_plan *stage; /* the rest may be NULL */
+    const struct git_plan *git;
+    const char *state;       /* the agent's */
+    const char *events_path; /* no change of the run's */
 };
 
-/* Notes the state of the files, once the prepared ones exist. NULL with an error. */
-struct changes *changes_open(struct supervisor *supervisor, const struct plan *plan,
-                             const struct change_exceptions *exceptions, struct error *error);
+struct changes_result {
+    const struct changes_record *record; /* NULL unless the contract records changes */
+    const struct stage_record *stage;
+    const struct git_record *git;
+};
 
+/* Makes the staged files and git's, and notes the state of the rest. NULL with an error. */
+struct changes *changes_open(struct supervisor *supervisor, const struct changes_spec *spec,
+                             struct error *error);
+/*
+ * After the command's last process is gone, whatever the verdict: saves the work, and judges. A
+ * prepared file that is still there counts as added; one that is gone never existed.
+ */
+struct changes_result changes_inspect(struct changes *changes, const char *session_id);
 /* Moves away what `plan->absent` forbids, and looks for changes that Landlock could not prevent. */
 void changes_check_protected(struct changes *changes);
-/* If the run made `path`, moves it away and gives its new name; otherwise NULL. */
-const char *changes_quarantine(struct changes *changes, const char *path);
 
-/*
- * NULL unless the contract records changes. A prepared file that is still there counts as added;
- * one that is gone never existed.
- */
-const struct changes_record *changes_record(struct changes *changes,
-                                            const struct ignore_rules *rules);
+/* As check_view_next and stage_run_prepare_landing. */
+const struct plan *changes_plan_check(struct changes *changes, struct error *error);
+bool changes_prepare_landing(struct changes *changes, bool may_recheck,
+                             struct pending_landing *pending);
 void changes_release(struct changes **changes);

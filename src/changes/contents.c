@@ -11,11 +11,10 @@ enum {
     PAGE_BYTES = 4096
 };
 
-bool contents_change_unseen(int dir_fd, const char *path)
+bool contents_change_unseen(int fd)
 {
     struct statfs system;
-    return (dir_fd == AT_FDCWD ? statfs(path, &system) : fstatfs(dir_fd, &system)) == 0 &&
-           system.f_type == TMPFS_MAGIC;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 uint64_t contents_mark(int dir_fd, const char *path)

@@ -86,21 +86,18 @@ static int search_folder(struct search *search, int dir_fd, size_t start)
     return result;
 }
 
-int quarantine_move(struct arena *arena, const char *path, const char *run_id, const char **moved,
-                    struct error *error)
+const char *quarantine(struct supervisor *supervisor, const char *path, const char *run_id)
 {
     struct stat status;
-    *moved = NULL;
     if (lstat(path, &status) < 0 && means_absent(errno))
-        return 0;
+        return NULL;
 
-    struct search search = {.arena = arena, .path = path, .run_id = run_id};
+    struct search search = {.arena = supervisor->arena, .path = path, .run_id = run_id};
     scoped(fd) int root_fd = open("/", O_PATH | O_CLOEXEC);
     if (root_fd < 0 || search_folder(&search, root_fd, 1) < 0)
-        return fail_errno(error, REASON_PROTECTED_PATH_CREATED,
+        supervisor_report(supervisor, REASON_PROTECTED_PATH_CREATED,
                           "%s must not be created; remove it yourself, for it could not be "
-                          "moved aside",
-                          path);
-    *moved = search.moved;
-    return 0;
+                          "moved aside: %s",
+                          path, strerror(errno));
+    return search.moved;
 }

@@ -1,13 +1,11 @@
 /* Paths that a run must not create, and what becomes of one that appears. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "job/supervisor.h"
 
 /*
- * If `path` exists, renames it in place to NAME.tallybox-RUN_ID and sets `*moved` to that path;
- * otherwise to NULL. Where it exists through a link, the link is renamed and what it leads to is
- * left alone. `path` held no link when the run began.
+ * If `path` exists, renames it in place to NAME.tallybox-RUN_ID and gives that path; otherwise
+ * NULL. Where it exists through a link, the link is renamed and what it leads to is left alone.
+ * `path` held no link when the run began. A failure becomes a finding.
  */
-int quarantine_move(struct arena *arena, const char *path, const char *run_id, const char **moved,
-                    struct error *error);
+const char *quarantine(struct supervisor *supervisor, const char *path, const char *run_id);

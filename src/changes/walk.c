@@ -14,6 +14,7 @@ enum {
     SEGMENT_LEVELS = 16,
     LISTING_BYTES = 32 * 1024,
     ENTRIES_WORTH_A_THREAD = 1024,
+    MINOR_BITS = 20,
 };
 
 /* The skipped paths that lie below a folder. */
@@ -63,7 +64,7 @@ struct walk {
     struct worker workers[2];
 };
 
-size_t walk_path_length(const struct walk_folder *folder, const char *name)
+static size_t walk_path_length(const struct walk_folder *folder, const char *name)
 {
     if (!name)
         return folder->length;
@@ -91,7 +92,7 @@ static void write_path(char *out, const struct walk_folder *base, const struct w
     }
 }
 
-char *walk_path(struct arena *arena, const struct walk_folder *folder, const char *name)
+static char *walk_path(struct arena *arena, const struct walk_folder *folder, const char *name)
 {
     char *path = arena_alloc(arena, walk_path_length(folder, name) + 2);
     write_path(path, NULL, folder, name);
@@ -247,16 +248,39 @@ void walk_descend(struct walk *walk, struct walk_folder *folder, const char *nam
     walk->visitor->queue = child;
 }
 
-static void describe(struct walk_entry *entry, const struct stat *status)
+static int64_t nanoseconds(struct statx_timestamp time)
 {
-    const uint64_t mixed = (uint64_t)status->st_size * 0x9e3779b97f4a7c15U +
-                           (uint64_t)status->st_mtim.tv_sec * 1000000000U +
-                           (uint64_t)status->st_mtim.tv_nsec;
-    entry->inode = status->st_ino;
-    entry->changed = (int64_t)((uint64_t)status->st_ctim.tv_sec * 1000000000U +
-                               (uint64_t)status->st_ctim.tv_nsec);
-    entry->detail = mixed;
-    entry->mode = status->st_mode;
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + time.tv_nsec);
+}
+
+static int read_times(int dir_fd, const char *path, struct stamp *stamp)
+{
+    struct statx status;
+    if (statx(dir_fd, path, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
+              STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+        return -1;
+    *stamp = (struct stamp){
+        .inode = status.stx_ino,
+        .born = nanoseconds(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime),
+        .changed = nanoseconds(status.stx_ctime),
+        .modified = nanoseconds(status.stx_mtime),
+        .size = status.stx_size,
+        .device = status.stx_dev_major << MINOR_BITS | status.stx_dev_minor,
+        .links = status.stx_nlink,
+        .owner = status.stx_uid,
+        .mode = status.stx_mode,
+    };
+    return 0;
+}
+
+int stamp_read(int dir_fd, const char *path, struct stamp *stamp)
+{
+    scoped(fd) int fd = open_no_links(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
+    if (fd < 0 || read_times(fd, "", stamp) < 0)
+        return -1;
+    if (S_ISREG(stamp->mode) && contents_change_unseen(fd))
+        stamp->mark = contents_mark(dir_fd, path);
+    return 0;
 }
 
 /* The host may be at work in the same tree. */
@@ -272,29 +296,17 @@ struct batch {
     int cause;
 };
 
-static int stat_root(const char *path, struct stat *status)
-{
-    scoped(fd) int fd = open_no_links(AT_FDCWD, path, O_PATH | O_NOFOLLOW, 0);
-    return fd < 0 ? -1 : fstat(fd, status);
-}
-
 static void *stat_batch(void *argument)
 {
     struct batch *batch = argument;
     const bool of_roots = batch->dir_fd == AT_FDCWD;
-    const bool unseen = !of_roots && contents_change_unseen(batch->dir_fd, NULL);
+    const bool unseen = !of_roots && contents_change_unseen(batch->dir_fd);
     for (size_t i = 0; i < batch->count && !batch->cause; i++) {
         struct walk_entry *entry = &batch->entries[i];
-        struct stat status;
-        if ((of_roots ? stat_root(entry->name, &status)
-                      : fstatat(batch->dir_fd, entry->name, &status, AT_SYMLINK_NOFOLLOW)) < 0) {
+        if ((of_roots ? stamp_read : read_times)(batch->dir_fd, entry->name, &entry->stamp) < 0)
             batch->cause = means_gone(errno) ? 0 : errno;
-            continue;
-        }
-        describe(entry, &status);
-        if (S_ISREG(status.st_mode) &&
-            (of_roots ? contents_change_unseen(AT_FDCWD, entry->name) : unseen))
-            entry->detail ^= contents_mark(batch->dir_fd, entry->name);
+        else if (unseen && S_ISREG(entry->stamp.mode))
+            entry->stamp.mark = contents_mark(batch->dir_fd, entry->name);
     }
     return NULL;
 }
@@ -315,7 +327,7 @@ static int stat_listing(int dir_fd, struct walk_listing *listing)
 
     size_t kept = 0;
     for (size_t i = 0; i < listing->count; i++)
-        if (listing->entries[i].mode)
+        if (listing->entries[i].stamp.mode)
             listing->entries[kept++] = listing->entries[i];
     listing->count = kept;
     errno = own.cause ? own.cause : other.cause;
@@ -348,13 +360,20 @@ static void widen(struct worker *worker, struct walk_folder *folder)
     pthread_mutex_unlock(&worker->walk->lock);
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+    return strcmp(((const struct walk_entry *)left)->name,
+                  ((const struct walk_entry *)right)->name);
+}
+
 static int list_entries(struct worker *worker, struct walk_folder *folder,
                         struct walk_listing *listing)
 {
     scoped(fd) int fd = AT_FDCWD;
     worker->names.size = worker->entries.size = 0;
     if (folder->parent) {
-        if ((folder->mode & (S_IRUSR | S_IXUSR)) != (S_IRUSR | S_IXUSR))
+        if (worker->walk->request.widens &&
+            (folder->mode & (S_IRUSR | S_IXUSR)) != (S_IRUSR | S_IXUSR))
             widen(worker, folder);
         fd = open_in(worker, folder, NULL, O_RDONLY | O_DIRECTORY);
         if (fd < 0 || read_names(worker, folder, fd) < 0)
@@ -369,7 +388,10 @@ static int list_entries(struct worker *worker, struct walk_folder *folder,
         at += strlen(entry.name) + 1;
     }
     listing->entries = (struct walk_entry *)worker->entries.data;
-    return listing->count ? stat_listing(fd, listing) : 0;
+    if (!listing->count)
+        return 0;
+    qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
+    return stat_listing(fd, listing);
 }
 
 static bool has_queued(const struct walk *walk)
@@ -388,7 +410,7 @@ static void visit_next(struct worker *worker)
     pthread_mutex_unlock(&walk->lock);
 
     struct walk_listing listing = {0};
-    const int cause = folder->mode && list_entries(worker, folder, &listing) < 0 ? errno : 0;
+    const int cause = list_entries(worker, folder, &listing) < 0 ? errno : 0;
     if (cause)
         listing = (struct walk_listing){.unreadable = cause == EACCES && folder->parent};
 

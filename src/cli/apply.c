@@ -3,9 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/host_edits.h"
+#include "changes/kept.h"
+#include "changes/moves.h"
 #include "cli/show_fields.h"
-#include "stage/apply.h"
-#include "stage/repository.h"
 
 #include <signal.h>
 
@@ -14,14 +15,11 @@
 /* Times say something only where the run took place. Elsewhere the commits are compared. */
 static const char *other_change(const struct saved_run *run, const char *workspace)
 {
-    const struct stage_repository now =
-        stage_repository_read(run->arena, workspace, run->places.home);
+    const struct git_worktree now = git_worktree_read(run->arena, workspace, run->places.home);
     const char *base = json_get_text(json_get(run->predicate, "git"), "base");
     const bool is_own = text_equal(workspace, run->stage.workspace) &&
-                        access(path_join(run->arena, run->folder, "receipt.json"), F_OK) == 0;
-    const char *changed = is_own ? stage_repository_changed(run->arena, &now, workspace,
-                                                            run->stage.since_us, &run->stage.files)
-                                 : NULL;
+                        access(path_join(run->arena, run->folder, RECEIPT_NAME), F_OK) == 0;
+    const char *changed = is_own ? host_edit_find(run->arena, &now, workspace, &run->stage) : NULL;
     if (changed)
         return arena_printf(run->arena, "%s has changed since the run saw it", changed);
     if (base && now.head && !text_equal(base, now.head))
@@ -31,7 +29,7 @@ static const char *other_change(const struct saved_run *run, const char *workspa
 
 static int check_commits(const struct saved_run *run, const struct apply_request *request,
                          const struct locked_workspace *workspace,
-                         const struct confined_git *unpacked, struct error *error)
+                         const struct git_scratch *unpacked, struct error *error)
 {
     const cJSON *acceptance = json_get(run->predicate, "acceptance");
     const bool tree_was_judged =
@@ -45,11 +43,31 @@ static int check_commits(const struct saved_run *run, const struct apply_request
     return 0;
 }
 
-static int prepare(const struct saved_run *run, const struct apply_request *request,
-                   const struct application *application, const struct locked_workspace *workspace,
-                   struct confined_git **unpacked, struct error *error)
+/* The lock makes it this process's alone, so what is in it was left by one that was killed. */
+static const char *make_scratch(const struct saved_run *run,
+                                const struct locked_workspace *workspace, struct error *error)
 {
-    const int result = application_prepare(application, workspace, unpacked, error);
+    const char *scratch = path_join(run->arena, workspace->folder, "scratch");
+    if (tree_remove(AT_FDCWD, scratch) == 0 && mkdir(scratch, S_IRWXU) == 0)
+        return scratch;
+    error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot create %s", scratch);
+    return NULL;
+}
+
+/* With its files in place, all that can be left of a patch is its moves. */
+static int unpack(const struct saved_run *run, const struct apply_request *request,
+                  const struct application *application, const struct locked_workspace *workspace,
+                  bool has_files, struct git_scratch **unpacked, struct error *error)
+{
+    const char *scratch = make_scratch(run, workspace, error);
+    if (!scratch)
+        return -1;
+    if (has_files) {
+        if (application_check_paths(application, &(struct staged_files){0}, error) < 0)
+            return PATCH_DAMAGED;
+        return (*unpacked = git_scratch_open(scratch, false, error)) ? 0 : -1;
+    }
+    const int result = application_unpack(application, workspace->fd, scratch, unpacked, error);
     const char *other = result < 0 || request->reverse ? NULL : other_change(run, workspace->path);
     if (other && request->strict)
         return refuse(error, -1, "%s", other);
@@ -58,74 +76,154 @@ static int prepare(const struct saved_run *run, const struct apply_request *requ
     return result;
 }
 
-int apply_saved_run(const struct saved_run *run, const struct apply_request *request, bool *already,
-                    struct error *error)
+static int land_patch(const struct saved_run *run, const struct apply_request *request,
+                      const struct application *application, struct locked_workspace *workspace,
+                      bool *already, struct error *error)
 {
-    const struct application application = {&run->stage, &run->patch, run->folder, &run->places,
-                                            request->reverse};
-    scoped(locked_workspace) struct locked_workspace workspace = {0};
-    scoped(confined_git) struct confined_git *unpacked = NULL;
-    if (locked_workspace_open(&workspace, request->workspace, run->places.state, error) < 0)
-        return EXIT_NOT_APPLIED;
-    if (workspace.recovery)
-        print_message("%s an apply that was cut short", workspace.recovery);
-
-    *already = application_is_done(&application, workspace.fd);
-    const int prepared =
-        *already ? 0 : prepare(run, request, &application, &workspace, &unpacked, error);
-    if (prepared == PATCH_DAMAGED)
-        return EXIT_UNTRUSTED;
-    if (prepared < 0 ||
-        (request->commits && check_commits(run, request, &workspace, unpacked, error) < 0) ||
-        (unpacked && application_land(&application, &workspace, unpacked, error) < 0))
-        return EXIT_NOT_APPLIED;
-    if (request->commits && commits_adopt(request->commits, &workspace, error) < 0) {
-        error_wrap(error, error->reason, "the files are in place, but the commits are not");
-        return EXIT_NOT_APPLIED;
+    scoped(git_scratch) struct git_scratch *unpacked = NULL;
+    struct landing_spec spec = {0};
+    /* For its ignored files alone, the user may well have edited the patch's since. */
+    const bool has_files =
+        (request->ignored.count && !request->reverse &&
+         applied_read(run->arena, run->folder, workspace->path, &(struct staged_moves){0})) ||
+        application_has_files(application, workspace->fd);
+    if (!has_files || run->stage.moves.count) {
+        const int result =
+            unpack(run, request, application, workspace, has_files, &unpacked, error);
+        if (result < 0)
+            return result;
+        if (application_plan(run->arena, application, workspace->fd, unpacked, has_files, &spec,
+                             error) < 0)
+            return -1;
     }
-    if (request->reverse)
-        unlink(path_join(run->arena, run->folder, APPLIED_NAME));
-    else if (landing_mark(run->folder, workspace.path, error) < 0)
-        return EXIT_NOT_APPLIED;
-    /* Without it, `prune` only keeps the run for longer. */
-    if (request->commits)
-        file_create(AT_FDCWD, path_join(run->arena, run->folder, ADOPTED_NAME), "", 0, 0600);
+    *already = !spec.files.count && !spec.moves.count;
+    if (request->commits &&
+        check_commits(run, request, workspace, has_files ? NULL : unpacked, error) < 0)
+        return -1;
+    if (!*already && (application_secure(application, workspace->fd, &spec.files, error) < 0 ||
+                      landing_run(workspace, &spec, error) < 0))
+        return -1;
+    if (request->commits && commits_adopt(request->commits, workspace, error) < 0)
+        return fail_wrap(error, error->reason, "the files are in place, but the commits are not");
+    if (!request->reverse)
+        return landing_mark(run->folder, workspace->path, error);
+    unlink(path_join(run->arena, run->folder, APPLIED_NAME));
     return 0;
 }
 
-static bool is_commit_id(const char *text)
+static int land_ignored(const struct apply_request *request, const struct application *application,
+                        struct locked_workspace *workspace, struct apply_result *result,
+                        struct error *error)
 {
-    return text && *text && !text[strspn(text, "0123456789abcdef")];
+    const ptrdiff_t count =
+        request->ignored.count ? kept_land(application, workspace, &request->ignored, error) : 0;
+    if (count < 0)
+        return fail_wrap(error, error->reason, "%s",
+                         request->reverse ? "cannot take the ignored files back"
+                                          : "the patch is in place, but the ignored files are not");
+    result->ignored = (size_t)count;
+    return 0;
 }
 
-static int find_commits(const struct saved_run *run, const struct arguments *arguments,
-                        struct apply_request *request, struct error *error)
+/* Ignored files may lie in what the patch moves, so they come after it and go before it. */
+int apply_saved_run(const struct saved_run *run, const struct apply_request *request,
+                    struct apply_result *result, struct error *error)
 {
-    const cJSON *git = json_get(run->predicate, "git");
-    const char *recorded = json_get_text(git, "bundle");
-    const char *base = json_get_text(git, "base");
-    const char *head = json_get_text(git, "head");
-    if (!recorded)
-        return refuse(error, EXIT_NOT_APPLIED, "the run made no commit; %s",
-                      run->staged ? "apply it without --commit"
-                                  : "it left no patch either, so there is nothing to apply");
-    if (!json_get_text(git, "bundle_sha256") || !is_commit_id(head) ||
-        (base && !is_commit_id(base)))
-        return refuse(error, EXIT_NOT_APPLIED,
-                      "the receipt does not pin its bundle; use the commands that `tallybox show` "
-                      "prints");
-    const char *path = arguments_get(arguments, "bundle") ?: saved_run_file(run, recorded);
+    const struct application application = {&run->stage,  &run->patch,        run->folder,
+                                            &run->places, request->workspace, request->reverse};
+    scoped(locked_workspace) struct locked_workspace workspace = {0};
+    if ((request->ignored.count && kept_check(&application, &request->ignored, error) < 0) ||
+        locked_workspace_open(&workspace, request->workspace, run->places.state, LOCK_EX, error) <
+            0)
+        return EXIT_NOT_APPLIED;
+    if (workspace.recovery)
+        print_message("%s an apply that was cut short", workspace.recovery);
+    if (request->reverse && land_ignored(request, &application, &workspace, result, error) < 0)
+        return EXIT_NOT_APPLIED;
+    const int landed = land_patch(run, request, &application, &workspace, &result->already, error);
+    if (landed == PATCH_DAMAGED)
+        return EXIT_UNTRUSTED;
+    if (landed < 0 ||
+        (!request->reverse && land_ignored(request, &application, &workspace, result, error) < 0))
+        return EXIT_NOT_APPLIED;
+    return 0;
+}
+
+/* --bundle names the first. The others are sought beside it. */
+static int find_bundle(const struct saved_run *run, const char *named, bool is_first,
+                       struct git_work *work, struct error *error)
+{
+    const char *path = saved_run_file(run, work->saved_as);
+    if (named && (is_first || access(path, F_OK) < 0))
+        path = is_first ? named
+                        : path_join(run->arena, path_parent(run->arena, named), path_name(path));
     scoped(memory) char *real = realpath(path, NULL);
     scoped(fd) int fd = real ? open_regular(AT_FDCWD, real) : -1;
     struct digest digest;
     if (fd < 0 || digest_fd(fd, &digest) < 0)
         return refuse(error, EXIT_UNTRUSTED, "cannot read the bundle %s: %s; name it with --bundle",
                       path, strerror(errno));
-    if (!json_text_is(git, "bundle_sha256", digest.hex))
+    if (!text_equal(work->bundle_sha256, digest.hex))
         return refuse(error, EXIT_UNTRUSTED,
                       "%s is not the bundle that the receipt names: it is forged or damaged", path);
-    const struct commits commits = {arena_text(run->arena, real), base ?: "", head, run->id};
+    work->bundle = arena_text(run->arena, real);
+    return 0;
+}
+
+static int find_commits(const struct saved_run *run, const struct arguments *arguments,
+                        struct apply_request *request, struct error *error)
+{
+    const cJSON *git = json_get(run->predicate, "git");
+    const struct commits commits = {git_works_from_json(run->arena, git), run->id, run->folder,
+                                    &run->stage.moves};
+    if (!json_get_text(git, "bundle"))
+        return refuse(error, EXIT_NOT_APPLIED, "the run made no commit; %s",
+                      run->staged ? "apply it without --commit"
+                                  : "it left no patch either, so there is nothing to apply");
+    if (!commits.works.count)
+        return refuse(
+            error, EXIT_NOT_APPLIED,
+            "the run's commits are for no repository in the workspace; they are kept in %s",
+            json_get_text(git, "bundle"));
+    list_each (work, &commits.works) {
+        if (!git_work_is_valid(work))
+            return refuse(
+                error, EXIT_NOT_APPLIED,
+                "the receipt does not pin its bundle; use the commands that `tallybox show` "
+                "prints");
+        const int code = find_bundle(run, arguments_get(arguments, "bundle"),
+                                     work == commits.works.items, work, error);
+        if (code)
+            return code;
+    }
     request->commits = arena_copy(run->arena, commits);
+    return 0;
+}
+
+/* As the notices name them, from the workspace's root. */
+static int find_ignored(const struct saved_run *run, const struct arguments *arguments,
+                        struct apply_request *request, struct error *error)
+{
+    const struct strings written = arguments_get_all(arguments, "ignored");
+    if (written.count && !run->staged)
+        return refuse(error, EXIT_NOT_APPLIED,
+                      "--ignored is for a staged run, and %s left no patch", run->id);
+    list_each (each, &written) {
+        const char *path = ".";
+        const bool is_inner = path_within(*each, request->workspace);
+        char *rest =
+            arena_text(run->arena, is_inner ? path_relative(*each, request->workspace) : *each);
+        bool is_outside = *rest == '/' || !*rest;
+        for (const char *name; (name = strsep(&rest, "/"));) {
+            is_outside = is_outside || text_equal(name, "..");
+            path = text_among(name, WORDS("", ".")) ? path : staged_path(run->arena, path, name);
+        }
+        if (is_outside)
+            return refuse(error, EXIT_NOT_APPLIED,
+                          "--ignored takes a path in the workspace, from its root, and not \"%s\"",
+                          *each);
+        list_add(run->arena, &request->ignored, path);
+    }
     return 0;
 }
 
@@ -164,30 +262,44 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
                       text_of(run->predicate, "outcome"), text_of(run->predicate, "reason"));
     if (arguments_get(arguments, "key") && !text_equal(kind, kind_names[KIND_MANAGED]))
         print_message("warning: the run's boundary was %s, not managed", kind);
-    return find_workspace(run, arguments, request, error)
-               ?: commit || !run->staged ? find_commits(run, arguments, request, error)
-                                         : 0;
+    int code = find_workspace(run, arguments, request, error);
+    if (!code)
+        code = find_ignored(run, arguments, request, error);
+    if (!code && (commit || !run->staged))
+        code = find_commits(run, arguments, request, error);
+    return code;
 }
 
-static void report(const struct saved_run *run, const struct apply_request *request, bool already)
+static void report(const struct saved_run *run, const struct apply_request *request,
+                   const struct apply_result *result)
 {
+    static const char *const verbs[2][2] = {{"applied", "had already applied"},
+                                            {"took back", "had already taken back"}};
     const size_t count = run->stage.files.count;
     if (run->staged && !count)
         print_message("the patch is empty");
     else if (run->staged)
-        print_message("%s %zu file%s in %s",
-                      request->reverse ? already ? "had already taken back" : "took back"
-                      : already        ? "had already applied"
-                                       : "applied",
-                      count, count == 1 ? "" : "s", request->workspace);
-    if (request->commits)
-        print_message("HEAD is now %.12s; the run's refs are under refs/tallybox/%s",
-                      request->commits->head, run->id);
-    else if (!request->reverse && json_get_text(json_get(run->predicate, "git"), "bundle"))
+        print_message("%s %zu file%s in %s", verbs[request->reverse][result->already], count,
+                      count == 1 ? "" : "s", request->workspace);
+    if (request->ignored.count)
+        print_message("%s %zu ignored file%s", verbs[request->reverse][false], result->ignored,
+                      result->ignored == 1 ? "" : "s");
+    list_each (move, &run->stage.moves)
+        if (!request->reverse && !result->already && move_sets_aside(move))
+            print_message("%s was in the way, and is now %s", move->from, move->to);
+    for (size_t i = 0; request->commits && i < request->commits->works.count; i++) {
+        const struct git_work *work = &request->commits->works.items[i];
+        print_message("HEAD%s%s is now %.12s; the run's refs are under refs/tallybox/%s",
+                      text_equal(work->root, ".") ? "" : " of ",
+                      text_equal(work->root, ".") ? "" : work->root, work->head ?: "unborn",
+                      run->id);
+    }
+    if (!request->commits && !request->reverse &&
+        json_get_text(json_get(run->predicate, "git"), "bundle"))
         print_message("to adopt the run's commits too: tallybox apply --commit %s", run->id);
 }
 
-/* Before anything can be refused: a run that was killed while it landed has left no receipt. */
+/* Unlike landings_recover, this waits for a landing here, and fails if it cannot be completed. */
 static int recover_here(const struct arguments *arguments, struct error *error)
 {
     struct arena *arena = arguments->arena;
@@ -198,7 +310,7 @@ static int recover_here(const struct arguments *arguments, struct error *error)
     for (const char *folder = real; folder && folder[1]; folder = path_parent(arena, folder)) {
         scoped(locked_workspace) struct locked_workspace workspace = {0};
         if (landing_is_pending(folder, places.state) &&
-            locked_workspace_open(&workspace, folder, places.state, error) < 0)
+            locked_workspace_open(&workspace, folder, places.state, LOCK_EX, error) < 0)
             return EXIT_NOT_APPLIED;
         if (workspace.recovery)
             print_message("%s an apply that was cut short", workspace.recovery);
@@ -211,16 +323,16 @@ static int apply_main(const struct arguments *arguments)
     scoped(saved_run) struct saved_run run = {0};
     struct apply_request request = {0};
     struct error error;
-    bool already = false;
+    struct apply_result result = {0};
     (void)signal(SIGXFSZ, SIG_IGN);
     const enum wanted_run wanted = arguments_get(arguments, "reverse") ? WANT_APPLIED : WANT_WORK;
     const int code = recover_here(arguments, &error) ?: saved_run_open(&run, arguments, wanted, &error)
                          ?: make_request(&run, arguments, &request, &error)
-                         ?: apply_saved_run(&run, &request, &already, &error);
+                         ?: apply_saved_run(&run, &request, &result, &error);
     if (code)
         print_message("%s", error.message);
     else
-        report(&run, &request, already);
+        report(&run, &request, &result);
     return code;
 }
 
@@ -228,6 +340,7 @@ static const struct flag apply_flags[] = {
     {"force", NULL, "apply a run that did not succeed", false},
     {"reverse", NULL, "take the change back", false},
     {"commit", NULL, "also adopt the run's commits, if they hold what was checked", false},
+    {"ignored", "PATH", "also land what the run wrote there that git ignores", true},
     {"key", "PUB", "trust this public key in place of your own", false},
     {"patch", "FILE", "the run's patch, if it has been moved", false},
     {"bundle", "FILE", "the same for its bundle; implies --commit", false},
@@ -242,5 +355,6 @@ const struct subcommand subcommand_apply = {
     .example = "tallybox run --stage keep -- make format && tallybox apply",
     .flags = {apply_flags},
     .most_operands = 1,
+    .recovers = true,
     .main = apply_main,
 };

@@ -1,16 +1,22 @@
 /* What `apply` and `task` share. */
 #pragma once
 
+#include "changes/commits.h"
 #include "cli/saved_run.h"
-#include "stage/commits.h"
 
 struct apply_request {
     const char *workspace; /* free of links */
     bool reverse;
     bool strict;                   /* a host's edit of any tracked file is a conflict */
     const struct commits *commits; /* to adopt as well, or NULL */
+    struct strings ignored;        /* relative paths of the run's ignored files, to land as well */
 };
 
-/* Gives 0, or an exit code with an error. `*already` says that there was nothing left to do. */
-int apply_saved_run(const struct saved_run *run, const struct apply_request *request, bool *already,
-                    struct error *error);
+struct apply_result {
+    bool already; /* nothing of the patch was left to do */
+    size_t ignored;
+};
+
+/* Gives 0, or an exit code with an error. Once files have moved, signals stay blocked. */
+int apply_saved_run(const struct saved_run *run, const struct apply_request *request,
+                    struct apply_result *result, struct error *error);

@@ -84,11 +84,6 @@ static int take_signals(sigset_t *signals)
     return sigprocmask(SIG_BLOCK, signals, NULL);
 }
 
-static void print_notice(const char *message)
-{
-    print_message("%s", message);
-}
-
 int caller_detach(struct caller *caller, bool quiet, struct error *error)
 {
     static struct job_control job_control;

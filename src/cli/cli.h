@@ -35,6 +35,7 @@ struct subcommand {
     size_t most_operands;
     bool takes_command;
     bool reports_mistakes; /* otherwise a mistake is printed for it, and the exit is 2 */
+    bool recovers;         /* it first finishes or undoes the landings that were cut short */
     int (*main)(const struct arguments *arguments);
 };
 
@@ -56,6 +57,7 @@ bool number_parse(const char *text, double *number);
 
 /* "tallybox: MESSAGE" on stderr, with control characters escaped. A stalled reader loses it. */
 void print_message(const char *format, ...) PRINTF(1, 2);
+void print_notice(const char *message);
 /* Draws a status line on stderr in place of the last one; NULL clears it. */
 void print_progress(const char *line);
 /* To stdout. On failure they say so and return -1. */

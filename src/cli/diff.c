@@ -1,10 +1,10 @@
 #include "authority/globs.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/patch.h"
 #include "cli/saved_run.h"
 #include "cli/show.h"
-#include "stage/patch.h"
-#include "stage/repository.h"
+#include "git/worktree.h"
 
 #include <inttypes.h>
 
@@ -57,7 +57,7 @@ static const char *risk_of(const struct staged_file *file, const char *hooks)
 static const char *hooks_of(const struct saved_run *run)
 {
     const char *workspace = run->stage.workspace;
-    const char *hooks = stage_repository_read(run->arena, workspace, run->places.home).hooks;
+    const char *hooks = git_worktree_read(run->arena, workspace, run->places.home).hooks;
     return hooks && path_below(hooks, workspace) ? path_relative(hooks, workspace) : NULL;
 }
 
@@ -121,12 +121,26 @@ static void append_risks(struct buffer *out, const struct saved_run *run, bool c
     }
 }
 
+/* No patch shows these, and a landing makes them all the same. */
+static void append_moves(struct buffer *out, const struct saved_run *run)
+{
+    const char *heading = "\nLanding also moves these files of yours, which no patch may hold:\n";
+    list_each (move, &run->stage.moves) {
+        buffer_printf(out, "%s  ", heading);
+        text_append_printable(out, move->from);
+        buffer_append_text(out, move->to ? " -> " : " is removed");
+        text_append_printable(out, move->to ?: "");
+        buffer_append_text(out, "\n");
+        heading = "";
+    }
+}
+
 static int append_stat(struct buffer *out, const struct saved_run *run, struct error *error)
 {
     struct patch_counts counts = {0};
     struct patch_count total = {0};
-    scoped(confined_git) struct confined_git *git =
-        confined_git_open(getenv("TMPDIR") ?: "/tmp", run->stage.sha256_ids, error);
+    scoped(git_scratch) struct git_scratch *git =
+        git_scratch_open(getenv("TMPDIR") ?: "/tmp", run->stage.sha256_ids, error);
     if (!git || patch_count(run->arena, git, &run->patch, &counts, error) < 0)
         return -1;
     list_each (count, &counts) {
@@ -166,6 +180,7 @@ static int diff_main(const struct arguments *arguments)
         return print_bytes(&run.patch) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     if (!stat)
         append_for_terminal(&out, &run.patch, wants_colour());
+    append_moves(&out, &run);
     append_risks(&out, &run, wants_colour());
     return print_bytes(&out) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -184,5 +199,6 @@ const struct subcommand subcommand_diff = {
     .example = "tallybox diff --stat",
     .flags = {diff_flags},
     .most_operands = 1,
+    .recovers = true,
     .main = diff_main,
 };

@@ -2,10 +2,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "changes/land.h"
 #include "receipt/receipt.h"
-#include "stage/land.h"
 
 #define SUMMARY_NAME "summary.json"
+#define PASSED_OVER_NAME "passed-over"
 
 struct strings history_ids(struct arena *arena, const char *runs)
 {
@@ -39,6 +40,8 @@ cJSON *history_summary_of(const cJSON *predicate)
             value = json_at(predicate, fields[i][2]);
         json_add(summary, fields[i][0], cJSON_Duplicate(value, false));
     }
+    if (json_at(predicate, "/stage/moves/0"))
+        json_add_flag(summary, "has_moves", true);
     return summary;
 }
 
@@ -63,7 +66,7 @@ static cJSON *read_summary(int folder_fd)
             return json_take(&summary);
     }
     buffer_release(&bytes);
-    if (file_read_regular(folder_fd, "receipt.json", ENVELOPE_BYTES_MAX, &bytes) < 0 ||
+    if (file_read_regular(folder_fd, RECEIPT_NAME, ENVELOPE_BYTES_MAX, &bytes) < 0 ||
         receipt_open(&bytes, NULL, &statement, &ignored) < 0)
         return NULL;
     scoped(json) cJSON *predicate = statement.predicate;
@@ -82,11 +85,25 @@ cJSON *history_read(const char *run_folder)
     cJSON *summary = fd < 0 ? NULL : read_summary(fd);
     if (!summary)
         return NULL;
-    const bool has_work = json_get_text(summary, "bundle") ||
+    const bool has_moves = json_get_flag(summary, "has_moves");
+    cJSON_DeleteItemFromObjectCaseSensitive(summary, "has_moves");
+    const bool has_work = json_get_text(summary, "bundle") || has_moves ||
                           (json_get_text(summary, "patch") && !is_empty(fd, STAGE_PATCH_NAME));
     json_add(summary, "applied",
              has_work ? cJSON_CreateBool(faccessat(fd, APPLIED_NAME, F_OK, 0) == 0) : NULL);
     return summary;
+}
+
+void history_pass_over(const char *run_folder)
+{
+    scoped(arena) struct arena arena = {0};
+    file_create(AT_FDCWD, path_join(&arena, run_folder, PASSED_OVER_NAME), "", 0, 0600);
+}
+
+bool history_is_passed_over(const char *run_folder)
+{
+    scoped(arena) struct arena arena = {0};
+    return access(path_join(&arena, run_folder, PASSED_OVER_NAME), F_OK) == 0;
 }
 
 static bool is_wanted(const cJSON *summary, const char *folder, enum wanted_run wanted)
@@ -106,8 +123,9 @@ const char *history_latest(struct arena *arena, const char *runs, const char *fo
     for (size_t i = ids.count; i-- > 0;) {
         const char *run_folder = path_join(arena, runs, ids.items[i]);
         scoped(json) cJSON *summary = history_read(run_folder);
-        if (is_wanted(summary, folder, wanted))
-            return path_join(arena, run_folder, "receipt.json");
+        if (is_wanted(summary, folder, wanted) &&
+            (wanted == WANT_APPLIED || !history_is_passed_over(run_folder)))
+            return path_join(arena, run_folder, RECEIPT_NAME);
     }
     error_set(error, REASON_LAUNCHER_ERROR, "no run in %s has %s; name one from tallybox list",
               folder, wanted == WANT_APPLIED ? "been applied" : "left a patch");

@@ -14,6 +14,11 @@ void history_store(const char *run_folder, const cJSON *predicate);
 /* With `applied`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);
 
+/* Of several tries, a command that names no run means the one that `task` chose, and not this one.
+ */
+void history_pass_over(const char *run_folder);
+bool history_is_passed_over(const char *run_folder);
+
 enum wanted_run {
     WANT_PATCH,
     WANT_WORK,    /* a patch or commits */

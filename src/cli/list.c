@@ -67,5 +67,6 @@ const struct subcommand subcommand_list = {
     .usage = "[--json]",
     .example = "tallybox list | tail",
     .flags = {list_flags},
+    .recovers = true,
     .main = list_main,
 };

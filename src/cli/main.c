@@ -1,4 +1,6 @@
+#include "base/places.h"
 #include "base/text.h"
+#include "changes/land.h"
 #include "cli/cli.h"
 #include "config.h"
 
@@ -103,5 +105,8 @@ int main(int argc, char **argv)
         print_message("%s", arguments.error.message);
         return EXIT_USAGE;
     }
+    struct places places;
+    if (arguments.subcommand->recovers && places_find(&arena, &places, &(struct error){0}) == 0)
+        landings_recover(places.state, print_notice);
     return arguments.subcommand->main(&arguments);
 }

@@ -51,6 +51,11 @@ void print_message(const char *format, ...)
     write_stderr(&line);
 }
 
+void print_notice(const char *message)
+{
+    print_message("%s", message);
+}
+
 void print_progress(const char *line)
 {
     if (!line && !progress_shown)

@@ -2,10 +2,11 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "changes/commits.h"
+#include "changes/kept.h"
+#include "changes/view.h"
 #include "cli/history.h"
 #include "cli/request.h"
-#include "stage/commits.h"
-#include "stage/session.h"
 
 #include <sys/file.h>
 
@@ -13,12 +14,12 @@ enum {
     DAY_SECONDS = 24 * 60 * 60
 };
 
-enum fate {
-    FATE_NOT_DUE,
-    FATE_HOLDS_WORK,
-    FATE_REMOVED,
-    FATE_FAILED,
-    FATE_COUNT,
+enum pruning {
+    PRUNING_NOT_DUE,
+    PRUNING_HOLDS_WORK,
+    PRUNING_REMOVED,
+    PRUNING_FAILED,
+    PRUNING_COUNT,
 };
 
 /* A run's id starts with its time. Anything else in that folder is not tallybox's to remove. */
@@ -38,7 +39,8 @@ static bool has(int folder_fd, const char *name)
  */
 static bool holds_work(int folder_fd, const cJSON *summary)
 {
-    if ((has(folder_fd, "git.bundle") && !has(folder_fd, ADOPTED_NAME)) || has(folder_fd, "git"))
+    if (commits_await_adoption(folder_fd) || kept_awaits_landing(folder_fd) ||
+        has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME))
         return true;
     if (has(folder_fd, APPLIED_NAME))
         return false;
@@ -49,25 +51,25 @@ static bool holds_work(int folder_fd, const cJSON *summary)
            (has(folder_fd, KEPT_STAGE_NAME) && !json_get_text(summary, "patch"));
 }
 
-static enum fate prune_one(const char *folder, bool force)
+static enum pruning prune_one(const char *folder, bool force)
 {
     scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     /* A run that is under way holds this lock. */
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
-        return FATE_NOT_DUE;
+        return PRUNING_NOT_DUE;
     scoped(json) cJSON *summary = force ? NULL : history_read(folder);
     if (!force && holds_work(fd, summary))
-        return FATE_HOLDS_WORK;
+        return PRUNING_HOLDS_WORK;
     if (tree_remove(AT_FDCWD, folder) == 0)
-        return FATE_REMOVED;
+        return PRUNING_REMOVED;
     print_message("cannot remove %s: %s", folder, strerror(errno));
-    return FATE_FAILED;
+    return PRUNING_FAILED;
 }
 
 static int prune_main(const struct arguments *arguments)
 {
     const char *text = arguments_get(arguments, "older-than");
-    size_t counts[FATE_COUNT] = {0};
+    size_t counts[PRUNING_COUNT] = {0};
     struct places places;
     struct error error;
     double days;
@@ -84,15 +86,16 @@ static int prune_main(const struct arguments *arguments)
         if (is_older(*id, days * DAY_SECONDS))
             counts[prune_one(path_join(arguments->arena, places.runs, *id),
                              arguments_get(arguments, "force"))]++;
+    views_prune(places.state, days * DAY_SECONDS);
 
     scoped(buffer) struct buffer out = {0};
-    buffer_printf(&out, "removed %zu run%s", counts[FATE_REMOVED],
-                  counts[FATE_REMOVED] == 1 ? "" : "s");
-    if (counts[FATE_HOLDS_WORK])
+    buffer_printf(&out, "removed %zu run%s", counts[PRUNING_REMOVED],
+                  counts[PRUNING_REMOVED] == 1 ? "" : "s");
+    if (counts[PRUNING_HOLDS_WORK])
         buffer_printf(&out, "; kept %zu with unapplied work, which --force removes too",
-                      counts[FATE_HOLDS_WORK]);
+                      counts[PRUNING_HOLDS_WORK]);
     buffer_append_text(&out, "\n");
-    return print_bytes(&out) < 0 || counts[FATE_FAILED] ? EXIT_FAILURE : EXIT_SUCCESS;
+    return print_bytes(&out) < 0 || counts[PRUNING_FAILED] ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct flag prune_flags[] = {
@@ -107,5 +110,6 @@ const struct subcommand subcommand_prune = {
     .usage = "--older-than DAYS [--force]",
     .example = "tallybox prune --older-than 30",
     .flags = {prune_flags},
+    .recovers = true,
     .main = prune_main,
 };

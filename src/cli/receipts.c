@@ -1,5 +1,6 @@
 #include "cli/receipts.h"
 
+#include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "cli/history.h"
@@ -16,7 +17,8 @@ static const char *latest_receipt(struct arena *arena, const char *runs)
     const struct strings ids = history_ids(arena, runs);
     const char *latest = NULL;
     for (size_t i = ids.count; !latest && i-- > 0;)
-        latest = ids.items[i][0] == '.' ? NULL : receipt_of_run(arena, runs, ids.items[i]);
+        if (ids.items[i][0] != '.' && !history_is_passed_over(path_join(arena, runs, ids.items[i])))
+            latest = receipt_of_run(arena, runs, ids.items[i]);
     return latest;
 }
 

@@ -99,7 +99,7 @@ static int create_run_folder(struct invocation *launch, struct error *error)
                     folder, strerror(errno));
     /* Held until the exit, so that `prune` passes over a run that is under way. */
     flock(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_SH);
-    return receipt_file_reserve(arena, path_join(arena, folder, "receipt.json"), 0600,
+    return receipt_file_reserve(arena, path_join(arena, folder, RECEIPT_NAME), 0600,
                                 &launch->delivery.own, error);
 }
 
@@ -248,6 +248,7 @@ static struct receipt admit_and_run(struct invocation *launch)
         .stderr_fd = STDERR_FILENO,
         .events = launch->events,
         .events_path = launch->events_path,
+        .landing = &launch->delivery.pending,
         .stream = arguments_get(launch->arguments, "stream"),
         .terminal = (!plan->agent || plan->core->contract->agent->interactive) &&
                     plan->core->contract->stdin_mode == STDIN_INHERIT &&
@@ -285,6 +286,8 @@ static int detach(struct invocation *launch, struct error *error)
     /* Without these flags, only a managed boundary can start. */
     if (!context->external_owner && !context->allow_bypass)
         spare_sandbox_start(&launch->spare);
+    launch->delivery.notice = launch->caller.notice;
+    landings_recover(launch->request.places.state, launch->caller.notice);
     return 0;
 }
 
@@ -344,7 +347,7 @@ static int run_main(const struct arguments *arguments)
     receipt.started_at = started_at;
     receipt.contract_digest = digest_bytes(launch.request.bytes.data, launch.request.bytes.size);
     if (launch.key)
-        delivery_send(&launch.delivery, &receipt, launch.key);
+        delivery_send(arguments->arena, &launch.delivery, &receipt, launch.key);
     store_summary(&launch, &receipt);
     if (is_worth_saying(&launch, &receipt.verdict))
         print_verdict(&receipt.verdict);

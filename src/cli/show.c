@@ -68,5 +68,6 @@ const struct subcommand subcommand_show = {
     .example = "tallybox show",
     .flags = {show_flags},
     .most_operands = 1,
+    .recovers = true,
     .main = show_main,
 };

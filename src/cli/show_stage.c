@@ -20,11 +20,21 @@ void add_stage(struct page *page, const cJSON *predicate)
     else
         page_row(page, TONE_PLAIN, "kept by the run; to land it: tallybox apply %s%s",
                  succeeded ? "" : "--force ", id);
+    const int moves = cJSON_GetArraySize(json_get(stage, "moves"));
+    if (moves)
+        page_row(page, TONE_PLAIN, "it also moves %s of yours; tallybox diff --stat lists them",
+                 page_plural(page, (uint64_t)moves, "ignored path"));
     uint64_t shown = 0;
-    each_element (item, json_get(stage, "left_out"))
-        if (shown++ < LEFT_OUT_SHOWN_MAX)
-            page_row(page, TONE_WARNING, "cannot carry %s: %s",
-                     page_clip(page, text_of(item, "path")), left_out_text(text_of(item, "kind")));
+    each_element (item, json_get(stage, "left_out")) {
+        const char *path = page_clip(page, text_of(item, "path"));
+        if (shown++ >= LEFT_OUT_SHOWN_MAX)
+            continue;
+        if (json_text_is(item, "kind", "ignored"))
+            page_row(page, TONE_PLAIN, "git ignores %s; tallybox apply --ignored lands it", path);
+        else
+            page_row(page, TONE_WARNING, "cannot carry %s: %s", path,
+                     left_out_text(text_of(item, "kind")));
+    }
     if (shown > LEFT_OUT_SHOWN_MAX)
         page_row(page, TONE_WARNING, "and %s more",
                  page_count(page, count_of(stage, "left_out_count") - LEFT_OUT_SHOWN_MAX));

@@ -273,10 +273,10 @@ static int land_chosen(const struct task *task)
     const struct saved_run *run = &task->chosen->run;
     const struct apply_request request = {.workspace = run->stage.workspace, .strict = true};
     struct error error;
-    bool already;
+    struct apply_result result;
     if (task->signal)
         return EXIT_SIGNAL_BASE + task->signal;
-    if (apply_saved_run(run, &request, &already, &error) == 0)
+    if (apply_saved_run(run, &request, &result, &error) == 0)
         return 0;
     print_verdict(&error);
     return EXIT_REJECTED;
@@ -286,6 +286,10 @@ static int conclude(const struct task *task)
 {
     const struct attempt *shown = task->chosen ?: &task->attempts[0];
     const bool lands = task->chosen && task->lands_one;
+    for (const struct attempt *other = task->attempts; other < task->attempts + task->count;
+         other++)
+        if (other != shown && other->run.folder)
+            history_pass_over(other->run.folder);
     const int code = lands ? land_chosen(task) : shown->code;
     scoped(buffer) struct buffer answer = {0};
     scoped(buffer) struct buffer safe = {0};

@@ -153,7 +153,7 @@ static void protect_hooks(struct arguments *flags, const struct places *places)
 {
     scoped(memory) char *workspace = realpath(arguments_get(flags, "workspace") ?: ".", NULL);
     const char *hooks =
-        workspace ? stage_repository_read(flags->arena, workspace, places->home).hooks : NULL;
+        workspace ? git_worktree_read(flags->arena, workspace, places->home).hooks : NULL;
     if (hooks && path_below(hooks, workspace))
         add_flag(flags, "protect", arena_text(flags->arena, path_relative(hooks, workspace)));
 }

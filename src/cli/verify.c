@@ -121,5 +121,6 @@ const struct subcommand subcommand_verify = {
     .flags = {verify_flags},
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .recovers = true,
     .main = verify_main,
 };

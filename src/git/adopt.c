@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "git/host_refs.h"
 
-#include <stdarg.h>
-
 /* The first command fetches everything, so a run with more loses nothing. */
 enum {
     NAMED_MAX = 1000
@@ -13,27 +11,15 @@ enum {
 
 struct adoption {
     struct arena *arena;
-    const struct git_saving *saving;
-    const struct git_refs *origin;
+    const struct git_work *work;
+    const struct git_refs *host;
     const char *run_id;
-    struct git_refs host; /* as they are now */
-    struct strings *commands;
+    struct git_steps steps;
 };
 
-__attribute__((sentinel)) static void add_git(const struct adoption *adoption, ...)
+static void add_step(struct adoption *adoption, const char *const *words)
 {
-    const struct git_layout *layout = &adoption->saving->repository->layout;
-    scoped(buffer) struct buffer command = {0};
-    buffer_append_text(&command, "git -C ");
-    text_append_shell_word(&command, layout->root ? layout->root : layout->folder);
-    va_list words;
-    va_start(words, adoption);
-    for (const char *word; (word = va_arg(words, const char *));) {
-        buffer_append_text(&command, " ");
-        text_append_shell_word(&command, word);
-    }
-    va_end(words);
-    list_add(adoption->arena, adoption->commands, arena_text(adoption->arena, command.data));
+    list_add(adoption->arena, &adoption->steps, git_arguments(adoption->arena, words));
 }
 
 static const char *printable(struct arena *arena, const char *text)
@@ -52,126 +38,164 @@ static const char *short_name(struct arena *arena, const char *name, const char 
     return name[0] == '-' || text_equal(name, "HEAD") ? NULL : name;
 }
 
-static bool host_left_alone(const struct adoption *adoption, const char *name)
+static const struct moved_ref *find_ref(const struct git_work *work, const char *name)
 {
-    return text_equal(git_refs_resolve(&adoption->host, name),
-                      git_refs_resolve(adoption->origin, name));
+    list_each (ref, &work->refs)
+        if (text_equal(ref->name, name))
+            return ref;
+    return NULL;
 }
 
 /* Only the host's current branch is moved. Another may be checked out in some other worktree. */
-static bool takes_name(const struct adoption *adoption, const char *name)
+static bool takes_name(const struct adoption *adoption, const struct moved_ref *ref)
 {
-    return host_left_alone(adoption, name) &&
-           (!git_refs_find(&adoption->host, name) || text_equal(name, git_branch(&adoption->host)));
+    const char *now = git_refs_resolve(adoption->host, ref->name);
+    if (text_equal(now, ref->id))
+        return true;
+    return text_equal(now, ref->base) && (!git_refs_find(adoption->host, ref->name) ||
+                                          text_equal(ref->name, git_branch(adoption->host)));
 }
 
-static void adopt_ref(const struct adoption *adoption, const struct git_ref *ref)
+static void adopt_ref(struct adoption *adoption, const struct moved_ref *ref)
 {
     struct arena *arena = adoption->arena;
     const char *branch = short_name(arena, ref->name, "refs/heads/");
     if (!branch && !short_name(arena, ref->name, "refs/tags/") &&
         !short_name(arena, ref->name, "refs/notes/"))
         return;
-    const char *old = git_refs_resolve(&adoption->host, ref->name);
-    if (takes_name(adoption, ref->name))
-        add_git(adoption, "update-ref", ref->name, ref->id, old ? old : "", NULL);
-    else if (branch)
-        add_git(adoption, "branch", arena_printf(arena, "tallybox-%s/%s", adoption->run_id, branch),
-                ref->id, NULL);
+    const char *old = git_refs_resolve(adoption->host, ref->name);
+    if (takes_name(adoption, ref)) {
+        add_step(adoption, WORDS("update-ref", ref->name, ref->id, old ? old : ""));
+    } else if (branch) {
+        const char *beside = arena_printf(arena, "tallybox-%s/%s", adoption->run_id, branch);
+        if (!git_refs_find(adoption->host, path_join(arena, "refs/heads", beside)))
+            add_step(adoption, WORDS("branch", beside, ref->id));
+    }
 }
 
 /* Whether the host will have the run's last branch at the run's last commit. */
 static bool branch_follows(const struct adoption *adoption)
 {
-    const struct git_records *work = &adoption->saving->work;
+    const struct git_work *work = adoption->work;
+    const struct moved_ref *ref = find_ref(work, work->branch);
     if (!short_name(adoption->arena, work->branch, "refs/heads/"))
         return false;
-    if (git_refs_find(&work->refs, work->branch))
-        return takes_name(adoption, work->branch);
-    return text_equal(work->branch, git_branch(&adoption->host)) &&
-           text_equal(work->head, git_refs_resolve(&adoption->host, "HEAD"));
+    if (ref)
+        return takes_name(adoption, ref);
+    return text_equal(work->branch, git_branch(adoption->host)) &&
+           text_equal(work->head, git_refs_resolve(adoption->host, "HEAD"));
 }
 
 /* The working files are already the run's, so only HEAD and the index have to catch up. */
-static void adopt_head(const struct adoption *adoption)
+static void adopt_head(struct adoption *adoption)
 {
-    const struct git_repository *repository = adoption->saving->repository;
-    const struct git_records *work = &adoption->saving->work;
-    const char *now = git_refs_resolve(&adoption->host, "HEAD");
-    const char *branch = git_branch(&adoption->host);
-    if (!work->head || repository->settings.bare ||
-        !text_equal(now, git_refs_resolve(&repository->refs, "HEAD")) ||
-        (branch && !host_left_alone(adoption, branch)))
+    const struct git_work *work = adoption->work;
+    const char *now = git_refs_resolve(adoption->host, "HEAD");
+    const char *branch = git_branch(adoption->host);
+    const struct moved_ref *current = find_ref(work, branch);
+    if (!work->head || !text_equal(now, work->base) || (current && !takes_name(adoption, current)))
         return;
     const bool follows = branch_follows(adoption);
     if (follows && !text_equal(work->branch, branch))
-        add_git(adoption, "symbolic-ref", "HEAD", work->branch, NULL);
+        add_step(adoption, WORDS("symbolic-ref", "HEAD", work->branch));
     else if (!follows && !text_equal(work->head, now))
-        add_git(adoption, "update-ref", "--no-deref", "HEAD", work->head, NULL);
+        add_step(adoption, WORDS("update-ref", "--no-deref", "HEAD", work->head));
     if (!text_equal(work->head, now))
-        add_git(adoption, "reset", "--quiet", NULL);
+        add_step(adoption, WORDS("reset", "--quiet"));
 }
 
-static void adopt_large_files(const struct adoption *adoption)
+struct git_steps git_adoption_steps(struct arena *arena, const struct git_work *work,
+                                    const struct git_refs *host, const char *run_id, bool bare)
 {
-    const struct git_saving *saving = adoption->saving;
-    const char *store =
-        path_join(adoption->arena, saving->repository->layout.common, "lfs/objects");
-    scoped(buffer) struct buffer command = {0};
-    buffer_append_text(&command, "mkdir -p ");
-    text_append_shell_word(&command, store);
-    buffer_append_text(&command, " && cp -Rf ");
-    text_append_shell_word(&command, path_join(adoption->arena, saving->large_files, "."));
-    buffer_append_text(&command, " ");
-    text_append_shell_word(&command, store);
-    list_add(adoption->arena, adoption->commands, arena_text(adoption->arena, command.data));
+    struct adoption adoption = {arena, work, host, run_id, .steps = {0}};
+    add_step(&adoption,
+             WORDS("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", work->bundle,
+                   arena_printf(arena, "refs/*:refs/tallybox/%s/*", run_id)));
+    list_each (ref, &work->refs)
+        adopt_ref(&adoption, ref);
+    if (!bare)
+        adopt_head(&adoption);
+    list_each (stash, &work->stashes)
+        add_step(&adoption,
+                 WORDS("stash", "store", "--message", printable(arena, stash->message), stash->id));
+    return adoption.steps;
 }
 
-/* The two branches that HEAD depends on are never among those left out. Gives how many are. */
-static size_t adopt_refs(const struct adoption *adoption)
-{
-    const struct git_records *work = &adoption->saving->work;
-    size_t left_out = 0;
-    list_each (ref, &work->refs) {
-        if (ref->id && (ref - work->refs.items < NAMED_MAX || text_equal(ref->name, work->branch) ||
-                        text_equal(ref->name, git_branch(&adoption->host))))
-            adopt_ref(adoption, ref);
-        else
-            left_out++;
-    }
-    return left_out;
-}
-
-void git_bundle_adopt(struct git_runner *runner, const struct git_saving *saving,
-                      struct strings *commands)
+/* The two branches that HEAD depends on are never among those left out. */
+static struct git_work work_of(struct git_runner *runner, const struct git_saving *saving,
+                               const struct git_refs *host)
 {
     struct arena *arena = runner->supervisor->arena;
-    const char *run_id = runner->plan->context.run_id;
-    const struct git_records *work = &saving->work;
-    struct git_repository now = *saving->repository;
-    struct error ignored;
-    if (git_host_refs_read(runner, &now, &ignored) < 0)
-        now.refs = saving->repository->refs;
-    const struct git_refs *origin = saving->kept ? &work->origin : &saving->repository->refs;
-    const struct adoption adoption = {arena, saving, origin, run_id, now.refs, commands};
+    const struct git_records *saved = &saving->work;
+    const struct git_refs *at_launch = &saving->repository->refs;
+    const struct git_refs *origin = saving->kept ? &saved->origin : at_launch;
+    struct git_work work = {.bundle = saving->bundle,
+                            .bundle_sha256 = arena_text(arena, saving->digest.hex),
+                            .base = git_refs_resolve(at_launch, "HEAD"),
+                            .base_branch = git_branch(at_launch),
+                            .head = saved->head,
+                            .branch = saved->branch};
+    list_each (ref, &saved->refs)
+        if (ref->id && (work.refs.count < NAMED_MAX || text_equal(ref->name, saved->branch) ||
+                        text_equal(ref->name, git_branch(host))))
+            list_add(arena, &work.refs,
+                     (struct moved_ref){ref->name, ref->id, git_refs_resolve(origin, ref->name)});
+    list_each (stash, &saved->stashes)
+        if (work.stashes.count < NAMED_MAX)
+            list_add(arena, &work.stashes, (struct saved_stash){stash->id, stash->message});
 
-    add_git(&adoption, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", saving->bundle,
-            arena_printf(arena, "refs/*:refs/tallybox/%s/*", run_id), NULL);
-    if (saving->large_files)
-        adopt_large_files(&adoption);
-    size_t left_out = adopt_refs(&adoption);
-    adopt_head(&adoption);
-    list_each (stash, &work->stashes) {
-        if (stash - work->stashes.items < NAMED_MAX)
-            add_git(&adoption, "stash", "store", "--message", printable(arena, stash->message),
-                    stash->id, NULL);
-        else
-            left_out++;
-    }
+    const size_t left_out =
+        saved->refs.count - work.refs.count + saved->stashes.count - work.stashes.count;
     if (left_out)
         supervisor_notice(
             runner->supervisor,
             "the commands that adopt the run's work leave %zu of its refs and stashes "
             "below refs/tallybox/%s/ only",
-            left_out, run_id);
+            left_out, runner->plan->context.run_id);
+    return work;
+}
+
+static const char *shell_command(struct arena *arena, const char *const *words)
+{
+    const struct strings list = git_arguments(arena, words);
+    return text_shell_command(arena, &list);
+}
+
+static const char *large_files_command(struct arena *arena, const struct git_saving *saving)
+{
+    const char *store = path_join(arena, saving->repository->layout.common, "lfs/objects");
+    return arena_printf(
+        arena, "%s && %s", shell_command(arena, WORDS("mkdir", "-p", store)),
+        shell_command(arena,
+                      WORDS("cp", "-Rf", path_join(arena, saving->large_files, "."), store)));
+}
+
+void git_adoption_record(struct git_runner *runner, const struct git_saving *saving,
+                         struct git_record *record)
+{
+    struct arena *arena = runner->supervisor->arena;
+    const char *workspace = runner->plan->workspace;
+    const struct git_layout *layout = &saving->repository->layout;
+    struct git_repository now = *saving->repository;
+    struct error ignored;
+    if (git_host_refs_read(runner, &now, &ignored) < 0)
+        now.refs = saving->repository->refs;
+    struct git_work work = work_of(runner, saving, &now.refs);
+
+    const char *root = layout->root ? layout->root : layout->folder;
+    const char *git = shell_command(arena, WORDS("git", "-C", root));
+    const struct git_steps steps = git_adoption_steps(
+        arena, &work, &now.refs, runner->plan->context.run_id, saving->repository->settings.bare);
+    if (saving->large_files)
+        list_add(arena, &record->adopt, large_files_command(arena, saving));
+    list_each (step, &steps)
+        list_add(arena, &record->adopt,
+                 arena_printf(arena, "%s %s", git, text_shell_command(arena, step)));
+
+    if (path_within(root, workspace))
+        work.root = path_relative(root, workspace);
+    else if (path_below(workspace, root) && saving->is_first)
+        work.root = ".";
+    if (work.root)
+        list_add(arena, &record->repositories, work);
 }

@@ -6,8 +6,10 @@
 
 struct git_saving {
     const struct git_repository *repository;
+    bool is_first;   /* of the plan's, so the workspace's if that has one */
     bool kept;       /* the directory outlives the run */
     bool new_module; /* the host has no copy of it */
+    bool adoptable;  /* the host has a working tree for it, or never had one */
 
     /* git_bundle_save sets these. */
     const char *staging; /* it now has the bundle's objects too */

@@ -41,8 +41,6 @@ enum git_index_field {
     INDEX_CHANGED_NANOSECONDS = 1,
     INDEX_INODE = 5,
     INDEX_MODE = 6,
-    INDEX_UID = 7,
-    INDEX_GID = 8,
 };
 
 uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_field field);

@@ -22,6 +22,12 @@ bool git_layout_linked(const struct git_layout *layout)
     return !text_equal(layout->folder, layout->common);
 }
 
+bool git_layout_is_submodule(const struct git_layout *layout)
+{
+    return layout->pointer && !git_layout_linked(layout) &&
+           git_config_get(&layout->config, "core.worktree");
+}
+
 static bool holds(const struct git_reader *reader, const char *folder, const char *name)
 {
     struct stat status;

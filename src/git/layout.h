@@ -25,4 +25,6 @@ int git_layout_find(const struct git_reader *reader, const char *root,
                     const struct git_layout *parent, struct git_layout *layout);
 /* The layout of the main worktree, or bare repository, that a linked one belongs to. */
 struct git_layout git_layout_main(struct arena *arena, const struct git_layout *linked);
+/* Whether the git directory lies apart and names its working tree, as a submodule's does. */
+bool git_layout_is_submodule(const struct git_layout *layout);
 bool git_layout_linked(const struct git_layout *layout);

@@ -16,11 +16,13 @@ launcher_sources += files(
   'repository.c',
   'resume.c',
   'run.c',
+  'runner.c',
   'script.c',
   'settings.c',
   'subfolder.c',
   'system_settings.c',
   'tree.c',
+  'worktree.c',
 )
 launcher_sources += scripts.process(
   'confined/checkout.sh',

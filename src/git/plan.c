@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 
 enum {
-    REPOSITORIES_MAX = 1000
+    REPOSITORIES_MAX = 1000,
+    MOVABLE_MAX = 256, /* each takes a descriptor for as long as the run lasts */
 };
 
 struct planner {
@@ -159,6 +160,17 @@ static void place(struct planner *planner, struct git_repository *repository)
     bind_folder(plan, repository->private_folder, layout->folder, repository->writable, NULL);
 }
 
+/* `git mv` rewrites a submodule's pointer and `git rm` removes it, which a mount would prevent. */
+static bool is_movable(const struct planner *planner, const struct git_repository *repository)
+{
+    const struct git_layout *layout = &repository->layout;
+    struct stat status;
+    return repository->nested && repository->writable && git_layout_is_submodule(layout) &&
+           path_below(layout->root, planner->plan->workspace) &&
+           planner->git->repositories.count <= MOVABLE_MAX &&
+           lstat(layout->pointer, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static struct git_repository *add_repository(struct planner *planner,
                                              const struct git_layout *layout, bool writable)
 {
@@ -180,7 +192,8 @@ static struct git_repository *add_repository(struct planner *planner,
     list_add(arena, &planner->git->repositories, repository);
     list_add(arena, &planner->git->host_folders, layout->folder);
 
-    if (layout->pointer)
+    repository->movable = is_movable(planner, repository);
+    if (layout->pointer && !repository->movable)
         plan_protect(plan, layout->pointer);
     /* The host's git would run what a child wrote there. */
     list_each (path, &repository->settings.included)
@@ -427,8 +440,7 @@ int git_plan(struct plan *plan, const char *state, const struct git_plan **plann
                     "accept.on is \"commit\", which needs a managed boundary and a workspace in a "
                     "git repository that it can read; run git init, or check the tree");
     note_tracked_secrets(plan, git->workspace);
-    *planned = git->host_folders.count || git->settings || (accept && accept->require_changes)
-                   ? git
-                   : NULL;
+    git->root = layout ? layout->root : NULL;
+    *planned = git->host_folders.count || git->settings ? git : NULL;
     return 0;
 }

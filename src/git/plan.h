@@ -8,6 +8,7 @@ struct git_plan {
     /* Each has a private directory. The workspace's comes first; none outside a managed sandbox. */
     struct LIST(struct git_repository *) repositories;
     const struct git_repository *workspace; /* the one of them that holds it, or NULL */
+    const char *root; /* of the workspace's repository, private or not, if the run sees one */
     struct git_view view;
     const char *private_root;    /* holds all their private directories */
     bool kept;                   /* it lies in the agent's state, and outlives the run */

@@ -25,6 +25,7 @@ struct git_repository {
     const char *private_folder;
     bool writable;
     bool nested;             /* the private folder lies in another's */
+    bool movable;            /* a submodule whose pointer is checked afterwards, not read-only */
     struct strings borrowed; /* the object folders, by their paths inside */
     struct strings hidden;   /* paths, relative to the root, that the run cannot read */
     struct strings fixed;    /* those that it cannot change */

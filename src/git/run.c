@@ -20,6 +20,7 @@ struct directory {
     struct git_repository repository; /* the plan's, with any refs that planning could not read */
     struct git_fingerprint fingerprint;
     struct git_fingerprint hooks;
+    bool removed; /* a submodule whose working tree is gone */
 };
 
 struct git_run {
@@ -80,28 +81,14 @@ struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *p
     return run;
 }
 
-void git_run_add_exceptions(const struct git_run *run, struct change_exceptions *exceptions)
+void git_run_note_root(struct git_run *run, const char *git_folder, const char *root)
 {
-    static const char *const runnable[] = {"config", "hooks"};
-    list_add_all(run->arena, &exceptions->unrecorded, &run->git->host_folders);
-    list_each (folder, &run->git->host_folders) {
-        for (size_t i = 0; !run->git->repositories.count && i < COUNT(runnable); i++) {
-            const char *path = path_join(run->arena, *folder, runnable[i]);
-            if (authority_access(&run->runner.plan->authority, path) == ACCESS_WRITE)
-                list_add(run->arena, &exceptions->recorded, path);
-        }
-    }
-}
-
-void git_run_check_submodules(const struct git_run *run, struct changes *changes)
-{
-    list_each (path, &run->git->vacancies) {
-        const char *moved = changes_quarantine(changes, *path);
-        if (moved)
-            supervisor_notice(run->runner.supervisor,
-                              "the host has not checked out the submodule at %s, so its .git was "
-                              "moved to %s",
-                              path_parent(run->arena, *path), moved);
+    list_each (directory, &run->directories) {
+        struct git_layout *layout = &(*directory)->repository.layout;
+        if (!text_equal(layout->folder, git_folder))
+            continue;
+        (*directory)->removed = !root;
+        layout->root = root ? root : layout->root;
     }
 }
 
@@ -120,12 +107,11 @@ static int save(struct git_run *run, struct git_saving *saving, struct git_recor
                 struct error *error)
 {
     const struct git_layout *layout = &saving->repository->layout;
-    const bool first = saving->repository == &run->directories.items[0]->repository;
-    const char *stem = arena_printf(run->arena, first ? "%s/git" : "%s/git-%zu",
+    const char *stem = arena_printf(run->arena, saving->is_first ? "%s/git" : "%s/git-%zu",
                                     run->runner.plan->run_folder, run->bundles);
     if (git_bundle_save(&run->runner, saving, stem, error) < 0)
         return -1;
-    if (first)
+    if (saving->is_first)
         record->head = saving->work.head;
     if (!saving->bundle)
         return 0;
@@ -133,12 +119,12 @@ static int save(struct git_run *run, struct git_saving *saving, struct git_recor
         record->bundle = saving->bundle;
         record->bundle_sha256 = arena_text(run->arena, saving->digest.hex);
     }
-    if (!saving->new_module)
-        git_bundle_adopt(&run->runner, saving, &record->adopt);
+    if (saving->adoptable)
+        git_adoption_record(&run->runner, saving, record);
     supervisor_notice(run->runner.supervisor, "saved the git work of %s in %s%s",
                       layout->root ? layout->root : layout->folder, saving->bundle,
-                      saving->new_module ? ""
-                                         : "; `tallybox show` prints the commands that adopt it");
+                      saving->adoptable ? "; `tallybox show` prints the commands that adopt it"
+                                        : "");
     return 0;
 }
 
@@ -167,10 +153,12 @@ static int save_all(struct git_run *run, struct git_record *record, struct error
     list_each (directory, &run->directories) {
         const struct git_repository *repository = &(*directory)->repository;
         struct git_saving saving = {.repository = repository,
+                                    .is_first = directory == run->directories.items,
                                     .kept = run->git->kept,
+                                    .adoptable = !(*directory)->removed,
                                     .work.head = git_refs_resolve(&repository->refs, "HEAD")};
         const bool touched = may_hold_work(run, *directory);
-        if (directory == run->directories.items && !touched)
+        if (saving.is_first && !touched)
             record->head = saving.work.head;
         if (touched && (save(run, &saving, record, error) < 0 ||
                         save_new_modules(run, &saving, record, error) < 0))
@@ -200,16 +188,13 @@ static const char *keep(struct git_run *run)
     return first;
 }
 
-void git_run_compare_tree(struct git_run *run)
+static void compare_tree(struct git_run *run)
 {
     struct git_record *record = &run->record;
     struct supervisor *supervisor = run->runner.supervisor;
     const struct contract *contract = run->runner.plan->contract;
-    if (!run->tree.to_compare)
-        return;
     struct error error;
-    record->has_dirty = git_tree_compare(&run->tree, &error) == 0;
-    record->dirty = run->tree.dirty;
+    record->has_dirty = git_tree_compare(&run->tree, &record->dirty, &error) == 0;
     if (!record->has_dirty)
         supervisor_notice(supervisor, "cannot compare the working tree with the last commit: %s",
                           error.message);
@@ -230,35 +215,21 @@ const struct git_record *git_run_finish(struct git_run *run)
     struct git_record *record = &run->record;
     record->base = git_refs_resolve(&run->directories.items[0]->repository.refs, "HEAD");
     struct error error;
-    /* Comparing takes a job, which a plain command that left git alone does not pay for. */
-    if (save_all(run, record, &error) == 0)
-        run->tree.to_compare =
-            run->tree.repository && (run->tree.staging || contract->agent || contract->accept);
-    else
+    if (save_all(run, record, &error) < 0) {
         supervisor_report(run->runner.supervisor, REASON_GIT_UNSAVED,
                           "cannot save git's work, so its directory is kept at %s: %s", keep(run),
                           error.message);
+        return record;
+    }
+    /* Comparing takes a job, which a plain command that left git alone does not pay for. */
+    if (run->tree.repository && (run->tree.staging || contract->agent || contract->accept))
+        compare_tree(run);
     return record;
 }
 
-static int find_ignored(void *owner, const struct buffer *changed, struct strings *ignored,
-                        struct error *error)
+const char *git_run_check_out(struct git_run *run, struct error *error)
 {
-    return git_tree_ignored(owner, changed, ignored, error);
-}
-
-struct ignore_rules git_run_ignore_rules(struct git_run *run)
-{
-    const struct accept *accept = run->runner.plan->contract->accept;
-    const enum required_changes required = accept ? accept->require_changes : CHANGES_OPTIONAL;
-    const bool asked = run->tree.repository || required == CHANGES_UNIGNORED ||
-                       (required == CHANGES_ANY && run->runner.plan->kind->confines);
-    return (struct ignore_rules){asked ? find_ignored : NULL, &run->tree};
-}
-
-int git_run_show_commit(struct git_run *run, struct mounts *mounts, struct error *error)
-{
-    return git_tree_show_commit(&run->tree, run->git, mounts, error);
+    return git_tree_check_out(&run->tree, run->git, error);
 }
 
 static bool hooks_were_edited(const struct git_run *run, const struct directory *directory,

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/private.h"
-#include "job/internal.h"
+#include "git/runner.h"
 
 #include <stdlib.h>
 
@@ -36,20 +36,6 @@ struct strings git_arguments(struct arena *arena, const char *const *words)
     return arguments;
 }
 
-/* The system's folders, then those of the caller's PATH in which the run could not put a `git`. */
-static const char *trusted_path(struct arena *arena, const struct plan *plan, const char *more)
-{
-    const char *path = "/usr/bin:/bin:/usr/local/bin";
-    const struct strings folders = search_path_folders(arena, getenv("PATH"));
-    list_each (folder, &folders) {
-        scoped(memory) char *real = realpath(*folder, NULL);
-        if (real && authority_granted(&plan->authority, real) == ACCESS_READ)
-            path = arena_printf(arena, "%s:%s", path, real);
-    }
-    /* The system's come again, for a script that has dropped them in its search for a newer git. */
-    return arena_printf(arena, "%s:%s%s/usr/bin:/bin", path, more ?: "", more ? ":" : "");
-}
-
 static struct mount writable_folder(const char *path, const char *source)
 {
     return (struct mount){
@@ -60,28 +46,21 @@ static int run(const struct git_runner *runner, const struct git_script *script,
                struct error *error)
 {
     scoped(arena) struct arena arena = {0};
-    scoped(buffer) struct buffer err = {0};
     const char *inside = plan_inside(runner->plan, &arena, STAGING_NAME);
-    const char *text = arena_printf(&arena, "%s%s", git_common_script, script->text);
-    struct internal_job job = {.argv = git_arguments(&arena, WORDS("/bin/sh", "-c", text, "sh")),
-                               .cwd = path_join(&arena, inside, path_name(script->staging)),
-                               .read_only = true,
-                               .wall_seconds = script->seconds,
-                               .err = &err};
-    list_add_all(&arena, &job.argv, &script->arguments);
-    environment_set(&arena, &job.env, "PATH",
-                    trusted_path(&arena, runner->plan, script->more_path));
-    list_add(&arena, &job.mounts, writable_folder(inside, path_parent(&arena, script->staging)));
+    struct git_sandbox sandbox = {runner->supervisor, runner->plan, .more_path = script->more_path,
+                                  .seconds = script->seconds};
+    list_add(&arena, &sandbox.mounts,
+             writable_folder(inside, path_parent(&arena, script->staging)));
     if (script->private_folder)
-        list_add(&arena, &job.mounts, writable_folder(RUN_GIT_INSIDE, script->private_folder));
-    list_add_all(&arena, &job.mounts, &script->mounts);
+        list_add(&arena, &sandbox.mounts, writable_folder(RUN_GIT_INSIDE, script->private_folder));
+    list_add_all(&arena, &sandbox.mounts, &script->mounts);
 
-    const int status = internal_job_run(runner->supervisor, runner->plan, &job, error);
-    if (status <= 0)
-        return status;
-    const char *message = buffer_text(&err);
-    return fail(error, REASON_ENFORCEMENT_UNAVAILABLE, "git ended with status %d: %.*s", status,
-                (int)strcspn(message, "\n"), message);
+    struct strings words = {0};
+    list_add(&arena, &words, arena_printf(&arena, "%s%s", git_common_script, script->text));
+    list_add_all(&arena, &words, &script->arguments);
+    const struct git_call call = {words.items, .sandbox = &sandbox,
+                                  .folder = path_join(&arena, inside, path_name(script->staging))};
+    return git_call_run(&call, NULL, NULL, error);
 }
 
 int git_script_run(const struct git_runner *runner, const struct git_script *script,

@@ -223,8 +223,10 @@ static struct git_bytes take_file(struct gathering *gathering, struct named_file
     return (struct git_bytes){0};
 }
 
-void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
-                       const char *branch, struct git_settings *settings)
+/* `system` is the system's file, or NULL where git will read that by itself. */
+static struct gathering gather_all(const struct git_reader *reader, const struct git_layout *layout,
+                                   const char *branch, const char *system,
+                                   struct git_settings *settings)
 {
     struct arena *arena = reader->arena;
     const char *xdg = getenv("XDG_CONFIG_HOME");
@@ -241,6 +243,8 @@ void git_settings_read(const struct git_reader *reader, const struct git_layout 
     *settings = (struct git_settings){0};
 
     const char *global = getenv("GIT_CONFIG_GLOBAL");
+    if (system && system[0] == '/')
+        gather_file(&gathering, system, FROM_CALLER);
     if (global && global[0] == '/')
         gather_file(&gathering, global, FROM_CALLER);
     if (!global) {
@@ -250,10 +254,36 @@ void git_settings_read(const struct git_reader *reader, const struct git_layout 
     if (layout)
         gather_repository(&gathering);
     gather_variables(&gathering);
+    return gathering;
+}
+
+void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
+                       const char *branch, struct git_settings *settings)
+{
+    struct gathering gathering = gather_all(reader, layout, branch, NULL, settings);
     if (!layout)
         return;
     settings->excludes = take_file(&gathering, gathering.excludes, "core.excludesfile");
     settings->attributes = take_file(&gathering, gathering.attributes, "core.attributesfile");
+}
+
+struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
+                                                     const struct git_layout *layout,
+                                                     const char *branch)
+{
+    struct git_config variables = {0};
+    git_config_add(reader->arena, &variables, "no.system", getenv("GIT_CONFIG_NOSYSTEM") ?: "0");
+    const char *system = getenv("GIT_CONFIG_SYSTEM") ?: GIT_SYSTEM_FILE;
+    struct git_settings settings;
+    const struct gathering gathering =
+        gather_all(reader, layout, branch, git_config_flag(&variables, "no.system") ? NULL : system,
+                   &settings);
+    const char *written = gathering.excludes.path;
+    struct git_ignore_settings found = {.ignore_case =
+                                            git_config_flag(&settings.kept, "core.ignorecase")};
+    if (written && *written)
+        found.excludes_path = expand(&gathering, layout ? layout->root : "/", written);
+    return found;
 }
 
 struct git_config git_settings_of_caller(const struct git_reader *reader,

@@ -3,6 +3,8 @@
 
 #include "git/layout.h"
 
+#define GIT_SYSTEM_FILE "/etc/gitconfig"
+
 struct git_settings {
     struct git_config kept;    /* holds no credential */
     struct git_bytes excludes; /* the caller's own lists, which lie outside the repository */
@@ -18,6 +20,16 @@ struct git_settings {
  */
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
                        const char *branch, struct git_settings *settings);
+
+struct git_ignore_settings {
+    const char *excludes_path; /* or NULL */
+    bool ignore_case;
+};
+
+/* As the host's git has them, the system's settings included. `layout` may be NULL. */
+struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
+                                                     const struct git_layout *layout,
+                                                     const char *branch);
 /* The caller's own, with the identity that holds in `layout`. Empty if there is no email. */
 struct git_config git_settings_of_caller(const struct git_reader *reader,
                                          const struct git_layout *layout);

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #define VARIABLE "GIT_CONFIG_SYSTEM"
-#define SYSTEM_FILE "/etc/gitconfig"
 
 static bool is_anothers(const char *path)
 {
@@ -32,14 +31,15 @@ static struct git_config settings_needed(struct plan *plan, const struct git_rea
 static bool cover_system_file(struct plan *plan, const struct git_config *config)
 {
     scoped(buffer) struct buffer text = {0};
-    if (!plan->kind->has_mounts || authority_access(&plan->authority, SYSTEM_FILE) != ACCESS_READ ||
-        file_read_regular(AT_FDCWD, SYSTEM_FILE, DOCUMENT_BYTES_MAX, &text) < 0)
+    if (!plan->kind->has_mounts ||
+        authority_access(&plan->authority, GIT_SYSTEM_FILE) != ACCESS_READ ||
+        file_read_regular(AT_FDCWD, GIT_SYSTEM_FILE, DOCUMENT_BYTES_MAX, &text) < 0)
         return false;
     buffer_append_text(&text, "\n");
     git_config_print(&text, config);
     request_own_mount(&plan->requests,
                       &(struct mount){.kind = MOUNT_TEXT,
-                                      .path = SYSTEM_FILE,
+                                      .path = GIT_SYSTEM_FILE,
                                       .source = arena_text(&plan->arena, text.data),
                                       .type = S_IFREG});
     return true;
@@ -52,7 +52,7 @@ const char *git_plan_system_settings(struct plan *plan, const struct git_reader 
     if (!config.count || environment_get(&plan->env, VARIABLE) || cover_system_file(plan, &config))
         return NULL;
     scoped(buffer) struct buffer printed = {0};
-    buffer_append_text(&printed, "[include]\n\tpath = " SYSTEM_FILE "\n");
+    buffer_append_text(&printed, "[include]\n\tpath = " GIT_SYSTEM_FILE "\n");
     git_config_print(&printed, &config);
     const char *text = arena_text(&plan->arena, printed.data);
 

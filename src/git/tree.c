@@ -39,45 +39,20 @@ static int write_input(struct git_tree *tree, const char *name, const struct buf
     return 0;
 }
 
-static int ask(struct git_tree *tree, struct error *error)
+int git_tree_compare(struct git_tree *tree, bool *dirty, struct error *error)
 {
-    const char *root = tree->repository ? tree->repository->layout.root : NULL;
-    const char *commit = tree->to_compare ? tree->head ?: "" : NULL;
     const struct git_script script = {
         .text = git_tree_script,
         .arguments = git_arguments(tree->runner->supervisor->arena,
-                                   WORDS(tree->runner->plan->workspace, root, commit)),
+                                   WORDS(tree->repository->layout.root, tree->head ?: "")),
         .seconds = STATUS_SECONDS};
     struct git_records records;
     if (run(tree, script, &records, error) < 0)
         return -1;
-    tree->compared = records.dirty || records.clean;
-    tree->dirty = records.dirty;
-    return 0;
-}
-
-int git_tree_compare(struct git_tree *tree, struct error *error)
-{
-    if (!tree->compared && ask(tree, error) < 0)
-        return -1;
-    return tree->compared ? 0 : fail(error, REASON_ENFORCEMENT_UNAVAILABLE, "git gave no answer");
-}
-
-int git_tree_ignored(struct git_tree *tree, const struct buffer *changed, struct strings *ignored,
-                     struct error *error)
-{
-    const struct git_reader reader = {.arena = tree->runner->supervisor->arena, .error = error};
-    struct git_bytes found;
-    if (write_input(tree, "changed", changed, error) < 0)
-        return -1;
-    const int result = ask(tree, error);
-    /* A comparison that failed is asked for again alone, to hear why. */
-    unlink(path_join(reader.arena, tree->staging, "changed"));
-    if (result < 0 || git_read(&reader, tree->staging, "ignored", &found) < 0)
-        return -1;
-    for (size_t at = 0; at < found.size; at += strlen(found.data + at) + 1)
-        list_add(reader.arena, ignored, found.data + at);
-    return 0;
+    *dirty = records.dirty;
+    return records.dirty || records.clean
+               ? 0
+               : fail(error, REASON_ENFORCEMENT_UNAVAILABLE, "git gave no answer");
 }
 
 static int check_out(struct git_tree *tree, const struct git_plan *git, struct error *error)
@@ -100,36 +75,35 @@ static int check_out(struct git_tree *tree, const struct git_plan *git, struct e
 }
 
 /* So that git works in the checkout. A submodule that the commit lacks has no folder there. */
-static void add_git_mount_point(const char *root, bool is_file)
+static void add_git_entry(const char *root, const struct git_layout *layout)
 {
     scoped(fd) int fd = open_no_links(AT_FDCWD, root, O_PATH | O_DIRECTORY, 0);
-
-    if (is_file)
-        file_create(fd, ".git", "", 0, S_IRUSR);
+    scoped(buffer) struct buffer pointer = {0};
+    buffer_printf(&pointer, "gitdir: %s\n", layout->folder);
+    if (layout->pointer)
+        file_create(fd, ".git", pointer.data, pointer.size, S_IRUSR);
     else
         mkdirat(fd, ".git", S_IRWXU);
 }
 
-int git_tree_show_commit(struct git_tree *tree, const struct git_plan *git, struct mounts *mounts,
-                         struct error *error)
+const char *git_tree_check_out(struct git_tree *tree, const struct git_plan *git,
+                               struct error *error)
 {
     struct arena *arena = tree->runner->supervisor->arena;
     const char *root = tree->repository->layout.root;
-    if (!tree->head)
-        return fail(error, REASON_ACCEPTANCE_FAILED, "there is no commit to check");
-    if (check_out(tree, git, error) < 0)
-        return fail_wrap(error, REASON_ACCEPTANCE_FAILED, "cannot check out the run's last commit");
-
+    if (!tree->head) {
+        error_set(error, REASON_ACCEPTANCE_FAILED, "there is no commit to check");
+        return NULL;
+    }
+    if (check_out(tree, git, error) < 0) {
+        error_wrap(error, REASON_ACCEPTANCE_FAILED, "cannot check out the run's last commit");
+        return NULL;
+    }
     const char *checkout = path_join(arena, tree->staging, "tree");
-    struct strings pointers = {0};
     list_each (each, &git->repositories) {
         const struct git_layout *layout = &(*each)->layout;
         if (layout->root && path_within(layout->root, root))
-            add_git_mount_point(path_join(arena, checkout, path_relative(layout->root, root)),
-                                layout->pointer != NULL);
-        if (layout->pointer)
-            list_add(arena, &pointers, layout->pointer);
+            add_git_entry(path_join(arena, checkout, path_relative(layout->root, root)), layout);
     }
-    *mounts = mounts_redirect(arena, mounts, root, checkout, &pointers);
-    return 0;
+    return checkout;
 }

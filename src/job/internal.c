@@ -29,7 +29,6 @@ int internal_job_run(struct supervisor *supervisor, const struct plan *plan,
 
     struct job_spec spec = job_spec_of(plan);
     spec.sandbox.lenient = true;
-    spec.sandbox.traps.arguments[TRAP_RENAMES] = NULL;
     spec.sandbox.tmp_bytes = spec.sandbox.processes = INFINITY;
     spec.sandbox.mounts = &mounts;
     spec.sandbox.program = job->argv.items[0];

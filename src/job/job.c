@@ -4,7 +4,6 @@
 #include "job/limits.h"
 #include "job/terminal.h"
 #include "sandbox/processes.h"
-#include "sandbox/staged.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -342,8 +341,6 @@ struct job_spec job_spec_of(const struct plan *plan)
         .sandbox = {.kind = plan->kind,
                     .mounts = &plan->mounts,
                     .staged = plan->staged,
-                    .traps.arguments[TRAP_RENAMES] =
-                        staged_is_overlay(plan->staged) ? plan->workspace : NULL,
                     .features = plan->boundary.features,
                     .tmp_bytes = plan->limits.value[LIMIT_TMP_BYTES],
                     .processes = plan->limits.value[LIMIT_PROCESSES],

@@ -18,7 +18,7 @@ enum mount_kind {
     MOUNT_DEV,
 };
 
-/* A staged run's workspace. Its folder holds an overlay's upper layer, or else a copy. */
+/* A copy of a workspace. It is named STAGED_UPPER while the host's files show through it. */
 struct staged_view {
     const char *workspace;
     const char *folder;

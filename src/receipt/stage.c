@@ -1,5 +1,6 @@
 #include "receipt/stage.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <nettle/base16.h>
@@ -25,6 +26,8 @@ const char *left_out_text(const char *kind)
         {"git_directory", "it is a git directory"},
         {"long_path", "its path is longer than 4,000 bytes"},
         {"protected", "it is protected or denied"},
+        {"ignored", "git ignores it"},
+        {"ignored_deletion", "the run deleted it, but git ignores it, so yours stays"},
     };
     for (size_t i = 0; i < COUNT(texts); i++)
         if (text_equal(texts[i][0], kind))
@@ -61,9 +64,9 @@ static bool read_version(const cJSON *json, struct file_version *version)
     return cJSON_IsNull(json) || (version->mode && read_digest(json, &version->digest));
 }
 
-static cJSON *add_path(cJSON *array, const char *path)
+static cJSON *add_path(cJSON *parent, const char *key, const char *path)
 {
-    cJSON *json = json_add_object(array, NULL);
+    cJSON *json = json_add_object(parent, key);
     json_add_path(json, path);
     return json;
 }
@@ -87,7 +90,7 @@ cJSON *staged_files_to_json(const struct staged_files *files)
 {
     cJSON *json = cJSON_CreateArray();
     list_each (file, files) {
-        cJSON *item = add_path(json, file->path);
+        cJSON *item = add_path(json, NULL, file->path);
         add_version(item, "before", &file->before);
         add_version(item, "after", &file->after);
         json_add_flag(item, "host_changed", file->host_changed);
@@ -112,6 +115,36 @@ bool staged_files_from_json(struct arena *arena, const cJSON *json, struct stage
     return true;
 }
 
+cJSON *staged_moves_to_json(const struct staged_moves *moves)
+{
+    cJSON *json = cJSON_CreateArray();
+    list_each (move, moves) {
+        cJSON *item = json_add_object(json, NULL);
+        add_path(item, "from", move->from);
+        if (move->to)
+            add_path(item, "to", move->to);
+        else
+            json_add(item, "to", NULL);
+    }
+    return json;
+}
+
+bool staged_moves_from_json(struct arena *arena, const cJSON *json, struct staged_moves *moves)
+{
+    if (json && !cJSON_IsArray(json))
+        return false;
+    for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
+        const cJSON *to = json_get(item, "to");
+        const struct staged_move move = {read_path(arena, json_get(item, "from")),
+                                         read_path(arena, to)};
+        if (!move.from || (!move.to && !cJSON_IsNull(to)) ||
+            (moves->count && path_compare(moves->items[moves->count - 1].from, move.from) >= 0))
+            return false;
+        list_add(arena, moves, move);
+    }
+    return true;
+}
+
 cJSON *stage_to_json(const struct stage_record *record)
 {
     if (!record)
@@ -125,12 +158,13 @@ cJSON *stage_to_json(const struct stage_record *record)
     json_add_flag(json, "applied", record->applied);
     json_add_count(json, "since_us", record->since_us);
     json_add(json, "files", staged_files_to_json(&record->files));
+    json_add(json, "moves", staged_moves_to_json(&record->moves));
     cJSON *closed = json_add_array(json, "closed");
     list_each (path, &record->closed)
-        add_path(closed, *path);
+        add_path(closed, NULL, *path);
     cJSON *left_out = json_add_array(json, "left_out");
     list_each (item, &record->left_out)
-        json_add_text(add_path(left_out, item->path), "kind", item->kind);
+        json_add_text(add_path(left_out, NULL, item->path), "kind", item->kind);
     json_add_count(json, "left_out_count", record->left_out_count);
     return json;
 }
@@ -156,5 +190,6 @@ bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record
     return record->patch && record->workspace && read_digest(json, &record->digest) &&
            json_get_count(json, "since_us", &record->since_us) &&
            json_get_count(json, "left_out_count", &record->left_out_count) &&
-           staged_files_from_json(arena, json_get(json, "files"), &record->files);
+           staged_files_from_json(arena, json_get(json, "files"), &record->files) &&
+           staged_moves_from_json(arena, json_get(json, "moves"), &record->moves);
 }

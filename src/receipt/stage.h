@@ -23,11 +23,24 @@ struct staged_file {
     const char *path; /* raw bytes, relative to the workspace */
     struct file_version before;
     struct file_version after;
-    bool host_changed; /* during the run, so `before` may not be what the run began with */
+    bool host_changed;  /* during the run, so `before` may not be what the run began with */
+    bool outside_patch; /* it lands as an exact copy of a file that no receipt lists */
 };
 
 /* In the order of strcmp. */
 struct staged_files LIST(struct staged_file);
+
+/* A file or directory of the host's that no patch may hold, and that a landing renames. */
+struct staged_move {
+    const char *from;
+    const char *to; /* NULL for the pointer of a submodule that the run removed */
+};
+
+/* In the order of path_compare, by `from`. */
+struct staged_moves LIST(struct staged_move);
+
+/* How the name of the directory starts that gets the host's files which are in a patch's way. */
+#define SET_ASIDE_PREFIX ".tallybox-kept-"
 
 struct left_out {
     const char *path;
@@ -38,11 +51,12 @@ struct stage_record {
     const char *patch;
     struct digest digest;
     const char *workspace;
-    bool copied;       /* the run worked in a copy, not on an overlay */
+    bool copied;       /* all of the workspace was copied, so the run had no overlay */
     bool sha256_ids;   /* the patch names its blobs by SHA-256 */
     bool applied;      /* by the run itself */
     uint64_t since_us; /* the run, or its check, saw all that the host had written by this time */
     struct staged_files files;
+    struct staged_moves moves;
     struct strings closed;                 /* denied and protected paths, relative */
     struct LIST(struct left_out) left_out; /* the first ones */
     uint64_t left_out_count;
@@ -55,6 +69,10 @@ const char *left_out_text(const char *kind);
 cJSON *staged_files_to_json(const struct staged_files *files);
 /* False for anything that staged_files_to_json would not write. It does not judge the paths. */
 bool staged_files_from_json(struct arena *arena, const cJSON *json, struct staged_files *files);
+
+cJSON *staged_moves_to_json(const struct staged_moves *moves);
+/* The same for moves. NULL gives none. */
+bool staged_moves_from_json(struct arena *arena, const cJSON *json, struct staged_moves *moves);
 
 /* NULL gives NULL. */
 cJSON *stage_to_json(const struct stage_record *record);

@@ -48,8 +48,8 @@ static int open_log(struct arena *arena, const struct plan *plan, const char *na
 }
 
 static int check(struct supervisor *supervisor, struct observer *observer, const struct plan *plan,
-                 const struct mounts *mounts, const struct path_watch *paths,
-                 struct acceptance_result *result, struct error *error)
+                 const struct path_watch *paths, struct acceptance_result *result,
+                 struct error *error)
 {
     struct arena *arena = supervisor->arena;
     scoped(buffer) struct buffer tail = {0};
@@ -66,7 +66,6 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
 
     struct job_spec spec = job_spec_of(plan);
     spec.sandbox.lenient = spec.sandbox.discard_writes = true;
-    spec.sandbox.mounts = mounts;
     spec.sandbox.program = plan->accept_program;
     spec.sandbox.argv = &plan->contract->accept->command;
     spec.sandbox.env = &env;
@@ -95,12 +94,12 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
 }
 
 void acceptance_run(struct supervisor *supervisor, struct observer *observer,
-                    const struct plan *plan, const struct mounts *mounts,
-                    const struct path_watch *paths, struct acceptance_result *result)
+                    const struct plan *plan, const struct path_watch *paths,
+                    struct acceptance_result *result)
 {
     struct error error;
     /* The run may have removed the check's program or its folder. */
-    if (check(supervisor, observer, plan, mounts, paths, result, &error) < 0)
+    if (check(supervisor, observer, plan, paths, result, &error) < 0)
         findings_add(&supervisor->findings,
                      error.reason == REASON_EXECUTABLE_MISSING ||
                              error.reason == REASON_PATH_MISSING

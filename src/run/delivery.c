@@ -144,6 +144,15 @@ static struct receipt shortened(struct arena *arena, const struct receipt *whole
     return brief;
 }
 
+static int write_descriptor(struct delivery *delivery, const struct buffer *bytes)
+{
+    const int fd = fd_take(&delivery->fd);
+    if (fd < 0 || fd_write_all(fd, bytes->data, bytes->size) < 0)
+        return fd < 0 ? 0 : -1;
+    /* A pipe has no disk. */
+    return !delivery->sync || fsync(fd) == 0 || errno == EINVAL ? 0 : -1;
+}
+
 /* The descriptor is last, since what went there cannot be taken back. Gives the first that failed.
  */
 static const char *write_all(struct delivery *delivery, const struct receipt *receipt,
@@ -164,24 +173,69 @@ static const char *write_all(struct delivery *delivery, const struct receipt *re
         receipt_seal(&brief, key, &fewer);
         write_file(files[i], &fewer, receipt->run_id);
     }
-    const int fd = fd_take(&delivery->fd);
-    /* A pipe has no disk. */
-    const bool written = fd < 0 || (fd_write_all(fd, bytes.data, bytes.size) == 0 &&
-                                    (!delivery->sync || fsync(fd) == 0 || errno == EINVAL));
-    return written ? NULL : "--receipt-fd";
+    return write_descriptor(delivery, &bytes) < 0 ? "--receipt-fd" : NULL;
 }
 
-void delivery_send(struct delivery *delivery, struct receipt *receipt,
+static int fail_unwritten(struct error *verdict, const char *place)
+{
+    return fail_errno(verdict, REASON_LAUNCHER_ERROR,
+                      "the run's outcome was %s, but its receipt cannot be written to %s",
+                      outcome_name(reason_outcome(verdict->reason)), place);
+}
+
+/* The run's own receipt commits the landing, so it is the first, and on the disk before any move.
+ */
+static int write_and_swap(struct delivery *delivery, const struct receipt *receipt,
+                          const struct signing_key *key, struct error *verdict)
+{
+    scoped(buffer) struct buffer bytes = {0};
+    receipt_seal(receipt, key, &bytes);
+    if (write_file(&delivery->own, &bytes, receipt->run_id) < 0 ||
+        sync_file(delivery->own.path) < 0)
+        return fail_unwritten(verdict, delivery->own.path);
+    if (write_file(&delivery->named, &bytes, receipt->run_id) < 0 ||
+        (delivery->sync && sync_file(delivery->named.path) < 0))
+        return fail_unwritten(verdict, delivery->named.path);
+    if (landing_swap(&delivery->pending.landing, verdict) < 0)
+        return fail_wrap(verdict, verdict->reason, "the patch is kept, not applied");
+    return write_descriptor(delivery, &bytes) < 0 ? fail_unwritten(verdict, "--receipt-fd") : 0;
+}
+
+/* Whether it has landed, with its receipts written. Otherwise the verdict says why not. */
+static bool land(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
+                 const struct signing_key *key)
+{
+    struct stage_record *stage = arena_duplicate(arena, receipt->stage, sizeof *stage);
+    struct error verdict = receipt->verdict;
+    struct error trouble;
+    receipt->stage = stage;
+    stage->applied = !verdict.reason;
+    const bool swapped = stage->applied && write_and_swap(delivery, receipt, key, &verdict) == 0;
+    stage->applied = landing_end(&delivery->pending.landing, swapped, &trouble);
+    locked_workspace_release(&delivery->pending.workspace);
+    if (trouble.reason && delivery->notice)
+        delivery->notice(trouble.message);
+    if (stage->applied)
+        return true;
+    if (!verdict.reason)
+        error_set(&verdict, REASON_LAUNCHER_ERROR,
+                  "the patch is kept, since its landing was undone");
+    error_after_launch(&verdict);
+    receipt->verdict = verdict;
+    return false;
+}
+
+void delivery_send(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
                    const struct signing_key *key)
 {
     receipt->finished_at = clock_calendar();
+    if (delivery->pending.landing.workspace && land(arena, delivery, receipt, key))
+        return;
     const char *failed = write_all(delivery, receipt, key, false);
     if (!failed)
         return;
     const enum outcome otherwise = reason_outcome(receipt->verdict.reason);
-    error_set_errno(&receipt->verdict, REASON_LAUNCHER_ERROR,
-                    "the run's outcome was %s, but its receipt cannot be written to %s",
-                    outcome_name(otherwise), failed);
+    fail_unwritten(&receipt->verdict, failed);
     if (receipt->exit || otherwise == OUTCOME_REJECTED)
         error_after_launch(&receipt->verdict);
     write_all(delivery, receipt, key, true);

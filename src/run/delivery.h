@@ -1,6 +1,7 @@
 /* Where a run's receipt goes. It appears whole or not at all. */
 #pragma once
 
+#include "changes/stage.h"
 #include "receipt/receipt.h"
 
 struct receipt_file {
@@ -14,6 +15,9 @@ struct delivery {
     struct receipt_file named; /* --receipt */
     int fd;                    /* --receipt-fd, or -1 */
     bool sync;                 /* each copy is on the disk before the exit */
+    struct pending_landing
+        pending; /* it happens if a receipt of success is delivered, and only then */
+    void (*notice)(const char *message); /* or NULL */
 };
 
 /* Makes sure that `path` can be written, and removes an older file, which could pass for this one.
@@ -23,5 +27,5 @@ int receipt_file_reserve(struct arena *arena, const char *path, mode_t mode,
 /* If any place fails, the verdict becomes launcher_error, and a place that has no room gets a short
  * receipt.
  */
-void delivery_send(struct delivery *delivery, struct receipt *receipt,
+void delivery_send(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
                    const struct signing_key *key);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/agent_plan.h"
-#include "stage/plan.h"
+#include "changes/plan.h"
 
 struct run_plan {
     const struct plan *core;

@@ -48,7 +48,8 @@ void files_remove_untouched(const struct prepared_files *made)
 
 static bool needs_scratch(const struct run_plan *plan)
 {
-    return plan->agent || plan->git || plan->stage || !plan->core->kind->has_mounts;
+    return plan->agent || plan->git || plan->stage || plan->core->contract->accept ||
+           !plan->core->kind->has_mounts;
 }
 
 int scratch_create(const struct run_plan *plan, struct error *error)

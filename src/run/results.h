@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/agent.h"
+#include "changes/changes.h"
 #include "observe/observe.h"
 #include "run/acceptance.h"
 #include "run/planning.h"
@@ -15,9 +16,7 @@ struct run_results {
     struct agent_result agent;
     struct observation observation;
     const struct stream_record *answer; /* as it was delivered */
-    const struct changes_record *changes;
-    const struct git_record *git;
-    const struct stage_record *stage;
+    struct changes_result files;
     struct acceptance_result acceptance;
     unsigned required_features;
 };

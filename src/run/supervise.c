@@ -2,11 +2,9 @@
 #include "run/supervise.h"
 
 #include "agent/answer.h"
-#include "git/run.h"
 #include "run/prepare.h"
 #include "run/results.h"
 #include "run/revocation.h"
-#include "stage/run.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,8 +24,6 @@ struct run {
     struct agent_run *agent;
     struct observer *observer;
     struct prepared_files prepared;
-    struct git_run *git;
-    struct stage_run *stage;
     struct changes *changes;
     const struct path_watch *paths;
     struct run_results results;
@@ -82,21 +78,12 @@ static int open_files(struct run *run, struct error *error)
 {
     struct supervisor *supervisor = &run->supervisor;
     const struct run_plan *plan = run->plan;
-    struct change_exceptions exceptions = {0};
-    if (files_prepare(plan->core, supervisor->arena, &run->prepared, error) < 0 ||
-        (plan->stage &&
-         !(run->stage = stage_run_open(supervisor, plan->core, plan->stage, error))) ||
-        (plan->git && !(run->git = git_run_open(supervisor, plan->core, plan->git, error))))
+    const struct changes_spec spec = {plan->core, plan->stage, plan->git,
+                                      plan->agent ? plan->agent->state : NULL,
+                                      run->options->events_path};
+    if (files_prepare(plan->core, supervisor->arena, &run->prepared, error) < 0)
         return -1;
-    if (run->git)
-        git_run_add_exceptions(run->git, &exceptions);
-    if (plan->agent && plan->agent->state)
-        list_add(supervisor->arena, &exceptions.unrecorded, plan->agent->state);
-    if (run->options->events_path)
-        list_add(supervisor->arena, &exceptions.unrecorded, run->options->events_path);
-    if (run->stage)
-        list_add(supervisor->arena, &exceptions.unrecorded, plan->core->workspace);
-    run->changes = changes_open(supervisor, plan->core, &exceptions, error);
+    run->changes = changes_open(supervisor, &spec, error);
     run->paths = path_watch_new(supervisor->arena, plan->core);
     return run->changes ? 0 : -1;
 }
@@ -184,51 +171,23 @@ static int launch(struct run *run, struct error *error)
 /* After the command's last process is gone, whatever the verdict. */
 static void inspect_files(struct run *run)
 {
-    struct run_results *results = &run->results;
-    struct ignore_rules rules = {0};
-    changes_check_protected(run->changes);
-    if (run->git) {
-        git_run_check_submodules(run->git, run->changes);
-        results->git = git_run_finish(run->git);
-        rules = git_run_ignore_rules(run->git);
-    }
-    results->changes = changes_record(run->changes, &rules);
-    if (run->git)
-        git_run_compare_tree(run->git);
-    acceptance_judge_changes(&run->supervisor, run->plan->core->contract->accept, results->changes,
-                             results->git);
-}
-
-/* The same for a staged run, whose workspace the host's files say nothing about. */
-static void inspect_staged_files(struct run *run)
-{
-    struct run_results *results = &run->results;
-    changes_check_protected(run->changes);
-    if (run->git) {
-        results->git = git_run_finish(run->git);
-        git_run_compare_tree(run->git);
-    }
-    results->stage = stage_run_collect(run->stage);
-    results->changes =
-        stage_run_changes(run->stage, changes_record(run->changes, &(struct ignore_rules){0}));
-    stage_run_put_away(run->stage,
-                       results->agent.record ? results->agent.record->session_id : NULL);
+    const struct agent_record *agent = run->results.agent.record;
+    const struct changes_result files = run->results.files =
+        changes_inspect(run->changes, agent ? agent->session_id : NULL);
+    if (!run->plan->stage)
+        acceptance_judge_changes(&run->supervisor, run->plan->core->contract->accept, files.record,
+                                 files.git);
 }
 
 static void check_acceptance(struct run *run)
 {
-    const struct plan *plan =
-        run->stage ? stage_run_check_plan(run->stage, run->plan->git) : run->plan->core;
-    if (!plan)
-        return;
-    struct mounts mounts = plan->mounts;
     struct error error;
-    if (plan->contract->accept->on == ON_COMMIT &&
-        git_run_show_commit(run->git, &mounts, &error) < 0)
+    const struct plan *plan = changes_plan_check(run->changes, &error);
+    if (!plan) {
         findings_add_error(&run->supervisor.findings, &error);
-    else
-        acceptance_run(&run->supervisor, run->observer, plan, &mounts, run->paths,
-                       &run->results.acceptance);
+        return;
+    }
+    acceptance_run(&run->supervisor, run->observer, plan, run->paths, &run->results.acceptance);
     revocation_check(run->revocation);
     /* Only mounts can discard what the check writes. */
     if (plan->kind->landlock_only)
@@ -236,14 +195,15 @@ static void check_acceptance(struct run *run)
 }
 
 /* What lands is what was checked, so a host's edit since then asks for another check. */
-static void check_and_apply(struct run *run)
+static void check_and_prepare_landing(struct run *run)
 {
     const struct plan *plan = run->plan->core;
     for (int checks = 1; is_succeeding(run); checks++) {
         if (plan->accept_program)
             check_acceptance(run);
         if (plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
-            stage_run_apply(run->stage, plan->accept_program && checks < CHECKS_MAX))
+            changes_prepare_landing(run->changes, plan->accept_program && checks < CHECKS_MAX,
+                                    run->options->landing))
             return;
     }
 }
@@ -274,7 +234,6 @@ static void name_features(struct run *run)
 
 static void close_all(struct run *run)
 {
-    stage_run_release(&run->stage);
     changes_release(&run->changes);
     agent_run_release(&run->agent);
     network_release(&run->network);
@@ -304,13 +263,10 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
     if (!opened || launch(&run, &error) < 0)
         findings_add_error(&run.supervisor.findings, &error);
     files_remove_untouched(&run.prepared);
-    if (opened && run.stage)
-        inspect_staged_files(&run);
-    else if (opened)
+    if (opened)
         inspect_files(&run);
-    run.results.git = git_run_check_hooks(run.git, run.results.git, run.results.changes);
     if (run.results.ran)
-        check_and_apply(&run);
+        check_and_prepare_landing(&run);
     if (run.results.ran && plan->agent && !options->stream && !options->terminal)
         deliver_answer(&run);
     run.results.observation = observer_finish(run.observer);

@@ -3,6 +3,7 @@
 
 #include "agent/command.h"
 #include "authority/approval.h"
+#include "changes/stage.h"
 #include "job/supervisor.h"
 #include "receipt/receipt.h"
 #include "run/planning.h"
@@ -19,6 +20,7 @@ struct run_options {
     bool terminal;           /* the command gets a terminal of its own */
     struct admission admission;
     const struct approval *approval; /* checked, and to be used up at the launch; or NULL */
+    struct pending_landing *landing; /* for `stage: apply`: delivery_send is to end it */
     const char *replay; /* JSON for tallybox-net to answer from, in place of a provider */
 };
 

@@ -16,12 +16,6 @@ static int open_part(const struct staged_view *view, const char *name)
     return open_no_links(AT_FDCWD, path_join(&arena, view->folder, name), O_PATH | O_DIRECTORY, 0);
 }
 
-bool staged_is_overlay(const struct staged_view *view)
-{
-    scoped(fd) int fd = view ? open_part(view, STAGED_UPPER) : -1;
-    return fd >= 0;
-}
-
 /*
  * Without `volatile`, each unmount would sync the whole file system. With it, a work folder serves
  * only once.
@@ -71,23 +65,11 @@ static bool try_overlay(const struct staged_view *view)
     return overlay >= 0 && fstatvfs(overlay, &status) == 0 && !(status.f_flag & ST_RDONLY);
 }
 
-static bool can_trap_renames(void)
-{
-    struct trap_support support;
-    struct error ignored;
-    return traps_probe(&support, &ignored) == 0 && !support.listener_errno;
-}
-
-pid_t staged_probe_start(const struct staged_view *view)
-{
-    const pid_t pid = fork();
-    if (pid == 0)
-        _exit(can_trap_renames() && try_overlay(view) ? EXIT_SUCCESS : EXIT_FAILURE);
-    return pid;
-}
-
-bool staged_probe_passed(pid_t pid)
+bool staged_overlay_works(const struct staged_view *view)
 {
     int status;
+    const pid_t pid = fork();
+    if (pid == 0)
+        _exit(try_overlay(view) ? EXIT_SUCCESS : EXIT_FAILURE);
     return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0;
 }

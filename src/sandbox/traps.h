@@ -18,7 +18,6 @@
 enum trap {
     TRAP_PATHS,
     TRAP_COMMANDS,
-    TRAP_RENAMES,
     TRAP_RESTARTS,
     TRAP_COUNT,
 };

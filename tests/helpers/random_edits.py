@@ -1,25 +1,37 @@
 """random_edits.py check FIRST COUNT: the same random edits, done directly and staged, must agree.
 
-Each seed makes a tree and a list of edits. A copy of this file does the edits inside the sandbox.
+Each seed makes a repository and two rounds of edits, so the second round works in a kept copy. A
+copy of this file does the edits inside the sandbox, and describes what the check sees.
+
+The trees may differ in two ways only: a patch carries no empty directory, and the host's ignored
+files survive. Each file starts with a token of its own, by which those are traced.
 """
+import base64
 import json
 import os
 import random
+import re
 import shutil
 import stat
 import subprocess
 import sys
 
-NAMES = [b"a", b"b", b"c", b"d e", b"-n", b"\xff\n\"q\\", b":x*", "é".encode(), b".gitattributes"]
+NAMES = [b"a", b"b", b"c", b"x.o", b"out", b"d e", b"f ", b"-n", b"\xff\n\"q\\", b":x*",
+         "é".encode(), b".gitattributes"]
 CONTENTS = [b"", b"one\n", b"no newline", b"crlf\r\nlines\r\n", b"\0binary\xff" * 40, b"space \n\n",
-            b"* text=auto eol=crlf\n", b"diff --git a/a b/a\n-- \n", b"line\n" * 200]
+            b"\n* text=auto eol=crlf\n", b"diff --git a/a b/a\n-- \n", b"line\n" * 200]
+RULES = [b"*.o", b"out/", b"/b", b"c", b"a/*", b"!x.o", b"d e", b"/out/a", b"-n/"]
+ACTIONS = "write write folder link hard append mode move move move rm rules".split()
+# Too large to copy, so its directory shows through an overlay. No edit renames that or links to it.
+LARGE = b"./large/data"
 
 
 def entries(root=b"."):
     found = []
     for folder, folders, files in os.walk(root):
-        found += [os.path.join(folder, name) for name in folders + files]
-    return sorted(found)
+        folders[:] = [name for name in folders if name != b".git"]
+        found += [os.path.join(folder, name) for name in folders + files if name != b".git"]
+    return sorted(path for path in found if not path.endswith(LARGE[1:]))
 
 
 def is_folder(path):
@@ -31,63 +43,79 @@ def remove(path):
         (shutil.rmtree if is_folder(path) else os.unlink)(path)
 
 
+def write(rng, path):
+    with open(path, "wb") as file:
+        file.write(b"token%016x" % rng.getrandbits(64) + rng.choice(CONTENTS))
+
+
 def edit(rng):
     existing = entries()
     folder = rng.choice([b"."] + [path for path in existing if is_folder(path)])
     new = os.path.join(folder, rng.choice(NAMES))
-    old = rng.choice(existing) if existing else None
-    is_file = old and stat.S_ISREG(os.lstat(old).st_mode)
-    action = rng.choice("write write folder link append mode move move rm".split())
+    old = rng.choice([path for path in existing if path != os.path.dirname(LARGE)] or [None])
+    is_file = old and stat.S_ISREG(os.lstat(old).st_mode) and not old.endswith(b".gitignore")
+    apart = old and not (new + b"/").startswith(old + b"/") and not old.startswith(new + b"/")
+    action = rng.choice(ACTIONS)
     if action in ("write", "folder"):
         remove(new)
         if action == "folder":
             os.mkdir(new)
             new = os.path.join(new, rng.choice(NAMES))
-        with open(new, "wb") as file:
-            file.write(rng.choice(CONTENTS))
+        write(rng, new)
     elif action == "link":
         remove(new)
         os.symlink(rng.choice([b"a", b"../b", b"/absent", b"\xff\n"]), new)
+    elif action == "hard" and is_file and apart and b"/large/" not in old + new:
+        remove(new)
+        os.link(old, new)
     elif action == "append" and is_file:
         with open(old, "ab") as file:
             file.write(rng.choice(CONTENTS))
     elif action == "mode" and is_file:
         os.chmod(old, os.stat(old).st_mode ^ 0o111)
-    elif action == "move" and old and not (new + b"/").startswith(old + b"/") \
-            and not old.startswith(new + b"/"):
+    elif action == "move" and apart and b"/large/" not in old:
         remove(new)
         os.rename(old, new)
     elif action == "rm" and old:
         remove(old)
+    elif action == "rules":
+        remove(os.path.join(folder, b".gitignore"))
+        with open(os.path.join(folder, b".gitignore"), "wb") as file:
+            file.write(b"\n".join(rng.sample(RULES, 3)) + b"\n")
 
 
 def do_edits(seed, count):
     rng = random.Random(seed)
     for _ in range(count):
         edit(rng)
-    # A patch carries no empty folder; tests/stage.bats has the test that those are named.
-    for path in reversed(entries()):
-        if is_folder(path) and not os.listdir(path):
-            os.rmdir(path)
 
 
 def describe(root):
+    """Each file and link, with its mode and bytes."""
     state = {}
     for path in entries(os.fsencode(root)):
         mode = os.lstat(path).st_mode
-        content = os.readlink(path) if stat.S_ISLNK(mode) else None
-        if stat.S_ISREG(mode):
+        if stat.S_ISLNK(mode):
+            content = os.readlink(path)
+        elif stat.S_ISREG(mode):
             with open(path, "rb") as file:
                 content = file.read()
-        state[os.path.relpath(path, os.fsencode(root))] = (oct(mode), content)
+        else:
+            continue
+        name = os.path.relpath(path, os.fsencode(root))
+        state[name.decode("latin-1")] = [oct(mode), content.decode("latin-1")]
     return state
 
 
-def expect(seed, what, root, wanted):
-    found = describe(root)
+def tokens(state, paths=None):
+    return {token for path, (_, content) in state.items() if paths is None or path in paths
+            for token in re.findall("token[0-9a-f]{16}", content)}
+
+
+def expect(what, found, wanted):
     differing = {path: (found.get(path), wanted.get(path)) for path in found.keys() | wanted.keys()
                  if found.get(path) != wanted.get(path)}
-    assert not differing, f"seed {seed}, {what}: {differing}"
+    assert not differing, f"{what}, as found and as wanted: {differing}"
 
 
 def run(*argv, **options):
@@ -96,39 +124,130 @@ def run(*argv, **options):
     return result.stdout
 
 
-def check(seed, top):
-    direct, staged, program = f"{top}/direct", f"{top}/staged", f"{top}/edits.py"
-    shutil.copy(__file__, program)
-    for root in (direct, staged):
-        remove(root)
-        os.mkdir(root)
-        os.chdir(root)
-        do_edits(f"tree {seed}", 40)
-    first = describe(direct)
-    os.chdir(direct)
-    do_edits(f"edits {seed}", 20)
-    edited = describe(direct)
+def git(*words):
+    return run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "-c",
+               "protocol.file.allow=always", *words)
 
-    # The check passes only if it sees the very tree that the direct edits gave.
-    os.chdir(staged)
+
+def working_trees():
+    return [os.path.relpath(folder) for folder, folders, files in os.walk(b".")
+            if b".git" in folders + files and b".tallybox-" not in folder]
+
+
+def visible():
+    """What git does not ignore, by each working tree's own word."""
+    found = set()
+    for root in working_trees():
+        git_folder = b".git" if root == b"." else b".git/modules/module"
+        names = git("-C", root, "--work-tree=.", b"--git-dir=" + os.path.abspath(git_folder),
+                    "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        found |= {os.path.normpath(os.path.join(root, name)).decode("latin-1")
+                  for name in names.split(b"\0") if name}
+    return found
+
+
+def make_repository(seed, top):
+    """The module's place is random too, and its rules are its own."""
+    rng = random.Random(seed)
+    for name in ("module", "staged"):
+        remove(f"{top}/{name}")
+        os.mkdir(f"{top}/{name}")
+        os.chdir(f"{top}/{name}")
+        git("init", "-q")
+        do_edits(f"{name} {seed}", 10 if name == "module" else 30)
+        git("add", "--all", *(["--force"] if rng.random() < 0.2 else []))
+        git("commit", "-qm", "start", "--allow-empty")
+    do_edits(f"untracked {seed}", 15)
+    if seed % 2:
+        place = rng.choice(["module", "deps/module"])
+        git("submodule", "-q", "add", "--force", "--name", "module", f"{top}/module", place)
+        for name in ("x.o", "c"):
+            remove(f"{place}/{name}")
+            write(rng, f"{place}/{name}")
+    if seed % 3 == 1:
+        os.mkdir(os.path.dirname(LARGE))
+        for name in (b"a", b"x.o"):
+            write(rng, os.path.join(os.path.dirname(LARGE), name))
+        with open(LARGE, "wb") as file:
+            file.truncate(2 << 30)
+
+
+def run_staged(seed, edits, program):
+    """Gives the receipt's `stage`, and the files that the check saw."""
     contract = {"version": 1, "stage": "keep",
-                "command": ["python3", "-BS", program, "edit", str(seed)],
-                "accept": {"command": ["diff", "-r", "--no-dereference", ".", direct]},
-                "boundary": {"kind": "external" if seed % 3 == 0 else "managed",
-                             "grants": [{"path": path, "access": "read"}
-                                        for path in (program, direct)]}}
-    run("tallybox", "run", "--external-owner=test", "-", input=json.dumps(contract).encode())
-    expect(seed, "before apply", staged, first)
-    run("tallybox", "apply")
-    expect(seed, "applied", staged, edited)
-    if edited != first:
-        run("tallybox", "apply", "--reverse")
-    expect(seed, "reversed", staged, first)
+                "command": ["python3", "-BS", program, "edit", edits],
+                "accept": {"command": ["python3", "-BS", program, "describe"]},
+                "boundary": {"kind": "external" if seed % 6 == 0 else "managed",
+                             "grants": [{"path": program, "access": "read"}]}}
+    sealed = run("tallybox", "run", "--external-owner=test", "--receipt-fd=1", "-",
+                 input=json.dumps(contract).encode())
+    stage = json.loads(base64.b64decode(json.loads(sealed)["payload"]))["predicate"]["stage"]
+    assert stage["method"] == ("overlay" if seed % 3 == 1 else "copy"), stage["method"]
+    with open(os.path.join(os.path.dirname(stage["patch"]), "accept.stdout")) as seen:
+        return stage, json.load(seen)
+
+
+def check_round(seed, edits, top):
+    direct, staged = f"{top}/direct", f"{top}/staged"
+    remove(direct)
+    run("cp", "-a", staged, direct)
+    os.chdir(direct)
+    do_edits(edits, 20)
+    edited, seen_by_git = describe(direct), visible()
+    os.chdir(staged)
+    first, status = describe(staged), git("status", "--porcelain")
+    ignored = first.keys() - visible()
+    secret = tokens(first, ignored) - tokens(first, first.keys() - ignored)
+
+    stage, checked = run_staged(seed, edits, f"{top}/edits.py")
+    folder = os.path.dirname(stage["patch"])
+    expect("before apply", describe(staged), first)
+    with open(stage["patch"], encoding="latin-1") as patch:
+        assert not secret & set(re.findall("token[0-9a-f]{16}", patch.read())), "a secret is in it"
+    run("tallybox", "apply", os.path.basename(folder))
+    applied = describe(staged)
+    expect("the check's view", checked, applied)
+    assert secret <= tokens(applied), "an ignored file is gone"
+    assert tokens(first) & tokens(edited) <= tokens(applied), "a file that was moved is gone"
+    for root in working_trees():
+        git("-C", root, "status")
+    # What git sees lands by itself, unless it has the bytes or the place of an ignored file.
+    plain = [path for path in seen_by_git & edited.keys() if "token" in edited[path][1] and not any(
+        path == item["path"] or path.startswith(item["path"] + "/") or "path_hex" in item
+        for item in stage["left_out"] if item["kind"] == "ignored")]
+    expect("applied", {path: applied.get(path) for path in plain},
+           {path: edited[path] for path in plain})
+
+    more = ["--ignored", "."] if os.path.exists(f"{folder}/ignored") else []
+    run("tallybox", "apply", *more, os.path.basename(folder))
+    whole = describe(staged)
+    expect("with the ignored files", {path: whole.get(path) for path in edited}, edited)
+    survivors = [first[path] for path in ignored] + [first[path] for path in first if
+                                                     tokens(first, [path]) & tokens(edited)]
+    strays = {path: found for path, found in whole.items() if path not in edited and
+              found not in survivors and not re.fullmatch(r"\.tallybox-[^/]*/\.gitignore", path)}
+    expect("besides the host's ignored files", strays, {})
+
+    run("tallybox", "apply", "--reverse", *more, os.path.basename(folder))
+    expect("reversed", describe(staged), first)
+    assert git("status", "--porcelain") == status
+
+
+def check(seed, top):
+    shutil.copy(__file__, f"{top}/edits.py")
+    make_repository(seed, top)
+    for edits in (f"first {seed}", f"second {seed}"):
+        try:
+            check_round(seed, edits, top)
+        except AssertionError as error:
+            sys.exit(f"seed {edits}: {error}")
 
 
 os.umask(0o022)
 if sys.argv[1] == "edit":
-    do_edits(f"edits {sys.argv[2]}", 20)
+    do_edits(sys.argv[2], 20)
+elif sys.argv[1] == "describe":
+    json.dump(describe("."), sys.stdout)
 else:
     TOP = os.getcwd()
     for number in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):

@@ -8,7 +8,6 @@
 #include "sandbox/traps/paths.h"
 #include "sandbox/traps/receiver.h"
 #include "sandbox/traps/records.h"
-#include "sandbox/traps/renames.h"
 #include "sandbox/traps/restarts.h"
 #include "sandbox/traps/running.h"
 
@@ -23,7 +22,6 @@ static const struct handler *handlers[TRAP_COUNT] = {
     [TRAP_PATHS] = &paths_handler,
     [TRAP_COMMANDS] = &commands_handler,
     [TRAP_RESTARTS] = &restarts_handler,
-    [TRAP_RENAMES] = &renames_handler,
 };
 
 static int channel;

@@ -5,7 +5,6 @@ init_sources = files(
   'paths.c',
   'receiver.c',
   'records.c',
-  'renames.c',
   'restarts.c',
   'running.c',
 )

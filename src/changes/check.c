@@ -1,0 +1,197 @@
+#include "changes/check.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "git/private.h"
+
+#include <stdio.h>
+
+enum {
+    NOTICED_MAX = 5,
+};
+
+static bool is_pristine(const struct stage_run *run, const char *path, bool leads_on)
+{
+    return stage_plan_is_pristine(run->plan, run->stage, path, leads_on);
+}
+
+/* The directories of a pristine file that the patch deletes or changes. */
+static struct strings pristine_folders(struct arena *arena, const struct stage_run *run)
+{
+    struct strings folders = {0};
+    list_each (file, &run->record.files)
+        if (file->before.mode && is_pristine(run, file->path, file->before.mode == FILE_LINK))
+            for (const char *up = file->path; !text_equal(up = path_parent(arena, up), ".");)
+                list_add(arena, &folders, up);
+    paths_sort_unique(&folders);
+    return folders;
+}
+
+/* What would take the place of a pristine file, or of a directory on its way, is left out too. */
+static void leave_out_pristine(const struct check_views *views, struct landing_spec *spec)
+{
+    const struct stage_run *run = views->stage;
+    struct arena *arena = views->supervisor->arena;
+    const struct strings folders = pristine_folders(arena, run);
+    const struct landing_spec whole = *spec;
+    struct strings staying = {0};
+    size_t noticed = views->count > 1 ? NOTICED_MAX : 0;
+    list_each (file, &whole.files)
+        if (paths_contain(&folders, file->path) ||
+            is_pristine(run, file->path,
+                        file->before.mode == FILE_LINK || file->after.mode == FILE_LINK))
+            list_add(arena, &staying, file->path);
+    paths_sort_unique(&staying);
+    spec->files = (struct staged_files){0};
+    spec->moves = (struct staged_moves){0};
+    list_each (file, &whole.files) {
+        if (!paths_find_around(&staying, file->path) ||
+            (!file->after.mode && !paths_contain(&staying, file->path)))
+            list_add(arena, &spec->files, *file);
+        else if (noticed++ < NOTICED_MAX)
+            supervisor_notice(views->supervisor,
+                              "the patch changes %s, which the check sees as it was before",
+                              file->path);
+    }
+    list_each (move, &whole.moves)
+        if (!is_pristine(run, move->from, true) && !is_pristine(run, move->to, true) &&
+            !paths_contain(&folders, move->to) && !paths_find_around(&staying, move->to))
+            list_add(arena, &spec->moves, *move);
+}
+
+static int land_in_view(void *owner, const struct view *view, struct error *error)
+{
+    const struct check_views *views = owner;
+    scoped(fd) int folder_fd =
+        open_no_links(AT_FDCWD, view->place->folder, O_PATH | O_DIRECTORY, 0);
+    struct landing_spec spec;
+    if (stage_run_plan_landing(views->stage, view->fd, &spec, error) < 0)
+        return -1;
+    leave_out_pristine(views, &spec);
+    return landing_rehearse(view->fd, folder_fd, views->plan->workspace, &spec, error);
+}
+
+/* Where a landing puts a submodule's working tree. */
+static const char *root_after(struct arena *arena, const struct stage_run *run, const char *root)
+{
+    const char *workspace = run->plan->workspace;
+    list_each (move, &run->record.moves)
+        if (root && move->to &&
+            text_equal(path_join(arena, workspace, move->from), path_join(arena, root, ".git")))
+            return path_parent(arena, path_join(arena, workspace, move->to));
+    return root;
+}
+
+/* The run's own git directory may hold hooks, settings and files that the patch does not. */
+static int renew_git(const struct check_views *views, struct plan *plan, struct error *error)
+{
+    struct arena *arena = views->supervisor->arena;
+    const struct git_plan *git = views->git_plan;
+    const char *root = arena_printf(arena, "%s/check-%u", plan->scratch, views->count);
+    for (size_t i = 0; git && i < git->repositories.count; i++) {
+        const struct git_repository *planned = git->repositories.items[i];
+        struct git_repository fresh = *planned;
+        fresh.private_folder =
+            arena_printf(arena, "%s%s", root, planned->private_folder + strlen(git->private_root));
+        if (fresh.movable)
+            fresh.layout.root = root_after(arena, views->stage, fresh.layout.root);
+        if (git_private_create(&fresh, error) < 0)
+            return -1;
+        list_each (mount, &plan->mounts)
+            if (mount->kind == MOUNT_BIND && text_equal(mount->source, planned->private_folder))
+                mount->source = fresh.private_folder;
+    }
+    return 0;
+}
+
+static int show_patch(struct check_views *views, struct plan *plan, struct error *error)
+{
+    struct stage_run *run = views->stage;
+    struct arena *arena = views->supervisor->arena;
+    struct view_change change = {.make = land_in_view, .owner = views};
+    list_each (file, &run->record.files)
+        list_add(arena, &change.paths, file->path);
+    list_each (move, &run->record.moves) {
+        list_add(arena, &change.paths, move->from);
+        list_add(arena, &change.paths, move->to ? move->to : move->from);
+    }
+    if (view_build(&run->view, &change, false, error) < 0 || renew_git(views, plan, error) < 0)
+        return fail_wrap(error, error->reason, "cannot check the patch");
+    run->record.since_us = run->view.since_us;
+    return 0;
+}
+
+/* Mounts the view's files in place of the host's, with those of `source` for the read-only ones. */
+static void mount_view(struct arena *arena, struct plan *plan, struct staged_view place,
+                       const char *source, const struct strings *kept)
+{
+    plan->staged = arena_copy(arena, place);
+    plan->mounts = mounts_redirect(arena, &plan->mounts, place.workspace, source, kept);
+    list_each (mount, &plan->mounts)
+        mount->staged = mount->kind == MOUNT_BIND && mount->writable && !mount->discards &&
+                        path_within(mount->path, place.workspace) &&
+                        path_within(mount->source, source) &&
+                        text_equal(path_relative(mount->source, source),
+                                   path_relative(mount->path, place.workspace));
+}
+
+static int show_commit(struct check_views *views, struct plan *plan, struct error *error)
+{
+    struct arena *arena = views->supervisor->arena;
+    const char *checkout = git_run_check_out(views->git, error);
+    if (!checkout)
+        return -1;
+    const char *folder = path_parent(arena, checkout);
+    const char *copy = path_join(arena, folder, STAGED_COPY);
+    struct strings pointers = {0};
+    if (rename(checkout, copy) < 0)
+        return fail_system(error, "cannot rename %s", checkout);
+    list_each (each, &views->git_plan->repositories)
+        if ((*each)->layout.pointer)
+            list_add(arena, &pointers, (*each)->layout.pointer);
+    mount_view(arena, plan, (struct staged_view){views->git_plan->workspace->layout.root, folder},
+               copy, &pointers);
+    return 0;
+}
+
+/* Where there can be no copy, an overlay in memory takes the check's writes. */
+static int show_host(struct check_views *views, struct plan *plan, struct error *error)
+{
+    struct arena *arena = views->supervisor->arena;
+    const struct staged_view place = {plan->workspace, path_join(arena, plan->scratch, "check")};
+    if (!plan->kind->has_mounts || !plan->workspace[1] ||
+        authority_access(&plan->authority, plan->workspace) != ACCESS_WRITE)
+        return 0;
+    views->own = (struct view){views->supervisor, views->plan,
+                               stage_plan_for_copy(arena, plan, views->git_plan, views->state),
+                               arena_copy(arena, place), .fd = -1};
+    const int result = view_build(&views->own, NULL, true, error);
+    if (result == 0)
+        mount_view(arena, plan, place, plan->workspace, &(struct strings){0});
+    return result < 0 ? fail_wrap(error, error->reason, "cannot copy the workspace for the check")
+                      : 0;
+}
+
+const struct plan *check_view_next(struct check_views *views, struct error *error)
+{
+    struct arena *arena = views->supervisor->arena;
+    struct plan *plan = arena_duplicate(arena, views->plan, sizeof *plan);
+    plan->mounts = (struct mounts){0};
+    list_add_all(arena, &plan->mounts, &views->plan->mounts);
+    views->count++;
+    int result;
+    if (views->stage)
+        result = show_patch(views, plan, error);
+    else if (plan->contract->accept->on == ON_COMMIT)
+        result = show_commit(views, plan, error);
+    else
+        result = show_host(views, plan, error);
+    return result < 0 ? NULL : plan;
+}
+
+void check_views_release(struct check_views *views)
+{
+    if (views->own.place)
+        view_close(&views->own);
+}

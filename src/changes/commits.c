@@ -1,0 +1,376 @@
+#include "changes/commits.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/tree.h"
+#include "changes/workspace.h"
+#include "git/adopt.h"
+#include "git/runner.h"
+
+#define BUNDLE_ENDING ".bundle"
+
+enum {
+    LARGE_FILE_DEPTH = 3 /* in Git LFS's store */
+};
+
+#define refuse(adopter, ...) fail((adopter)->error, REASON_APPLY_CONFLICT, __VA_ARGS__)
+
+/* One repository's. After the first failure of git, every further call fails too. */
+struct adopter {
+    struct arena arena;
+    const struct commits *commits;
+    const struct git_work *work;
+    const char *root;       /* where its working tree is now */
+    const char *index_file; /* or NULL */
+    bool failed;
+    struct error *error;
+};
+
+static void adopter_release(struct adopter *adopter)
+{
+    arena_release(&adopter->arena);
+}
+
+static bool is_id(const char *text)
+{
+    return text && *text && !text[strspn(text, "0123456789abcdef")];
+}
+
+static bool is_ref(const char *name)
+{
+    return name && text_starts(name, "refs/") && git_ref_name_valid(name);
+}
+
+bool git_work_is_valid(const struct git_work *work)
+{
+    scoped(arena) struct arena arena = {0};
+    bool valid = work->bundle && work->bundle_sha256 && (!work->head || is_id(work->head)) &&
+                 (!work->base || is_id(work->base)) && (!work->branch || is_ref(work->branch)) &&
+                 work->root[0] != '/' && !strstr(arena_printf(&arena, "/%s/", work->root), "/../");
+    list_each (ref, &work->refs)
+        valid = valid && is_ref(ref->name) && is_id(ref->id);
+    list_each (stash, &work->stashes)
+        valid = valid && is_id(stash->id) && stash->message;
+    return valid;
+}
+
+/* Its output, which is empty if it has failed. */
+static struct git_bytes run_with(struct adopter *adopter, const char *const *words,
+                                 const struct buffer *in)
+{
+    scoped(buffer) struct buffer out = {0};
+    const struct git_call call = {words, .folder = adopter->root,
+                                  .index_file = adopter->index_file};
+    adopter->failed = adopter->failed || git_call_run(&call, in, &out, adopter->error) < 0;
+    const size_t size = adopter->failed ? 0 : out.size;
+    return (struct git_bytes){.data = arena_bytes(&adopter->arena, out.data, size), .size = size};
+}
+
+static const char *ask(struct adopter *adopter, const char *const *words)
+{
+    char *text = run_with(adopter, words, NULL).data;
+    text[strcspn(text, "\n")] = '\0';
+    return text;
+}
+
+/* For a command that ends each item with a NUL. */
+static struct strings ask_list(struct adopter *adopter, const char *const *words)
+{
+    const struct git_bytes out = run_with(adopter, words, NULL);
+    struct strings items = {0};
+    for (size_t at = 0; at < out.size; at += strlen(out.data + at) + 1)
+        list_add(&adopter->arena, &items, out.data + at);
+    return items;
+}
+
+/* Neither command fails for an unborn or a detached HEAD, so a failure is one. */
+static struct git_refs read_refs(struct adopter *adopter)
+{
+    struct arena *arena = &adopter->arena;
+    struct git_refs refs = {0};
+    const char *branch = ask(adopter, WORDS("branch", "--show-current"));
+    struct git_ref head = {.name = "HEAD"};
+    if (*branch)
+        head.target = path_join(arena, "refs/heads", branch);
+    else
+        head.id = ask(adopter, WORDS("rev-parse", "--verify", "HEAD"));
+    list_add(arena, &refs, head);
+    char *rest =
+        run_with(adopter, WORDS("for-each-ref", "--format=%(objectname) %(refname)"), NULL).data;
+    for (char *line; (line = git_next_line(&rest));) {
+        const char *id = strsep(&line, " ");
+        list_add(arena, &refs, (struct git_ref){.name = line ?: "", .id = id});
+    }
+    git_refs_settle(&refs);
+    return refs;
+}
+
+/* A version that differs from the base's, the run's and the working file's is nowhere else. */
+static int check_index(struct adopter *adopter, const char *base)
+{
+    run_with(adopter, WORDS("update-index", "-q", "--unmerged", "--refresh"), NULL);
+    struct strings from_base =
+        ask_list(adopter, WORDS("diff-index", "--cached", "-z", "--name-only", base));
+    struct strings from_head = ask_list(
+        adopter, WORDS("diff-index", "--cached", "-z", "--name-only", adopter->work->head));
+    const struct strings from_file = ask_list(adopter, WORDS("diff-files", "-z", "--name-only"));
+    paths_sort_unique(&from_base);
+    paths_sort_unique(&from_head);
+    list_each (path, &from_file)
+        if (paths_contain(&from_base, *path) && paths_contain(&from_head, *path))
+            return refuse(adopter, "the index holds a version of %s that would be lost", *path);
+    return adopter->failed ? -1 : 0;
+}
+
+/* The patch may move a submodule. NULL if it removes it. */
+static const char *root_after_landing(struct arena *arena, const struct commits *commits,
+                                      const struct git_work *work)
+{
+    list_each (move, commits->moves)
+        if (text_equal(move->from, staged_path(arena, work->root, ".git")))
+            return move->to ? path_parent(arena, move->to) : NULL;
+    return work->root;
+}
+
+/* Each line of --raw is ":MODE MODE ID ID STATUS", and its path follows. */
+static void read_commit_changes(struct adopter *adopter, const char *base, struct buffer *deleted,
+                                struct strings *submodules)
+{
+    const struct strings raw = ask_list(adopter, WORDS("diff-tree", "-r", "-z", "--raw",
+                                                       "--no-renames", base, adopter->work->head));
+    for (size_t i = 0; i + 1 < raw.count; i += 2) {
+        const char *line = raw.items[i];
+        if (text_starts(line, ":160000") || strstr(line, " 160000 "))
+            list_add(&adopter->arena, submodules, raw.items[i + 1]);
+        else if (line[strlen(line) - 1] == 'D')
+            buffer_append(deleted, raw.items[i + 1], strlen(raw.items[i + 1]) + 1);
+    }
+    paths_sort_unique(submodules);
+}
+
+/* A submodule whose commit the run has changed answers for its own files. */
+static int check_files(struct adopter *adopter, const char *base, const struct staged_files *files,
+                       const char *tree)
+{
+    struct arena *arena = &adopter->arena;
+    const struct git_work *work = adopter->work;
+    const char *landed_root = root_after_landing(arena, adopter->commits, work);
+    scoped(buffer) struct buffer deleted = {0};
+    scoped(buffer) struct buffer paths = {0};
+    struct strings submodules = {0};
+    read_commit_changes(adopter, base, &deleted, &submodules);
+    list_each (file, files) {
+        const bool is_outer = text_equal(landed_root, ".");
+        const char *path = is_outer ? file->path : NULL;
+        if (!is_outer && path_below(file->path, landed_root))
+            path = path_relative(file->path, landed_root);
+        if (path && !paths_find_around(&submodules, path))
+            buffer_append(&paths, path, strlen(path) + 1);
+    }
+    const char *git_folder = ask(adopter, WORDS("rev-parse", "--absolute-git-dir"));
+    const char *const root = adopter->root;
+    run_with(adopter, WORDS("read-tree", "--reset", "-i", work->head), NULL);
+    run_with(adopter, WORDS("add", "--update"), NULL);
+    run_with(adopter, WORDS("update-index", "-z", "--add", "--remove", "--replace", "--stdin"),
+             &deleted);
+    if (tree && folder_create(adopter->root = path_join(arena, tree, landed_root), S_IRWXU) < 0)
+        return fail_system(adopter->error, "cannot create %s", adopter->root);
+    run_with(adopter,
+             WORDS("--git-dir", git_folder, "--work-tree=.", "update-index", "-z", "--add",
+                   "--remove", "--replace", "--stdin"),
+             &paths);
+    adopter->root = root;
+    const struct strings differing =
+        ask_list(adopter, WORDS("diff-index", "--cached", "-z", "--name-only", work->head));
+    list_each (path, &differing)
+        if (!paths_contain(&submodules, *path))
+            return refuse(adopter, "the run's last commit does not hold %s as it was checked",
+                          staged_path(arena, landed_root, *path));
+    return adopter->failed ? -1 : 0;
+}
+
+/* On a copy of the index, which spares git the reading of unchanged files. */
+static int check_files_apart(struct adopter *adopter, const struct locked_workspace *workspace,
+                             const char *base, const struct staged_files *files, const char *tree)
+{
+    struct arena *arena = &adopter->arena;
+    const char *index =
+        path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-path", "index")));
+    scoped(fd) int from_fd = open(path_parent(arena, index), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    unlinkat(workspace->journal_fd, "index.lock", 0);
+    unlinkat(workspace->journal_fd, "index", 0);
+    if (!adopter->failed &&
+        staged_clone(from_fd, path_name(index), workspace->journal_fd, "index", O_EXCL) < 0 &&
+        errno != ENOENT)
+        return fail_system(adopter->error, "cannot copy %s", index);
+    adopter->index_file = path_join(arena, workspace->folder, "index");
+    const int result = check_files(adopter, base, files, tree);
+    unlink(adopter->index_file);
+    return result;
+}
+
+static int check_one(struct adopter *adopter, const struct locked_workspace *workspace,
+                     const struct staged_files *files, const char *tree)
+{
+    const struct git_work *work = adopter->work;
+    const bool is_outer = text_equal(work->root, ".");
+    if (*ask(adopter, WORDS("rev-parse", "--show-prefix")))
+        return refuse(adopter, "%s is not the root of its repository",
+                      is_outer ? "the workspace" : work->root);
+    const struct git_refs refs = read_refs(adopter);
+    const char *now = git_refs_resolve(&refs, "HEAD");
+    if (adopter->failed || !work->head || text_equal(now, work->head))
+        return adopter->failed ? -1 : 0;
+    if (!text_equal(now, work->base))
+        return refuse(adopter, "HEAD has moved since the run began at %s",
+                      work->base ?: "no commit");
+    run_with(adopter, WORDS("bundle", "unbundle", work->bundle), NULL);
+    run_with(adopter, WORDS("rev-list", "--quiet", "--objects", work->head, "--not", "--all"),
+             NULL);
+    /* A submodule is usually detached, and may well be taken to another version. */
+    if (work->base && (is_outer || (work->branch && text_equal(work->branch, work->base_branch))) &&
+        *ask(adopter, WORDS("rev-list", "--max-count=1", work->base, "--not", work->head)))
+        return refuse(adopter, "the run's last commit does not follow from %s", work->base);
+    const char *base = work->base ?: ask(adopter, WORDS("hash-object", "-t", "tree", "/dev/null"));
+    if (check_index(adopter, base) < 0)
+        return -1;
+    return files ? check_files_apart(adopter, workspace, base, files, tree) : 0;
+}
+
+int commits_check(const struct commits *commits, const struct locked_workspace *workspace,
+                  const struct staged_files *files, const char *tree, struct error *error)
+{
+    list_each (work, &commits->works) {
+        scoped(adopter) struct adopter adopter = {.commits = commits, .work = work, .error = error};
+        const char *landed_root = root_after_landing(&adopter.arena, commits, work);
+        if (!landed_root)
+            continue;
+        const bool has_moved =
+            !workspace_has(workspace->fd, staged_path(&adopter.arena, work->root, ".git"));
+        adopter.root =
+            path_join(&adopter.arena, workspace->path, has_moved ? landed_root : work->root);
+        if (check_one(&adopter, workspace, files, tree) < 0) {
+            error->reason = REASON_APPLY_CONFLICT;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* The branch that the run began on stands for the current one, which in another clone may differ.
+ */
+static struct git_work on_current_branch(struct arena *arena, const struct git_work *work,
+                                         const char *current)
+{
+    struct git_work mapped = *work;
+    if (!text_equal(work->branch, work->base_branch))
+        return mapped;
+    mapped.branch = current;
+    mapped.refs = (__typeof__(mapped.refs)){0};
+    list_each (ref, &work->refs)
+        if (!text_equal(ref->name, work->branch) && !text_equal(ref->name, current))
+            list_add(arena, &mapped.refs, *ref);
+    if (current && work->head && !text_equal(work->head, work->base))
+        list_add(arena, &mapped.refs, (struct moved_ref){current, work->head, work->base});
+    return mapped;
+}
+
+/* Git LFS names its files by their contents, so one that the store has is the same. */
+static int add_large_files(const struct node *node, int from_fd, int to_fd, int depth)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *path = node_relative_path(&arena, node);
+    for (size_t i = 0; depth && i < node->count; i++)
+        if (add_large_files(&node->children[i], from_fd, to_fd, depth - 1) < 0)
+            return -1;
+    if (!S_ISREG(node->stamp.mode) || workspace_has(to_fd, path))
+        return 0;
+    scoped(fd) int parent_fd = staged_open_parent(to_fd, path, true);
+    if (parent_fd < 0 || staged_clone(from_fd, path, parent_fd, ".tallybox-draft", O_TRUNC) < 0)
+        return -1;
+    return workspace_move(parent_fd, ".tallybox-draft", path_name(path));
+}
+
+static const char *bundle_stem(struct arena *arena, const char *bundle)
+{
+    const char *ending = strrchr(bundle, '.');
+    return text_equal(ending, BUNDLE_ENDING) ? arena_bytes(arena, bundle, (size_t)(ending - bundle))
+                                             : bundle;
+}
+
+static int adopt_large_files(struct adopter *adopter)
+{
+    struct arena *arena = &adopter->arena;
+    const char *folder = arena_printf(arena, "%s.lfs", bundle_stem(arena, adopter->work->bundle));
+    scoped(fd) int from_fd = open_no_links(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    if (from_fd < 0)
+        return errno == ENOENT ? 0 : fail_system(adopter->error, "cannot open %s", folder);
+    const char *common =
+        path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-common-dir")));
+    const char *store = path_join(arena, common, "lfs/objects");
+    scoped(tree) struct tree *tree =
+        adopter->failed ? NULL : tree_scan_folder(folder, NULL, false, adopter->error);
+    if (!tree)
+        return -1;
+    scoped(fd) int to_fd =
+        folder_create(store, ACCESSPERMS) < 0 ? -1 : open(store, O_PATH | O_CLOEXEC);
+    if (to_fd < 0 || add_large_files(tree->top.children, from_fd, to_fd, LARGE_FILE_DEPTH) < 0)
+        return fail_system(adopter->error, "cannot copy Git LFS's files to %s", store);
+    return 0;
+}
+
+/* In a run's directory, once that bundle's commits are in the repository. */
+static const char *marker_of(struct arena *arena, const char *bundle)
+{
+    const char *stem = bundle_stem(arena, path_name(bundle));
+    return text_equal(stem, "git") ? "adopted" : arena_printf(arena, "%s.adopted", stem);
+}
+
+static int adopt_one(struct adopter *adopter)
+{
+    struct arena *arena = &adopter->arena;
+    const struct commits *commits = adopter->commits;
+    const struct git_refs refs = read_refs(adopter);
+    struct git_work work = on_current_branch(arena, adopter->work, git_branch(&refs));
+    const char *marker = path_join(arena, commits->run_folder, marker_of(arena, work.saved_as));
+    if (adopter->failed || adopt_large_files(adopter) < 0)
+        return -1;
+    /* Storing them again would list them twice. */
+    if (access(marker, F_OK) == 0)
+        work.stashes.count = 0;
+    const struct git_steps steps = git_adoption_steps(arena, &work, &refs, commits->run_id, false);
+    list_each (step, &steps)
+        run_with(adopter, step->items, NULL);
+    /* Without it, `prune` only keeps the run for longer. */
+    if (!adopter->failed)
+        file_create_with_folders(marker, "", 0, 0600);
+    return adopter->failed ? -1 : 0;
+}
+
+int commits_adopt(const struct commits *commits, const struct locked_workspace *workspace,
+                  struct error *error)
+{
+    list_each (work, &commits->works) {
+        scoped(adopter) struct adopter adopter = {.commits = commits, .work = work, .error = error};
+        const char *root = root_after_landing(&adopter.arena, commits, work);
+        if (!root)
+            continue;
+        adopter.root = path_join(&adopter.arena, workspace->path, root);
+        if (adopt_one(&adopter) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool commits_await_adoption(int run_fd)
+{
+    scoped(arena) struct arena arena = {0};
+    struct strings names = {0};
+    if (staged_list(&arena, run_fd, ".", &names) < 0)
+        return true;
+    list_each (name, &names)
+        if (bundle_stem(&arena, *name) != *name && !workspace_has(run_fd, marker_of(&arena, *name)))
+            return true;
+    return false;
+}

@@ -1,0 +1,345 @@
+#include "changes/copy.h"
+
+#include "base/cpus.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "changes/files.h"
+#include "changes/modes.h"
+#include "changes/pairings.h"
+
+#include <stdatomic.h>
+
+enum {
+    FILES_BETWEEN_SIGNALS = 64,
+    FILES_WORTH_A_THREAD = 256,
+};
+
+/* A node of the host's, and whether the copy has it as it is. */
+struct entry {
+    struct node *node;
+    struct stamp copy;
+    bool current;
+    bool opened; /* a directory whose mode and times are to be set once it has been filled */
+};
+
+struct entries LIST(struct entry *);
+
+struct copier {
+    struct arena arena;
+    const struct copy_spec *spec;
+    int copy_fd;
+    struct pairings earlier;
+    struct entries all;
+    struct entries to_copy;
+    struct entries linked; /* files that have other names */
+    atomic_size_t next;    /* in `to_copy` */
+    atomic_int cause;      /* of the first failure there */
+    const struct node *_Atomic failed;
+    struct error *error;
+};
+
+static int fail_copy(struct copier *copier, const struct node *node)
+{
+    const int cause = errno;
+    const char *path = node_path(&copier->arena, node);
+    errno = cause;
+    return fail_system(copier->error, "cannot make the staged copy of %s in %s", path,
+                       copier->spec->folder);
+}
+
+static int open_folder(struct copier *copier, struct entry *folder)
+{
+    if (folder->opened)
+        return 0;
+    folder->opened = true;
+    folder->current = false;
+    const char *path = node_relative_path(&copier->arena, folder->node);
+    return text_equal(path, ".") ? mode_set(copier->copy_fd, S_IRWXU)
+                                 : fchmodat(copier->copy_fd, path, S_IRWXU, 0);
+}
+
+static int remove_child(struct copier *copier, struct entry *folder, const char *name)
+{
+    const char *path =
+        staged_path(&copier->arena, node_relative_path(&copier->arena, folder->node), name);
+    return open_folder(copier, folder) < 0 ? -1 : tree_remove(copier->copy_fd, path);
+}
+
+static struct entry *add_entry(struct copier *copier, struct node *node, const struct node *held)
+{
+    struct entry *entry = arena_new(&copier->arena, struct entry);
+    *entry = (struct entry){node, held ? held->stamp : (struct stamp){0},
+                            held && pairings_contain(&copier->earlier, &node->stamp, &held->stamp),
+                            false};
+    list_add(&copier->arena, &copier->all, entry);
+    return entry;
+}
+
+static int update_folder(struct copier *copier, struct entry *folder, const struct node *held);
+
+/* The copy's directories are real ones, so its paths lead through no link. */
+static int update_child(struct copier *copier, struct entry *folder, struct node *node,
+                        const struct node *held)
+{
+    struct entry *entry = add_entry(copier, node, held);
+    const bool stays = node_is_folder(node) ? node_is_folder(held) : entry->current;
+    if (!stays &&
+        (held ? remove_child(copier, folder, node->name) : open_folder(copier, folder)) < 0)
+        return fail_copy(copier, node);
+    if (!node_is_folder(node)) {
+        if (node->stamp.links > 1)
+            list_add(&copier->arena, &copier->linked, entry);
+        else if (!stays)
+            list_add(&copier->arena, &copier->to_copy, entry);
+        return 0;
+    }
+    entry->opened = !stays;
+    if (!stays && mkdirat(copier->copy_fd, node_relative_path(&copier->arena, node), S_IRWXU) < 0)
+        return fail_copy(copier, node);
+    return update_folder(copier, entry, stays ? held : NULL);
+}
+
+/* Recurses no deeper than STAGED_PATH_MAX allows, and holds no descriptor meanwhile. */
+static int update_folder(struct copier *copier, struct entry *folder, const struct node *held)
+{
+    const size_t longest = copier->spec->host->top.children->length + 1 + STAGED_PATH_MAX;
+    if (!folder->current && open_folder(copier, folder) < 0)
+        return fail_copy(copier, folder->node);
+    for (struct node_pairs pairs = {folder->node, held, .left = NULL}; node_pairs_next(&pairs);) {
+        struct node *node = pairs.left;
+        if (node && node->length > longest)
+            node->stamp.mode = 0;
+        if (node && node->stamp.mode && !node->shared) {
+            if (update_child(copier, folder, node, pairs.right) < 0)
+                return -1;
+        } else if (pairs.right && remove_child(copier, folder, pairs.right->name) < 0) {
+            return fail_copy(copier, folder->node);
+        }
+    }
+    return 0;
+}
+
+/* The copy is the caller's own, so it must refuse the writes that another user's file would. */
+static mode_t mode_for_caller(const struct copier *copier, const struct node *node,
+                              const char *path)
+{
+    const mode_t mode = node->stamp.mode & (ACCESSPERMS | S_ISVTX);
+    if (node->unreadable)
+        return 0;
+    if (node->stamp.owner == geteuid() ||
+        faccessat(copier->spec->host_fd, path, W_OK, AT_EACCESS) == 0)
+        return mode;
+    return mode & ~(mode_t)S_IWUSR;
+}
+
+static int copy_file(const struct copier *copier, struct entry *entry)
+{
+    scoped(arena) struct arena arena = {0};
+    struct node *node = entry->node;
+    const char *path = node_relative_path(&arena, node);
+    int result = staged_clone(copier->spec->host_fd, path, copier->copy_fd, path, O_EXCL);
+    if (result < 0 && errno == EACCES)
+        result = file_create(copier->copy_fd, path, "", 0, 0);
+    else if (result < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+        return (int)(node->stamp.mode = 0);
+    else if (result == 0 && S_ISREG(node->stamp.mode) && node->stamp.owner != geteuid())
+        result = fchmodat(copier->copy_fd, path, mode_for_caller(copier, node, path), 0);
+    return result < 0 ? -1 : stamp_read(copier->copy_fd, path, &entry->copy);
+}
+
+/* Each thread takes many neighbours at once, since they would wait for one directory's lock. */
+static bool copy_some(struct copier *copier)
+{
+    const size_t start = atomic_fetch_add(&copier->next, FILES_BETWEEN_SIGNALS);
+    for (size_t at = start; at < start + FILES_BETWEEN_SIGNALS; at++) {
+        if (at >= copier->to_copy.count || copier->failed)
+            return false;
+        if (copy_file(copier, copier->to_copy.items[at]) < 0) {
+            copier->cause = errno;
+            copier->failed = copier->to_copy.items[at]->node;
+        }
+    }
+    return true;
+}
+
+static void *copy_all(void *copier)
+{
+    while (copy_some(copier))
+        continue;
+    return NULL;
+}
+
+static int copy_files(struct copier *copier)
+{
+    struct supervisor *supervisor = copier->spec->supervisor;
+    pthread_t thread;
+    const bool shared = copier->to_copy.count >= FILES_WORTH_A_THREAD &&
+                        thread_start_elsewhere(&thread, copy_all, copier) == 0;
+    bool cut_short = false;
+    while (!cut_short && copy_some(copier)) {
+        supervisor->last_activity = clock_seconds();
+        supervisor_check_signals(supervisor);
+        supervisor_check_time(supervisor);
+        cut_short = findings_cut_short(&supervisor->findings);
+    }
+    copier->next = copier->to_copy.count;
+    if (shared)
+        pthread_join(thread, NULL);
+    if (cut_short)
+        *copier->error = *findings_verdict(&supervisor->findings);
+    errno = copier->cause;
+    return copier->failed ? fail_copy(copier, copier->failed) : -cut_short;
+}
+
+/* Of one inode's names, those that the copy has come first. */
+static int compare_linked(const void *left, const void *right)
+{
+    const struct entry *first = *(struct entry *const *)left;
+    const struct entry *second = *(struct entry *const *)right;
+    const int order = stamps_compare_files(&first->node->stamp, &second->node->stamp);
+    return order ? order : second->current - first->current;
+}
+
+static bool starts_group(const struct entries *linked, struct entry *const *entry)
+{
+    return entry == linked->items ||
+           !stamps_same_file(&entry[-1]->node->stamp, &entry[0]->node->stamp);
+}
+
+/* A new link changes the inode's time, so all of its names get their stamps anew. */
+static int link_files(struct copier *copier)
+{
+    const struct entries *linked = &copier->linked;
+    const struct entry *first = NULL;
+    bool any = false;
+    list_each (each, linked) {
+        struct node *node = (*each)->node;
+        first = starts_group(linked, each) ? *each : first;
+        if (!first || first == *each || (*each)->current)
+            continue;
+        any = true;
+        if (!first->node->stamp.mode)
+            node->stamp.mode = 0;
+        else if (linkat(copier->copy_fd, node_relative_path(&copier->arena, first->node),
+                        copier->copy_fd, node_relative_path(&copier->arena, node), 0) < 0)
+            return fail_copy(copier, node);
+    }
+    list_each (each, linked) {
+        const struct node *node = (*each)->node;
+        if (any && node->stamp.mode &&
+            stamp_read(copier->copy_fd, node_relative_path(&copier->arena, node), &(*each)->copy) <
+                0)
+            return fail_copy(copier, node);
+    }
+    return 0;
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const uintptr_t first = (uintptr_t)(*(struct entry *const *)left)->node;
+    const uintptr_t second = (uintptr_t)(*(struct entry *const *)right)->node;
+    return (first > second) - (first < second);
+}
+
+static int add_stand_in(struct copier *copier, const struct entries *folders, const char *path)
+{
+    const struct copy_spec *spec = copier->spec;
+    const struct entry *key = &(struct entry){
+        .node = node_find(spec->host->top.children, path_parent(&copier->arena, path))};
+    struct entry **folder =
+        bsearch(&key, folders->items, folders->count, sizeof key, compare_nodes);
+    struct stat status;
+    if (!folder || staged_status(spec->host_fd, path, &status) < 0)
+        return 0;
+    if (remove_child(copier, *folder, path_name(path)) < 0 ||
+        (status.st_mode && (S_ISDIR(status.st_mode) ? mkdirat(copier->copy_fd, path, S_IRWXU)
+                                                    : mknodat(copier->copy_fd, path,
+                                                              S_IFREG | S_IRUSR | S_IWUSR, 0)) < 0))
+        return fail_copy(copier, (*folder)->node);
+    return 0;
+}
+
+/* Build tools go by the times. */
+static int close_folder(struct copier *copier, struct entry *folder)
+{
+    const struct node *node = folder->node;
+    const char *path = node_relative_path(&copier->arena, node);
+    scoped(fd) int from = open_beneath(copier->spec->host_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    scoped(fd) int to = open_beneath(copier->copy_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    const struct timespec time = {node->stamp.modified / 1000000000,
+                                  node->stamp.modified % 1000000000};
+    if (to < 0 || attributes_copy(from, to) < 0 ||
+        fchmod(to, mode_for_caller(copier, node, path)) < 0 ||
+        (futimens(to, (struct timespec[]){time, time}) < 0 && errno != EINVAL) ||
+        stamp_read(copier->copy_fd, path, &folder->copy) < 0)
+        return fail_copy(copier, node);
+    return 0;
+}
+
+static int close_folders(struct copier *copier)
+{
+    struct entries folders = {0};
+    list_each (each, &copier->all)
+        if (node_is_folder((*each)->node))
+            list_add(&copier->arena, &folders, *each);
+    list_sort(&folders, compare_nodes);
+    list_each (path, copier->spec->hidden)
+        if (add_stand_in(copier, &folders, *path) < 0)
+            return -1;
+    for (size_t i = copier->all.count; i-- > 0;)
+        if (copier->all.items[i]->opened && close_folder(copier, copier->all.items[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static void take_stamps(struct copier *copier)
+{
+    struct pairings pairings = {0};
+    list_each (each, &copier->all) {
+        struct node *node = (*each)->node;
+        if (!node->stamp.mode)
+            continue;
+        pairings_add(&copier->arena, &pairings, &node->stamp, &(*each)->copy);
+        node->stamp = (*each)->copy;
+        node->unreadable = !S_ISLNK(node->stamp.mode) && !(node->stamp.mode & S_IRUSR);
+        if (!(*each)->current && node_is_file(node))
+            tree_note_time(copier->spec->host, node->stamp.changed);
+    }
+    pairings_write(copier->spec->folder, &pairings);
+}
+
+static int update(struct copier *copier, const char *path)
+{
+    const struct copy_spec *spec = copier->spec;
+    scoped(tree) struct tree *held = tree_scan_folder(path, spec->hidden, true, copier->error);
+    if (!held)
+        return -1;
+    tree_close(held);
+    pairings_read(&copier->arena, spec->folder, &copier->earlier);
+    /* What is copied from now on is no older than its stamp, and a later write will show. */
+    tree_settle(spec->host);
+    if (update_folder(copier, add_entry(copier, spec->host->top.children, held->top.children),
+                      held->top.children) < 0)
+        return -1;
+    list_sort(&copier->linked, compare_linked);
+    list_each (each, &copier->linked)
+        if (!(*each)->current && starts_group(&copier->linked, each))
+            list_add(&copier->arena, &copier->to_copy, *each);
+    if (copy_files(copier) < 0 || link_files(copier) < 0 || close_folders(copier) < 0)
+        return -1;
+    take_stamps(copier);
+    return 0;
+}
+
+int copy_update(const struct copy_spec *spec, struct error *error)
+{
+    struct copier copier = {.spec = spec, .error = error};
+    const char *path = path_join(&copier.arena, spec->folder, STAGED_COPY);
+    scoped(fd) int copy_fd = copier.copy_fd = folder_open_created(AT_FDCWD, path);
+    const int result =
+        copy_fd < 0 ? fail_system(error, "cannot create %s", path) : update(&copier, path);
+    arena_release(&copier.arena);
+    return result;
+}

@@ -1,0 +1,278 @@
+#include "changes/drafts.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "changes/moves.h"
+#include "changes/workspace.h"
+#include "git/worktree.h"
+
+enum {
+    TOKEN_BYTES = 6,
+    SYNCED_SINGLY_MAX = 200, /* beyond that, syncing the file system is quicker */
+};
+
+#define fail_conflict(error, ...) fail(error, REASON_APPLY_CONFLICT, __VA_ARGS__)
+
+struct planner {
+    struct journal *journal;
+    struct strings vacated; /* by the moves; sorted */
+    struct strings moved;   /* those, and the places that they take */
+};
+
+/* Whether the change takes away all that is at or below `path`. */
+static bool is_cleared(const struct planner *planner, const char *path)
+{
+    scoped(arena) struct arena arena = {0};
+    const int root_fd = planner->journal->workspace_fd;
+    const struct staged_file *file = staged_find(&planner->journal->files, path);
+    struct strings names = {0};
+    struct stat status;
+    if (paths_find_around(&planner->vacated, path))
+        return true;
+    if (staged_status(root_fd, path, &status) < 0)
+        return false;
+    if (!S_ISDIR(status.st_mode))
+        return !status.st_mode || (file && file->before.mode);
+    if (staged_list(&arena, root_fd, path, &names) < 0)
+        return false;
+    list_each (name, &names)
+        if (!is_cleared(planner, path_join(&arena, path, *name)))
+            return false;
+    return true;
+}
+
+static int check_way(const struct planner *planner, const char *path, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const size_t start =
+        folder_length(staged_nearest_folder(&arena, planner->journal->workspace_fd, path));
+    const char *first = arena_bytes(&arena, path, start + 1 + strcspn(path + start + 1, "/"));
+    if (is_cleared(planner, first))
+        return 0;
+    return fail_conflict(error, "%s on the host is in the way of the new file %s", first, path);
+}
+
+static int check(const struct planner *planner, struct error *error)
+{
+    const struct journal *journal = planner->journal;
+    list_each (file, &journal->files) {
+        if (file->before.mode && !staged_matches(journal->workspace_fd, file->path, &file->before))
+            return fail_conflict(error, "%s has changed on the host, or cannot be read",
+                                 file->path);
+        if (!file->before.mode && check_way(planner, file->path, error) < 0)
+            return -1;
+    }
+    list_each (move, &journal->moves)
+        if (check_way(planner, move->to, error) < 0)
+            return -1;
+    return 0;
+}
+
+static const char *anchor_of(const struct planner *planner, const char *path)
+{
+    struct journal *journal = planner->journal;
+    const char *anchor = staged_nearest_folder(&journal->arena, journal->workspace_fd, path);
+    for (const char *above = anchor; !text_equal(above, ".");) {
+        const bool replaced =
+            staged_find(&journal->files, above) || paths_contain(&planner->moved, above);
+        above = path_parent(&journal->arena, above);
+        anchor = replaced ? above : anchor;
+    }
+    return anchor;
+}
+
+static bool may_write(const struct journal *journal, const char *path)
+{
+    return faccessat(journal->workspace_fd, path, W_OK, AT_EACCESS) == 0;
+}
+
+/* A new inode needs a directory that takes writes, and would take another user's file from them. */
+static bool is_overwritten(const struct planner *planner, const struct step *step,
+                           const struct stat *old)
+{
+    struct journal *journal = planner->journal;
+    const char *path = step->file->path;
+    if (!S_ISREG(old->st_mode) || !step->file->before.mode || !step->file->after.mode ||
+        step->file->after.mode == FILE_LINK || paths_find_around(&planner->moved, path))
+        return false;
+    return !may_write(journal, step->anchor) ||
+           (geteuid() != 0 && old->st_uid != geteuid() && may_write(journal, path));
+}
+
+/* A reversal removes only the folders that the landing made, and gives back old permissions. */
+static void plan_step(const struct planner *planner, struct step *step)
+{
+    const struct journal *journal = planner->journal;
+    struct stat old;
+    staged_status(journal->workspace_fd, step->file->path, &old);
+    step->kept = step->anchor;
+    step->anchor = anchor_of(planner, step->file->path);
+    step->in_place = is_overwritten(planner, step, &old);
+    if (journal->marking != MARK_REVERSED && step->file->before.mode && S_ISREG(old.st_mode))
+        step->permissions = old.st_mode & ACCESSPERMS;
+}
+
+static void plan_move(const struct planner *planner, struct move_step *step)
+{
+    struct journal *journal = planner->journal;
+    struct arena *arena = &journal->arena;
+    const struct staged_move *move = step->move;
+    struct stat status;
+    staged_status(journal->workspace_fd, move->from, &status);
+    step->inode = status.st_ino;
+    step->anchor = anchor_of(planner, move->from);
+    step->to_anchor = anchor_of(planner, move->to);
+    if (S_ISREG(status.st_mode) && text_equal(path_name(move->from), ".git") &&
+        !move_sets_aside(move))
+        step->git_folder = git_submodule_find(
+            arena, path_parent(arena, path_join(arena, journal->workspace, move->from)));
+}
+
+int drafts_plan(struct journal *journal, struct error *error)
+{
+    struct arena *arena = &journal->arena;
+    struct planner planner = {.journal = journal};
+    char token[2 * TOKEN_BYTES + 1];
+    list_each (move, &journal->moves) {
+        list_add(arena, &planner.vacated, move->from);
+        list_add(arena, &planner.moved, move->from);
+        list_add(arena, &planner.moved, move->to);
+    }
+    paths_sort_unique(&planner.moved);
+    if (check(&planner, error) < 0)
+        return -1;
+    if (random_hex(token, TOKEN_BYTES) < 0)
+        return fail_system(error, "cannot name the drafts");
+    journal->token = arena_text(arena, token);
+    journal_start_steps(journal);
+    list_each (step, &journal->steps)
+        plan_step(&planner, step);
+    list_each (step, &journal->move_steps)
+        plan_move(&planner, step);
+    return 0;
+}
+
+static mode_t with_mode(mode_t permissions, enum file_mode mode)
+{
+    const mode_t readable = permissions & (S_IRUSR | S_IRGRP | S_IROTH);
+    if ((mode == FILE_EXECUTABLE) == ((permissions & S_IXUSR) != 0))
+        return permissions;
+    return mode == FILE_EXECUTABLE ? permissions | S_IXUSR | readable >> 2
+                                   : permissions & DEFFILEMODE;
+}
+
+/* A changed file keeps its ACL and other attributes, and its owner as far as the caller may say. */
+static int inherit(int fd, int old_fd)
+{
+    struct stat old;
+    if (fstat(old_fd, &old) < 0 ||
+        (fchown(fd, old.st_uid, old.st_gid) < 0 && fchown(fd, (uid_t)-1, old.st_gid) < 0 &&
+         errno != EPERM && errno != EINVAL))
+        return -1;
+    return attributes_copy(old_fd, fd);
+}
+
+static int write_patched(const struct journal *journal, const struct step *step, int source_fd,
+                         int draft_fd, const char *draft)
+{
+    const struct staged_file *file = step->file;
+    scoped(buffer) struct buffer bytes = {0};
+    struct file_version found;
+    if (staged_read(source_fd, file->path, &bytes, &found) < 0)
+        return -1;
+    errno = ESTALE;
+    if (!file_version_equal(&found, &file->after))
+        return -1;
+    if (found.mode == FILE_LINK)
+        return staged_write(draft_fd, draft, FILE_LINK, &bytes);
+
+    struct stat old = {0};
+    const bool replaces = file->before.mode && file->before.mode != FILE_LINK;
+    scoped(fd) int old_fd = replaces ? open_regular(journal->workspace_fd, file->path) : -1;
+    if (replaces && (old_fd < 0 || fstat(old_fd, &old) < 0))
+        return -1;
+    const mode_t kept = step->permissions ? step->permissions : old.st_mode & ACCESSPERMS;
+    scoped(fd) int fd = open_beneath(draft_fd, draft, O_WRONLY | O_CREAT | O_EXCL,
+                                     kept ? S_IRUSR | S_IWUSR : with_mode(DEFFILEMODE, found.mode));
+    if (fd < 0 || (replaces && inherit(fd, old_fd) < 0) ||
+        fd_write_all(fd, bytes.data, bytes.size) < 0 ||
+        (kept && fchmod(fd, with_mode(kept, found.mode)) < 0))
+        return -1;
+    return close(fd_take(&fd));
+}
+
+static int write_draft(struct journal *journal, const struct step *step, int source_fd)
+{
+    const struct staged_file *file = step->file;
+    const int fd = step->in_place ? journal->fd : journal->workspace_fd;
+    const char *draft = journal_spare_path(journal, step, "new");
+    const char *old = journal_spare_path(journal, step, "old");
+    if ((file->outside_patch ? staged_clone(source_fd, file->path, fd, draft, O_EXCL)
+                             : write_patched(journal, step, source_fd, fd, draft)) < 0 ||
+        (step->in_place && staged_clone(journal->workspace_fd, file->path, fd, old, O_EXCL) < 0))
+        return -1;
+    if (journal->rehearsal || (!step->in_place && journal->steps.count > SYNCED_SINGLY_MAX))
+        return 0;
+    return step->in_place && workspace_sync(fd, old, false) < 0 ? -1
+                                                                : workspace_sync(fd, draft, false);
+}
+
+int drafts_write(struct journal *journal, int source_fd, struct error *error)
+{
+    const int root_fd = journal->workspace_fd;
+    dev_t synced = 0;
+    list_each (step, &journal->steps)
+        if (step->file->after.mode && write_draft(journal, step, source_fd) < 0)
+            return fail_system(error, "cannot write %s", step->file->path);
+    list_each (step, &journal->steps) {
+        struct stat status;
+        if (journal->rehearsal || journal->steps.count <= SYNCED_SINGLY_MAX)
+            break;
+        if (staged_status(root_fd, step->anchor, &status) < 0 ||
+            (status.st_dev != synced && workspace_sync(root_fd, step->anchor, true) < 0))
+            return fail_system(error, "cannot sync %s", step->anchor);
+        synced = status.st_dev;
+    }
+    return drafts_sync_folders(journal) < 0 ? fail_system(error, "cannot sync the workspace") : 0;
+}
+
+int drafts_remove(struct journal *journal)
+{
+    list_each (step, &journal->steps) {
+        const int fd = step->in_place ? journal->fd : journal->workspace_fd;
+        if (workspace_remove(fd, journal_spare_path(journal, step, "new"), 0) < 0 ||
+            (step->in_place &&
+             workspace_remove(fd, journal_spare_path(journal, step, "old"), 0) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static void add_folders(struct arena *arena, struct strings *folders, const char *path,
+                        const char *anchor)
+{
+    do
+        list_add(arena, folders, path = path_parent(arena, path));
+    while (!text_equal(path, anchor) && !text_equal(path, "."));
+}
+
+int drafts_sync_folders(struct journal *journal)
+{
+    scoped(arena) struct arena arena = {0};
+    struct strings folders = {0};
+    if (journal->rehearsal)
+        return 0;
+    list_each (step, &journal->steps)
+        add_folders(&arena, &folders, step->file->path, step->anchor);
+    list_each (step, &journal->move_steps) {
+        add_folders(&arena, &folders, step->move->from, step->anchor);
+        add_folders(&arena, &folders, step->move->to, step->to_anchor);
+    }
+    paths_sort_unique(&folders);
+    list_each (folder, &folders)
+        if (workspace_sync(journal->workspace_fd, *folder, false) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* The part of a landing that changes none of the host's files: checking, planning and drafts. */
+#pragma once
+
+#include "base/error.h"
+#include "changes/journal.h"
+
+/*
+ * Gives the journal's files and moves their steps. It is apply_conflict unless each file is its
+ * `before` version, and nothing is in the way of what is new.
+ */
+int drafts_plan(struct journal *journal, struct error *error);
+/* Writes each new version beside its place, and syncs it. */
+int drafts_write(struct journal *journal, int source_fd, struct error *error);
+/* -1 with errno set. */
+int drafts_remove(struct journal *journal);
+/* Each directory in which an entry comes or goes. -1 with errno set. */
+int drafts_sync_folders(struct journal *journal);

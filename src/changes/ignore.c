@@ -1,0 +1,372 @@
+#include "changes/ignore.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/files.h"
+#include "git/runner.h"
+#include "git/worktree.h"
+
+#define IGNORE_FILE ".gitignore"
+
+enum {
+    PATTERN_BYTES_MAX = 16 << 20,
+    INDEX_BYTES_MAX = 1 << 30,
+    REPLY_FIELDS = 4, /* source, line, pattern and path */
+};
+
+struct repository {
+    const char *root; /* on the host; NULL for one that the run made */
+    bool exists;
+    struct git_exclusions exclusions;
+    struct strings *tracked_at_end; /* NULL until it is needed */
+};
+
+/* One working tree, on one side. Its patterns lie in a numbered directory of git's own tree. */
+struct rules {
+    struct repository *repository;
+    const char *root;   /* from the workspace; "" for the one that holds the workspace */
+    const char *prefix; /* the workspace, from that one's root; else "." */
+    unsigned number;
+    bool has_patterns;
+};
+
+/* A directory on the way to the path that was last asked about. */
+struct level {
+    const char *path;
+    struct rules *rules; /* for what it holds */
+    bool loaded;
+    size_t ignored; /* as ignorer_ask gives it, for what it holds */
+};
+
+struct ignorer {
+    struct arena arena;
+    struct ignore_spec spec;
+    struct LIST(struct repository *) repositories;
+    struct LIST(struct level) levels[2];
+    unsigned rules_count;
+    struct git_scratch *scratch; /* NULL while there is no pattern */
+    struct git_process gits[2];  /* the second ignores case */
+};
+
+struct ignorer *ignorer_new(const struct ignore_spec *spec)
+{
+    struct ignorer *ignorer = must_realloc(NULL, sizeof *ignorer);
+    *ignorer = (struct ignorer){.spec = *spec};
+    return ignorer;
+}
+
+void ignorer_release(struct ignorer **ignorer)
+{
+    for (size_t i = 0; i < COUNT((*ignorer)->gits); i++)
+        git_process_release(&(*ignorer)->gits[i]);
+    git_scratch_release(&(*ignorer)->scratch);
+    arena_release(&(*ignorer)->arena);
+    free(*ignorer);
+}
+
+static struct repository *repository_at(struct ignorer *ignorer, const char *root)
+{
+    list_each (known, &ignorer->repositories)
+        if (text_equal((*known)->root, root))
+            return *known;
+    struct repository *repository = arena_new(&ignorer->arena, struct repository);
+    repository->root = root;
+    repository->exists = git_exclusions_read(&ignorer->arena, root, ignorer->spec.plan->home,
+                                             &repository->exclusions);
+    list_add(&ignorer->arena, &ignorer->repositories, repository);
+    return repository;
+}
+
+static struct rules *rules_new(struct ignorer *ignorer, struct repository *repository,
+                               const char *root, const char *prefix)
+{
+    struct rules rules = {repository, root, prefix, ignorer->rules_count++, false};
+    return arena_copy(&ignorer->arena, rules);
+}
+
+/* The path as the working tree's git knows it. */
+static const char *path_in(struct arena *arena, const struct rules *rules, const char *path)
+{
+    if (*rules->root)
+        return path_relative(path, rules->root);
+    return text_equal(path, ".") ? rules->prefix : staged_path(arena, rules->prefix, path);
+}
+
+/* What the run did not change is read on the host, where it is even if it was not copied. */
+static int root_of(const struct ignorer *ignorer, enum side side, const char *path)
+{
+    const struct ignore_spec *spec = &ignorer->spec;
+    return side == AFTER && difference_at(spec->differences, path) ? spec->run_fd : spec->host_fd;
+}
+
+static bool has_pattern(const char *text)
+{
+    for (; *(text += strspn(text, "\n")); text += strcspn(text, "\n"))
+        if (*text != '#')
+            return true;
+    return false;
+}
+
+/*
+ * Git, too, passes over a file that is a link or cannot be read. The last pattern that fits
+ * decides, so those that git ranks below a root's .gitignore go before its own.
+ */
+static int copy_patterns(struct ignorer *ignorer, struct rules *rules, const char *folder,
+                         int dir_fd, const char *file, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    scoped(buffer) struct buffer own = {0};
+    scoped(buffer) struct buffer text = {0};
+    if (text_equal(folder, ".") && rules->repository->exists)
+        buffer_append_text(&text, rules->repository->exclusions.patterns);
+    if (file_read_regular(dir_fd, file, PATTERN_BYTES_MAX, &own) == 0)
+        buffer_append_text(&text,
+                           buffer_text(&own) + utf8_mark_length(buffer_text(&own), own.size));
+    if (!has_pattern(buffer_text(&text)))
+        return 0;
+    rules->has_patterns = true;
+    if (!ignorer->scratch &&
+        !(ignorer->scratch = git_scratch_open(ignorer->spec.plan->scratch, false, error)))
+        return -1;
+    const char *path = arena_printf(&arena, "%u/%s/" IGNORE_FILE, rules->number, folder);
+    /* It may be there from an earlier visit, or a directory may have had its name. */
+    if (staged_write(ignorer->scratch->tree_fd, path, FILE_PLAIN, &text) < 0 && errno != EEXIST &&
+        errno != ENOTDIR)
+        return fail_system(error, "cannot write %s in %s", path, ignorer->scratch->folder);
+    return 0;
+}
+
+/* Git remembers a directory's patterns, so they are in place before the first question below it. */
+static int load_patterns(struct ignorer *ignorer, enum side side, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *workspace = ignorer->spec.plan->workspace;
+    list_each (level, &ignorer->levels[side]) {
+        struct rules *rules = level->rules;
+        if (level->loaded || level->ignored)
+            continue;
+        level->loaded = true;
+        const char *file = staged_path(&arena, level->path, IGNORE_FILE);
+        if (copy_patterns(ignorer, rules, path_in(&arena, rules, level->path),
+                          root_of(ignorer, side, file), file, error) < 0)
+            return -1;
+        for (const char *above = workspace;
+             level == ignorer->levels[side].items && path_below(above, rules->repository->root);) {
+            above = path_parent(&arena, above);
+            if (copy_patterns(ignorer, rules, path_relative(above, rules->repository->root),
+                              AT_FDCWD, path_join(&arena, above, IGNORE_FILE), error) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static bool holds(const struct strings *sorted, const char *path, bool is_folder)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *start = is_folder ? arena_printf(&arena, "%s/", path) : path;
+    size_t low = 0;
+    for (size_t high = sorted->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(sorted->items[middle], start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const char *found = low < sorted->count ? sorted->items[low] : "";
+    return is_folder ? text_starts(found, start) : text_equal(found, path);
+}
+
+static int open_runs_index(struct ignorer *ignorer, const struct rules *rules)
+{
+    const struct git_plan *git = ignorer->spec.git;
+    struct arena *arena = &ignorer->arena;
+    for (size_t i = 0; git && i < git->repositories.count; i++) {
+        const struct git_repository *planned = git->repositories.items[i];
+        if (text_equal(planned->layout.folder, rules->repository->exclusions.git_folder))
+            return open_regular(AT_FDCWD, path_join(arena, planned->private_folder, "index"));
+    }
+    return open_regular(ignorer->spec.run_fd,
+                        staged_path(arena, *rules->root ? rules->root : ".", ".git/index"));
+}
+
+/* For `git add --force`. An index that the run has left alone or has damaged adds nothing. */
+static const struct strings *tracked_at_end(struct ignorer *ignorer, const struct rules *rules)
+{
+    struct repository *repository = rules->repository;
+    if (repository->tracked_at_end)
+        return repository->tracked_at_end;
+    struct strings *tracked = repository->tracked_at_end =
+        arena_new(&ignorer->arena, struct strings);
+
+    struct error ignored;
+    struct stat status;
+    scoped(buffer) struct buffer index = {0};
+    scoped(buffer) struct buffer names = {0};
+    scoped(fd) int fd = repository->root ? open_runs_index(ignorer, rules) : -1;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_size > INDEX_BYTES_MAX ||
+        !memcmp(&status.st_mtim, &repository->exclusions.index_modified, sizeof status.st_mtim) ||
+        fd_read_all(fd, INDEX_BYTES_MAX, &index) < 0)
+        return tracked;
+    scoped(git_scratch) struct git_scratch *scratch =
+        git_scratch_open(ignorer->spec.plan->scratch, repository->exclusions.sha256_ids, &ignored);
+    const struct git_call call = {WORDS("ls-files", "-z"), .scratch = scratch};
+    if (!scratch || staged_write(scratch->fd, "git/index", FILE_PLAIN, &index) < 0 ||
+        git_call_run(&call, NULL, &names, &ignored) < 0)
+        return tracked;
+    const char *copy = arena_bytes(&ignorer->arena, buffer_text(&names), names.size);
+    for (const char *name = copy; name < copy + names.size; name += strlen(name) + 1)
+        list_add(&ignorer->arena, tracked, name);
+    return tracked;
+}
+
+/* The reply's pattern is empty if none matches, and starts with "!" if that one takes it back. */
+static int read_reply(const struct git_process *git)
+{
+    char bytes[PATH_MAX];
+    int first = -1;
+    for (int field = 0; field < REPLY_FIELDS;) {
+        const ssize_t size = TEMP_FAILURE_RETRY(read(git->socket, bytes, sizeof bytes));
+        if (size <= 0)
+            return -1;
+        for (ssize_t i = 0; i < size; field += !bytes[i++])
+            if (field == 2 && first < 0)
+                first = (unsigned char)bytes[i];
+    }
+    return first && first != '!';
+}
+
+static int ask_git(struct ignorer *ignorer, const struct rules *rules, const char *question,
+                   struct error *error)
+{
+    const bool ignore_case = rules->repository->exclusions.ignore_case;
+    struct git_process *git = &ignorer->gits[ignore_case];
+    const struct git_call call = {
+        WORDS("-c", ignore_case ? "core.ignoreCase=true" : "core.ignoreCase=false", "check-ignore",
+              "--no-index", "--stdin", "-z", "--verbose", "--non-matching"),
+        .scratch = ignorer->scratch};
+    if (!git->pid && git_process_start(&call, git, error) < 0)
+        return -1;
+    const int matched =
+        git_process_send(git, question, strlen(question) + 1) ? read_reply(git) : -1;
+    if (matched >= 0 || git_process_wait(git, error) < 0)
+        return matched;
+    return fail(error, REASON_LAUNCHER_ERROR, "git gave no answer about %s", question);
+}
+
+/* 1, 0 or -1, for a path in the innermost level. */
+static int is_ignored(struct ignorer *ignorer, enum side side, const char *path, bool is_folder,
+                      struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct rules *rules = ignorer->levels[side].items[ignorer->levels[side].count - 1].rules;
+    const char *inner = path_in(&arena, rules, path);
+    const struct strings *tracked = &rules->repository->exclusions.tracked;
+    /* The index lists a submodule as it does a file. */
+    if (holds(tracked, inner, false) || (is_folder && holds(tracked, inner, true)))
+        return 0;
+    if (load_patterns(ignorer, side, error) < 0)
+        return -1;
+    /* A question about a directory has git read that one's patterns too. */
+    const char *own = staged_path(&arena, path, IGNORE_FILE);
+    if (is_folder && rules->has_patterns &&
+        copy_patterns(ignorer, rules, inner, root_of(ignorer, side, own), own, error) < 0)
+        return -1;
+    if (!rules->has_patterns)
+        return 0;
+    const char *question = arena_printf(&arena, "%u/%s", rules->number, inner);
+    int matched =
+        ask_git(ignorer, rules, is_folder ? path_join(&arena, question, "") : question, error);
+    /* With the slash, a pattern for all that the directory holds matches too. So git must see it.
+     */
+    if (matched > 0 && is_folder) {
+        scoped(fd) int fd = folder_open_created(ignorer->scratch->tree_fd, question);
+        matched = fd < 0 ? 0 : ask_git(ignorer, rules, question, error);
+    }
+    if (matched <= 0 || side == BEFORE)
+        return matched;
+    return !holds(tracked_at_end(ignorer, rules), inner, is_folder);
+}
+
+/* The directory that had this `.git` before the run, or NULL if the run made it. */
+static const char *origin_of(struct ignorer *ignorer, const struct difference *dot_git)
+{
+    const struct difference *origin =
+        difference_of_file(ignorer->spec.differences, BEFORE, &dot_git->after->stamp);
+    return origin ? path_parent(&ignorer->arena, origin->path) : NULL;
+}
+
+/*
+ * The repository whose working tree starts at a directory, or NULL. Below an ignored directory one
+ * counts only if the run left it in its place: otherwise `rm -r build` would delete a clone in it.
+ */
+static struct repository *repository_of(struct ignorer *ignorer, enum side side, const char *folder,
+                                        bool ignored)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *path = path_join(&arena, folder, ".git");
+    const struct difference *dot_git = difference_at(ignorer->spec.differences, path);
+    const bool in_place = !dot_git || (dot_git->before && dot_git->after);
+    struct stat status;
+    if ((ignored && !in_place) || staged_status(root_of(ignorer, side, path), path, &status) < 0 ||
+        !status.st_mode)
+        return NULL;
+    const char *origin = folder;
+    if (side == AFTER && !in_place)
+        origin = dot_git->after ? origin_of(ignorer, dot_git) : NULL;
+    struct repository *repository = repository_at(
+        ignorer, origin ? path_join(&ignorer->arena, ignorer->spec.plan->workspace, origin) : NULL);
+    return repository->exists ? repository : NULL;
+}
+
+/* A repository above the workspace decides nothing unless the run could see it. */
+static void enter_workspace(struct ignorer *ignorer, enum side side)
+{
+    const struct ignore_spec *spec = &ignorer->spec;
+    const char *root = spec->git && spec->git->root ? spec->git->root : spec->plan->workspace;
+    struct rules *rules = rules_new(ignorer, repository_at(ignorer, root), "",
+                                    path_relative(spec->plan->workspace, root));
+    list_add(&ignorer->arena, &ignorer->levels[side], (struct level){".", rules, .loaded = false});
+}
+
+static int enter(struct ignorer *ignorer, enum side side, const char *folder, struct error *error)
+{
+    const struct level *outer = &ignorer->levels[side].items[ignorer->levels[side].count - 1];
+    struct level level = {folder, outer->rules, .ignored = outer->ignored};
+    const int ignored = level.ignored ? 0 : is_ignored(ignorer, side, folder, true, error);
+    if (ignored < 0)
+        return -1;
+    if (ignored)
+        level.ignored = strlen(folder);
+    struct repository *repository = repository_of(ignorer, side, folder, level.ignored);
+    if (repository)
+        level =
+            (struct level){folder, rules_new(ignorer, repository, folder, "."), .loaded = false};
+    list_add(&ignorer->arena, &ignorer->levels[side], level);
+    return 0;
+}
+
+ptrdiff_t ignorer_ask(struct ignorer *ignorer, enum side side, const char *path, bool is_folder,
+                      struct error *error)
+{
+    __typeof__(ignorer->levels[0]) *levels = &ignorer->levels[side];
+    if (!levels->count)
+        enter_workspace(ignorer, side);
+    while (levels->count > 1 && !path_below(path, levels->items[levels->count - 1].path))
+        levels->count--;
+    size_t at = levels->count > 1 ? strlen(levels->items[levels->count - 1].path) + 1 : 0;
+    for (;; at++) {
+        at += strcspn(path + at, "/");
+        if (!path[at] && !is_folder)
+            break;
+        if (enter(ignorer, side, arena_bytes(&ignorer->arena, path, at), error) < 0)
+            return -1;
+        if (!path[at])
+            return (ptrdiff_t)levels->items[levels->count - 1].ignored;
+    }
+    if (levels->items[levels->count - 1].ignored)
+        return (ptrdiff_t)levels->items[levels->count - 1].ignored;
+    const int ignored = is_ignored(ignorer, side, path, false, error);
+    return ignored > 0 ? (ptrdiff_t)at : ignored;
+}

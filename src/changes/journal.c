@@ -1,0 +1,216 @@
+#include "changes/journal.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void journal_release(struct journal *journal)
+{
+    arena_release(&journal->arena);
+}
+
+const char *journal_spare_path(struct journal *journal, const struct step *step, const char *suffix)
+{
+    return staged_path(&journal->arena, step->in_place ? "." : step->anchor,
+                       arena_printf(&journal->arena, ".tallybox-%s-%td.%s", journal->token,
+                                    step - journal->steps.items, suffix));
+}
+
+const char *journal_transit_path(struct journal *journal, const struct move_step *step)
+{
+    return staged_path(&journal->arena, step->anchor,
+                       arena_printf(&journal->arena, ".tallybox-%s-%td.moved", journal->token,
+                                    step - journal->move_steps.items));
+}
+
+int journal_set_phase(struct journal *journal, const char *phase)
+{
+    if (renameat(journal->fd, journal->phase, journal->fd, phase) < 0)
+        return -1;
+    journal->phase = phase;
+    return fsync(journal->fd);
+}
+
+size_t folder_length(const char *folder)
+{
+    return text_equal(folder, ".") ? 0 : strlen(folder);
+}
+
+static const char *prefix_of(struct arena *arena, const char *path, const cJSON *json,
+                             const char *key)
+{
+    uint64_t length = 0;
+    json_get_count(json, key, &length);
+    return length && length < strlen(path) && path[length] == '/' ? arena_bytes(arena, path, length)
+                                                                  : ".";
+}
+
+/* Folders are given by their lengths, since a path need not be UTF-8. */
+static void add_steps(cJSON *json, const struct journal *journal, bool all)
+{
+    cJSON *steps = json_add_array(json, "steps");
+    list_each (step, &journal->steps) {
+        if (!all && step->file->outside_patch)
+            continue;
+        cJSON *item = json_add_object(steps, NULL);
+        json_add_count(item, "anchor", folder_length(step->anchor));
+        json_add_count(item, "kept", folder_length(step->kept));
+        json_add_count(item, "permissions", step->permissions);
+        if (step->in_place)
+            json_add_flag(item, "in_place", true);
+        if (step->file->outside_patch)
+            json_add_flag(item, "outside_patch", true);
+    }
+    cJSON *item = json_add(json, "moves", staged_moves_to_json(&journal->moves))->child;
+    list_each (step, &journal->move_steps) {
+        /* A JSON number is too short for every inode. */
+        char inode[sizeof "ffffffffffffffff"];
+        snprintf(inode, sizeof inode, "%" PRIx64, step->inode);
+        json_add_text(item, "inode", inode);
+        json_add_count(item, "anchor", folder_length(step->anchor));
+        json_add_count(item, "kept", folder_length(step->kept));
+        json_add_count(item, "to_anchor", folder_length(step->to_anchor));
+        json_add_text(item, "git_folder", step->git_folder);
+        item = item->next;
+    }
+}
+
+int journal_write(struct journal *journal)
+{
+    scoped(json) cJSON *json = cJSON_CreateObject();
+    json_add_text(json, "token", journal->token);
+    json_add_text(json, "run_folder", journal->run_folder);
+    json_add_flag(json, "by_receipt", journal->by_receipt);
+    json_add_text(json, "named_receipt", journal->named_receipt);
+    json_add_flag(json, "reverse", journal->marking == MARK_REVERSED);
+    json_add_flag(json, "unmarked", journal->marking == MARK_NOTHING);
+    json_add(json, "files", staged_files_to_json(&journal->files));
+    add_steps(json, journal, true);
+    journal->phase = PREPARING;
+    return json_file_publish(journal->fd, PREPARING, json);
+}
+
+static struct step step_from_json(struct arena *arena, const struct staged_file *file,
+                                  const cJSON *json)
+{
+    uint64_t permissions = 0;
+    json_get_count(json, "permissions", &permissions);
+    return (struct step){file, prefix_of(arena, file->path, json, "anchor"),
+                         prefix_of(arena, file->path, json, "kept"),
+                         (mode_t)(permissions & ACCESSPERMS), json_get_flag(json, "in_place")};
+}
+
+static bool read_moves(struct arena *arena, const cJSON *json, struct staged_moves *moves,
+                       struct move_steps *steps)
+{
+    const cJSON *array = json_get(json, "moves");
+    if (!staged_moves_from_json(arena, array, moves))
+        return false;
+    const cJSON *item = array ? array->child : NULL;
+    for (const struct staged_move *move = moves->items; item; move++, item = item->next) {
+        if (!move->to)
+            return false;
+        list_add(arena, steps,
+                 (struct move_step){move, strtoull(json_get_text(item, "inode") ?: "", NULL, 16),
+                                    prefix_of(arena, move->from, item, "anchor"),
+                                    prefix_of(arena, move->from, item, "kept"),
+                                    prefix_of(arena, move->to, item, "to_anchor"),
+                                    arena_text(arena, json_get_text(item, "git_folder"))});
+    }
+    return true;
+}
+
+int journal_read(struct journal *journal, const char *phase)
+{
+    struct arena *arena = &journal->arena;
+    scoped(json) cJSON *json = json_file_read(journal->fd, phase);
+    if (!json)
+        return -1;
+    const cJSON *steps = json_get(json, "steps");
+    journal->phase = phase;
+    journal->token = arena_text(arena, json_get_text(json, "token"));
+    journal->run_folder = arena_text(arena, json_get_text(json, "run_folder"));
+    journal->by_receipt = json_get_flag(json, "by_receipt");
+    journal->named_receipt = arena_text(arena, json_get_text(json, "named_receipt"));
+    journal->marking = json_get_flag(json, "reverse") ? MARK_REVERSED : MARK_APPLIED;
+    if (json_get_flag(json, "unmarked"))
+        journal->marking = MARK_NOTHING;
+    const bool whole = journal->token && journal->run_folder &&
+                       staged_files_from_json(arena, json_get(json, "files"), &journal->files) &&
+                       (size_t)cJSON_GetArraySize(steps) == journal->files.count &&
+                       read_moves(arena, json, &journal->moves, &journal->move_steps);
+    const cJSON *item = whole && steps ? steps->child : NULL;
+    for (struct staged_file *file = journal->files.items; item; file++, item = item->next) {
+        file->outside_patch = json_get_flag(item, "outside_patch");
+        list_add(arena, &journal->steps, step_from_json(arena, file, item));
+    }
+    errno = EBADMSG;
+    return whole ? 0 : -1;
+}
+
+int journal_write_applied(const struct journal *journal)
+{
+    char time[TIMESTAMP_SIZE];
+    scoped(json) cJSON *json = cJSON_CreateObject();
+    timestamp_format(time, clock_calendar());
+    json_add_text(json, "workspace", journal->workspace);
+    json_add_text(json, "applied_at", time);
+    add_steps(json, journal, false);
+    scoped(fd) int fd = folder_create(journal->run_folder, S_IRWXU) < 0
+                            ? -1
+                            : open(journal->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 ? -1 : json_file_publish(fd, APPLIED_NAME, json);
+}
+
+/* NULL unless the change was applied in that workspace. */
+static cJSON *read_applied(struct arena *arena, const char *run_folder, const char *workspace)
+{
+    scoped(json) cJSON *json = json_file_read(AT_FDCWD, path_join(arena, run_folder, APPLIED_NAME));
+    scoped(buffer) struct buffer written = {0};
+    text_append_utf8(&written, workspace);
+    return json_text_is(json, "workspace", written.data) ? json_take(&json) : NULL;
+}
+
+bool applied_read(struct arena *arena, const char *run_folder, const char *workspace,
+                  struct staged_moves *moves)
+{
+    scoped(json) cJSON *json = read_applied(arena, run_folder, workspace);
+    return json && read_moves(arena, json, moves, &(struct move_steps){0});
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    return path_compare(((const struct move_step *)left)->move->to,
+                        ((const struct move_step *)right)->move->to);
+}
+
+void journal_start_steps(struct journal *journal)
+{
+    struct arena *arena = &journal->arena;
+    scoped(json) cJSON *applied = journal->marking == MARK_REVERSED
+                                      ? read_applied(arena, journal->run_folder, journal->workspace)
+                                      : NULL;
+    const cJSON *json = json_get(applied, "steps");
+    const cJSON *item = json ? json->child : NULL;
+    list_each (file, &journal->files) {
+        list_add(arena, &journal->steps,
+                 step_from_json(arena, file, file->outside_patch ? NULL : item));
+        if (item && !file->outside_patch)
+            item = item->next;
+    }
+    struct move_steps earlier = {0};
+    read_moves(arena, applied, arena_new(arena, struct staged_moves), &earlier);
+    list_sort(&earlier, compare_targets);
+    list_each (move, &journal->moves) {
+        const struct move_step key = {.move = &(struct staged_move){.to = move->from}};
+        const struct move_step *made =
+            earlier.count ? bsearch(&key, earlier.items, earlier.count, sizeof key, compare_targets)
+                          : NULL;
+        list_add(arena, &journal->move_steps,
+                 (struct move_step){.move = move, .kept = made ? made->to_anchor : "."});
+    }
+}

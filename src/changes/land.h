@@ -1,0 +1,71 @@
+/*
+ * Puts a change into a workspace, all of it or none, under a journal. Whoever locks the workspace
+ * next finishes or undoes a landing that was cut short.
+ *
+ * For `apply`, the landing counts once all is in place. A run's own landing counts from the moment
+ * that its receipt is in the run's directory, which is before the first file moves. So no change is
+ * ever in the workspace without that receipt.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "changes/journal.h"
+
+#include <sys/file.h>
+
+/* Names a workspace in tallybox's state. */
+const char *workspace_key(struct arena *arena, const char *workspace);
+
+struct locked_workspace {
+    struct arena arena;
+    const char *path;
+    int fd;
+    const char *folder;   /* in tallybox's state: it holds the journal */
+    const char *notice;   /* a link to the workspace, which exists while the journal does */
+    int journal_fd;       /* that folder's, which holds the lock */
+    const char *recovery; /* "finished" or "undid" if a landing had been cut short; else NULL */
+};
+
+/* Locks it as flock's `how` says, and recovers. `state` is tallybox's own folder. */
+int locked_workspace_open(struct locked_workspace *workspace, const char *path, const char *state,
+                          int how, struct error *error);
+void locked_workspace_release(struct locked_workspace *workspace);
+/* Whether a landing there is under way, or was cut short. */
+bool landing_is_pending(const char *path, const char *state);
+/* Recovers in every workspace where a landing was cut short, and says so. It waits for none. */
+void landings_recover(const char *state, void (*notice)(const char *message));
+
+struct landing_spec {
+    struct staged_files files;
+    struct staged_moves moves; /* each has a `to`, and something at its `from` */
+    int source_fd;             /* a tree with the files' `after` versions */
+    const char *run_folder;
+    enum marking marking;
+    bool by_receipt;           /* the run's own landing */
+    const char *named_receipt; /* where that receipt goes besides, or NULL */
+};
+
+struct landing {
+    struct locked_workspace *workspace; /* NULL unless it has been prepared, and has not ended */
+    struct journal journal;
+};
+
+/* Checks the workspace, and writes the drafts. After an error the workspace is as it was. */
+int landing_prepare(struct landing *landing, struct locked_workspace *workspace,
+                    const struct landing_spec *spec, struct error *error);
+/* Puts the files in their places. No signal reaches the process from here on. */
+int landing_swap(struct landing *landing, struct error *error);
+/*
+ * Makes it last, or undoes it and withdraws the receipt that says otherwise. Gives whether the
+ * change is in the workspace. `trouble` gets a reason if a later command has to complete either.
+ */
+bool landing_end(struct landing *landing, bool keep, struct error *trouble);
+
+/* All three, for `apply`. A signal that comes before the swap leaves the workspace as it was. */
+int landing_run(struct locked_workspace *workspace, const struct landing_spec *spec,
+                struct error *error);
+/* The same steps in a copy of `workspace`. What cannot wait there waits in `folder_fd`. */
+int landing_rehearse(int copy_fd, int folder_fd, const char *workspace,
+                     const struct landing_spec *spec, struct error *error);
+/* Writes APPLIED_NAME for work that has no file to land. */
+int landing_mark(const char *run_folder, const char *workspace, struct error *error);

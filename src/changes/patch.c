@@ -1,0 +1,202 @@
+#include "changes/patch.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static void append_quoted(struct buffer *out, const char *path)
+{
+    buffer_append_text(out, "\"");
+    for (; *path; path++)
+        if (strchr("\"\\\n", *path))
+            buffer_printf(out, "\\%03o", *path);
+        else
+            buffer_append(out, path, 1);
+    buffer_append_text(out, "\"");
+}
+
+/* This and patch_writer_finish write the language of git-fast-import(1): a commit for each side. */
+static bool send_version(struct patch_writer *writer, struct buffer *commit, const char *path,
+                         enum file_mode mode, const struct buffer *bytes)
+{
+    scoped(buffer) struct buffer header = {0};
+    if (mode == FILE_ABSENT)
+        return true;
+    buffer_printf(&header, "blob\nmark :%zu\ndata %zu\n", ++writer->blobs, bytes->size);
+    buffer_printf(commit, "M %o :%zu ", mode, writer->blobs);
+    append_quoted(commit, path);
+    buffer_append_text(commit, "\n");
+    return git_process_send(&writer->importer, header.data, header.size) &&
+           git_process_send(&writer->importer, bytes->data, bytes->size);
+}
+
+int patch_writer_add(struct patch_writer *writer, const struct staged_file *file,
+                     const struct buffer *before, const struct buffer *after, struct error *error)
+{
+    if (!writer->scratch) {
+        writer->scratch = git_scratch_open(writer->parent, writer->sha256_ids, error);
+        const struct git_call call = {
+            WORDS("fast-import", "--quiet", "--done", "--depth=0", "--force"),
+            .scratch = writer->scratch};
+        if (!writer->scratch || git_process_start(&call, &writer->importer, error) < 0)
+            return -1;
+    }
+    if (send_version(writer, &writer->commits[0], file->path, file->before.mode, before) &&
+        send_version(writer, &writer->commits[1], file->path, file->after.mode, after))
+        return 0;
+    return git_process_wait(&writer->importer, error) < 0
+               ? -1
+               : fail(error, REASON_LAUNCHER_ERROR, "git did not take %s", file->path);
+}
+
+/* Git leaves spaces unquoted, and cannot read its own header back if a directory ends in one. */
+static void append_with_clear_headers(struct buffer *patch, const struct buffer *made)
+{
+    static const char start[] = "diff --git a/";
+    const char *const end = made->data + made->size;
+    for (const char *line = made->data, *next; line < end; line = next) {
+        next = memchr(line, '\n', (size_t)(end - line));
+        next = next ? next + 1 : end;
+        const size_t size = (size_t)(next - line);
+        const char *path = line + strlen(start);
+        const size_t length =
+            text_starts(line, start) ? (size - strlen(start) - strlen(" b/\n")) / 2 : 0;
+        if (length && memmem(path, length, " /", 2))
+            buffer_printf(patch, "diff --git \"a/%.*s\" \"b/%.*s\"\n", (int)length, path,
+                          (int)length, path);
+        else
+            buffer_append(patch, line, size);
+    }
+}
+
+int patch_writer_finish(struct patch_writer *writer, struct buffer *patch, struct error *error)
+{
+    scoped(buffer) struct buffer commits = {0};
+    scoped(buffer) struct buffer made = {0};
+    if (!writer->scratch)
+        return 0;
+    for (size_t i = 0; i < COUNT(writer->commits); i++)
+        buffer_printf(&commits, "commit refs/%zu\ncommitter - <> 0 +0000\ndata 0\n%s\n", i,
+                      buffer_text(&writer->commits[i]));
+    buffer_append_text(&commits, "done\n");
+    git_process_send(&writer->importer, commits.data, commits.size);
+    const struct git_call diff = {WORDS("-c", "core.looseCompression=6", "diff-tree", "--binary",
+                                        "--full-index", "refs/0", "refs/1"),
+                                  .scratch = writer->scratch};
+    if (git_process_wait(&writer->importer, error) < 0 ||
+        git_call_run(&diff, NULL, &made, error) < 0)
+        return -1;
+    append_with_clear_headers(patch, &made);
+    return 0;
+}
+
+void patch_writer_release(struct patch_writer *writer)
+{
+    git_process_release(&writer->importer);
+    git_scratch_release(&writer->scratch);
+    for (size_t i = 0; i < COUNT(writer->commits); i++)
+        buffer_release(&writer->commits[i]);
+}
+
+static int run_git(const struct git_scratch *git, const char *const *words, const struct buffer *in,
+                   struct buffer *out, struct error *error)
+{
+    return git_call_run(&(struct git_call){words, .scratch = git}, in, out, error);
+}
+
+/* Each entry of --numstat -z is "ADDED\tREMOVED\tPATH\0", with dashes for a binary file. */
+static void read_counts(struct arena *arena, struct buffer *text, struct patch_counts *counts)
+{
+    for (char *entry = text->data, *next; entry && entry < text->data + text->size; entry = next) {
+        next = entry + strlen(entry) + 1;
+        const char *added = strsep(&entry, "\t");
+        const char *removed = strsep(&entry, "\t") ?: "";
+        list_add(arena, counts,
+                 (struct patch_count){arena_text(arena, entry ?: ""), *added == '-',
+                                      strtoull(added, NULL, 10), strtoull(removed, NULL, 10)});
+    }
+}
+
+int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
+                struct patch_counts *counts, struct error *error)
+{
+    scoped(buffer) struct buffer text = {0};
+    if (patch->size && run_git(git, WORDS("apply", "--numstat", "-z"), patch, &text, error) < 0)
+        return -1;
+    read_counts(arena, &text, counts);
+    return 0;
+}
+
+static int fail_damaged(struct error *error, const char *path)
+{
+    error_set(error, REASON_LAUNCHER_ERROR, "the patch and the receipt disagree about %s", path);
+    return PATCH_DAMAGED;
+}
+
+/* So that plain `git apply` would do no more with it than tallybox does. */
+static int check_named(const struct git_scratch *git, const struct staged_files *files,
+                       const struct buffer *patch, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct patch_counts counts = {0};
+    if (patch_count(&arena, git, patch, &counts, error) < 0)
+        return text_starts(error->message, "git failed: error:") ? PATCH_DAMAGED : -1;
+    list_each (count, &counts)
+        if (!staged_find(files, count->path))
+            return fail_damaged(error, count->path);
+    return 0;
+}
+
+/* By way of the index: on files, git stumbles over a looping link that a folder is to replace. */
+static int patch_tree(const struct git_scratch *git, const struct buffer *patch, bool reverse,
+                      struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct strings names = {0};
+    const char *const *apply =
+        WORDS("apply", "--cached", "--whitespace=nowarn", reverse ? "--reverse" : NULL);
+    if (run_git(git, WORDS("add", "--all", "--force"), NULL, NULL, error) < 0 ||
+        run_git(git, apply, patch, NULL, error) < 0)
+        return -1;
+    if (staged_list(&arena, git->tree_fd, ".", &names) < 0)
+        return fail_system(error, "cannot list %s", git->folder);
+    list_each (name, &names)
+        if (tree_remove(git->tree_fd, *name) < 0)
+            return fail_system(error, "cannot clear %s", git->folder);
+    return run_git(git, WORDS("checkout-index", "--all"), NULL, NULL, error);
+}
+
+int patch_unpack(const struct git_scratch *git, const struct staged_files *files, int base_fd,
+                 const struct buffer *patch, bool reverse, struct error *error)
+{
+    const int named = check_named(git, files, patch, error);
+    if (named < 0)
+        return named;
+    list_each (file, files) {
+        if (!file->before.mode ||
+            staged_copy(base_fd, git->tree_fd, file->path, &file->before) == 0)
+            continue;
+        if (errno == ESTALE)
+            return fail(error, REASON_APPLY_CONFLICT, "%s has changed on the host", file->path);
+        return fail_system(error, "cannot copy %s to %s", file->path, git->folder);
+    }
+    if (patch->size && patch_tree(git, patch, reverse, error) < 0)
+        return -1;
+    list_each (file, files) {
+        scoped(buffer) struct buffer bytes = {0};
+        struct file_version found;
+        if (staged_read(git->tree_fd, file->path, &bytes, &found) < 0)
+            return fail_system(error, "cannot read the patched %s", file->path);
+        /* In reverse, git does not give a deleted file its mode back. */
+        if (reverse && found.mode != file->after.mode && found.mode && file->after.mode) {
+            scoped(fd) int parent_fd = staged_open_parent(git->tree_fd, file->path, false);
+            if (unlinkat(parent_fd, path_name(file->path), 0) < 0 ||
+                staged_write(git->tree_fd, file->path, file->after.mode, &bytes) < 0)
+                return fail_system(error, "cannot write %s in %s", file->path, git->folder);
+            found.mode = file->after.mode;
+        }
+        if (!file_version_equal(&found, &file->after))
+            return fail_damaged(error, file->path);
+    }
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* Has git make a patch from files, and files from a patch. */
+#pragma once
+
+#include "changes/files.h"
+#include "git/runner.h"
+
+/* Takes each file's bytes once, so that the patch has what was hashed, whatever the host does next.
+ */
+struct patch_writer {
+    const char *parent; /* of git's scratch directory, which is made for the first file */
+    bool sha256_ids;
+    struct git_scratch *scratch;
+    struct git_process importer;
+    struct buffer commits[2];
+    size_t blobs;
+};
+
+int patch_writer_add(struct patch_writer *writer, const struct staged_file *file,
+                     const struct buffer *before, const struct buffer *after, struct error *error);
+/* Appends the patch. */
+int patch_writer_finish(struct patch_writer *writer, struct buffer *patch, struct error *error);
+void patch_writer_release(struct patch_writer *writer);
+
+/* What patch_unpack returns, in place of -1, for a patch that is not the one its files describe. */
+enum {
+    PATCH_DAMAGED = -2
+};
+
+/*
+ * Leaves the `after` versions of `files` in git's working tree, by patching copies of the `before`
+ * versions in `base_fd`. With `reverse`, `files` are already reversed. A file in the base that is
+ * another version is apply_conflict.
+ */
+int patch_unpack(const struct git_scratch *git, const struct staged_files *files, int base_fd,
+                 const struct buffer *patch, bool reverse, struct error *error);
+
+struct patch_count {
+    const char *path;
+    bool binary;
+    uint64_t added;
+    uint64_t removed;
+};
+
+struct patch_counts LIST(struct patch_count);
+
+/* The lines that it adds and removes, for each path that it names. */
+int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
+                struct patch_counts *counts, struct error *error);

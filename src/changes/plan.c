@@ -1,0 +1,241 @@
+#include "changes/plan.h"
+
+#include "authority/globs.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "git/runner.h"
+
+/* Removes from `paths` those in the workspace, and adds them to `taken`. */
+static void take_inner(struct plan *plan, struct strings *paths, struct strings *taken)
+{
+    struct strings rest = {0};
+    list_each (path, paths) {
+        if (path_within(*path, plan->workspace))
+            list_add(&plan->arena, taken, *path);
+        else
+            list_add(&plan->arena, &rest, *path);
+    }
+    *paths = rest;
+}
+
+static void add_if_inner(struct arena *arena, const struct plan *plan, struct strings *paths,
+                         const char *path)
+{
+    if (path && path_below(path, plan->workspace))
+        list_add(arena, paths, path_relative(path, plan->workspace));
+}
+
+static struct stage_plan *describe_copy(struct arena *arena, const struct plan *plan,
+                                        const struct git_plan *git, const char *state)
+{
+    struct stage_plan *stage = arena_new(arena, struct stage_plan);
+    stage->state = state;
+    list_each (path, &plan->masked)
+        add_if_inner(arena, plan, &stage->hidden, *path);
+    list_each (secret, &plan->permissions.own.secrets)
+        add_if_inner(arena, plan, &stage->hidden, secret->path);
+    if (git && plan->kind->has_mounts)
+        list_each (folder, &git->host_folders)
+            add_if_inner(arena, plan, &stage->hidden, *folder);
+    add_if_inner(arena, plan, &stage->hidden, state);
+    add_if_inner(arena, plan, &stage->hidden, plan->context.receipt_path);
+    paths_sort_unique(&stage->hidden);
+    return stage;
+}
+
+/* The index that planning read may be mapped, so it is read again. */
+const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct plan *plan,
+                                             const struct git_plan *git, const char *state)
+{
+    struct stage_plan *stage = describe_copy(arena, plan, git, state);
+    stage->worktree = git_worktree_read(arena, plan->workspace, plan->home);
+    return stage;
+}
+
+/* The run cannot reach the host's files, so the patch is checked in their place. */
+static void list_closed(struct plan *plan, struct stage_plan *stage)
+{
+    take_inner(plan, &plan->absent, &stage->closed);
+    list_each (path, &stage->closed)
+        if (plan->kind->has_mounts && authority_denies(&plan->authority, *path))
+            list_add(&plan->arena, &plan->unmasked, *path);
+    take_inner(plan, &plan->read_only, &stage->closed);
+    list_each (path, &stage->hidden)
+        list_add(&plan->arena, &stage->closed, path_join(&plan->arena, plan->workspace, *path));
+    paths_sort_unique(&stage->closed);
+}
+
+/* The links on the way count too, or the patch could lead them elsewhere. */
+static int list_pristine(struct plan *plan, struct stage_plan *stage, struct error *error)
+{
+    const struct path_list *written = &plan->contract->accept->pristine;
+    list_each (path, &written->paths) {
+        struct resolved found;
+        if (plan_resolve(plan, *path, &found, error) < 0)
+            return -1;
+        if (!path_below(found.path, plan->workspace))
+            return fail(error, REASON_INVALID_CONTRACT,
+                        "/accept/pristine: %s is not below the workspace; name a path in it",
+                        found.path);
+        if (!found.exists && strpbrk(*path, "*?["))
+            return fail(error, REASON_INVALID_CONTRACT,
+                        "/accept/pristine: %s does not exist; for a pattern write {\"glob\": ...}, "
+                        "or use --pristine-glob",
+                        *path);
+        if (!found.exists)
+            plan_notice(plan, "accept.pristine names %s, which does not exist", found.path);
+        list_add(&plan->arena, &stage->pristine, path_relative(found.path, plan->workspace));
+        list_each (link, &found.trail)
+            if (link->target && path_below(link->path, plan->workspace))
+                list_add(&plan->arena, &stage->pristine,
+                         path_relative(link->path, plan->workspace));
+    }
+    return plan->context.dry_run
+               ? globs_match(&plan->permissions.resolver, &written->globs, &stage->matches, error)
+               : 0;
+}
+
+static int check_grants(const struct plan *plan, struct error *error)
+{
+    list_each (path, &plan->prepared)
+        if (path_within(*path, plan->workspace))
+            return fail(error, REASON_PATH_MISSING,
+                        "%s is required, and a staged run makes no file on the host; create it",
+                        *path);
+    list_each (grant, &plan->authority.grants)
+        if (plan->kind->landlock_only && grant->access == ACCESS_WRITE &&
+            path_below(plan->workspace, grant->path))
+            return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                        "the external kind cannot stage the workspace inside the write grant %s; "
+                        "narrow the grant",
+                        grant->path);
+    if (!plan->workspace[1])
+        return fail(error, REASON_INVALID_CONTRACT, "/ cannot be staged; name a project's folder");
+    return 0;
+}
+
+int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
+                    const struct stage_plan **planned, struct error *error)
+{
+    struct arena *arena = &plan->arena;
+    if (plan->contract->stage == STAGE_NONE)
+        return 0;
+    if (check_grants(plan, error) < 0 || !git_program_find(arena, error))
+        return -1;
+    struct stage_plan *stage = describe_copy(arena, plan, git, state);
+    *planned = stage;
+    if (plan->contract->accept && list_pristine(plan, stage, error) < 0)
+        return -1;
+    stage->cwd = plan->cwd;
+    stage->accept_program = plan->accept_program;
+    stage->worktree = git_worktree_planned(arena, git, plan->workspace, plan->home);
+    list_closed(plan, stage);
+
+    /* Without mounts the CLI sees this path, and files its sessions under it. */
+    const char *folder = path_join(arena, plan->scratch, "stage");
+    if (state)
+        folder = arena_printf(arena, "%s/staged/%.32s",
+                              path_parent(arena, path_parent(arena, plan->run_folder)),
+                              digest_bytes(state, strlen(state)).hex);
+    const struct staged_view view = {plan->workspace, folder};
+    plan->staged = arena_copy(arena, view);
+
+    /* Inside a wider grant, the workspace would have no mount of its own. */
+    if (plan->kind->has_mounts &&
+        authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE) {
+        const struct mount mount =
+            mount_of(MOUNT_BIND, &plan->permissions.resolver.workspace, true);
+        request_own_mount(&plan->requests, &mount);
+    }
+    return 0;
+}
+
+static const char *in_copy(struct plan *plan, const char *path)
+{
+    if (!path || !path_within(path, plan->workspace))
+        return path;
+    return arena_printf(&plan->arena, "%s/" STAGED_COPY "%s", plan->staged->folder,
+                        path + strlen(plan->workspace));
+}
+
+/* Without mounts the run works in the copy by its own path, and the workspace is only readable. */
+static void move_to_copy(struct plan *plan)
+{
+    struct mounts copies = {0};
+    list_each (mount, &plan->mounts) {
+        if (mount->kind == MOUNT_LINK)
+            mount->source = in_copy(plan, mount->source);
+        if (mount->kind != MOUNT_BIND || !path_within(mount->path, plan->workspace))
+            continue;
+        struct mount copy = *mount;
+        copy.path = copy.source = in_copy(plan, mount->path);
+        copy.inode = 0;
+        list_add(&plan->arena, &copies, copy);
+        mount->writable = false;
+    }
+    list_add_all(&plan->arena, &plan->mounts, &copies);
+    plan->cwd = in_copy(plan, plan->cwd);
+    plan->executable.path = in_copy(plan, plan->executable.path);
+    plan->accept_program = in_copy(plan, plan->accept_program);
+}
+
+void stage_plan_complete(struct plan *plan, const struct stage_plan *stage)
+{
+    if (!stage)
+        return;
+    plan->executable.staged = path_within(plan->executable.resolved, plan->workspace);
+    if (!plan->kind->has_mounts) {
+        move_to_copy(plan);
+        return;
+    }
+    list_each (mount, &plan->mounts)
+        mount->staged = mount->kind == MOUNT_BIND && mount->writable && !mount->discards &&
+                        text_equal(mount->source, mount->path) &&
+                        path_within(mount->path, plan->workspace);
+}
+
+cJSON *stage_plan_to_json(const struct plan *plan, const struct stage_plan *stage)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_add_strings(json, "closed", &stage->closed);
+    cJSON *pristine = json_add_array(json, "pristine");
+    list_each (path, &stage->pristine)
+        json_add_text(pristine, NULL, *path);
+    list_each (path, &stage->matches)
+        json_add_text(pristine, NULL, path_relative(*path, plan->workspace));
+    return json;
+}
+
+bool stage_plan_allows(const struct plan *plan, const struct stage_plan *stage, const char *path)
+{
+    if (plan->kind->confines && authority_access(&plan->authority, path) != ACCESS_WRITE)
+        return false;
+    /* The authority knows of grants inside a protected folder, but not of tallybox's own files. */
+    list_each (closed, &stage->closed)
+        if (path_within(path, *closed) &&
+            (!plan->kind->confines || authority_access(&plan->authority, *closed) == ACCESS_WRITE))
+            return false;
+    return true;
+}
+
+bool stage_plan_allows_move(const struct plan *plan, const struct stage_plan *stage,
+                            const char *path)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *absolute = path_join(&arena, plan->workspace, path);
+    list_each (closed, &stage->closed)
+        if (path_below(*closed, absolute))
+            return false;
+    return stage_plan_allows(plan, stage, absolute);
+}
+
+/* What takes the place of a directory on the way would hide it, or show other files there. */
+bool stage_plan_is_pristine(const struct plan *plan, const struct stage_plan *stage,
+                            const char *path, bool leads_on)
+{
+    const struct strings *globs = &plan->contract->accept->pristine.globs;
+    list_each (pristine, &stage->pristine)
+        if (path_within(path, *pristine) || path_within(*pristine, path))
+            return true;
+    return globs_select(globs, path) || (leads_on && globs_lead_through(globs, path));
+}

@@ -1,0 +1,36 @@
+/* A staged run's part of a plan: where its edits go, and what it may not change. */
+#pragma once
+
+#include "git/worktree.h"
+#include "receipt/stage.h"
+
+struct stage_plan {
+    const char *state; /* the agent's, or NULL */
+    const char *cwd;   /* these two as the host knows them */
+    const char *accept_program;
+    struct strings pristine; /* relative; the globs are matched against the patch itself */
+    struct strings matches;  /* of those globs, for `plan` alone */
+    struct strings hidden;   /* relative, and never read for the run or from it */
+    struct strings closed;   /* in the workspace, and denied, protected or tallybox's own */
+    struct git_worktree worktree;
+};
+
+/* After git's planning and before plan_complete. `*planned` stays NULL without `stage`. */
+int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
+                    const struct stage_plan **planned, struct error *error);
+/* What it takes to copy the workspace of a run that is not staged, for its check. */
+const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct plan *plan,
+                                             const struct git_plan *git, const char *state);
+/* After plan_complete: turns every write in the workspace to the staged files. Takes NULL. */
+void stage_plan_complete(struct plan *plan, const struct stage_plan *stage);
+cJSON *stage_plan_to_json(const struct plan *plan, const struct stage_plan *stage);
+
+/* Whether the run has the right to change that absolute path. */
+bool stage_plan_allows(const struct plan *plan, const struct stage_plan *stage, const char *path);
+/* The same for a relative path that something is moved to or from, with all that it holds. */
+bool stage_plan_allows_move(const struct plan *plan, const struct stage_plan *stage,
+                            const char *path);
+/* Whether the check is to see that relative path as it was. `leads_on` is for a link or directory.
+ */
+bool stage_plan_is_pristine(const struct plan *plan, const struct stage_plan *stage,
+                            const char *path, bool leads_on);

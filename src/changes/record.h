@@ -1,0 +1,12 @@
+/* The receipt's `changes`. */
+#pragma once
+
+#include "changes/list.h"
+#include "receipt/receipt.h"
+
+/* Of changes to the host's own files, which `after` shows and has not been closed. */
+struct changes_record record_direct(struct arena *arena, const struct differences *differences,
+                                    const struct tree *after, const char *workspace);
+/* Puts a patch's files before those of a record. */
+struct changes_record record_with_patch(struct arena *arena, const struct changes_record *direct,
+                                        const struct staged_files *files);

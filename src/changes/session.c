@@ -1,0 +1,288 @@
+#include "changes/session.h"
+
+#include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/kept.h"
+#include "changes/modes.h"
+#include "changes/moves.h"
+#include "changes/sharing.h"
+#include "changes/workspace.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+/* In KEPT_STAGE_NAME, beside STAGED_UPPER with the changed files. */
+#define SINCE_NAME "since"
+#define MOVES_NAME "moves.json"
+/* Version 0.1 kept a whole STAGED_COPY in place of that, and this list of how the copy began. */
+#define LIST_NAME "copied"
+
+static const char *note_name(struct arena *arena, const char *session_id)
+{
+    return arena_printf(arena, "staged-%.32s", digest_bytes(session_id, strlen(session_id)).hex);
+}
+
+/* The folder of the session's last staged run, or NULL. */
+static const char *earlier_run(struct arena *arena, const struct plan *plan,
+                               const struct stage_plan *stage)
+{
+    const char *resume = stage->state ? plan->contract->agent->resume : NULL;
+    scoped(buffer) struct buffer id = {0};
+    if (!resume ||
+        file_read_regular(AT_FDCWD, path_join(arena, stage->state, note_name(arena, resume)),
+                          NAME_MAX, &id) < 0 ||
+        !id.size || strpbrk(id.data, "./"))
+        return NULL;
+    return path_join(arena, path_parent(arena, plan->run_folder), id.data);
+}
+
+static int publish_moves(const char *folder, const struct staged_moves *moves)
+{
+    scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(json) cJSON *json = staged_moves_to_json(moves);
+    return json_file_publish(fd, MOVES_NAME, json);
+}
+
+static int compare_moves(const void *left, const void *right)
+{
+    return path_compare(((const struct staged_move *)left)->from,
+                        ((const struct staged_move *)right)->from);
+}
+
+/* The deletions are noted first, so that it can be cut short and be done again. */
+static int migrate_whole_copy(struct arena *arena, const char *folder)
+{
+    const char *copy = path_join(arena, folder, STAGED_COPY);
+    scoped(fd) int fd = open_no_links(AT_FDCWD, copy, O_PATH | O_DIRECTORY, 0);
+    scoped(buffer) struct buffer list = {0};
+    struct staged_moves deleted = {0};
+    struct strings untouched = {0};
+    if (fd < 0 ||
+        file_read_regular(AT_FDCWD, path_join(arena, folder, LIST_NAME), SIZE_MAX - 1, &list) < 0)
+        return errno == ENOENT ? 0 : -1;
+    for (struct message_reader reader = {list.data, list.size, false};
+         reader.left && !reader.failed;) {
+        const char *path = arena_text(arena, message_text(&reader) ?: "");
+        const uint64_t inode = message_number(&reader);
+        const uint64_t changed = message_number(&reader);
+        struct stamp now;
+        if (stamp_read(fd, path, &now) < 0)
+            list_add(arena, &deleted, (struct staged_move){path, NULL});
+        else if (!S_ISDIR(now.mode) && now.inode == inode && (uint64_t)now.changed == changed)
+            list_add(arena, &untouched, path);
+    }
+    list_sort(&deleted, compare_moves);
+    if (access(path_join(arena, folder, MOVES_NAME), F_OK) < 0 &&
+        publish_moves(folder, &deleted) < 0)
+        return -1;
+    list_each (path, &untouched)
+        workspace_remove(fd, *path, 0);
+    return rename(copy, path_join(arena, folder, STAGED_UPPER));
+}
+
+/* Makes way for `path` in the view, whatever is there or on the way to it. */
+static int clear_place(int fd, const char *path)
+{
+    scoped(arena) struct arena arena = {0};
+    const size_t start = folder_length(staged_nearest_folder(&arena, fd, path));
+    if (tree_remove(fd, arena_bytes(&arena, path, start + 1 + strcspn(path + start + 1, "/"))) < 0)
+        return -1;
+    scoped(fd) int parent_fd = staged_open_parent(fd, path, true);
+    return parent_fd < 0 ? -1 : 0;
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    return path_compare(((const struct staged_move *)left)->to,
+                        ((const struct staged_move *)right)->to);
+}
+
+/* By renames, so that the host's ignored files are still known for what they are. */
+static int replay_moves(struct session *session, int fd)
+{
+    struct arena *arena = &session->arena;
+    struct staged_moves waiting = {0};
+    for (size_t i = session->moves.count; i-- > 0;) {
+        const struct staged_move *move = &session->moves.items[i];
+        const char *spare = arena_printf(arena, ".tallybox-%zu.moved", i);
+        if (workspace_has(fd, move->from) <= 0)
+            continue;
+        if ((move->to ? workspace_move(fd, move->from, spare) : tree_remove(fd, move->from)) < 0)
+            return -1;
+        if (move->to)
+            list_add(arena, &waiting, (struct staged_move){spare, move->to});
+    }
+    list_sort(&waiting, compare_targets);
+    list_each (move, &waiting)
+        if (clear_place(fd, move->to) < 0 || workspace_move(fd, move->from, move->to) < 0)
+            return -1;
+    return 0;
+}
+
+struct replay {
+    const struct view *view;
+    int kept_fd;
+    size_t longest;
+};
+
+/* Version 0.1 kept an overlay's own upper layer, with its marks for what was deleted. */
+static int replay_node(const struct replay *replay, const struct node *node)
+{
+    scoped(arena) struct arena arena = {0};
+    const int fd = replay->view->fd;
+    const char *path = node_relative_path(&arena, node);
+    const mode_t mode = node->stamp.mode;
+    struct stat old;
+    if (staged_status(fd, path, &old) < 0)
+        return -1;
+    const bool stays =
+        S_ISDIR(mode)
+            ? S_ISDIR(old.st_mode) && !sharing_is_opaque(replay->kept_fd, path)
+            : S_ISREG(mode) && S_ISREG(old.st_mode) && old.st_nlink == 1 && (old.st_mode & S_IWUSR);
+    if (!stays &&
+        (tree_remove(fd, path) < 0 || (S_ISDIR(mode) && mkdirat(fd, path, mode & ALLPERMS) < 0)))
+        return -1;
+    if (!S_ISDIR(mode))
+        return S_ISCHR(mode)
+                   ? 0
+                   : staged_clone(replay->kept_fd, path, fd, path, stays ? O_TRUNC : O_EXCL);
+
+    scoped(fd) int folder_fd = open_beneath(fd, path, O_PATH | O_DIRECTORY, 0);
+    mode_t earlier;
+    const bool widened = mode_widen(folder_fd, S_IRWXU, &earlier);
+    for (size_t i = 0; i < node->count; i++)
+        if (node->children[i].length <= replay->longest &&
+            replay_node(replay, &node->children[i]) < 0)
+            return -1;
+    return widened ? mode_set(folder_fd, earlier) : 0;
+}
+
+static int replay(void *owner, const struct view *view, struct error *error)
+{
+    struct session *session = owner;
+    if (replay_moves(session, view->fd) < 0)
+        return fail_system(error, "cannot restore the session's files from %s", session->earlier);
+    for (size_t i = 0; i < COUNT(session->trees); i++) {
+        const struct node *root = session->trees[i] ? session->trees[i]->top.children : NULL;
+        scoped(fd) int fd =
+            root ? open_no_links(AT_FDCWD, root->name, O_PATH | O_DIRECTORY, 0) : -1;
+        if (root &&
+            replay_node(&(struct replay){view, fd, root->length + 1 + STAGED_PATH_MAX}, root) < 0)
+            return fail_system(error, "cannot restore the session's files from %s", root->name);
+    }
+    return 0;
+}
+
+static void add_leaves(struct session *session, const struct node *node, size_t longest)
+{
+    if (!node->count && node->parent->parent)
+        list_add(&session->arena, &session->change.paths,
+                 node_relative_path(&session->arena, node));
+    for (size_t i = 0; i < node->count && node->length < longest; i++)
+        add_leaves(session, &node->children[i], longest);
+}
+
+static int read_kept(struct session *session, const struct stage_plan *stage, const char *kept,
+                     struct error *error)
+{
+    struct arena *arena = &session->arena;
+    scoped(buffer) struct buffer since = {0};
+    if (migrate_whole_copy(arena, kept) < 0 ||
+        file_read_regular(AT_FDCWD, path_join(arena, kept, SINCE_NAME), NAME_MAX, &since) < 0)
+        return fail_system(error, "cannot read the session's files in %s", kept);
+    session->since_us = strtoull(buffer_text(&since), NULL, 10);
+    scoped(json) cJSON *moves = json_file_read(AT_FDCWD, path_join(arena, kept, MOVES_NAME));
+    if ((!moves && errno != ENOENT) || !staged_moves_from_json(arena, moves, &session->moves))
+        return fail(error, REASON_LAUNCHER_ERROR, "%s/%s is damaged", kept, MOVES_NAME);
+    list_each (move, &session->moves) {
+        list_add(arena, &session->change.paths, move->from);
+        list_add(arena, &session->change.paths, move->to ? move->to : move->from);
+    }
+    const char *const folders[] = {path_join(arena, kept, STAGED_UPPER),
+                                   path_join(arena, session->earlier, KEPT_IGNORED_NAME)};
+    for (size_t i = 0; i < COUNT(folders); i++) {
+        if (access(folders[i], F_OK) < 0)
+            continue;
+        if (!(session->trees[i] = tree_scan_folder(folders[i], &stage->hidden, true, error)))
+            return -1;
+        add_leaves(session, session->trees[i]->top.children, strlen(folders[i]) + STAGED_PATH_MAX);
+    }
+    return 0;
+}
+
+int session_open(struct session *session, struct supervisor *supervisor, const struct plan *plan,
+                 const struct stage_plan *stage, struct error *error)
+{
+    struct arena *arena = &session->arena;
+    const char *earlier = earlier_run(arena, plan, stage);
+    if (!earlier || access(path_join(arena, earlier, APPLIED_NAME), F_OK) == 0)
+        return 0;
+    if (access(earlier, F_OK) < 0) {
+        supervisor_notice(supervisor, "the session's last run has been pruned, so it goes on from "
+                                      "the workspace as that is now");
+        return 0;
+    }
+    /* Version 0.1 worked in the kept files themselves, and a run that was killed left them there.
+     */
+    const char *kept = path_join(arena, earlier, KEPT_STAGE_NAME);
+    if (access(path_join(arena, plan->staged->folder, path_name(earlier)), F_OK) == 0)
+        rename(plan->staged->folder, kept);
+    if (access(kept, F_OK) < 0)
+        return fail(error, REASON_PATH_MISSING,
+                    "/agent/resume: that session's staged files are gone from %s; start a new one",
+                    earlier);
+    session->earlier = earlier;
+    session->change = (struct view_change){.make = replay, .owner = session};
+    return read_kept(session, stage, kept, error);
+}
+
+void session_release(struct session *session)
+{
+    for (size_t i = 0; i < COUNT(session->trees); i++)
+        tree_release(&session->trees[i]);
+    arena_release(&session->arena);
+}
+
+int session_store(const struct plan *plan, const struct differences *differences,
+                  const struct staged_moves *moves, int copy_fd, uint64_t since_us)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *folder = path_join(&arena, plan->run_folder, KEPT_STAGE_NAME);
+    const char *since = arena_printf(&arena, "%" PRIu64 "\n", since_us);
+    const struct staged_move *move = moves->items;
+    struct staged_moves steps = {0};
+    list_each (each, &differences->by_path) {
+        const struct difference *difference = *each;
+        const bool moved = move && text_equal(move->from, difference->path);
+        if (moved && move->to && !move_sets_aside(move))
+            list_add(&arena, &steps, *move);
+        else if (!difference->after &&
+                 (difference->parent < 0 ||
+                  node_is_folder(differences->all.items[difference->parent].after)))
+            list_add(&arena, &steps, (struct staged_move){difference->path, NULL});
+        move = moved ? move + 1 : move;
+    }
+    const unsigned fates = 1U << FATE_NONE | 1U << FATE_CARRIED | 1U << FATE_LEFT_OUT;
+    if (folder_create(folder, S_IRWXU) < 0 ||
+        kept_store(differences, fates, copy_fd, path_join(&arena, folder, STAGED_UPPER)) < 0 ||
+        publish_moves(folder, &steps) < 0)
+        return -1;
+    return file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600);
+}
+
+int session_note(const struct session *session, const struct plan *plan,
+                 const struct stage_plan *stage, const char *session_id)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *id = plan->context.run_id;
+    scoped(fd) int fd = open_no_links(AT_FDCWD, stage->state, O_PATH | O_DIRECTORY, 0);
+    if (fd < 0 ||
+        file_publish(fd, note_name(&arena, session_id), id, strlen(id), 0600, PUBLISH_REPLACE) < 0)
+        return -1;
+    if (session->earlier && text_equal(session_id, plan->contract->agent->resume))
+        tree_remove(AT_FDCWD, path_join(&arena, session->earlier, KEPT_STAGE_NAME));
+    return 0;
+}

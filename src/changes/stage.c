@@ -1,0 +1,304 @@
+#include "changes/stage.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/classify.h"
+#include "changes/collect.h"
+#include "changes/host_edits.h"
+#include "changes/kept.h"
+#include "changes/moves.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    NOTICED_MAX = 5,
+};
+
+static int open_run(struct stage_run *run, struct error *error)
+{
+    const struct plan *plan = run->plan;
+    run->host_fd = open_no_links(AT_FDCWD, plan->workspace, O_PATH | O_DIRECTORY, 0);
+    if (run->host_fd < 0)
+        return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
+    if (session_open(&run->session, run->supervisor, plan, run->stage, error) < 0 ||
+        view_build(&run->view, run->session.earlier ? &run->session.change : NULL, false, error) <
+            0)
+        return -1;
+    run->since_us = run->session.earlier ? run->session.since_us : run->view.since_us;
+    run->record = (struct stage_record){
+        .patch = path_join(run->supervisor->arena, plan->run_folder, STAGE_PATCH_NAME),
+        .workspace = plan->workspace,
+        .copied = !run->view.overlay,
+        .sha256_ids = run->stage->worktree.sha256_ids,
+        .since_us = run->view.since_us,
+    };
+    return 0;
+}
+
+struct stage_run *stage_run_open(struct supervisor *supervisor, const struct plan *plan,
+                                 const struct stage_plan *stage, const struct git_plan *git,
+                                 struct error *error)
+{
+    struct stage_run *run = arena_new(supervisor->arena, struct stage_run);
+    *run = (struct stage_run){
+        supervisor, plan,          stage,
+        git,        .host_fd = -1, .view = {supervisor, plan, stage, plan->staged, .fd = -1}};
+    if (open_run(run, error) < 0)
+        stage_run_release(&run);
+    return run;
+}
+
+void stage_run_release(struct stage_run **run)
+{
+    if (!*run)
+        return;
+    view_close(&(*run)->view);
+    session_release(&(*run)->session);
+    git_scratch_release(&(*run)->unpacked);
+    fd_release(&(*run)->host_fd);
+    buffer_release(&(*run)->patch);
+    *run = NULL;
+}
+
+/* One that has a write grant inside is left to stage_plan_allows. */
+static void record_closed(struct stage_run *run)
+{
+    const struct plan *plan = run->plan;
+    list_each (closed, &run->stage->closed) {
+        bool opened = false;
+        list_each (grant, &plan->authority.grants)
+            opened = opened || (grant->access == ACCESS_WRITE && path_below(grant->path, *closed));
+        if (!opened)
+            list_add(run->supervisor->arena, &run->record.closed,
+                     path_relative(*closed, plan->workspace));
+    }
+}
+
+static void notice_left_out(const struct stage_run *run)
+{
+    const struct stage_record *record = &run->record;
+    size_t noticed = 0;
+    list_each (item, &record->left_out) {
+        scoped(buffer) struct buffer word = {0};
+        if (noticed++ >= NOTICED_MAX)
+            break;
+        text_append_shell_word(&word, item->path);
+        if (text_equal(item->kind, "ignored"))
+            supervisor_notice(run->supervisor,
+                              "git ignores %s, so the run's is kept and does not land; to land it: "
+                              "tallybox apply --ignored %s",
+                              item->path, word.data);
+        else
+            supervisor_notice(run->supervisor, "the patch cannot carry %s as it is: %s", item->path,
+                              left_out_text(item->kind));
+    }
+    if (record->left_out_count > NOTICED_MAX)
+        supervisor_notice(run->supervisor, "and %" PRIu64 " more; see the receipt's stage.left_out",
+                          record->left_out_count - NOTICED_MAX);
+}
+
+static void notice_results(const struct stage_run *run)
+{
+    size_t noticed = 0;
+    notice_left_out(run);
+    list_each (move, &run->record.moves)
+        if (move_sets_aside(move) && noticed++ < NOTICED_MAX)
+            supervisor_notice(run->supervisor,
+                              "your %s is in the patch's way, so landing moves it to %s",
+                              move->from, move->to);
+    noticed = 0;
+    list_each (file, &run->record.files)
+        if (file->host_changed && noticed++ < NOTICED_MAX)
+            supervisor_notice(
+                run->supervisor,
+                "the host changed %s during the run, so the patch will not be applied", file->path);
+}
+
+struct inspection {
+    struct arena arena;
+    struct tree *tree;
+    struct differences differences;
+    bool classified;
+    const char *forbidden;
+};
+
+static void inspection_release(struct inspection *inspection)
+{
+    tree_release(&inspection->tree);
+    arena_release(&inspection->arena);
+}
+
+/* The run may have closed its own files. None of its processes is left to race. */
+static int open_files(const struct stage_run *run, const struct differences *differences,
+                      struct error *error)
+{
+    list_each (each, &differences->by_path) {
+        const mode_t mode = (*each)->after ? (*each)->after->stamp.mode : 0;
+        if (S_ISREG(mode) && !(mode & S_IRUSR) &&
+            fchmodat(run->view.fd, (*each)->path, (mode | S_IRUSR) & ALLPERMS, 0) < 0)
+            return fail_system(error, "cannot open the staged %s", (*each)->path);
+    }
+    return 0;
+}
+
+static int save(struct stage_run *run, struct inspection *inspection, struct error *error)
+{
+    const struct plan *plan = run->plan;
+    struct arena *arena = run->supervisor->arena;
+    struct differences *differences = &inspection->differences;
+    const struct ignore_spec spec = {plan, run->git, differences, run->host_fd, run->view.fd};
+    if (!(inspection->tree = view_scan(&run->view, error)) ||
+        differences_find(&inspection->arena, run->view.base->top.children,
+                         inspection->tree->top.children, NULL, differences, error) < 0 ||
+        open_files(run, differences, error) < 0 ||
+        classify_staged(&inspection->arena, &spec, run->stage, &inspection->forbidden, error) < 0)
+        return -1;
+    inspection->classified = true;
+    run->record.moves = moves_find(arena, differences, plan->workspace, plan->context.run_id);
+    if (collect_patch(arena, &spec, run->session.earlier ? run->since_us : UINT64_MAX, &run->record,
+                      &run->patch, error) < 0)
+        return -1;
+    run->record.digest = digest_bytes(buffer_text(&run->patch), run->patch.size);
+    if (file_create(AT_FDCWD, run->record.patch, run->patch.data, run->patch.size, 0600) < 0)
+        return fail_system(error, "cannot write %s", run->record.patch);
+    return 0;
+}
+
+/* Gives 1 if the run has ignored files, 0 if not, and -1 with errno set. */
+static int keep_changed(struct stage_run *run, const struct inspection *inspection, bool all,
+                        const char *session_id)
+{
+    const struct plan *plan = run->plan;
+    const struct differences *differences = &inspection->differences;
+    const int ignored =
+        kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
+                   path_join(run->supervisor->arena, plan->run_folder, KEPT_IGNORED_NAME));
+    if (ignored < 0 ||
+        (all &&
+         session_store(plan, differences, &run->record.moves, run->view.fd, run->since_us) < 0) ||
+        (session_id && session_note(&run->session, plan, run->stage, session_id) < 0))
+        return -1;
+    if (ignored && !plan->context.own_test)
+        kept_rotate(plan->context.places, plan->workspace, plan->context.run_id);
+    return ignored;
+}
+
+/* The last resort, which needs no room on the disk. */
+static const char *keep_whole_copy(struct stage_run *run)
+{
+    const char *kept = path_join(run->supervisor->arena, run->plan->run_folder, KEPT_COPY_NAME);
+    fd_release(&run->view.fd);
+    return rename(run->plan->staged->folder, kept) == 0 ? kept : run->plan->staged->folder;
+}
+
+static void judge(struct stage_run *run, const char *forbidden, bool ignored_any)
+{
+    const struct accept *accept = run->plan->contract->accept;
+    if (forbidden)
+        supervisor_report(
+            run->supervisor, REASON_PROTECTED_PATH_CREATED,
+            "%s is protected or denied, and the run wrote it; the patch leaves it out", forbidden);
+    if (accept && accept->require_changes && !run->record.files.count)
+        findings_add(&run->supervisor->findings, REASON_NO_CHANGES,
+                     "the patch is empty%s, and accept.require_changes is set",
+                     ignored_any ? ", since git ignores all that the run changed" : "");
+}
+
+const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id)
+{
+    scoped(inspection) struct inspection inspection = {0};
+    struct error error;
+    if (!session_id && run->stage->state)
+        session_id = run->plan->contract->agent->resume;
+    session_id = run->stage->state ? session_id : NULL;
+    const bool saved = save(run, &inspection, &error) == 0;
+    const int ignored = inspection.classified
+                            ? keep_changed(run, &inspection, session_id || !saved, session_id)
+                            : -1;
+    if (saved && ignored < 0)
+        error_set_errno(&error, REASON_STAGE_UNSAVED, "cannot keep what the patch does not hold");
+    const char *kept = ignored < 0
+                           ? keep_whole_copy(run)
+                           : path_join(&inspection.arena, run->plan->run_folder, KEPT_STAGE_NAME);
+    if (!saved || ignored < 0)
+        supervisor_report(run->supervisor, REASON_STAGE_UNSAVED,
+                          "%sthe staged files are kept at %s: %s",
+                          saved ? "" : "cannot make the patch, so ", kept, error.message);
+    if (!saved)
+        return NULL;
+    record_closed(run);
+    notice_results(run);
+    judge(run, inspection.forbidden, ignored > 0);
+    return &run->record;
+}
+
+static struct application application_of(const struct stage_run *run)
+{
+    const struct plan *plan = run->plan;
+    return (struct application){&run->record,         &run->patch,     plan->run_folder,
+                                plan->context.places, plan->workspace, false};
+}
+
+int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
+                           struct error *error)
+{
+    const struct application application = application_of(run);
+    if (!run->unpacked && application_unpack(&application, run->host_fd, run->plan->scratch,
+                                             &run->unpacked, error) < 0)
+        return -1;
+    return application_plan(run->supervisor->arena, &application, root_fd, run->unpacked, false,
+                            spec, error);
+}
+
+/* By the index at launch too, since the host may have removed a file from both. */
+static const char *host_change(struct stage_run *run)
+{
+    struct arena *arena = run->supervisor->arena;
+    const struct plan *plan = run->plan;
+    const struct git_worktree *then = &run->stage->worktree;
+    const struct git_worktree now = git_worktree_read(arena, plan->workspace, plan->home);
+    const char *changed = host_edit_find(arena, &now, plan->workspace, &run->record);
+    if (changed || git_worktree_same(then, &now))
+        return changed;
+    return host_edit_find(arena, then, plan->workspace, &run->record);
+}
+
+/* 1 if the check is to run again. */
+static int prepare_landing(struct stage_run *run, bool may_recheck, struct pending_landing *pending,
+                           struct error *error)
+{
+    const struct plan *plan = run->plan;
+    const struct application application = application_of(run);
+    struct landing_spec spec;
+    if (locked_workspace_open(&pending->workspace, plan->workspace, plan->context.places->state,
+                              LOCK_EX, error) < 0 ||
+        stage_run_plan_landing(run, pending->workspace.fd, &spec, error) < 0)
+        return -1;
+    const char *changed = run->record.files.count ? host_change(run) : NULL;
+    if (changed && may_recheck) {
+        supervisor_notice(run->supervisor, "the host changed %s, so the check runs again", changed);
+        return 1;
+    }
+    if (changed)
+        return fail(error, REASON_APPLY_CONFLICT, "the host changed %s meanwhile", changed);
+    spec.by_receipt = true;
+    spec.named_receipt = plan->context.receipt_path;
+    if (application_secure(&application, pending->workspace.fd, &spec.files, error) < 0)
+        return -1;
+    return landing_prepare(&pending->landing, &pending->workspace, &spec, error);
+}
+
+bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
+                               struct pending_landing *pending)
+{
+    struct error error;
+    const int result = prepare_landing(run, may_recheck, pending, &error);
+    if (result < 0)
+        findings_add(&run->supervisor->findings, error.reason, "the patch is kept, not applied: %s",
+                     error.message);
+    if (result != 0)
+        locked_workspace_release(&pending->workspace);
+    return result <= 0;
+}

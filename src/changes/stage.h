@@ -1,0 +1,44 @@
+/* A staged run's files, from their making to the patch and its landing. */
+#pragma once
+
+#include "changes/apply.h"
+#include "changes/list.h"
+#include "changes/session.h"
+
+struct stage_run {
+    struct supervisor *supervisor;
+    const struct plan *plan;
+    const struct stage_plan *stage;
+    const struct git_plan *git;
+    int host_fd;
+    struct view view;
+    struct session session;
+    uint64_t since_us; /* of the first view, which for a resumed session is before this run */
+    struct stage_record record;
+    struct buffer patch;
+    struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
+};
+
+/* A landing whose drafts are written, and which waits for the run's receipt. */
+struct pending_landing {
+    struct locked_workspace workspace;
+    struct landing landing;
+};
+
+/* After an agent has the lock on its state. NULL with an error. */
+struct stage_run *stage_run_open(struct supervisor *supervisor, const struct plan *plan,
+                                 const struct stage_plan *stage, const struct git_plan *git,
+                                 struct error *error);
+void stage_run_release(struct stage_run **run);
+
+/* Saves the patch and the ignored files, whatever the verdict, and judges. NULL if it could not. */
+const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
+/* What landing the patch in that tree would take. */
+int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
+                           struct error *error);
+/*
+ * Prepares the landing, or judges. False if the host has changed what was checked, and
+ * `may_recheck`.
+ */
+bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
+                               struct pending_landing *pending);

@@ -1,0 +1,226 @@
+#include "changes/tree.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/modes.h"
+
+#include <time.h>
+
+enum {
+    SECOND = 1000000000
+};
+
+/* The clock that file systems read. */
+static int64_t coarse_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static void note_time(struct tree *tree, int64_t changed, int64_t now)
+{
+    /* A later time is from another clock, or of a file that the host is writing even now. */
+    if (changed > now + SECOND / 20)
+        return;
+    const int64_t settled = changed + (changed % SECOND ? 1 : 2 * (int64_t)SECOND);
+    if (settled > tree->settled)
+        tree->settled = settled;
+}
+
+void tree_note_time(struct tree *tree, int64_t changed)
+{
+    note_time(tree, changed, coarse_now());
+}
+
+void tree_settle(const struct tree *tree)
+{
+    while (coarse_now() < tree->settled && coarse_now() >= tree->began)
+        nanosleep(&(struct timespec){.tv_nsec = SECOND / 2000}, NULL);
+}
+
+static void remember(void *owner, struct walk *walk, struct walk_folder *folder, void *notes,
+                     struct walk_listing *listing)
+{
+    struct tree *tree = owner;
+    struct node *parent = notes;
+    size_t size = listing->count * sizeof(struct node);
+    for (size_t i = 0; i < listing->count; i++)
+        size += strlen(listing->entries[i].name) + 1;
+    parent->count = listing->count;
+    parent->unreadable = listing->unreadable;
+    parent->folder = folder;
+    if (!size)
+        return;
+
+    parent->children = arena_alloc(&tree->arena, size);
+    char *name = (char *)(parent->children + parent->count);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct walk_entry *entry = &listing->entries[i];
+        struct node *node = &parent->children[i];
+        const size_t length = text_equal(entry->name, "/") ? 0 : strlen(entry->name);
+        *node = (struct node){.name = name,
+                              .parent = parent,
+                              .length = parent->parent ? parent->length + 1 + length : length,
+                              .stamp = entry->stamp,
+                              .host_inode = entry->stamp.inode,
+                              .host_changed = entry->stamp.changed};
+        name = stpcpy(name, entry->name) + 1;
+        if (node_is_folder(node))
+            walk_descend(walk, folder, entry->name, entry->stamp.mode, node);
+        else
+            note_time(tree, entry->stamp.changed, tree->began);
+    }
+}
+
+struct tree *tree_scan(const struct tree_scope *scope, struct error *error)
+{
+    struct tree *tree = must_realloc(NULL, sizeof *tree);
+    *tree = (struct tree){.began = coarse_now()};
+    struct strings roots = {0};
+    struct strings skipped = {0};
+    list_add_all(&tree->arena, &roots, &scope->roots);
+    paths_sort_unique(&roots);
+    /* A root inside another is walked on its own. */
+    list_add_all(&tree->arena, &skipped, &roots);
+    list_add_all(&tree->arena, &skipped, &scope->skipped);
+    paths_sort_unique(&skipped);
+
+    const struct walk_request request = {&roots, &skipped,   remember,
+                                         tree,   &tree->top, scope->widens};
+    if (!(tree->walk = walk_run(&request, error)))
+        tree_release(&tree);
+    return tree;
+}
+
+struct tree *tree_scan_folder(const char *folder, const struct strings *skipped, bool widens,
+                              struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct tree_scope scope = {.widens = widens};
+    list_add(&arena, &scope.roots, folder);
+    for (size_t i = 0; skipped && i < skipped->count; i++)
+        list_add(&arena, &scope.skipped, path_join(&arena, folder, skipped->items[i]));
+    struct tree *tree = tree_scan(&scope, error);
+    if (tree && (!node_is_folder(tree->top.children) || tree->top.children->unreadable)) {
+        error_set(error, REASON_LAUNCHER_ERROR, "%s is no directory that can be listed", folder);
+        tree_release(&tree);
+    }
+    return tree;
+}
+
+void tree_close(struct tree *tree)
+{
+    walk_release(&tree->walk);
+}
+
+void tree_release(struct tree **tree)
+{
+    if (!*tree)
+        return;
+    tree_close(*tree);
+    arena_release(&(*tree)->arena);
+    free(*tree);
+    *tree = NULL;
+}
+
+int tree_open_file(const struct tree *tree, const struct node *node)
+{
+    const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+    const struct walk_folder *folder = node->parent->folder;
+    int fd = walk_open(tree->walk, folder, node->name, flags);
+    if (fd >= 0 || errno != EACCES)
+        return fd;
+    scoped(fd) int path_fd = walk_open(tree->walk, folder, node->name, O_PATH);
+    mode_t earlier;
+    if (path_fd >= 0 && mode_widen(path_fd, S_IRUSR, &earlier)) {
+        fd = walk_open(tree->walk, folder, node->name, flags);
+        mode_set(path_fd, earlier);
+    }
+    return fd;
+}
+
+static int compare_to_node(const void *path, const void *node)
+{
+    const char *name = ((const struct node *)node)->name;
+    const size_t length = strcspn(path, "/");
+    const int order = strncmp(path, name, length);
+    return order ? order : -(name[length] != '\0');
+}
+
+struct node *node_find(struct node *folder, const char *path)
+{
+    if (text_equal(path, "."))
+        return folder;
+    for (; folder && path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL) {
+        folder = folder->count ? bsearch(path, folder->children, folder->count, sizeof *folder,
+                                         compare_to_node)
+                               : NULL;
+        if (folder && !folder->stamp.mode)
+            return NULL;
+    }
+    return folder;
+}
+
+char *node_path(struct arena *arena, const struct node *node)
+{
+    char *path = arena_alloc(arena, node->length + 2);
+    path[0] = '/';
+    for (; node->parent && node->length; node = node->parent) {
+        const size_t length = strlen(node->name);
+        memcpy(path + node->length - length, node->name, length);
+        if (node->parent->parent)
+            path[node->parent->length] = '/';
+    }
+    return path;
+}
+
+const char *node_relative_path(struct arena *arena, const struct node *node)
+{
+    const struct node *root = node;
+    while (root->parent->parent)
+        root = root->parent;
+    return node == root ? "." : node_path(arena, node) + root->length + 1;
+}
+
+/* A file system gives a deleted file's inode number to the next new one, but not its birth time. */
+int stamps_compare_files(const struct stamp *left, const struct stamp *right)
+{
+    if (left->inode != right->inode)
+        return left->inode < right->inode ? -1 : 1;
+    if (left->device != right->device)
+        return left->device < right->device ? -1 : 1;
+    return (left->born > right->born) - (left->born < right->born);
+}
+
+bool stamps_same_file(const struct stamp *left, const struct stamp *right)
+{
+    return stamps_compare_files(left, right) == 0;
+}
+
+bool stamps_same_contents(const struct stamp *left, const struct stamp *right)
+{
+    return stamps_same_file(left, right) && left->mode == right->mode &&
+           left->size == right->size && left->modified == right->modified &&
+           left->mark == right->mark;
+}
+
+static struct node *next_present(const struct node *folder, size_t *at)
+{
+    while (folder && *at < folder->count && !folder->children[*at].stamp.mode)
+        ++*at;
+    return folder && *at < folder->count ? &folder->children[*at] : NULL;
+}
+
+bool node_pairs_next(struct node_pairs *pairs)
+{
+    struct node *left = next_present(pairs->left_folder, &pairs->left_at);
+    struct node *right = next_present(pairs->right_folder, &pairs->right_at);
+    const int order = left && right ? strcmp(left->name, right->name) : 0;
+    pairs->left = order <= 0 ? left : NULL;
+    pairs->right = order >= 0 ? right : NULL;
+    pairs->left_at += pairs->left != NULL;
+    pairs->right_at += pairs->right != NULL;
+    return left || right;
+}

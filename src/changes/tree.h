@@ -1,0 +1,95 @@
+/*
+ * Some trees as they were at one moment. A file counts as changed when its inode or change time
+ * does, which no unprivileged writer can avoid, so nothing is read beforehand.
+ */
+#pragma once
+
+#include "changes/walk.h"
+
+#include <sys/stat.h>
+
+struct node {
+    const char *name; /* a root's is its absolute path */
+    const struct node *parent;
+    struct node *children; /* in the order of strcmp */
+    size_t count;
+    size_t length;      /* of the absolute path */
+    struct stamp stamp; /* with mode 0 the node stands for nothing */
+    const struct walk_folder *folder;
+    bool unreadable;
+
+    /* For a workspace that is copied, where `stamp` becomes that of the copy. */
+    bool shared;       /* it is not copied, and shows through an overlay with all that it holds */
+    bool holds_shared; /* something below it is shared */
+    bool tracked;      /* git tracks it, or something below it */
+    uint64_t host_inode;
+    int64_t host_changed;
+};
+
+struct tree {
+    struct arena arena;
+    struct node top; /* its children are the roots that exist */
+    struct walk *walk;
+    int64_t began;
+    int64_t settled; /* when the clock will have left every change time that was seen behind */
+};
+
+/* All paths are absolute and free of links. */
+struct tree_scope {
+    struct strings roots;   /* files or directories; one may lie in another, or be absent */
+    struct strings skipped; /* never looked at, but for the roots below them */
+    bool widens;            /* see walk.h */
+};
+
+/* NULL with an error. */
+struct tree *tree_scan(const struct tree_scope *scope, struct error *error);
+/* One directory, less the relative paths in `skipped`, which may be NULL. It must exist. */
+struct tree *tree_scan_folder(const char *folder, const struct strings *skipped, bool widens,
+                              struct error *error);
+/* Closes again the directories that the scan opened. After that, tree_open_file cannot be used. */
+void tree_close(struct tree *tree);
+void tree_release(struct tree **tree);
+
+/* Has tree_settle allow for a file that was written after the scan. */
+void tree_note_time(struct tree *tree, int64_t changed);
+/* Returns once any later write is sure to give a file another change time than the tree has. */
+void tree_settle(const struct tree *tree);
+
+/* Opens a file at any depth for reading, even one that its owner has closed. */
+int tree_open_file(const struct tree *tree, const struct node *node);
+
+static inline bool node_is_folder(const struct node *node)
+{
+    return node && S_ISDIR(node->stamp.mode);
+}
+
+static inline bool node_is_file(const struct node *node)
+{
+    return node && !S_ISDIR(node->stamp.mode);
+}
+
+/* Takes NULL, and gives NULL if there is nothing at that relative path. */
+struct node *node_find(struct node *folder, const char *path);
+char *node_path(struct arena *arena, const struct node *node);
+/* From the root that holds it, which is "." itself. */
+const char *node_relative_path(struct arena *arena, const struct node *node);
+
+/* Whether both are of one inode, whatever its name and contents were. */
+bool stamps_same_file(const struct stamp *left, const struct stamp *right);
+/* An order in which those are neighbours. */
+int stamps_compare_files(const struct stamp *left, const struct stamp *right);
+/* Whether it was also not written to in between. A rename sets the change time, so this omits it.
+ */
+bool stamps_same_contents(const struct stamp *left, const struct stamp *right);
+
+/* Goes through the children of two directories together, by name. Either directory may be NULL. */
+struct node_pairs {
+    const struct node *left_folder;
+    const struct node *right_folder;
+    size_t left_at;
+    size_t right_at;
+    struct node *left; /* one of these two may be NULL */
+    struct node *right;
+};
+
+bool node_pairs_next(struct node_pairs *pairs);

@@ -1,0 +1,227 @@
+#include "changes/view.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "changes/copy.h"
+#include "changes/land.h"
+#include "changes/sharing.h"
+#include "sandbox/staged.h"
+
+#include <stdio.h>
+#include <sys/statvfs.h>
+
+/* In tallybox's state. Each is named for the run that used it last, and for its workspace. */
+#define COPIES_NAME "copies"
+#define HOST_OBJECTS ".git/objects"
+
+enum {
+    COPIES_MAX = 10
+};
+
+static const char *copies_folder(struct arena *arena, const struct view *view)
+{
+    return path_join(arena, view->plan->context.places->state, COPIES_NAME);
+}
+
+/* The oldest come first. */
+static struct strings list_copies(struct arena *arena, const char *folder)
+{
+    struct strings names = {0};
+    scoped(fd) int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    staged_list(arena, fd, ".", &names);
+    paths_sort_unique(&names);
+    return names;
+}
+
+/* Of two runs that rename one copy, one fails, so there is no lock. */
+static int take_copy(const struct view *view)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *copies = copies_folder(&arena, view);
+    const char *folder = view->place->folder;
+    const char *key = workspace_key(&arena, view->place->workspace);
+    const struct strings names = list_copies(&arena, copies);
+    if (folder_create(path_parent(&arena, folder), S_IRWXU) < 0 ||
+        tree_remove(AT_FDCWD, folder) < 0)
+        return -1;
+    for (size_t i = names.count; i-- > 0;)
+        if (strstr(names.items[i], key) &&
+            rename(path_join(&arena, copies, names.items[i]), folder) == 0)
+            return 0;
+    return mkdir(folder, S_IRWXU);
+}
+
+/* The sandbox tells an overlay's upper layer by its name. */
+static int set_overlay(struct view *view, bool overlay)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *plain = path_join(&arena, view->place->folder, STAGED_COPY);
+    const char *upper = path_join(&arena, view->place->folder, STAGED_UPPER);
+    if (overlay != view->overlay && (overlay ? rename(plain, upper) : rename(upper, plain)) < 0)
+        return -1;
+    view->overlay = overlay;
+    return 0;
+}
+
+static bool can_overlay(struct view *view)
+{
+    if (!view->plan->kind->has_mounts || set_overlay(view, true) < 0)
+        return false;
+    const bool works = staged_overlay_works(view->place);
+    return set_overlay(view, false) == 0 && works;
+}
+
+static uint64_t room_for_copy(const struct view *view)
+{
+    struct statvfs status;
+    return fstatvfs(view->fd, &status) == 0 && status.f_blocks ? status.f_bavail * status.f_frsize
+                                                               : UINT64_MAX;
+}
+
+/* Without mounts git works in the copy. The host's objects are most of a repository, and readable.
+ */
+static int borrow_objects(const struct view *view, int host_fd)
+{
+    scoped(buffer) struct buffer line = {0};
+    struct stat status;
+    if (staged_status(host_fd, HOST_OBJECTS, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        !node_find(view->base->top.children, ".git"))
+        return 0;
+    buffer_printf(&line, "%s/" HOST_OBJECTS "\n", view->place->workspace);
+    return staged_write(view->fd, HOST_OBJECTS "/info/alternates", FILE_PLAIN, &line);
+}
+
+static int copy_host(struct view *view, int host_fd, const struct strings *needed, bool optional,
+                     struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    struct strings skipped = {0};
+    list_add_all(&arena, &skipped, &view->stage->hidden);
+    list_add(&arena, &skipped, HOST_OBJECTS);
+    view->since_us = staged_clock_now();
+    staged_clock_wait(view->since_us);
+    tree_release(&view->base);
+    if (!(view->base = tree_scan_folder(view->place->workspace, &skipped, false, error)))
+        return -1;
+    tree_close(view->base);
+
+    struct node *root = view->base->top.children;
+    if (sharing_choose(root, &view->stage->worktree, needed, room_for_copy(view)) &&
+        !can_overlay(view)) {
+        if (optional)
+            return VIEW_TOO_LARGE;
+        sharing_clear(root);
+    }
+    const struct copy_spec spec = {view->supervisor, view->place->folder, host_fd,
+                                   &view->stage->hidden, view->base};
+    if (copy_update(&spec, error) < 0)
+        return -1;
+    if (borrow_objects(view, host_fd) < 0)
+        return fail_system(error, "cannot write in %s", view->place->folder);
+    return 0;
+}
+
+/* No run is to start from half of another's change. */
+static int copy_between_landings(struct view *view, const struct strings *needed, bool optional,
+                                 struct error *error)
+{
+    scoped(locked_workspace) struct locked_workspace workspace = {0};
+    if (locked_workspace_open(&workspace, view->place->workspace, view->plan->context.places->state,
+                              LOCK_SH, error) < 0)
+        return -1;
+    if (workspace.recovery)
+        supervisor_notice(view->supervisor, "%s an apply that was cut short", workspace.recovery);
+    return copy_host(view, workspace.fd, needed, optional, error);
+}
+
+static int open_copy(struct view *view)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *path = path_join(&arena, view->place->folder, STAGED_COPY);
+    if (view->fd >= 0)
+        return set_overlay(view, false);
+    return take_copy(view) < 0 ? -1 : (view->fd = folder_open_created(AT_FDCWD, path));
+}
+
+int view_build(struct view *view, const struct view_change *change, bool optional,
+               struct error *error)
+{
+    if (open_copy(view) < 0)
+        return fail_system(error, "cannot create %s", view->place->folder);
+    const int result = copy_between_landings(view, change ? &change->paths : &(struct strings){0},
+                                             optional, error);
+    if (result != 0)
+        return result;
+    tree_settle(view->base);
+    if (change && change->make(change->owner, view, error) < 0)
+        return -1;
+    const struct node *root = view->base->top.children;
+    if (root->holds_shared && (sharing_seal(root, view->fd) < 0 || set_overlay(view, true) < 0))
+        return fail_system(error, "cannot write in %s", view->place->folder);
+    return 0;
+}
+
+struct tree *view_scan(const struct view *view, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *path =
+        path_join(&arena, view->place->folder, view->overlay ? STAGED_UPPER : STAGED_COPY);
+    struct tree *tree = tree_scan_folder(path, &view->stage->hidden, true, error);
+    if (tree && view->overlay)
+        sharing_complete(tree, view->base->top.children, view->fd);
+    return tree;
+}
+
+/* A copy is renamed before it is removed, so that no run takes one that is half gone. */
+static void remove_copy(const char *copies, const char *name)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *doomed = arena_printf(&arena, "%s/-%d", copies, getpid());
+    if (tree_remove(AT_FDCWD, doomed) == 0 && rename(path_join(&arena, copies, name), doomed) == 0)
+        tree_remove(AT_FDCWD, doomed);
+}
+
+static bool keep_copy(struct view *view)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *folder = view->place->folder;
+    const char *copies = copies_folder(&arena, view);
+    const struct strings parts = list_copies(&arena, folder);
+    list_each (name, &parts)
+        if (text_starts(*name, STAGED_WORK))
+            tree_remove(AT_FDCWD, path_join(&arena, folder, *name));
+    const char *kept = arena_printf(&arena, "%s/%s-%s", copies, view->plan->context.run_id,
+                                    workspace_key(&arena, view->place->workspace));
+    if (view->plan->context.own_test || set_overlay(view, false) < 0 ||
+        utimensat(AT_FDCWD, folder, NULL, 0) < 0 || folder_create(copies, S_IRWXU) < 0 ||
+        rename(folder, kept) < 0)
+        return false;
+    const struct strings names = list_copies(&arena, copies);
+    for (size_t i = 0; i < names.count; i++)
+        if (i + COPIES_MAX < names.count)
+            remove_copy(copies, names.items[i]);
+    return true;
+}
+
+void view_close(struct view *view)
+{
+    if (view->fd >= 0 && !keep_copy(view))
+        tree_remove(AT_FDCWD, view->place->folder);
+    fd_release(&view->fd);
+    tree_release(&view->base);
+}
+
+void views_prune(const char *state, double seconds)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *copies = path_join(&arena, state, COPIES_NAME);
+    const struct strings names = list_copies(&arena, copies);
+    list_each (name, &names) {
+        struct stat status;
+        if (lstat(path_join(&arena, copies, *name), &status) == 0 &&
+            (double)(clock_calendar().tv_sec - status.st_mtim.tv_sec) >= seconds)
+            remove_copy(copies, *name);
+    }
+}

@@ -1,0 +1,44 @@
+/* The files that a staged job sees: a copy of the workspace, which is kept from run to run. */
+#pragma once
+
+#include "changes/plan.h"
+#include "changes/tree.h"
+#include "job/supervisor.h"
+
+struct view {
+    struct supervisor *supervisor;
+    const struct plan *plan;
+    const struct stage_plan *stage;
+    const struct staged_view *place;
+
+    /* view_build sets these. */
+    int fd;            /* of the copy; -1 before */
+    struct tree *base; /* the host's files, with the stamps that their copies had */
+    bool overlay;
+    uint64_t since_us; /* it has all that the host had written by this time */
+};
+
+/* What a view has on top of the host's files. */
+struct view_change {
+    struct strings paths; /* all that `make` touches, relative */
+    int (*make)(void *owner, const struct view *view, struct error *error);
+    void *owner;
+};
+
+enum {
+    VIEW_TOO_LARGE = 1
+};
+
+/*
+ * Makes the view show the host's files as they are now, plus the change, which may be NULL. If the
+ * workspace is too large to copy and can have no overlay, an `optional` view gives VIEW_TOO_LARGE.
+ */
+int view_build(struct view *view, const struct view_change *change, bool optional,
+               struct error *error);
+/* The files as a job has left them, with closed directories opened. NULL with an error. */
+struct tree *view_scan(const struct view *view, struct error *error);
+/* Keeps the copy for a later run. */
+void view_close(struct view *view);
+
+/* Removes the kept copies that no run has used for that long. `state` is tallybox's own. */
+void views_prune(const char *state, double seconds);

@@ -1,0 +1,56 @@
+/* What the host's repositories say about a workspace's files: which they track, and which ignore.
+ */
+#pragma once
+
+#include "git/plan.h"
+
+struct tracked_index {
+    const char *root;
+    struct git_bytes index;
+    size_t id_size;
+};
+
+struct git_worktree {
+    const char *head; /* NULL without a commit */
+    bool sha256_ids;
+    const char *hooks; /* the folder that core.hooksPath leads to, or NULL */
+    struct LIST(struct tracked_index) indexes; /* the outer one, and those of its submodules */
+};
+
+/* From a plan that has private git for the workspace; otherwise as git_worktree_read. */
+struct git_worktree git_worktree_planned(struct arena *arena, const struct git_plan *git,
+                                         const char *workspace, const char *home);
+/* As it is now. One that cannot be read counts as none. */
+struct git_worktree git_worktree_read(struct arena *arena, const char *workspace, const char *home);
+/* Whether both have the same indexes, by their times. */
+bool git_worktree_same(const struct git_worktree *left, const struct git_worktree *right);
+
+struct tracked_file {
+    const char *path; /* relative to the workspace; it lasts for the visit */
+    bool sparse;      /* git does not expect it to be there */
+};
+
+/* Goes through the tracked files below a workspace, until a visit returns true. */
+void git_worktree_visit(const struct git_worktree *worktree, const char *workspace,
+                        bool (*visit)(void *owner, const struct tracked_file *file), void *owner);
+
+/* What decides about ignored files in one working tree, besides its .gitignore files. */
+struct git_exclusions {
+    const char *patterns; /* those of core.excludesFile, and then those of info/exclude */
+    bool ignore_case;
+    bool sha256_ids;
+    const char *git_folder; /* NULL without a repository */
+    struct strings tracked; /* relative to the root, in the order of strcmp */
+    struct timespec index_modified;
+};
+
+/* False if `root` has no repository. With NULL, those that a new repository would have. */
+bool git_exclusions_read(struct arena *arena, const char *root, const char *home,
+                         struct git_exclusions *exclusions);
+
+/* The git directory of the submodule that is checked out at `root`, or NULL. */
+const char *git_submodule_find(struct arena *arena, const char *root);
+/* The text of the `.git` file that a submodule has at `root`. */
+const char *git_submodule_pointer(struct arena *arena, const char *git_folder, const char *root);
+/* Tells a submodule's git directory where its working tree has moved, as `git mv` does. */
+int git_submodule_set_root(const char *git_folder, const char *root, struct error *error);
