@@ -20,7 +20,7 @@ _tallybox_flags() {
     why) echo "$contract $launch" --contract= --access= ;;
     task) echo "$contract $launch" --tries= --print ;;
     diff) echo --stat --key= --patch= ;;
-    apply) echo --force --reverse --commit --key= --patch= --bundle= --workspace= ;;
+    apply) echo --force --reverse --commit --ignored= --key= --patch= --bundle= --workspace= ;;
     list) echo --json ;;
     prune) echo --older-than= --force ;;
     init) echo "$contract" --from= ;;

@@ -179,7 +179,7 @@ hostile_apply() {
     bwrap --unshare-user --disable-userns --dev-bind / / \
         tallybox apply "${flags[@]}" --workspace "$MAIN" "$RECEIPT"
     cd "$MAIN"
-    same "$(git log -1 --format='%H %D')$(git status --porcelain)" "$(field .git.head) HEAD -> main"
+    same "$(git log -1 --format='%H %D')$(git status --porcelain)" "$(field .git.head) HEAD -> main, side"
     git rev-parse --verify "refs/tallybox/$(field .run_id)/heads/side"
 }
 
@@ -286,7 +286,7 @@ hostile_apply() {
 }
 
 @test "random edits give the same tree directly and staged, and --reverse restores the first" {
-    python3 -B "$TESTS/helpers/random_edits.py" check 0 6
+    python3 -B "$TESTS/helpers/random_edits.py" check 0 8
 }
 
 @test "an apply that was killed is undone by the next staged run, and a host's edit since stays" {
@@ -297,7 +297,7 @@ hostile_apply() {
     same "$(cat a b c | xargs)" "new new old"
     echo host >>a
     run -0 staged 'cat a b c'
-    same "$(xargs <<<"$output")" "tallybox: undid an apply that was cut short new host old old"
+    same "$(xargs <<<"$output")" "tallybox: undid an apply that was cut short in $WS new host old old"
     same "$(cat a.tallybox-*) $(find . -mindepth 1 -maxdepth 1 | wc -l)" "old 4"
 }
 

@@ -106,3 +106,10 @@ load helpers/common
     finishes 124
     ended stopped boundary_revoked
 }
+
+@test "a directory that cannot be read to its end refuses the launch" {
+    mkdir deep && touch deep/key.pem
+    run env ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e trace=getdents64 \
+        -e inject=getdents64:error=EIO tallybox run --receipt "$RECEIPT" --deny-glob '*.pem' -- true
+    refused enforcement_unavailable "cannot look for a glob's matches in $WS: Input/output error"
+}

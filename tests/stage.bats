@@ -7,8 +7,6 @@ load helpers/git
 load helpers/receipts
 load helpers/stage
 
-# `sh -e` goes on after "! COMMAND", whatever that gives.
-NOT='not() { if "$@" 2>/dev/null; then echo "worked: $*"; exit 9; fi; }'
 EDITS='echo more >>a; git mv sub moved; ln -s a link; printf "\0\1" >tool; chmod +x tool'
 
 @test "the host's files do not change, and plain git apply takes the patch" {
@@ -19,7 +17,7 @@ EDITS='echo more >>a; git mv sub moved; ln -s a link; printf "\0\1" >tool; chmod
     run -0 staged "$EDITS; cat a moved/b"
     same "$output" $'a\nmore\nsub/b'
     same "$(tree)$(git status --porcelain)" "$before"
-    same "$(field .stage.method) $(patch_paths)" "overlay a link moved/b sub/b tool"
+    same "$(field .stage.method) $(patch_paths)" "copy a link moved/b sub/b tool"
     same "$(field '[.changes.files[].kind] | join(" ")')" "modified added added deleted added"
     same "$(ls "$(run_folder)" | xargs)" "changes.patch receipt.json summary.json"
     git apply "$(field .stage.patch)"
@@ -49,7 +47,7 @@ assert ctypes.CDLL(None).renameat2(-100, b\"w\", -100, b\"z\", 2) == 0"
         git checkout -q --detach other; test ! -e sub'
     same "$(field .git.dirty)" true
     same "$(field .stage.method) $(patch_paths)" \
-        "overlay deep/b sub/b w/g x/y/closed/f z/g z/y/closed/f"
+        "copy deep/b sub/b w/g x/y/closed/f z/g z/y/closed/f"
 }
 
 @test "ignored files and rewrites with the same bytes are left out, but tracked ones are not" {
@@ -199,6 +197,17 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
         '["project/tests","conftest.py"]'
 }
 
+@test "no link or renamed directory gets round a pristine glob" {
+    mkdir tests && echo 'exit 1' >tests/check.py && echo '*.pyc' >.gitignore && touch tests/x.pyc
+    check='test ! -e more/conftest.py && sh tests/check.py'
+    for rig in 'mv tests t; ln -s t tests; echo true >t/check.py' 'rm -r tests; touch tests'; do
+        run -123 staged "$rig" --accept "$check" --pristine-glob 'tests/*.py'
+        same "$(field '[.reason, .acceptance.exit.code]')" '["acceptance_failed",1]'
+    done
+    staged 'echo true >tests/check.py; mkdir t; touch t/conftest.py; ln -s t more; ln -s t other' \
+        --accept "$check && test -L other" --pristine-glob 'more/*.py' --pristine-glob '*.cfg'
+}
+
 @test "what staging cannot honour is refused" {
     run box --pristine tests -- true
     refused invalid_contract "is for a staged run"
@@ -228,7 +237,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     repository .
     mkdir other && echo other >other/b && echo loose >loose
     for pair in 'echo run >>a|echo host >>a' 'rm sub/b|echo host >>sub/b' 'echo run >new|echo host >new' \
-        'echo run >>loose|rm loose' 'sed -i s/a/run/ a|rm a' 'rm -r sub|touch sub/new' \
+        'echo run >>loose|rm loose' 'sed -i s/a/run/ a|rm a' \
         'echo run >sub/b|mv sub old; mv other sub'; do
         echo "$pair"
         rm -f "$OUT"/{ready,go}
@@ -274,10 +283,10 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
 
 @test "a host's new untracked file is no conflict" {
     repository .
-    start_paused 'echo run >new; mv a renamed' '' --stage apply
+    start_paused 'echo run >new; mv a renamed; rm -r sub' '' --stage apply
     touch notes sub/notes "$OUT/go"
     finishes 0
-    same "$(ls | xargs)" "new notes renamed sub"
+    same "$(ls . sub | xargs)" ".: new notes renamed sub sub: notes"
 }
 
 @test "eight runs share one workspace, and of those that touch one file exactly one lands" {
@@ -299,7 +308,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     same "$(ls -A | xargs)" "file own-$(<file)"
 }
 
-@test "with a mount below the workspace it works in a copy, and lands on both file systems" {
+@test "with a mount below the workspace it lands on both file systems" {
     repository .
     mkdir mounted && echo key >secret
     export RECEIPT NOT

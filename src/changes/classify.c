@@ -163,12 +163,15 @@ static void judge_in_git(struct difference *difference, const struct difference 
     }
 }
 
+/* One that holds anything is judged by that, in gather_ignored. */
 static void judge_folder(struct difference *difference, bool ignored)
 {
-    if (ignored && !node_is_folder(difference->before))
+    const bool is_new = !node_is_folder(difference->before);
+    if (difference->after->count)
+        return;
+    if (ignored && is_new)
         difference->after_fate = FATE_IGNORED;
-    else if (!ignored && !difference->after->count &&
-             (!node_is_folder(difference->before) || difference->before->count))
+    else if (!ignored && (is_new || difference->before->count))
         difference->left_out = "empty_folder";
 }
 
@@ -291,7 +294,7 @@ static void gather_ignored(const struct differences *differences, struct differe
             return;
     for (struct difference *inner = folder; inner < end; inner++) {
         inner->after_fate = FATE_IGNORED;
-        inner->top_length = strlen(folder->path);
+        inner->top_length = folder->top_length;
     }
 }
 

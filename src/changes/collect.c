@@ -58,7 +58,8 @@ static int read_side(const struct collector *collector, int root_fd, const char 
     /* The host has just replaced it, as another run's landing does. */
     *version = (struct file_version){0};
     if (root_fd == collector->spec->host_fd &&
-        (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+        (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EISDIR ||
+         errno == EINVAL))
         return 0;
     return fail_system(collector->error, "cannot read %s", path);
 }

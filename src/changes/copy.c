@@ -10,10 +10,12 @@
 #include "changes/pairings.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
 
 enum {
     FILES_BETWEEN_SIGNALS = 64,
     FILES_WORTH_A_THREAD = 256,
+    FILES_WORTH_PROGRESS = 5000,
 };
 
 /* A node of the host's, and whether the copy has it as it is. */
@@ -171,6 +173,16 @@ static void *copy_all(void *copier)
     return NULL;
 }
 
+static void show_progress(struct copier *copier, size_t *shown_percent)
+{
+    void (*progress)(const char *) = copier->spec->supervisor->caller->progress;
+    const size_t count = copier->to_copy.count;
+    const size_t percent = MIN(copier->next, count) * 100 / count;
+    if (progress && count >= FILES_WORTH_PROGRESS && percent != *shown_percent)
+        progress(arena_printf(&copier->arena, "copying the workspace: %zu%%", percent));
+    *shown_percent = percent;
+}
+
 static int copy_files(struct copier *copier)
 {
     struct supervisor *supervisor = copier->spec->supervisor;
@@ -178,13 +190,16 @@ static int copy_files(struct copier *copier)
     const bool shared = copier->to_copy.count >= FILES_WORTH_A_THREAD &&
                         thread_start_elsewhere(&thread, copy_all, copier) == 0;
     bool cut_short = false;
-    while (!cut_short && copy_some(copier)) {
+    for (size_t shown = 0; !cut_short && copy_some(copier);) {
+        show_progress(copier, &shown);
         supervisor->last_activity = clock_seconds();
         supervisor_check_signals(supervisor);
         supervisor_check_time(supervisor);
         cut_short = findings_cut_short(&supervisor->findings);
     }
     copier->next = copier->to_copy.count;
+    if (supervisor->caller->progress && copier->to_copy.count >= FILES_WORTH_PROGRESS)
+        supervisor->caller->progress(NULL);
     if (shared)
         pthread_join(thread, NULL);
     if (cut_short)

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
+#include "changes/workspace.h"
 #include "git/runner.h"
 #include "git/worktree.h"
 
@@ -93,11 +94,13 @@ static const char *path_in(struct arena *arena, const struct rules *rules, const
     return text_equal(path, ".") ? rules->prefix : staged_path(arena, rules->prefix, path);
 }
 
-/* What the run did not change is read on the host, where it is even if it was not copied. */
+/* The copy has what the run left alone as it was at launch, unless that was too large to copy. */
 static int root_of(const struct ignorer *ignorer, enum side side, const char *path)
 {
     const struct ignore_spec *spec = &ignorer->spec;
-    return side == AFTER && difference_at(spec->differences, path) ? spec->run_fd : spec->host_fd;
+    if (difference_at(spec->differences, path))
+        return side == AFTER ? spec->run_fd : spec->host_fd;
+    return workspace_has(spec->run_fd, path) > 0 ? spec->run_fd : spec->host_fd;
 }
 
 static bool has_pattern(const char *text)

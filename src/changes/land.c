@@ -281,12 +281,18 @@ bool landing_end(struct landing *landing, bool keep, struct error *trouble)
     return landed;
 }
 
+/* A blocked signal waits even if it is to be ignored, as under nohup. */
 static bool is_interrupted(void)
 {
+    static const int cancelling[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t pending;
+    struct sigaction action;
     sigpending(&pending);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-           sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
+    for (size_t i = 0; i < COUNT(cancelling); i++)
+        if (sigismember(&pending, cancelling[i]) && sigaction(cancelling[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    return false;
 }
 
 int landing_run(struct locked_workspace *workspace, const struct landing_spec *spec,

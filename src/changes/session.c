@@ -266,11 +266,12 @@ int session_store(const struct plan *plan, const struct differences *differences
         move = moved ? move + 1 : move;
     }
     const unsigned fates = 1U << FATE_NONE | 1U << FATE_CARRIED | 1U << FATE_LEFT_OUT;
-    if (folder_create(folder, S_IRWXU) < 0 ||
-        kept_store(differences, fates, copy_fd, path_join(&arena, folder, STAGED_UPPER)) < 0 ||
-        publish_moves(folder, &steps) < 0)
+    if (folder_create(folder, S_IRWXU) < 0 || publish_moves(folder, &steps) < 0 ||
+        file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600) <
+            0)
         return -1;
-    return file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600);
+    return kept_store(differences, fates, copy_fd, path_join(&arena, folder, STAGED_UPPER)) < 0 ? -1
+                                                                                                : 0;
 }
 
 int session_note(const struct session *session, const struct plan *plan,

@@ -185,12 +185,13 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
     return ignored;
 }
 
-/* The last resort, which needs no room on the disk. */
+/* The last resort, which needs no room on the disk. Some files may have been taken out already. */
 static const char *keep_whole_copy(struct stage_run *run)
 {
-    const char *kept = path_join(run->supervisor->arena, run->plan->run_folder, KEPT_COPY_NAME);
+    const struct plan *plan = run->plan;
+    const char *kept = path_join(run->supervisor->arena, plan->run_folder, KEPT_COPY_NAME);
     fd_release(&run->view.fd);
-    return rename(run->plan->staged->folder, kept) == 0 ? kept : run->plan->staged->folder;
+    return rename(plan->staged->folder, kept) == 0 ? plan->run_folder : plan->staged->folder;
 }
 
 static void judge(struct stage_run *run, const char *forbidden, bool ignored_any)

@@ -285,7 +285,8 @@ static void report(const struct saved_run *run, const struct apply_request *requ
         print_message("%s %zu ignored file%s", verbs[request->reverse][false], result->ignored,
                       result->ignored == 1 ? "" : "s");
     list_each (move, &run->stage.moves)
-        if (!request->reverse && !result->already && move_sets_aside(move))
+        if (!request->reverse && !result->already && move_sets_aside(move) &&
+            access(path_join(run->arena, request->workspace, move->to), F_OK) == 0)
             print_message("%s was in the way, and is now %s", move->from, move->to);
     for (size_t i = 0; request->commits && i < request->commits->works.count; i++) {
         const struct git_work *work = &request->commits->works.items[i];

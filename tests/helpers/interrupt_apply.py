@@ -1,27 +1,35 @@
-"""interrupt_apply.py FAULT EVERY: interrupts `tallybox apply` at each call that changes a file.
+"""interrupt_apply.py COMMAND FAULT EVERY: interrupts a landing at each call that changes a file.
 
-FAULT is `kill`, or `full`, which fails that call and all later ones of its kind with ENOSPC. Only
-every EVERY-th point is tried. Afterwards one command must leave all of the change or none of it.
+COMMAND is `apply`, or `run` for a run that lands its own patch. FAULT is `kill`, or `full`, which
+fails that call and all later ones of its kind with ENOSPC, or `once`, which fails only that one. Only
+every EVERY-th point is tried. Afterwards one command must leave all of the change or none of it, and
+a run's receipt must say which.
 """
+import base64
 import collections
+import glob
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 
-CALLS = "/^(write|fsync|fchmod|mkdir|symlink|rename|unlink|openat2)"
-BASE = """echo old | tee changed deleted to-folder to-link >mode; mkdir -p gone/in to-file/in
-touch gone/in/f to-file/in/f; chmod 600 changed"""
+COMMAND, FAULT, EVERY = sys.argv[1], sys.argv[2], int(sys.argv[3])
+CALLS = "/^(write|fsync|fchmod|mkdir|symlink|rename|unlink|link|openat2)"
+BASE = """echo old | tee changed deleted to-folder to-link >mode; mkdir -p gone/in to-file/in from closed
+touch gone/in/f to-file/in/f from/f; chmod 600 changed; echo '*.env' >.gitignore
+echo secret | tee from/x.env >to-file/y.env; echo old >closed/f; chmod 555 closed"""
 EDITS = """echo new >changed; rm -r deleted gone to-*; mkdir -p made/in to-folder; chmod +x mode
-echo new | tee made/in/f to-folder/f >to-file; ln -s mode to-link"""
+echo new | tee made/in/f to-folder/f closed/f >to-file; ln -s mode to-link; mv from made/to"""
 ENV = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
 TOP = os.getcwd()
 WORKSPACE = f"{TOP}/workspace"
+RUNS = os.path.expanduser("~/.local/state/tallybox/runs")
 
 
 def shell(script):
-    return subprocess.check_output(["sh", "-ec", script], cwd=WORKSPACE)
+    return subprocess.check_output(["sh", "-ec", script], cwd=WORKSPACE, stderr=subprocess.STDOUT)
 
 
 def state():
@@ -29,64 +37,104 @@ def state():
     for folder, folders, files in os.walk(WORKSPACE):
         for name in folders + files:
             path = os.path.join(folder, name)
-            with open(os.devnull if name in folders else path) as file:
-                found[path] = (os.lstat(path).st_mode, file.read())
+            with open(path if os.path.isfile(path) else os.devnull) as file:
+                found[re.sub("-kept-[^/]*", "-kept", path)] = (os.lstat(path).st_mode, file.read())
     return found
 
 
 def reset():
+    subprocess.run(["chmod", "-Rf", "u+w", WORKSPACE])
     shutil.rmtree(WORKSPACE, ignore_errors=True)
     os.mkdir(WORKSPACE)
     shell(BASE)
+    for name in glob.glob(f"{RUNS}/*/applied.json"):
+        os.remove(name)
+    if COMMAND == "run":
+        shutil.rmtree(RUNS, ignore_errors=True)
 
 
-def apply(*strace):
-    prefix = ["strace", "-o", f"{TOP}/trace", *strace] if strace else []
-    words = ["tallybox", "apply", "--workspace", WORKSPACE, f"{TOP}/receipt"]
-    return subprocess.run([*prefix, *words], env=ENV, capture_output=True, text=True)
+def land(*strace):
+    """Programs that tallybox starts are not traced, so only its own calls fail."""
+    prefix = ["strace", "-fb", "execve", "-o", f"{TOP}/trace", *strace] if strace else []
+    words = ["apply", "--workspace", WORKSPACE, f"{TOP}/receipt"]
+    if COMMAND == "run":
+        words = ["run", "--stage", "apply", "--receipt", f"{TOP}/named", "--", "sh", "-ec", EDITS]
+    return subprocess.run([*prefix, "tallybox", *words], cwd=WORKSPACE, env=ENV, text=True,
+                          capture_output=True)
 
 
 def inject(call, number):
-    how = f"signal=KILL:when={number}" if sys.argv[1] == "kill" else f"error=ENOSPC:when={number}+"
-    return apply("-e", f"trace={call}", "-e", f"inject={call}:{how}")
+    how = {"kill": f"signal=KILL:when={number}", "full": f"error=ENOSPC:when={number}+",
+           "once": f"error=ENOSPC:when={number}"}[FAULT]
+    return land("-e", f"trace={call}", "-e", f"inject={call}:{how}")
 
 
 def points():
-    """Each call that can change a file, by its name and its number among those of that name."""
-    seen = collections.Counter()
+    """Each call from the first sync on, by its name and its number among those of that name."""
     with open(f"{TOP}/trace") as trace:
-        for line in trace:
-            if call := re.match(r"(\w+)\(", line):
-                seen[call[1]] += 1
-                if call[1] != "openat2" or "O_CREAT" in line:
-                    yield call[1], seen[call[1]]
+        calls = [call for line in trace if (call := re.match(r"(\d+) +(\w+)\((.*)", line))]
+    lander = next(call[1] for call in calls if call[2] == "fsync")
+    seen = collections.Counter()
+    for call in calls:
+        seen[call[2]] += call[1] == lander
+        if call[1] == lander and seen["fsync"] and (call[2] != "openat2" or "O_CREAT" in call[3]):
+            yield call[2], seen[call[2]]
+
+
+def says_landed(path):
+    """None without a receipt."""
+    if not os.path.exists(path):
+        return None
+    with open(path) as file:
+        predicate = json.loads(base64.b64decode(json.load(file)["payload"]))["predicate"]
+    applied = bool(predicate["stage"] and predicate["stage"]["applied"])
+    assert applied == (predicate["outcome"] == "succeeded"), predicate
+    return applied
+
+
+def receipts():
+    own = glob.glob(f"{RUNS}/*/receipt.json")
+    return says_landed(own[0]) if own else None, says_landed(f"{TOP}/named")
 
 
 def recover():
-    """An empty patch changes nothing itself, so it shows what the recovery alone leaves."""
-    result = subprocess.run(["tallybox", "apply", f"{TOP}/empty"], capture_output=True, text=True)
-    assert result.returncode == 0, result
+    """From elsewhere, and with a command that changes nothing itself."""
+    result = subprocess.run(["tallybox", "list"], cwd="/", capture_output=True, text=True)
+    assert result.returncode == 0 and "cannot" not in result.stderr, result
     return (re.findall("finished|undid", result.stderr) or ["nothing"])[0]
+
+
+def try_point(index, point):
+    reset()
+    result = inject(*point)
+    touched = {path: found for path, found in state().items() if "/.tallybox-" not in path} != OLD
+    if COMMAND == "run" and FAULT == "kill":
+        assert not touched or receipts() == (True, True), (point, "a change with no receipt")
+    # The recovery is interrupted too, at a point of its own.
+    if index % 3 == 0:
+        subprocess.run(["strace", "-o", os.devnull, "-e", "trace=renameat2", "-e",
+                        f"inject=renameat2:signal=KILL:when={1 + index % 11}", "tallybox", "list"],
+                       env=ENV, capture_output=True)
+    outcome = recover()
+    landed = state() == NEW
+    assert landed or (state() == OLD and result.returncode != 0), (point, result, state())
+    if COMMAND == "run":
+        assert {bool(said) for said in receipts()} == {landed}, (point, result, receipts())
+        assert FAULT == "kill" or (result.returncode == 0) == landed, (point, result)
+    else:
+        assert land().returncode == 0 and state() == NEW, (point, result)
+    return outcome, landed
 
 
 reset()
 OLD = state()
-shell(f"tallybox run --stage keep --receipt ../empty -- true\n"
-      f"tallybox run --stage keep --receipt ../receipt -- sh -ec '{EDITS}'")
-assert apply("-e", f"trace={CALLS}").returncode == 0
+shell(f"tallybox run --stage keep --receipt ../receipt -- sh -ec '{EDITS}'")
+reset()
+assert land("-e", f"trace={CALLS}").returncode == 0
 NEW = state()
 assert NEW != OLD
 
-outcomes = collections.Counter()
-for index, point in list(enumerate(points()))[::int(sys.argv[2])]:
-    reset()
-    result = inject(*point)
-    assert result.returncode != 0 or state() == NEW, (point, result)
-    # The recovery is interrupted too, at a point of its own.
-    if index % 3 == 0:
-        inject("renameat2", 1 + index % 7)
-    outcomes[recover()] += 1
-    assert state() in (OLD, NEW), (point, result, state())
-    assert apply().returncode == 0 and state() == NEW, (point, result)
+outcomes = collections.Counter(try_point(*each) for each in list(enumerate(points()))[::EVERY])
 print(dict(outcomes))
-assert outcomes.total() * int(sys.argv[2]) > 100 and outcomes["undid"] and outcomes["finished"]
+assert outcomes.total() * EVERY > 100 and {landed for _, landed in outcomes} == {False, True}
+assert FAULT != "kill" or outcomes["undid", False] and outcomes["finished", True]

@@ -24,6 +24,7 @@ RULES = [b"*.o", b"out/", b"/b", b"c", b"a/*", b"!x.o", b"d e", b"/out/a", b"-n/
 ACTIONS = "write write folder link hard append mode move move move rm rules".split()
 # Too large to copy, so its directory shows through an overlay. No edit renames that or links to it.
 LARGE = b"./large/data"
+UNTOUCHED = (os.path.dirname(LARGE), b"./.gitmodules")
 
 
 def entries(root=b"."):
@@ -52,7 +53,7 @@ def edit(rng):
     existing = entries()
     folder = rng.choice([b"."] + [path for path in existing if is_folder(path)])
     new = os.path.join(folder, rng.choice(NAMES))
-    old = rng.choice([path for path in existing if path != os.path.dirname(LARGE)] or [None])
+    old = rng.choice([path for path in existing if path not in UNTOUCHED] or [None])
     is_file = old and stat.S_ISREG(os.lstat(old).st_mode) and not old.endswith(b".gitignore")
     apart = old and not (new + b"/").startswith(old + b"/") and not old.startswith(new + b"/")
     action = rng.choice(ACTIONS)
@@ -81,7 +82,7 @@ def edit(rng):
     elif action == "rules":
         remove(os.path.join(folder, b".gitignore"))
         with open(os.path.join(folder, b".gitignore"), "wb") as file:
-            file.write(b"\n".join(rng.sample(RULES, 3)) + b"\n")
+            file.write(b"\n".join(rng.sample(RULES, 3)) + b"\n#token%016x\n" % rng.getrandbits(64))
 
 
 def do_edits(seed, count):
@@ -208,13 +209,14 @@ def check_round(seed, edits, top):
     applied = describe(staged)
     expect("the check's view", checked, applied)
     assert secret <= tokens(applied), "an ignored file is gone"
-    assert tokens(first) & tokens(edited) <= tokens(applied), "a file that was moved is gone"
+    gone = tokens(first, first.keys() - edited.keys()) & tokens(edited) - tokens(applied)
+    assert not gone, f"moved and gone: {[path for path in first if tokens(first, [path]) & gone]}"
     for root in working_trees():
         git("-C", root, "status")
     # What git sees lands by itself, unless it has the bytes or the place of an ignored file.
-    plain = [path for path in seen_by_git & edited.keys() if "token" in edited[path][1] and not any(
-        path == item["path"] or path.startswith(item["path"] + "/") or "path_hex" in item
-        for item in stage["left_out"] if item["kind"] == "ignored")]
+    held = [bytes.fromhex(item.get("path_hex", item["path"].encode().hex())).decode("latin-1") + "/"
+            for item in stage["left_out"] if item["kind"] == "ignored"]
+    plain = [path for path in seen_by_git & edited.keys() if not f"{path}/".startswith(tuple(held))]
     expect("applied", {path: applied.get(path) for path in plain},
            {path: edited[path] for path in plain})
 
@@ -222,8 +224,8 @@ def check_round(seed, edits, top):
     run("tallybox", "apply", *more, os.path.basename(folder))
     whole = describe(staged)
     expect("with the ignored files", {path: whole.get(path) for path in edited}, edited)
-    survivors = [first[path] for path in ignored] + [first[path] for path in first if
-                                                     tokens(first, [path]) & tokens(edited)]
+    survivors = [found for path, found in first.items() if path in ignored or
+                 found in edited.values() or tokens(first, [path]) & tokens(edited)]
     strays = {path: found for path, found in whole.items() if path not in edited and
               found not in survivors and not re.fullmatch(r"\.tallybox-[^/]*/\.gitignore", path)}
     expect("besides the host's ignored files", strays, {})

@@ -1,5 +1,8 @@
 # Staged runs. Load it after common.bash and git.bash.
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+
+# `sh -e` goes on after "! COMMAND", whatever that gives.
+NOT='not() { if "$@" 2>/dev/null; then echo "worked: $*"; exit 9; fi; }'
 
 # staged SCRIPT [RUN_FLAGS...]: keeps its patch.
 staged() {
@@ -35,4 +38,14 @@ left_out() {
 
 run_folder() {
     dirname "$(field .stage.patch "$@")"
+}
+
+# moves: those of the host's files that the landing renames, on one line.
+moves() {
+    field '[.stage.moves[] | "\(.from.path)>\(.to.path)"] | join(" ")'
+}
+
+# too_large PATH: a file that takes no room, and that is too large to be copied.
+too_large() {
+    mkdir -p "$(dirname "$1")" && truncate -s 2G "$1"
 }

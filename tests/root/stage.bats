@@ -1,30 +1,36 @@
 #!/usr/bin/env bats
 # Staged runs, started as root, which can give files to another group and see into the supervisor.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2154,SC2012
 
 load ../helpers/common
 load ../helpers/git
 load ../helpers/stage
 
-@test "files and folders of another group can be changed, and keep their group" {
-    repository .
-    for path in a sub; do
-        chgrp daemon "$path"
-        landed 'echo more >>a; touch sub/new-$$; echo more >>sub/b'
-        same "$(field .stage.method) $(stat -c %G "$path")" "copy daemon"
-        chgrp root "$path"
-    done
-    same "$(xargs <a)" "a more more"
-    landed true
-    same "$(field .stage.method)" overlay
+# as_user COMMAND...: as an ordinary user, who has the home and may write the receipt.
+as_user() {
+    chmod 777 "$ROOT" && chown -R daemon: "$HOME"
+    setpriv --reuid daemon --regid daemon --clear-groups "$@"
 }
 
-@test "in a large tree, git's index tells of such a file" {
-    repository .
-    mkdir many && (cd many && seq 5000 | xargs touch)
-    mkdir -p sub/deep && touch sub/deep/file && chgrp daemon sub/deep/file && git add sub
-    landed 'echo more >sub/deep/file'
-    same "$(<sub/deep/file)" more
+@test "files and folders of another group can be changed at any depth, and keep their group" {
+    mkdir -p many deep/er && (cd many && seq 5000 | xargs touch)
+    touch deep/er/file && chgrp -R daemon deep
+    landed 'echo more >deep/er/file; touch deep/er/new'
+    same "$(<deep/er/file) $(stat -c %G deep/er/file deep/er | xargs)" "more daemon daemon"
+}
+
+@test "a user's own file in root's directory is edited, and root's file is renamed, as on the host" {
+    mkdir closed && echo old | tee closed/mine roots secret >shared && chmod 600 secret
+    chown daemon . closed/mine && chgrp daemon shared && chmod 664 shared
+    before=$(tree)
+    as_user tallybox run --stage apply --accept 'grep new closed/mine' -- sh -ec "$NOT"'
+        echo new | tee closed/mine >shared; not touch closed/more; not cp shared roots; not cat secret
+        mv roots moved; mv secret hidden'
+    same "$(cat closed/mine shared moved hidden | xargs) $(ls -A | xargs)" \
+        "new new old old closed hidden moved shared"
+    same "$(stat -c %U:%a closed/mine shared hidden | xargs)" "daemon:644 root:664 root:600"
+    as_user tallybox apply --reverse
+    same "$(tree)" "$before"
 }
 
 @test "a run that applies its own patch syncs it first" {

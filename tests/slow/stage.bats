@@ -17,11 +17,20 @@ setup_file() {
 }
 
 @test "apply loses nothing when it is killed at any step" {
-    python3 -B "$TESTS/helpers/interrupt_apply.py" kill 1
+    unset XDG_STATE_HOME
+    python3 -B "$TESTS/helpers/interrupt_apply.py" apply kill 1
 }
 
 @test "apply loses nothing when the disk is full from any step on" {
-    python3 -B "$TESTS/helpers/interrupt_apply.py" full 1
+    unset XDG_STATE_HOME
+    python3 -B "$TESTS/helpers/interrupt_apply.py" apply full 1
+}
+
+@test "a run's receipt and its landing agree after a kill or a full disk at any step" {
+    unset XDG_STATE_HOME
+    for fault in kill full once; do
+        python3 -B "$TESTS/helpers/interrupt_apply.py" run "$fault" 1
+    done
 }
 
 @test "npm ci replaces the host's node_modules inside, and none of it is in the patch" {
@@ -32,7 +41,7 @@ setup_file() {
     before=$(tree)
     run -0 box --include node --stage keep -- sh -c 'npm ci --install-links && npm test'
     contains "$output" '# pass 2'
-    same "$(field .stage.method):$(patch_paths):$(tree)" "overlay::$before"
+    same "$(field .stage.method):$(patch_paths):$(tree)" "copy::$before"
 }
 
 @test "Cargo builds on from the host's target folder, and the check builds the patch" {
@@ -43,7 +52,7 @@ setup_file() {
     before=$(tree target)
     box --include rust --stage apply --accept 'cargo test --offline --lib added 2>&1 | grep "1 passed"' \
         -- sh -c 'echo "#[test] fn added() {}" >>src/lib.rs && cargo test --offline --lib'
-    same "$(field .stage.method) $(patch_paths) $(tree target)" "overlay src/lib.rs $before"
+    same "$(field .stage.method) $(patch_paths) $(tree target)" "copy src/lib.rs $before"
 }
 
 @test "a resumed run goes on from its staged files, until they have been applied" {
@@ -65,6 +74,51 @@ setup_file() {
         session=''
         step keep 'cp log copy'
         same "$(patch_paths)" copy
+    done
+}
+
+# resumes STAGE COMMAND: one more run of the session in $SESSION, which is empty at first.
+resumes() {
+    turns '[{run: $command}, {text: "Done."}]' --arg command "$2"
+    agent "{stage: \"$1\", agent: {state: \"$OUT/state\", ${SESSION:+resume: \"$SESSION\"}}}"
+    SESSION=$(field .agent.session_id)
+}
+
+@test "a resumed run sees the host's new files, and still knows the ignored ones that it moved" {
+    use_lane claude-code
+    mkdir backend && echo secret >backend/.env && echo old | tee backend/app >gone
+    echo /backend/.env >.gitignore
+    too_large data/set
+    resumes keep 'mv backend server; rm gone; echo more >>server/.env; mkfifo fifo; touch data/new'
+    echo host >later
+    resumes apply 'test -p fifo -a ! -e gone -a ! -e backend -a -e data/set && cp later server/app'
+    same "$(patch_paths) $(moves)" "backend/app data/new gone server/app backend/.env>server/.env"
+    same "$(cat server/app server/.env | xargs)" "host secret"
+    same "$(xargs <"$(run_folder)/ignored/server/.env")" "secret more"
+}
+
+@test "a session whose applied run was pruned resumes" {
+    use_lane claude-code
+    resumes apply 'echo 1 >log'
+    folder=$(run_folder)
+    tallybox prune --older-than 0
+    [ ! -e "$folder" ]
+    resumes apply 'echo 2 >>log'
+    same "$(xargs <log)" "1 2"
+}
+
+@test "a session resumes from the staged files that version 0.1 kept, as an overlay or as a copy" {
+    for method in overlay copy; do
+        use_lane claude-code
+        SESSION=''
+        rm -rf "$OUT/state"
+        mkdir folder && echo old | tee changed deleted untouched >folder/old && echo cache >.gitignore
+        resumes keep true
+        rm -r "$(run_folder)/staged"
+        tar -C "$(run_folder)" --xattrs -xf "$TESTS/samples/0.1/staged/session-$method.tar.gz"
+        resumes keep 'find . -type f | sort | xargs >listing'
+        same "$(patch_paths)" "changed deleted folder/new folder/old listing"
+        contains "$(tallybox diff)" "./.gitignore ./cache ./changed ./folder/new"
     done
 }
 
@@ -90,7 +144,7 @@ CHECK='python3 -B -c "import calc; assert calc.add(2, 3) == 5"'
     contains "$stderr" $'1 file changed in the workspace:\ntallybox:   modified  calc.py\ntallybox: cost: '
     contains "$stderr" ' tokens, $'
     contains "$stderr" "tallybox diff $(field .run_id)"
-    same "$(field '[.commands.count > 0, (.denials | type), .network[0].allowed]')" '[true,"array",false]'
+    same "$(field '[.commands.count > 0, (.denials | type), .network[0].allowed]')" '[true,"null",false]'
     same "$(tallybox list --json | jq -s '.[-1].cost_usd')" "$(field .usage.observed.cost_usd)"
 }
 
@@ -119,4 +173,29 @@ CHECK='python3 -B -c "import calc; assert calc.add(2, 3) == 5"'
     same "$(tallybox list --json | jq -sc --arg ws "$WS" 'map(select(.folder == $ws)) |
         [length, (map(select(.applied).outcome)), any(.outcome == "cancelled")]')" '[3,["succeeded"],true]'
     contains "$output" "2 files changed in the workspace"
+}
+
+@test "after task --tries, a command that names no run means the winner, and not the last" {
+    use_lane claude-code
+    # The tries' ids are in the order of their starts, so one of two rounds has an earlier winner.
+    for winner in head tail; do
+        rm -rf "${OUT:?}"/*
+        turns '[{run: $script, repeat: 2}, {text: "Done.", repeat: 2}]' --arg script "touch $winner
+            id=\$(grep -om1 'runs/[^/]*' /proc/self/mountinfo | cut -d / -f 2); touch $OUT/\$id
+            until test \$(ls $OUT | wc -l) = 2; do sleep 0.1; done
+            test \$id != \$(ls $OUT | $winner -n 1) || touch won"
+        run -0 task 'Win.' --accept 'test -e won' --stage keep --tries 2 --write "$OUT" </dev/null
+        contains "$(tallybox diff)" "b/won"
+        contains "$(tallybox show)" "$(find "$OUT" -type f -printf '%f\n' | sort | "$winner" -n 1)"
+        tallybox apply
+        rm won "$winner"
+    done
+}
+
+@test "under task, a signal handler never makes an existing file test as absent" {
+    use_lane claude-code
+    cp "$TESTS/helpers/under_signals.py" .
+    turns '[{run: "python3 -B under_signals.py >counts"}, {text: "Done."}]'
+    task 'Count.' --accept true </dev/null
+    same "$(<counts)" "exists 0 replace 0 signal 0"
 }
