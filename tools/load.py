@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ RUNS_MAX = 100_000
 DEADLINE_SECONDS = 120
 FILES = ('first', 'folder/second', 'third')
 FAULTS = ('false exit 0', 'survivors', 'ghost files', 'lost changes', 'half-applied patches',
-          'hangs')
+          'receipts that disagree with the tree', 'hangs')
 TOP = Path.cwd()
 RUNS = TOP / 'home/.local/state/tallybox/runs'
 
@@ -46,20 +47,28 @@ class Disk:
         self.menders = 0
         self.done = threading.Event()
 
+    def fill(self, seconds: float, meanwhile: Callable[[], object] = bool) -> bool:
+        """False if it is full already, or someone needs the room."""
+        if not self.lock.acquire(blocking=False):
+            return False
+        with contextlib.ExitStack() as held:
+            held.callback(self.lock.release)
+            if self.menders:
+                return False
+            with contextlib.suppress(OSError), open(TOP / 'filler', 'wb', 0) as filler:
+                room = os.statvfs(TOP)
+                os.posix_fallocate(filler.fileno(), 0, max(1, room.f_bavail - 16) * room.f_bsize)
+                while True:
+                    filler.write(bytes(1 << 12))
+            count('times that the disk was full')
+            meanwhile()
+            time.sleep(seconds)
+            (TOP / 'filler').unlink(missing_ok=True)
+            return True
+
     def fill_now_and_then(self, chance: random.Random) -> None:
-        while not self.done.wait(chance.uniform(0.5, 2)):
-            with self.lock:
-                if self.menders:
-                    continue
-                with contextlib.suppress(OSError), open(TOP / 'filler', 'wb', 0) as filler:
-                    room = os.statvfs(TOP)
-                    os.posix_fallocate(filler.fileno(), 0,
-                                       max(1, room.f_bavail - 4096) * room.f_bsize)
-                    while True:
-                        filler.write(bytes(1 << 16))
-                count('times that the disk was full')
-                time.sleep(chance.uniform(0.02, 0.2))
-                (TOP / 'filler').unlink(missing_ok=True)
+        while not self.done.wait(chance.uniform(2, 6)):
+            self.fill(chance.uniform(0.02, 0.2))
 
     def __enter__(self) -> None:
         with self.lock:
@@ -73,29 +82,51 @@ class Disk:
 disk = Disk()
 
 
-def own_processes(pid: int) -> list[int]:
-    """Those of tallybox's own that descend from `pid`, itself included."""
+def process_tree(pid: int, prefix: str = '') -> list[int]:
+    """Those that descend from `pid`, itself included, and whose names start so."""
     try:
-        own = Path(f'/proc/{pid}/comm').read_text().startswith('tallybox')
+        named = Path(f'/proc/{pid}/comm').read_text().startswith(prefix)
         children = Path(f'/proc/{pid}/task/{pid}/children').read_text().split()
     except OSError:
         return []
-    return [pid] * own + [found for child in children for found in own_processes(int(child))]
+    return [pid] * named + [found for child in children for found in process_tree(int(child), prefix)]
 
 
-def disturb(process: subprocess.Popen[bytes], chance: random.Random, seconds: float) -> None:
-    time.sleep(chance.uniform(0, seconds))
-    candidates = own_processes(process.pid)
-    with contextlib.suppress(ProcessLookupError, IndexError):
-        victim = chance.choice(candidates)
-        handle = os.pidfd_open(victim)
-        try:
-            if victim in own_processes(process.pid):
-                signal.pidfd_send_signal(
-                    handle, chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
-                count('processes killed')
-        finally:
-            os.close(handle)
+@contextlib.contextmanager
+def held_tree(root: int) -> Iterator[dict[int, int]]:
+    """A descriptor for each that still descends from `root` once it is held, since ids are reused."""
+    with contextlib.ExitStack() as stack:
+        handles = {}
+        for pid in process_tree(root):
+            with contextlib.suppress(ProcessLookupError):
+                handles[pid] = os.pidfd_open(pid)
+                stack.callback(os.close, handles[pid])
+        yield {pid: handles[pid] for pid in process_tree(root) if pid in handles}
+
+
+def send(handles: list[int], number: int) -> bool:
+    sent = False
+    for handle in handles:
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(handle, number)
+            sent = True
+    return sent
+
+
+def disturb(process: subprocess.Popen[bytes], chance: random.Random, when: str) -> None:
+    """A process that strace has stopped goes on afterwards, or for a full disk meanwhile."""
+    fault = chance.choice(['tree', 'one', 'one', 'term'] + ['disk'] * 2 * (when != 'at random'))
+    with held_tree(process.pid) as handles:
+        every = list(handles.values())[::-1]
+        own = [handles[pid] for pid in process_tree(process.pid, 'tallybox') if pid in handles]
+        if fault == 'disk' and disk.fill(0.02, lambda: send(every, signal.SIGCONT)):
+            count(f'full disks, {when}')
+        elif fault == 'tree' and send(every, signal.SIGKILL):
+            count(f'whole process trees killed, {when}')
+        elif fault in ('one', 'term') and own and send(
+                [chance.choice(own)], signal.SIGKILL if fault == 'one' else signal.SIGTERM):
+            count(f'single processes signalled, {when}')
+        send(every, signal.SIGCONT)
 
 
 def reached_end(fd: int) -> tuple[bool, bytes]:
@@ -122,10 +153,28 @@ class Run:
     receipt: dict[str, Any] | None
 
 
+def predicate_of(sealed: bytes) -> dict[str, Any] | None:
+    try:
+        return dict(json.loads(base64.b64decode(json.loads(sealed)['payload']))['predicate'])
+    except ValueError:
+        return None
+
+
+def stored_receipt(run: Run) -> dict[str, Any] | None:
+    path = run.folder / 'receipt.json' if run.folder else None
+    return predicate_of(path.read_bytes()) if path and path.exists() else None
+
+
+def says_landed(receipt: dict[str, Any] | None) -> bool:
+    return bool(receipt and receipt['outcome'] == 'succeeded' and receipt['stage']['applied'])
+
+
 class Worker:
     def __init__(self, number: int, seed: int) -> None:
         self.chance = random.Random(seed * WORKERS + number)
         self.folder = TOP / f'work-{number}'
+        self.journal = RUNS.parent / 'applying' / hashlib.sha256(bytes(self.folder)).hexdigest()[:32]
+        self.trace: int | None = None
         self.seconds = {'run': 0.1, 'apply': 0.05}
         self.reset()
 
@@ -145,11 +194,34 @@ class Worker:
         paths = [self.folder / name for name in FILES]
         return {path.read_text() if path.exists() else None for path in paths}
 
+    @contextlib.contextmanager
+    def started(self, argv: list[str], lands: bool, pass_fds: Sequence[int] = (),
+                **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
+        """A landing is too short to hit, so in one of three strace stops it at some step."""
+        self.trace = None
+        if lands and self.chance.random() < 1 / 3:
+            call, most = self.chance.choice([('fsync', 24), ('renameat2', 2 * len(FILES))])
+            self.trace, writing = os.pipe()
+            pass_fds = [*pass_fds, writing]
+            argv = ['strace', '-Dqq', '-fb', 'execve', '-o', f'/dev/fd/{writing}', f'-etrace={call}',
+                    f'-einject={call}:signal=STOP:when={self.chance.randint(1, most)}', *argv]
+        with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds, stderr=subprocess.DEVNULL,
+                              **streams) as process:
+            for fd in pass_fds:
+                os.close(fd)
+            yield process
+
     def follow(self, process: subprocess.Popen[bytes], kind: str) -> int:
-        """Waits for it. One in three is disturbed, at any moment of its usual length."""
+        """Waits for it. Of the others, one in three is disturbed at any moment of its usual length."""
         began = time.monotonic()
+        if self.trace is not None:
+            with open(self.trace, 'rb') as trace:
+                if any(b'stopped by SIGSTOP' in line for line in trace):
+                    disturb(process, self.chance, 'during a landing')
+                return process.wait(DEADLINE_SECONDS)
         if self.chance.random() < 1 / 3:
-            disturb(process, self.chance, self.seconds[kind])
+            time.sleep(self.chance.uniform(0, self.seconds[kind]))
+            disturb(process, self.chance, 'at random')
             return process.wait(DEADLINE_SECONDS)
         status = process.wait(DEADLINE_SECONDS)
         self.seconds[kind] = time.monotonic() - began
@@ -164,14 +236,12 @@ class Worker:
         events_out, events_in = os.pipe()
         # Only the command's tree holds stdin, so its end shows that no process is left.
         tree_in, tree_out = os.pipe()
-        with subprocess.Popen(
-                ['tallybox', 'run', '--receipt-fd', str(receipt_in), '--events-fd', str(events_in),
-                 *stage, '--', 'sh', '-ec',
-                 f'exec 3<&0; setsid sleep 999 <&3 >/dev/null 2>&1 & {script}'],
-                cwd=self.folder, pass_fds=[receipt_in, events_in], stdin=tree_in,
-                stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            for fd in (receipt_in, events_in, tree_in):
-                os.close(fd)
+        argv = ['tallybox', 'run', '--receipt-fd', str(receipt_in), '--events-fd', str(events_in),
+                *stage, '--', 'sh', '-ec',
+                f'exec 3<&0; setsid sleep 999 <&3 >/dev/null 2>&1 & {script}']
+        with self.started(argv, mode == 'apply', [receipt_in, events_in], stdin=tree_in,
+                          stdout=subprocess.PIPE) as process:
+            os.close(tree_in)
             status = self.follow(process, 'run')
             ended, sealed = reached_end(receipt_out)
             readers = select.poll()
@@ -183,11 +253,8 @@ class Worker:
         events = reached_end(events_out)[1].splitlines()
         for fd in (receipt_out, events_out, tree_out):
             os.close(fd)
-        receipt = None
-        with contextlib.suppress(ValueError):
-            receipt = json.loads(base64.b64decode(json.loads(sealed)['payload']))['predicate']
         folder = RUNS / json.loads(events[0])['run_id'] if events else None
-        return Run(mode, token, status, finished, folder, receipt)
+        return Run(mode, token, status, finished, folder, predicate_of(sealed))
 
     def holds_its_work(self, run: Run) -> bool:
         assert run.receipt
@@ -228,8 +295,7 @@ class Worker:
         receipt = run.receipt
         if run.mode == 'keep' and receipt and receipt['stage'] and run.finished:
             argv = ['tallybox', 'apply', '--force', receipt['run_id']]
-            with subprocess.Popen(argv, cwd=self.folder, stdout=subprocess.DEVNULL,
-                                  stderr=subprocess.DEVNULL) as process:
+            with self.started(argv, True, stdout=subprocess.DEVNULL) as process:
                 status = self.follow(process, 'apply')
             count('applies')
             if status == 0 and self.contents() != {run.token}:
@@ -239,16 +305,32 @@ class Worker:
                     self.call(*argv)
                 if self.contents() != {run.token}:
                     count('lost changes', run)
-        if run.mode == 'apply' and run.status != 0:
-            # Whatever was cut short is finished or undone, even where no receipt is left to apply.
+
+    def compare_with_receipts(self, run: Run) -> None:
+        """As the run left things, and again after a command that lands nothing by itself."""
+        if run.token in self.contents() and not says_landed(stored_receipt(run)):
+            count('receipts that disagree with the tree', ('before the next command', run))
+        if any(path.name != 'scratch' for path in self.journal.glob('[a-z]*')):
+            count('landings left to the next command')
             with disk:
-                self.call('tallybox', 'apply', run.folder.name if run.folder else 'none')
+                self.call('tallybox', 'apply', 'none')
+        landed = self.contents() == {run.token}
+        if says_landed(stored_receipt(run)) != landed or \
+                (run.receipt and says_landed(run.receipt) != landed):
+            count('receipts that disagree with the tree', run)
+        count('receipts compared with the tree')
 
     def run_once(self, token: str) -> None:
+        # A full disk refuses launches so quickly that they would use up most of the runs.
+        if self.chance.random() < 0.8:
+            with disk:
+                pass
         before = self.contents()
-        run = self.launch(self.chance.choice(['direct', 'commit', 'keep', 'apply']), token)
+        run = self.launch(self.chance.choice(['direct', 'commit', 'keep', 'apply', 'apply']), token)
         if run.mode == 'keep' and self.contents() != before:
             count('ghost files', run)
+        if run.mode == 'apply':
+            self.compare_with_receipts(run)
         self.judge(run)
         if run.mode in ('keep', 'apply'):
             self.land(run)

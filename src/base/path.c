@@ -55,7 +55,9 @@ char *path_join(struct arena *arena, const char *base, const char *path)
 {
     if (path[0] == '/')
         return arena_text(arena, path);
-    return arena_printf(arena, "%s/%s", strcmp(base, "/") == 0 ? "" : base, path);
+    char *joined = arena_alloc(arena, strlen(base) + strlen(path) + 2);
+    stpcpy(stpcpy(stpcpy(joined, strcmp(base, "/") == 0 ? "" : base), "/"), path);
+    return joined;
 }
 
 static int compare_paths(const void *left, const void *right)

@@ -267,6 +267,10 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
     if ((!node_is_file(difference->before) && !node_is_file(after)) ||
         staged_git_length(difference->path))
         return;
+    /* may_move has judged all that a moved directory holds. */
+    if (after ? difference->after_fate == FATE_MOVED && !difference->before
+              : difference->before_fate == FATE_IGNORED && difference->place != difference->path)
+        return;
     /* A link on the way to a closed path would put the run's own files there. */
     if (after && S_ISLNK(after->stamp.mode)
             ? stage_plan_allows_move(plan, classifier->stage, difference->path)

@@ -1,5 +1,6 @@
 #include "changes/stage.h"
 
+#include "base/cpus.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -253,17 +254,43 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
                             spec, error);
 }
 
+struct host_search {
+    struct arena arena;
+    const struct stage_run *run;
+    const char *changed; /* a tracked file outside the patch, or NULL */
+};
+
 /* By the index at launch too, since the host may have removed a file from both. */
-static const char *host_change(struct stage_run *run)
+static void *find_host_change(void *argument)
 {
-    struct arena *arena = run->supervisor->arena;
-    const struct plan *plan = run->plan;
+    struct host_search *search = argument;
+    const struct stage_run *run = search->run;
+    const char *workspace = run->plan->workspace;
+    if (!run->record.files.count)
+        return NULL;
     const struct git_worktree *then = &run->stage->worktree;
-    const struct git_worktree now = git_worktree_read(arena, plan->workspace, plan->home);
-    const char *changed = host_edit_find(arena, &now, plan->workspace, &run->record);
-    if (changed || git_worktree_same(then, &now))
-        return changed;
-    return host_edit_find(arena, then, plan->workspace, &run->record);
+    const struct git_worktree now = git_worktree_read(&search->arena, workspace, run->plan->home);
+    search->changed = host_edit_find(&search->arena, &now, workspace, &run->record);
+    if (!search->changed && !git_worktree_same(then, &now))
+        search->changed = host_edit_find(&search->arena, then, workspace, &run->record);
+    return NULL;
+}
+
+/* The search takes about as long as git takes to unpack the patch, so they run side by side. */
+static int plan_and_search(struct stage_run *run, int root_fd, struct landing_spec *spec,
+                           const char **changed, struct error *error)
+{
+    struct host_search search = {.run = run};
+    pthread_t thread;
+    const bool apart = thread_start_elsewhere(&thread, find_host_change, &search) == 0;
+    const int result = stage_run_plan_landing(run, root_fd, spec, error);
+    if (apart)
+        pthread_join(thread, NULL);
+    else
+        find_host_change(&search);
+    *changed = arena_text(run->supervisor->arena, search.changed);
+    arena_release(&search.arena);
+    return result;
 }
 
 /* 1 if the check is to run again. */
@@ -273,11 +300,11 @@ static int prepare_landing(struct stage_run *run, bool may_recheck, struct pendi
     const struct plan *plan = run->plan;
     const struct application application = application_of(run);
     struct landing_spec spec;
+    const char *changed;
     if (locked_workspace_open(&pending->workspace, plan->workspace, plan->context.places->state,
                               LOCK_EX, error) < 0 ||
-        stage_run_plan_landing(run, pending->workspace.fd, &spec, error) < 0)
+        plan_and_search(run, pending->workspace.fd, &spec, &changed, error) < 0)
         return -1;
-    const char *changed = run->record.files.count ? host_change(run) : NULL;
     if (changed && may_recheck) {
         supervisor_notice(run->supervisor, "the host changed %s, so the check runs again", changed);
         return 1;

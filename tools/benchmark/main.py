@@ -15,8 +15,9 @@ import staging
 ROWS = {row.__name__: row for row in (
     launches.start, launches.repository, launches.worktree, launches.srt, launches.grants,
     launches.scale, launches.output, launches.changes, metered.claude, metered.gateway,
-    metered.budget, connections.direct, observed.observe, staging.staged, staging.staged_build,
-    staging.listing, launches.memory, launches.throughput, projects.projects)}
+    metered.budget, connections.direct, observed.observe, observed.task_tools, staging.staged,
+    staging.staged_rename, staging.staged_build, staging.listing, launches.memory,
+    launches.throughput, projects.projects)}
 
 
 def describe_machine() -> str:

@@ -1,7 +1,11 @@
-"""What observing costs: a parallel build of a generated C project, and a bare launch."""
+"""What observing costs: a parallel build of a generated C project, and short tools."""
+import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
+from staging import make_tree
 from timing import command, compare
 
 FILES = 30
@@ -36,3 +40,22 @@ def observe() -> None:
             'the same run without `observe`', command(*run, *build), 1.05, 21)
     compare('The same, observing denials too', command(*commands, '--observe', 'denials', *build),
             'observing only commands', command(*commands, *build), 1.15, 21)
+
+
+def task_observes() -> list[str]:
+    """As flags, from the contract that `task` prints."""
+    printed = subprocess.check_output(['tallybox', 'task', '--print', '--agent', 'claude-code', 'x'],
+                                      stdin=subprocess.DEVNULL)
+    return [f'--observe={what}' for what in json.loads(printed)['observe']]
+
+
+def task_tools() -> None:
+    """Each tool runs ten times, so that the launch does not hide what observing adds to it."""
+    make_tree(10_000)
+    node = os.path.realpath(shutil.which('node') or 'node')
+    run = ('tallybox', 'run', '--read', node)
+    for name, tool in (('`git status`', 'git status'), ('`grep -r`', 'grep -r 7 [0-9]*'),
+                       ("Node's start", f'{node} -e 0')):
+        script = ('--', 'sh', '-ec', f'for n in 0 1 2 3 4 5 6 7 8 9; do {tool} >/dev/null; done')
+        compare(f'{name}, with what `task` observes', command(*run, *task_observes(), *script),
+                'the same run without `observe`', command(*run, *script), 1.2, 21)

@@ -7,18 +7,27 @@ import time
 from pathlib import Path
 
 from launches import TRUE, git
-from timing import command, compare, medians, print_row, spawn
+from timing import Trial, command, compare, medians, print_row, spawn
 
 STAGED = ('tallybox', 'run', '--stage', 'keep', '--')
+LANDED = ('tallybox', 'run', '--stage', 'apply', '--')
 EDIT_TEN = ('sh', '-c', 'for n in 0 1 2 3 4 5 6 7 8 9; do echo more >>$n/0; done')
+BY_HAND = ('sh', '-ec', f'''git worktree add --quiet --detach ../worktree
+    (cd ../worktree; {EDIT_TEN[2]}; git diff) | git apply
+    git worktree remove --force ../worktree''')
 
 
-def make_tree(files: int) -> None:
-    """A repository with a .gitignore, in folders of 100 files."""
+def make_files(files: int) -> None:
+    """In folders of 100."""
     for number in range(files):
         path = Path(str(number // 100), str(number % 100))
         path.parent.mkdir(exist_ok=True)
         path.write_text(f'{number % 100}\n')
+
+
+def make_tree(files: int) -> None:
+    """A repository with a .gitignore."""
+    make_files(files)
     Path('.gitignore').write_text('*.o\n')
     git('init', '--quiet')
     git('add', '.')
@@ -33,17 +42,51 @@ def eight_at_once() -> float:
     return time.perf_counter() - began
 
 
+def then_undone(*argv: str) -> Trial:
+    def trial() -> float:
+        seconds = spawn(argv)
+        git('checkout', '--quiet', '.')
+        return seconds
+    return trial
+
+
+def first_run() -> float:
+    spawn(('tallybox', 'prune', '--older-than', '0', '--force'))
+    return then_undone(*LANDED, *EDIT_TEN)()
+
+
 def staged() -> None:
-    for files in (1000, 100_000):
-        os.mkdir(f'../{files}')
-        os.chdir(f'../{files}')
-        make_tree(files)
-        times = medians(command(*STAGED, *EDIT_TEN), command(*TRUE), 40)
-        added = (times[0] - times[1]) * 1000
-        print_row(f'A staged run that changes 10 of {files:,} tracked files', '`true` there', times,
-                  f'+{added:.0f} ms', '+50 ms', added <= 50)
-    compare('Eight such runs at once, on the one checkout', eight_at_once, 'one',
+    by_hand = '`git worktree add`, `diff`, `apply` and `worktree remove`'
+    make_tree(10_000)
+    compare('A staged edit of 10 files in 10,000, landed', then_undone(*LANDED, *EDIT_TEN), by_hand,
+            then_undone(*BY_HAND), 0.25, 21)
+    compare("The same as the workspace's first staged run", first_run, 'the same',
+            then_undone(*BY_HAND), 1.0, 9)
+    compare('Eight kept runs at once, on the one checkout', eight_at_once, 'one',
             command(*STAGED, *EDIT_TEN), 8, 10)
+    os.mkdir('../large')
+    os.chdir('../large')
+    make_tree(100_000)
+    compare('A staged edit of 10 files in 100,000, landed', then_undone(*LANDED, *EDIT_TEN),
+            'the same four commands', then_undone(*BY_HAND), 0.25, 5)
+
+
+def staged_rename() -> None:
+    """What the rename adds to a staged run, of which the call itself is next to nothing."""
+    Path('.gitignore').write_text('built\nmoved\n')
+    os.mkdir('built')
+    os.chdir('built')
+    make_files(100_000)
+    os.chdir('..')
+    names = ['built', 'moved']
+
+    def added() -> float:
+        seconds = spawn((*LANDED, 'mv', *names)) - spawn((*LANDED, 'true'))
+        names.reverse()
+        return seconds
+
+    compare('What renaming an ignored directory of 100,000 files adds to a run', added,
+            '`ls -lR` of it', command('ls', '-lR'), 1.0, 9)
 
 
 def staged_build() -> None:
