@@ -18,7 +18,8 @@ both_ways() {
     local stage
     for stage in '' keep; do
         echo "${stage:-direct}: $1"
-        rm -rf "$ROOT/copy" && cp -a "$WS" "$ROOT/copy" && cd "$ROOT/copy"
+        rm -rf "$ROOT/copy" && cp -a "$WS" "$ROOT/copy"
+        cd "$ROOT/copy" || return
         inside "$1" ${stage:+--stage "$stage"} --accept 'git status'
         tallybox apply --commit
         same "$(git status --porcelain)" ""

@@ -64,7 +64,7 @@ class Disk:
             meanwhile()
             time.sleep(seconds)
             (TOP / 'filler').unlink(missing_ok=True)
-            return True
+        return True
 
     def fill_now_and_then(self, chance: random.Random) -> None:
         while not self.done.wait(chance.uniform(2, 6)):
@@ -89,12 +89,13 @@ def process_tree(pid: int, prefix: str = '') -> list[int]:
         children = Path(f'/proc/{pid}/task/{pid}/children').read_text().split()
     except OSError:
         return []
-    return [pid] * named + [found for child in children for found in process_tree(int(child), prefix)]
+    below = [found for child in children for found in process_tree(int(child), prefix)]
+    return [pid] * named + below
 
 
 @contextlib.contextmanager
 def held_tree(root: int) -> Iterator[dict[int, int]]:
-    """A descriptor for each that still descends from `root` once it is held, since ids are reused."""
+    """A descriptor for each that still descends from `root` once held, since ids are reused."""
     with contextlib.ExitStack() as stack:
         handles = {}
         for pid in process_tree(root):
@@ -173,7 +174,8 @@ class Worker:
     def __init__(self, number: int, seed: int) -> None:
         self.chance = random.Random(seed * WORKERS + number)
         self.folder = TOP / f'work-{number}'
-        self.journal = RUNS.parent / 'applying' / hashlib.sha256(bytes(self.folder)).hexdigest()[:32]
+        name = hashlib.sha256(bytes(self.folder)).hexdigest()[:32]
+        self.journal = RUNS.parent / 'applying' / name
         self.trace: int | None = None
         self.seconds = {'run': 0.1, 'apply': 0.05}
         self.reset()
@@ -203,7 +205,8 @@ class Worker:
             call, most = self.chance.choice([('fsync', 24), ('renameat2', 2 * len(FILES))])
             self.trace, writing = os.pipe()
             pass_fds = [*pass_fds, writing]
-            argv = ['strace', '-Dqq', '-fb', 'execve', '-o', f'/dev/fd/{writing}', f'-etrace={call}',
+            argv = ['strace', '-Dqq', '-fb', 'execve', '-o', f'/dev/fd/{writing}',
+                    f'-etrace={call}',
                     f'-einject={call}:signal=STOP:when={self.chance.randint(1, most)}', *argv]
         with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds, stderr=subprocess.DEVNULL,
                               **streams) as process:
@@ -212,7 +215,7 @@ class Worker:
             yield process
 
     def follow(self, process: subprocess.Popen[bytes], kind: str) -> int:
-        """Waits for it. Of the others, one in three is disturbed at any moment of its usual length."""
+        """Waits for it. Unless it is traced, one in three is disturbed at a random moment."""
         began = time.monotonic()
         if self.trace is not None:
             with open(self.trace, 'rb') as trace:

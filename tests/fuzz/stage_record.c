@@ -1,4 +1,4 @@
-/* Whatever is read as a patch's list of files must read the same once it is written again. */
+/* Whatever is read as a patch's files and moves must read the same once it is written again. */
 #include "receipt/stage.h"
 
 #include <string.h>
@@ -18,5 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < again.count; i++)
         if (strcmp(again.items[i].path, record.files.items[i].path) != 0)
             abort();
+    struct staged_moves moves = {0};
+    scoped(json) cJSON *moved = staged_moves_to_json(&record.moves);
+    if (!staged_moves_from_json(&arena, moved, &moves) || moves.count != record.moves.count)
+        abort();
     return 0;
 }

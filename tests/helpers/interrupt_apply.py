@@ -1,9 +1,9 @@
 """interrupt_apply.py COMMAND FAULT EVERY: interrupts a landing at each call that changes a file.
 
 COMMAND is `apply`, or `run` for a run that lands its own patch. FAULT is `kill`, or `full`, which
-fails that call and all later ones of its kind with ENOSPC, or `once`, which fails only that one. Only
-every EVERY-th point is tried. Afterwards one command must leave all of the change or none of it, and
-a run's receipt must say which.
+fails that call and all later ones of its kind with ENOSPC, or `once`, which fails only that one.
+Only every EVERY-th point is tried. Afterwards one command must leave all of the change or none of
+it, and a run's receipt must say which.
 """
 import base64
 import collections
@@ -17,7 +17,8 @@ import sys
 
 COMMAND, FAULT, EVERY = sys.argv[1], sys.argv[2], int(sys.argv[3])
 CALLS = "/^(write|fsync|fchmod|mkdir|symlink|rename|unlink|link|openat2)"
-BASE = """echo old | tee changed deleted to-folder to-link >mode; mkdir -p gone/in to-file/in from closed
+BASE = """echo old | tee changed deleted to-folder to-link >mode
+mkdir -p gone/in to-file/in from closed
 touch gone/in/f to-file/in/f from/f; chmod 600 changed; echo '*.env' >.gitignore
 echo secret | tee from/x.env >to-file/y.env; echo old >closed/f; chmod 555 closed"""
 EDITS = """echo new >changed; rm -r deleted gone to-*; mkdir -p made/in to-folder; chmod +x mode

@@ -26,7 +26,7 @@ as_user() {
     as_user tallybox run --stage apply --accept 'grep new closed/mine' -- sh -ec "$NOT"'
         echo new | tee closed/mine >shared; not touch closed/more; not cp shared roots; not cat secret
         mv roots moved; mv secret hidden'
-    same "$(cat closed/mine shared moved hidden | xargs) $(ls -A | xargs)" \
+    same "$(cat closed/mine shared moved hidden | xargs) $(shopt -s dotglob && echo *)" \
         "new new old old closed hidden moved shared"
     same "$(stat -c %U:%a closed/mine shared hidden | xargs)" "daemon:644 root:664 root:600"
     as_user tallybox apply --reverse

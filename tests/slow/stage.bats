@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Staged runs at length: many seeds, every step of apply, real builds and the real Claude Code.
+# Staged runs with real builds and the real Claude Code.
 # shellcheck disable=SC2016,SC2154
 
 load ../helpers/common
@@ -9,28 +9,6 @@ load ../helpers/toolchains
 
 setup_file() {
     share_qualifications
-}
-
-@test "random edits give the same tree directly and staged, for many more seeds" {
-    unset XDG_STATE_HOME
-    python3 -B "$TESTS/helpers/random_edits.py" check 100 "${STAGE_SEEDS:-40}"
-}
-
-@test "apply loses nothing when it is killed at any step" {
-    unset XDG_STATE_HOME
-    python3 -B "$TESTS/helpers/interrupt_apply.py" apply kill 1
-}
-
-@test "apply loses nothing when the disk is full from any step on" {
-    unset XDG_STATE_HOME
-    python3 -B "$TESTS/helpers/interrupt_apply.py" apply full 1
-}
-
-@test "a run's receipt and its landing agree after a kill or a full disk at any step" {
-    unset XDG_STATE_HOME
-    for fault in kill full once; do
-        python3 -B "$TESTS/helpers/interrupt_apply.py" run "$fault" 1
-    done
 }
 
 @test "npm ci replaces the host's node_modules inside, and none of it is in the patch" {

@@ -44,8 +44,8 @@ def observe() -> None:
 
 def task_observes() -> list[str]:
     """As flags, from the contract that `task` prints."""
-    printed = subprocess.check_output(['tallybox', 'task', '--print', '--agent', 'claude-code', 'x'],
-                                      stdin=subprocess.DEVNULL)
+    printed = subprocess.check_output(
+        ['tallybox', 'task', '--print', '--agent', 'claude-code', 'x'], stdin=subprocess.DEVNULL)
     return [f'--observe={what}' for what in json.loads(printed)['observe']]
 
 

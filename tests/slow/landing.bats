@@ -1,0 +1,21 @@
+#!/usr/bin/env bats
+# A landing that is killed, or runs out of room, at each call that changes a file.
+
+load ../helpers/common
+
+@test "apply loses nothing when it is killed at any step" {
+    unset XDG_STATE_HOME
+    python3 -B "$TESTS/helpers/interrupt_apply.py" apply kill 1
+}
+
+@test "apply loses nothing when the disk is full from any step on" {
+    unset XDG_STATE_HOME
+    python3 -B "$TESTS/helpers/interrupt_apply.py" apply full 1
+}
+
+@test "a run's receipt and its landing agree after a kill or a full disk at any step" {
+    unset XDG_STATE_HOME
+    for fault in kill full once; do
+        python3 -B "$TESTS/helpers/interrupt_apply.py" run "$fault" 1
+    done
+}
