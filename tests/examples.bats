@@ -44,6 +44,12 @@ latest_receipt() {
     contains "$(mock_requests '.[0].body.messages')" "sh add.sh 2 3"
 }
 
+@test "docs/staging.md: a run's ignored files land when they are asked for" {
+    run -0 run_example docs/staging.md 'apply --ignored'
+    contains "$output" dist
+    [ -s dist/built ]
+}
+
 @test "docs/staging.md: cosign verifies the patch, and git applies it" {
     use_checker cosign
     run_example docs/staging.md cosign

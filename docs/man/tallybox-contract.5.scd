@@ -76,7 +76,8 @@ grant nothing.
 	The run sees its own edits, and the host's workspace does not change. They
 	become a patch in the run's folder, whatever the outcome. With _keep_ it waits
 	for *tallybox apply*, and with _apply_ it lands after a success. Left out, edits
-	land directly. Write grants outside the workspace are always direct.
+	land directly. Write grants outside the workspace are always direct. Files that
+	git ignores stay out of the patch, and *tallybox apply --ignored* lands them.
 
 *observe*
 	What to record from the kernel: a list of _commands_, every program that the

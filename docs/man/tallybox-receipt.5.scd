@@ -130,7 +130,8 @@ that is not UTF-8 is written as \\xNN.
 *stage*
 	For a staged run: the path of its *patch*, and that file's *sha256*, which is
 	also the statement's second subject, _changes.patch_. *applied* says whether the
-	run itself landed it in the *workspace*. *method* is _overlay_ or _copy_, and
+	run itself landed it in the *workspace*. *method* is _copy_, or _overlay_ where
+	the workspace was too large to copy whole.
 	*object_format* is that of the patch's ids. The run, or its last check, saw all
 	that the host had written by *since_us*, in microseconds since 1970.
 
@@ -140,7 +141,12 @@ that is not UTF-8 is written as \\xNN.
 	denied and protected paths. *left_out* names the first 100 of *left_out_count*
 	things that a patch cannot carry, each with a *kind*: _fifo_, _socket_,
 	_empty_folder_, _permissions_, _hard_link_, _git_directory_, _long_path_ or
-	_protected_.
+	_protected_. The kind _ignored_ is the top of what the run wrote and git ignores,
+	and _ignored_deletion_ is the host's ignored files, which it deleted in vain.
+
+	*moves* lists the host's files and folders that no patch may hold, and that the
+	landing renames. *from* and *to* each have a *path*. *to* is null for the _.git_
+	file of a submodule that the run removed.
 
 *git*
 	The *base* commit at launch and the *head* commit inside; the path of the
@@ -149,6 +155,12 @@ that is not UTF-8 is written as \\xNN.
 	tree differs from *head*, untracked files included. It is null for a plain
 	command that has no *accept* and moved no ref, which does not pay for it.
 	*edited_hooks* lists the folders named by _core.hooksPath_ that the run changed.
+
+	*repositories* has what *apply* adopts, for each repository in the workspace that
+	has new work: its relative *root*, its *bundle* and *bundle_sha256*, the *base*
+	and *base_branch* at launch, and the *head* and *branch* at the end. Each of its
+	new or moved *refs* has a *name*, an *id*, and its *base* or null. Each of its
+	*stashes* has an *id* and a *message*.
 
 *usage*
 	What the gateway *observed*, and what the agent *reported*. Each has

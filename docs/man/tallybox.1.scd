@@ -42,7 +42,7 @@ does. It takes *CONTRACT FLAGS* and *LAUNCH FLAGS*, all but *--receipt-fd*.
 Unless flags say otherwise, it picks the first installed CLI that has a key,
 starting with Claude Code, Codex and Gemini CLI. It includes the policies of the
 toolchains on PATH and _caches_, protects the repository's hooks folder, and
-observes commands and denials where the kernel allows. It only records blocked
+observes commands where the kernel allows. It only records blocked
 hosts and usage mismatches, and allows incomplete usage. Under *--ceiling* it
 includes no policy, and neither blocked hosts nor incomplete usage are relaxed.
 With *--external-owner* the kind is _external_.
@@ -138,13 +138,14 @@ check is not shown, and the exit is 1. Scripts should use *verify*.
 *tallybox diff* [*--stat*] [_RECEIPT_ | _RUN_ID_]
 
 Verifies and prints a staged run's patch, by default that of this workspace's
-latest. Into a pipe or file it is the signed bytes, which *git apply* takes. On a
-terminal it is coloured, control characters are escaped, binary data is left
-out, and a list follows of files that the host would run, such as hooks. It exits
+latest. Into a pipe or file it is the signed bytes, which *git apply* takes unless
+git converts those files. On a terminal it is coloured, control characters are
+escaped, and binary data is left out. Lists follow of the host's ignored files
+that would move, and of files that the host would run, such as hooks. It exits
 1 if there is no patch, and 2 if it is forged or damaged.
 
 *--stat*
-	Print each file's added and removed lines, and that list.
+	Print each file's added and removed lines, and those lists.
 
 *--key* _PUB_, *--patch* _FILE_
 	As for *apply*.
@@ -154,9 +155,9 @@ out, and a list follows of files that the host would run, such as hooks. It exit
 *tallybox apply* [_FLAGS_] [_RECEIPT_ | _RUN_ID_]
 
 Verifies a receipt and its patch, by default those of this workspace's latest
-run, and lands all of the patch or none. If it was cut short, the next *apply* in
-that workspace first finishes or undoes it. For a run that was not staged, it
-adopts the commits.
+run, and lands all of the patch or none. If a landing was cut short, the next
+command that starts or reads a run first finishes or undoes it. For a run that was
+not staged, it adopts the commits.
 
 It exits 0 if the change is in the workspace. It exits 1 if the run did not
 succeed, a file of the patch has changed on the host, or a write fails. Another
@@ -170,9 +171,13 @@ bundle is forged, damaged or missing.
 	Take the change back, by default the latest that was applied here.
 
 *--commit*
-	Also move the current branch to the run's last commit. HEAD must be where the
-	run began, and that commit must follow from it and hold what was checked.
-	Otherwise nothing lands. The run's other refs go below _refs/tallybox/RUN_ID_.
+	Also adopt the run's commits, branches, tags and stashes, in submodules too. HEAD
+	must be where the run began, and the last commit must follow from it and hold
+	what was checked. Otherwise nothing lands.
+
+*--ignored* _PATH_
+	Also land the run's files that git ignores, at or below this path of the
+	workspace. With *--reverse*, take those back. Repeatable.
 
 *--key* _PUB_
 	Trust this public key, in place of your own.
@@ -201,8 +206,9 @@ tokens, cost, and whether their work has been applied. It checks no signature.
 
 *tallybox prune --older-than* _DAYS_ [*--force*]
 
-Removes old runs' folders. It keeps a run that is under way, and one with a patch,
-commits or staged files that *apply* has not landed.
+Removes old runs' folders, and copies of workspaces that have not been used for as
+long. It keeps a run that is under way, and one with a patch, commits, or staged
+or ignored files that *apply* has not landed.
 
 *--older-than* _DAYS_
 	Remove those that began at least this long ago.
@@ -512,12 +518,16 @@ _$XDG_CONFIG_HOME/tallybox/key_, _key.pub_
 
 _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
 	A run's _receipt.json_, _changes.patch_, raw agent stream, git bundle and
-	acceptance check's output, and _applied.json_ once its work has landed. Only
-	*prune* removes these folders.
+	acceptance check's output, and _applied.json_ once its work has landed. Its
+	ignored files are in _ignored/_, and those that they replaced in _replaced/_. A
+	session's changed files are in _staged/_. Only *prune* removes a run's folder.
 
-_$XDG_STATE_HOME/tallybox/applying/_, _staged/_
-	The journal of an *apply* that is under way, and the staged files of a running
-	agent that has _agent.state_.
+_$XDG_STATE_HOME/tallybox/copies/_, _ignored/_
+	Up to ten copies of workspaces, which staged runs and checks reuse, and a list
+	of each workspace's runs that keep ignored files.
+
+_$XDG_STATE_HOME/tallybox/applying/_, _landing/_
+	The journal of each landing that is under way, and a link to its workspace.
 
 _$XDG_STATE_HOME/tallybox/qualifications/_, _digests/_, _approvals/_
 	The records of *qualify*, a cache of programs' digests, and the approvals
