@@ -46,7 +46,7 @@ latest_receipt() {
 
 @test "docs/staging.md: a run's ignored files land when they are asked for" {
     run -0 run_example docs/staging.md 'apply --ignored'
-    contains "$output" dist
+    contains "$output" "to land it: tallybox apply --ignored dist"
     [ -s dist/built ]
 }
 

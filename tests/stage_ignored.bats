@@ -54,7 +54,8 @@ load helpers/stage
     before=$(tree)
     run -0 landed 'mkdir -p lib/deep lib/empty cache; echo new | tee lib/new.py lib/deep/x old.log >a
         chmod 600 lib/deep/x; touch -d 2001-02-03 lib/new.py; echo "*" >cache/.gitignore'
-    contains "$output" "to land it: tallybox apply --ignored lib"
+    contains "$output" "git ignores cache, lib, old.log, so"
+    contains "$output" "to land it: tallybox apply --ignored ."
     same "$(left_out) $(ls | xargs)" "cache:ignored lib:ignored old.log:ignored a old.log sub"
     contains "$(tallybox show)" "git ignores lib"
     echo later >a

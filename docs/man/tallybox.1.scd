@@ -177,7 +177,7 @@ bundle is forged, damaged or missing.
 
 *--ignored* _PATH_
 	Also land the run's files that git ignores, at or below this path of the
-	workspace. With *--reverse*, take those back. Repeatable.
+	workspace. With *--reverse*, take those back too. Repeatable.
 
 *--key* _PUB_
 	Trust this public key, in place of your own.

@@ -193,12 +193,6 @@ static int add_pointer(const struct planner *planner, const char *path)
                : add_outside_patch(planner, path);
 }
 
-static int compare_moves(const void *left, const void *right)
-{
-    return path_compare(((const struct staged_move *)left)->from,
-                        ((const struct staged_move *)right)->from);
-}
-
 /* Ignored files belong to one machine, so a move of what is not there is left out. */
 static int add_moves(const struct planner *planner, const struct staged_moves *moves)
 {
@@ -214,7 +208,7 @@ static int add_moves(const struct planner *planner, const struct staged_moves *m
             list_add(planner->arena, &planner->spec->moves, wanted);
         aside = present && move_sets_aside(move) ? move->to : aside;
     }
-    list_sort(&planner->spec->moves, compare_moves);
+    list_sort(&planner->spec->moves, staged_compare_sources);
     list_each (move, &planner->application->record->moves)
         if (!move->to && add_pointer(planner, move->from) < 0)
             return -1;

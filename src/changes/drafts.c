@@ -46,9 +46,7 @@ static bool is_cleared(const struct planner *planner, const char *path)
 static int check_way(const struct planner *planner, const char *path, struct error *error)
 {
     scoped(arena) struct arena arena = {0};
-    const size_t start =
-        folder_length(staged_nearest_folder(&arena, planner->journal->workspace_fd, path));
-    const char *first = arena_bytes(&arena, path, start + 1 + strcspn(path + start + 1, "/"));
+    const char *first = staged_first_step(&arena, planner->journal->workspace_fd, path);
     if (is_cleared(planner, first))
         return 0;
     return fail_conflict(error, "%s on the host is in the way of the new file %s", first, path);

@@ -55,6 +55,18 @@ void staged_sort(struct staged_files *files)
     list_sort(files, compare_files);
 }
 
+int staged_compare_sources(const void *left, const void *right)
+{
+    return path_compare(((const struct staged_move *)left)->from,
+                        ((const struct staged_move *)right)->from);
+}
+
+int staged_compare_targets(const void *left, const void *right)
+{
+    return path_compare(((const struct staged_move *)left)->to,
+                        ((const struct staged_move *)right)->to);
+}
+
 struct staged_files staged_reversed(struct arena *arena, const struct staged_files *files)
 {
     struct staged_files reversed = {0};
@@ -97,6 +109,13 @@ const char *staged_nearest_folder(struct arena *arena, int root_fd, const char *
             return folder;
     }
     return ".";
+}
+
+const char *staged_first_step(struct arena *arena, int root_fd, const char *path)
+{
+    const char *folder = staged_nearest_folder(arena, root_fd, path);
+    const size_t start = text_equal(folder, ".") ? 0 : strlen(folder) + 1;
+    return arena_bytes(arena, path, start + strcspn(path + start, "/"));
 }
 
 int staged_list(struct arena *arena, int root_fd, const char *folder, struct strings *names)

@@ -22,6 +22,9 @@ size_t staged_git_length(const char *path);
 /* NULL if there is none. */
 const struct staged_file *staged_find(const struct staged_files *files, const char *path);
 void staged_sort(struct staged_files *files);
+/* For list_sort: moves by `from`, and by `to`. A directory comes before what it holds. */
+int staged_compare_sources(const void *left, const void *right);
+int staged_compare_targets(const void *left, const void *right);
 /* The same change, backwards. */
 struct staged_files staged_reversed(struct arena *arena, const struct staged_files *files);
 
@@ -31,6 +34,8 @@ int staged_open_parent(int root_fd, const char *path, bool create);
 int staged_status(int root_fd, const char *path, struct stat *status);
 /* The nearest folder above `path` that exists. */
 const char *staged_nearest_folder(struct arena *arena, int root_fd, const char *path);
+/* The path up to its next name below that folder: what may be in the way of a new file. */
+const char *staged_first_step(struct arena *arena, int root_fd, const char *path);
 /* Appends a folder's names. */
 int staged_list(struct arena *arena, int root_fd, const char *folder, struct strings *names);
 

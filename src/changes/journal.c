@@ -35,7 +35,7 @@ int journal_set_phase(struct journal *journal, const char *phase)
     return fsync(journal->fd);
 }
 
-size_t folder_length(const char *folder)
+static size_t folder_length(const char *folder)
 {
     return text_equal(folder, ".") ? 0 : strlen(folder);
 }
@@ -184,8 +184,8 @@ bool applied_read(struct arena *arena, const char *run_folder, const char *works
 
 static int compare_targets(const void *left, const void *right)
 {
-    return path_compare(((const struct move_step *)left)->move->to,
-                        ((const struct move_step *)right)->move->to);
+    return staged_compare_targets(((const struct move_step *)left)->move,
+                                  ((const struct move_step *)right)->move);
 }
 
 void journal_start_steps(struct journal *journal)

@@ -70,8 +70,6 @@ void journal_start_steps(struct journal *journal);
 /* Whether the run's change is in that workspace, and which of its moves were made. */
 bool applied_read(struct arena *arena, const char *run_folder, const char *workspace,
                   struct staged_moves *moves);
-/* That of a relative folder's path, and 0 for ".". */
-size_t folder_length(const char *folder);
 
 /* These give -1 with errno set. What they write is on the disk when they return. */
 int journal_write(struct journal *journal);

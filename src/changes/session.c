@@ -46,12 +46,6 @@ static int publish_moves(const char *folder, const struct staged_moves *moves)
     return json_file_publish(fd, MOVES_NAME, json);
 }
 
-static int compare_moves(const void *left, const void *right)
-{
-    return path_compare(((const struct staged_move *)left)->from,
-                        ((const struct staged_move *)right)->from);
-}
-
 /* The deletions are noted first, so that it can be cut short and be done again. */
 static int migrate_whole_copy(struct arena *arena, const char *folder)
 {
@@ -74,7 +68,7 @@ static int migrate_whole_copy(struct arena *arena, const char *folder)
         else if (!S_ISDIR(now.mode) && now.inode == inode && (uint64_t)now.changed == changed)
             list_add(arena, &untouched, path);
     }
-    list_sort(&deleted, compare_moves);
+    list_sort(&deleted, staged_compare_sources);
     if (access(path_join(arena, folder, MOVES_NAME), F_OK) < 0 &&
         publish_moves(folder, &deleted) < 0)
         return -1;
@@ -87,17 +81,10 @@ static int migrate_whole_copy(struct arena *arena, const char *folder)
 static int clear_place(int fd, const char *path)
 {
     scoped(arena) struct arena arena = {0};
-    const size_t start = folder_length(staged_nearest_folder(&arena, fd, path));
-    if (tree_remove(fd, arena_bytes(&arena, path, start + 1 + strcspn(path + start + 1, "/"))) < 0)
+    if (tree_remove(fd, staged_first_step(&arena, fd, path)) < 0)
         return -1;
     scoped(fd) int parent_fd = staged_open_parent(fd, path, true);
     return parent_fd < 0 ? -1 : 0;
-}
-
-static int compare_targets(const void *left, const void *right)
-{
-    return path_compare(((const struct staged_move *)left)->to,
-                        ((const struct staged_move *)right)->to);
 }
 
 /* By renames, so that the host's ignored files are still known for what they are. */
@@ -115,7 +102,7 @@ static int replay_moves(struct session *session, int fd)
         if (move->to)
             list_add(arena, &waiting, (struct staged_move){spare, move->to});
     }
-    list_sort(&waiting, compare_targets);
+    list_sort(&waiting, staged_compare_targets);
     list_each (move, &waiting)
         if (clear_place(fd, move->to) < 0 || workspace_move(fd, move->from, move->to) < 0)
             return -1;

@@ -77,27 +77,32 @@ static void record_closed(struct stage_run *run)
     }
 }
 
+/* What git ignores is listed last, and gets one line, since a build leaves much of it. */
 static void notice_left_out(const struct stage_run *run)
 {
-    const struct stage_record *record = &run->record;
-    size_t noticed = 0;
-    list_each (item, &record->left_out) {
-        scoped(buffer) struct buffer word = {0};
-        if (noticed++ >= NOTICED_MAX)
-            break;
-        text_append_shell_word(&word, item->path);
-        if (text_equal(item->kind, "ignored"))
-            supervisor_notice(run->supervisor,
-                              "git ignores %s, so the run's is kept and does not land; to land it: "
-                              "tallybox apply --ignored %s",
-                              item->path, word.data);
-        else
-            supervisor_notice(run->supervisor, "the patch cannot carry %s as it is: %s", item->path,
-                              left_out_text(item->kind));
+    scoped(buffer) struct buffer names = {0};
+    uint64_t ignored = 0;
+    uint64_t others = 0;
+    list_each (item, &run->record.left_out) {
+        if (!text_equal(item->kind, "ignored")) {
+            if (others++ < NOTICED_MAX)
+                supervisor_notice(run->supervisor, "the patch cannot carry %s as it is: %s",
+                                  item->path, left_out_text(item->kind));
+        } else if (ignored++ < NOTICED_MAX) {
+            buffer_append_text(&names, names.size ? ", " : "");
+            text_append_shell_word(&names, item->path);
+        }
     }
-    if (record->left_out_count > NOTICED_MAX)
+    others = ignored ? others : run->record.left_out_count;
+    if (others > NOTICED_MAX)
         supervisor_notice(run->supervisor, "and %" PRIu64 " more; see the receipt's stage.left_out",
-                          record->left_out_count - NOTICED_MAX);
+                          others - NOTICED_MAX);
+    if (ignored)
+        supervisor_notice(run->supervisor,
+                          "git ignores %s%s, so what the run wrote there is kept and does not "
+                          "land; to land it: tallybox apply --ignored %s",
+                          names.data, ignored > NOTICED_MAX ? " and more" : "",
+                          ignored == 1 ? names.data : ".");
 }
 
 static void notice_results(const struct stage_run *run)

@@ -49,8 +49,8 @@ static int take_moved(struct journal *journal, const struct move_step *step, con
 
 static int compare_targets(const void *left, const void *right)
 {
-    return path_compare((*(const struct move_step *const *)left)->move->to,
-                        (*(const struct move_step *const *)right)->move->to);
+    return staged_compare_targets((*(const struct move_step *const *)left)->move,
+                                  (*(const struct move_step *const *)right)->move);
 }
 
 struct move_order LIST(const struct move_step *);
@@ -68,15 +68,16 @@ static struct move_order by_target(struct journal *journal)
 static int overwrite(struct journal *journal, const struct step *step, const char *suffix)
 {
     struct stat old;
-    struct stat new;
+    struct stat wanted;
     scoped(buffer) struct buffer bytes = {0};
     scoped(fd) int from = open_regular(journal->fd, journal_spare_path(journal, step, suffix));
     scoped(fd) int to =
         open_beneath(journal->workspace_fd, step->file->path, O_WRONLY | O_NONBLOCK, 0);
-    if (from < 0 || to < 0 || fstat(from, &new) < 0 || fstat(to, &old) < 0 ||
+    if (from < 0 || to < 0 || fstat(from, &wanted) < 0 || fstat(to, &old) < 0 ||
         fd_read_all(from, SIZE_MAX - 1, &bytes) < 0 ||
-        fd_write_all(to, bytes.data, bytes.size) < 0 || ftruncate(to, new.st_size) < 0 ||
-        (((old.st_mode ^ new.st_mode) & S_IXUSR) && fchmod(to, new.st_mode &ACCESSPERMS) < 0))
+        fd_write_all(to, bytes.data, bytes.size) < 0 || ftruncate(to, wanted.st_size) < 0 ||
+        (((old.st_mode ^ wanted.st_mode) & S_IXUSR) &&
+         fchmod(to, wanted.st_mode & ACCESSPERMS) < 0))
         return -1;
     return journal->rehearsal ? 0 : fsync(to);
 }

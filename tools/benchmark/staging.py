@@ -9,7 +9,7 @@ from pathlib import Path
 from launches import TRUE, git
 from timing import Trial, command, compare, medians, print_row, spawn
 
-STAGED = ('tallybox', 'run', '--stage', 'keep', '--')
+STAGED = ('tallybox', 'run', '--quiet', '--stage', 'keep', '--')
 LANDED = ('tallybox', 'run', '--stage', 'apply', '--')
 EDIT_TEN = ('sh', '-c', 'for n in 0 1 2 3 4 5 6 7 8 9; do echo more >>$n/0; done')
 BY_HAND = ('sh', '-ec', f'''git worktree add --quiet --detach ../worktree
