@@ -157,7 +157,8 @@ int collect_patch(struct arena *arena, const struct ignore_spec *spec, uint64_t 
     const mode_t mask = umask(0);
     umask(mask);
     struct collector collector = {
-        arena, spec, since_us, record, &writer, DEFFILEMODE & ~mask, .error = error};
+        arena,         spec, since_us, record, &writer, DEFFILEMODE & ~mask, .last = {"", ""},
+        .error = error};
     if (record->moves.count && check_limits(&collector, record->moves.items[0].from, 0) < 0)
         return -1;
     list_each (each, &spec->differences->by_path)

@@ -264,7 +264,8 @@ static int add_stand_in(struct copier *copier, const struct entries *folders, co
     const struct entry *key = &(struct entry){
         .node = node_find(spec->host->top.children, path_parent(&copier->arena, path))};
     struct entry **folder =
-        bsearch(&key, folders->items, folders->count, sizeof key, compare_nodes);
+        folders->count ? bsearch(&key, folders->items, folders->count, sizeof key, compare_nodes)
+                       : NULL;
     struct stat status;
     if (!folder || staged_status(spec->host_fd, path, &status) < 0)
         return 0;

@@ -58,8 +58,8 @@ int kept_store(const struct differences *differences, unsigned fates, int copy_f
                const char *folder)
 {
     scoped(fd) int fd = -1;
-    struct difference *const end = differences->all.items + differences->all.count;
-    for (struct difference *next = differences->all.items; next < end;) {
+    struct difference *const first = differences->all.items;
+    for (struct difference *next = first; next && next < first + differences->all.count;) {
         struct difference *difference = next++;
         if (!difference->path || !has_fate(difference, fates))
             continue;
@@ -214,8 +214,8 @@ static int land(struct lander *lander, struct locked_workspace *workspace, const
                          landing_run(workspace, &lander->spec, lander->error) < 0))
         return -1;
     list_each (folder, &lander->empty_folders) {
-        scoped(fd) int fd =
-            staged_open_parent(workspace->fd, path_join(&lander->arena, *folder, "-"), true);
+        int fd = staged_open_parent(workspace->fd, path_join(&lander->arena, *folder, "-"), true);
+        fd_release(&fd);
     }
     if (application->reverse)
         unlinkat(lander->run_fd, ALL_LANDED_NAME, 0);

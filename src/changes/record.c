@@ -18,7 +18,7 @@ static bool counts(const struct difference *difference)
     const struct node *after = difference->after;
     if (before && after)
         return !node_is_folder(after) || before->stamp.mode != after->stamp.mode;
-    return !(before ? before : after)->count;
+    return (!before || !before->count) && (!after || !after->count);
 }
 
 static enum change_kind kind_of_change(bool existed, bool exists)

@@ -149,7 +149,8 @@ bool sharing_is_opaque(int copy_fd, const char *path)
 static void complete(struct tree *scan, struct node *folder, const struct node *host, bool shared,
                      int copy_fd)
 {
-    if (!node_is_folder(folder) || !node_is_folder(host) || !(shared || host->holds_shared) ||
+    if (!host || !node_is_folder(folder) || !node_is_folder(host) ||
+        !(shared || host->holds_shared) ||
         folder->length > scan->top.children->length + STAGED_PATH_MAX ||
         sharing_is_opaque(copy_fd, node_relative_path(&scan->arena, folder)))
         return;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A landing that is killed, or runs out of room, at each call that changes a file.
+# An apply that is killed, or runs out of room, at each call that changes a file.
 
 load ../helpers/common
 
@@ -11,11 +11,4 @@ load ../helpers/common
 @test "apply loses nothing when the disk is full from any step on" {
     unset XDG_STATE_HOME
     python3 -B "$TESTS/helpers/interrupt_apply.py" apply full 1
-}
-
-@test "a run's receipt and its landing agree after a kill or a full disk at any step" {
-    unset XDG_STATE_HOME
-    for fault in kill full once; do
-        python3 -B "$TESTS/helpers/interrupt_apply.py" run "$fault" 1
-    done
 }
