@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A run's landing and its receipt are one transaction. tests/slow/stage.bats tries every step.
+# A run's landing and its receipt are one transaction. tests/slow has a kill at every step.
 # shellcheck disable=SC2016,SC2154,SC2011,SC2012
 
 load helpers/common
@@ -69,6 +69,21 @@ stopped_at() {
     ended rejected apply_conflict
     cmp "$RECEIPT" "$(run_folder)/receipt.json"
     same "$(field .stage.applied) $(cat a b c | xargs) $(ls -A | xargs)" "false old old old host a b c"
+}
+
+@test "after a kill while a landing is being undone, the next command withdraws the receipt too" {
+    stopped_at renameat2 1+6
+    echo host >>c
+    kill -CONT "$SUPERVISOR"
+    is_undoing() { (($(grep -c "^$SUPERVISOR .*stopped by SIGSTOP" "$ROOT/trace") == 2)); }
+    eventually is_undoing
+    kill -KILL "$PID" "$SUPERVISOR"
+    finishes 137
+    run -0 tallybox list
+    contains "$output" "undid an apply"
+    same "$(cat a b c | xargs) $(ls -A | xargs)" "old old old host a b c"
+    [ ! -e "$RECEIPT" ]
+    same "$(tallybox list --json | jq -s 'map(select(.applied)) | length')" 0
 }
 
 @test "a receipt that cannot be delivered undoes the landing" {
