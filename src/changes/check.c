@@ -112,10 +112,7 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
     struct view_change change = {.make = land_in_view, .owner = views};
     list_each (file, &run->record.files)
         list_add(arena, &change.paths, file->path);
-    list_each (move, &run->record.moves) {
-        list_add(arena, &change.paths, move->from);
-        list_add(arena, &change.paths, move->to ? move->to : move->from);
-    }
+    view_change_add_moves(arena, &change, &run->record.moves);
     if (view_build(&run->view, &change, false, error) < 0 || renew_git(views, plan, error) < 0)
         return fail_wrap(error, error->reason, "cannot check the patch");
     run->record.since_us = run->view.since_us;

@@ -184,10 +184,7 @@ static int read_kept(struct session *session, const struct stage_plan *stage, co
     scoped(json) cJSON *moves = json_file_read(AT_FDCWD, path_join(arena, kept, MOVES_NAME));
     if ((!moves && errno != ENOENT) || !staged_moves_from_json(arena, moves, &session->moves))
         return fail(error, REASON_LAUNCHER_ERROR, "%s/%s is damaged", kept, MOVES_NAME);
-    list_each (move, &session->moves) {
-        list_add(arena, &session->change.paths, move->from);
-        list_add(arena, &session->change.paths, move->to ? move->to : move->from);
-    }
+    view_change_add_moves(arena, &session->change, &session->moves);
     const char *const folders[] = {path_join(arena, kept, STAGED_UPPER),
                                    path_join(arena, session->earlier, KEPT_IGNORED_NAME)};
     for (size_t i = 0; i < COUNT(folders); i++) {

@@ -145,6 +145,16 @@ static int open_copy(struct view *view)
     return take_copy(view) < 0 ? -1 : (view->fd = folder_open_created(AT_FDCWD, path));
 }
 
+void view_change_add_moves(struct arena *arena, struct view_change *change,
+                           const struct staged_moves *moves)
+{
+    list_each (move, moves) {
+        list_add(arena, &change->paths, move->from);
+        if (move->to)
+            list_add(arena, &change->paths, move->to);
+    }
+}
+
 int view_build(struct view *view, const struct view_change *change, bool optional,
                struct error *error)
 {

@@ -4,6 +4,7 @@
 #include "changes/plan.h"
 #include "changes/tree.h"
 #include "job/supervisor.h"
+#include "receipt/stage.h"
 
 struct view {
     struct supervisor *supervisor;
@@ -24,6 +25,10 @@ struct view_change {
     int (*make)(void *owner, const struct view *view, struct error *error);
     void *owner;
 };
+
+/* Adds both places of each move to its paths. */
+void view_change_add_moves(struct arena *arena, struct view_change *change,
+                           const struct staged_moves *moves);
 
 enum {
     VIEW_TOO_LARGE = 1

@@ -15,8 +15,8 @@ struct delivery {
     struct receipt_file named; /* --receipt */
     int fd;                    /* --receipt-fd, or -1 */
     bool sync;                 /* each copy is on the disk before the exit */
-    struct pending_landing
-        pending; /* it happens if a receipt of success is delivered, and only then */
+    /* It happens if a receipt of success is delivered, and only then. */
+    struct pending_landing pending;
     void (*notice)(const char *message); /* or NULL */
 };
 
