@@ -27,13 +27,32 @@ load helpers/stage
     commit .gitignore $'.env\nbuild/'
     mkdir build && echo SECRET | tee .env sub/.env >build/out
     for script in 'rm -r .env build sub' 'git clean -qxdf' ': >.gitignore; echo run >>.env' \
-        'sed -i.bak s/S/s/ .env' 'mv build/out a' 'ln .env linked' 'echo run >>.env; git add -f .env'; do
+        'sed -i.bak s/S/s/ .env' 'mv build/out build/old' 'ln .env linked' 'echo run >>.env; git add -f .env'; do
         echo "$script"
         landed "$script"
         same "$(cat .env sub/.env build/out | xargs)" "SECRET SECRET SECRET"
         lacks "$(tallybox diff)" ECRET
         contains "$(left_out)" :ignored
         git checkout -q .
+    done
+}
+
+@test "what the run takes out of an ignored directory is renamed, is in no patch, and moves back" {
+    repository .
+    commit .gitignore build/
+    mkdir -p build/deep && echo SECRET | tee build/out build/other >build/deep/x
+    before=$(tree)
+    for case in 'mv build/out sub/out:build/out>sub/out' 'mv build/out a:build/out>a' \
+        'mv build/deep sub; rm -r build:build/deep>sub/deep' \
+        'mv build sub; mv sub/build/out top:build>sub/build build/out>top'; do
+        echo "$case"
+        landed "${case%:*}" --accept "grep -r SECRET ${case##*>}"
+        same "$(moves)" "${case#*:}"
+        grep -r SECRET "${case##*>}"
+        same "$(grep -r --exclude-dir .git SECRET . | wc -l)" 3
+        lacks "$(tallybox diff)" SECRET
+        tallybox apply --reverse
+        same "$(tree)" "$before"
     done
 }
 

@@ -72,10 +72,9 @@ static const char *place_in_parent(const struct classifier *classifier,
  * since the successor does not land.
  */
 static const char *own_place(const struct classifier *classifier,
-                             const struct difference *difference)
+                             const struct difference *difference, const char *expected)
 {
     const struct node *before = difference->before;
-    const char *expected = place_in_parent(classifier, difference);
     if (is_same_file(before, difference->after))
         return difference->path;
     const struct difference *there = difference_at(classifier->differences, expected);
@@ -99,6 +98,25 @@ static bool may_move(const struct classifier *classifier, const char *from, cons
            stage_plan_allows_move(plan, classifier->stage, to);
 }
 
+/*
+ * What is inside an ignored directory goes with it, unless the run takes it to where git sees it.
+ * Renames among ignored files are a build's own business, and do not land.
+ */
+static int place_inner(struct classifier *classifier, struct difference *difference)
+{
+    const char *path = difference->path;
+    const char *expected = difference->place = place_in_parent(classifier, difference);
+    const char *own = staged_git_length(path) ? path : own_place(classifier, difference, expected);
+    if (own == expected || own == path || !may_move(classifier, path, own))
+        return 0;
+    const ptrdiff_t ignored = ignored_top(classifier, AFTER, own, difference->before);
+    if (ignored == 0) {
+        difference->place = own;
+        difference->leaves_parent = true;
+    }
+    return ignored < 0 ? -1 : 0;
+}
+
 static int judge_before(struct classifier *classifier, struct difference *difference)
 {
     const struct node *before = difference->before;
@@ -115,12 +133,14 @@ static int judge_before(struct classifier *classifier, struct difference *differ
         difference->before_fate = FATE_CARRIED;
     difference->top_length = (size_t)ignored;
 
-    if (top && path[top])
-        difference->place = place_in_parent(classifier, difference);
-    else if (top || node_is_folder(before))
-        difference->place = own_place(classifier, difference);
+    const bool is_inner = top && path[top];
+    if (is_inner && place_inner(classifier, difference) < 0)
+        return -1;
+    if (!is_inner && (top || node_is_folder(before)))
+        difference->place =
+            own_place(classifier, difference, place_in_parent(classifier, difference));
     if (!difference->place || text_equal(difference->place, path) ||
-        (top && !path[top] && !may_move(classifier, path, difference->place)))
+        (top && !is_inner && !may_move(classifier, path, difference->place)))
         difference->place = path;
     if (top)
         list_add(classifier->arena, &classifier->by_place, difference);

@@ -28,6 +28,7 @@ struct difference {
     enum fate before_fate;
     enum fate after_fate;
     const char *place;    /* where `before` is once the change has landed, if it is not deleted */
+    bool leaves_parent;   /* its place is outside the ignored directory that holds it */
     size_t top_length;    /* of the top directory by which an ignored change is named */
     const char *left_out; /* the receipt's kind, or NULL */
 };

@@ -81,7 +81,7 @@ static bool is_retained(const struct difference *difference)
 static const struct difference *top_of(const struct mover *mover,
                                        const struct difference *difference)
 {
-    while (difference->parent >= 0 &&
+    while (difference->parent >= 0 && !difference->leaves_parent &&
            is_retained(&mover->differences->all.items[difference->parent]))
         difference = &mover->differences->all.items[difference->parent];
     return difference;
