@@ -27,7 +27,8 @@ const char *left_out_text(const char *kind)
         {"long_path", "its path is longer than 4,000 bytes"},
         {"protected", "it is protected or denied"},
         {"ignored", "git ignores it"},
-        {"ignored_deletion", "the run deleted it, but git ignores it, so yours stays"},
+        {"ignored_deletion",
+         "the run deleted it or files in it, but git ignores it, so yours stay"},
     };
     for (size_t i = 0; i < COUNT(texts); i++)
         if (text_equal(texts[i][0], kind))
