@@ -182,8 +182,10 @@ load helpers/stage
 
 @test "no move leads to a protected path, from a run or from a signed receipt" {
     echo 'cache' >.gitignore && mkdir -p cache/hooks && touch cache/hooks/x
-    run -123 landed 'mv cache scripts' --protect scripts/hooks
-    same "$(moves)" ""
+    for script in 'mv cache scripts' 'mkdir scripts; mv cache/hooks scripts'; do
+        run -123 landed "$script" --protect scripts/hooks
+        same "$(moves)" ""
+    done
     staged 'mv cache other'
     for pair in '../out/x|not a plain path' '.git|git directory' '.vscode|denied or protected'; do
         statement_of "$RECEIPT" | jq -c ".predicate.stage.moves[0].to.path = \"${pair%|*}\"" |
