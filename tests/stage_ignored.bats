@@ -56,6 +56,14 @@ load helpers/stage
     done
 }
 
+@test "a rename among ignored files does not land, and the renamed file is kept" {
+    echo build/ >.gitignore && mkdir build && echo SECRET >build/out
+    before=$(tree)
+    landed 'mv build/out build/old'
+    same "$(tree)" "$before"
+    same "$(left_out) $(<"$(run_folder)/ignored/build/old")" "build:ignored SECRET"
+}
+
 @test "a visible file that the run moves into an ignored directory stays in the workspace" {
     repository .
     commit .gitignore $'build\n*~'
