@@ -1,4 +1,4 @@
-project('tallybox', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+project('tallybox', 'c', version: '0.2.0', license: 'MIT', meson_version: '>=0.61',
         default_options: ['c_std=gnu11', 'buildtype=release', 'b_pie=true'])
 
 compiler = meson.get_compiler('c')

@@ -172,7 +172,8 @@ int boundary_resolve(const struct host *host, const struct boundary *boundary,
         find_paths(&finder, &policy.deny, true, &found->deny, &authority->deny) < 0 ||
         find_list(&finder, "deny", &boundary->deny, &found->deny_matches, &found->deny,
                   &authority->deny) < 0 ||
-        find_paths(&finder, &policy.protect, true, &found->protect, &authority->protect) < 0 ||
+        find_paths(&finder, &policy.names.protect, true, &found->protect, &authority->protect) <
+            0 ||
         find_list(&finder, "protect", &boundary->protect, &found->protect_matches, &found->protect,
                   &authority->protect) < 0 ||
         endpoints_resolve(host->resolver, &boundary->endpoints, &authority->endpoints, &cause) <
@@ -182,6 +183,7 @@ int boundary_resolve(const struct host *host, const struct boundary *boundary,
         return -1;
     }
     found->env = policy.env;
+    found->names = policy.names;
     return 0;
 }
 

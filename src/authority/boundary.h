@@ -27,6 +27,7 @@ struct resolved_boundary {
     struct strings deny_matches; /* of the globs; the two lists above have them too */
     struct strings protect_matches;
     struct named_texts env;
+    struct policy_names names;
     struct authority authority;
     struct authority writes; /* the write grants alone */
 };

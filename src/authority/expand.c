@@ -60,7 +60,7 @@ static int assume_any_workspace(struct permissions *permissions, const struct de
     if (policies_load(&permissions->resolver, permissions->host.policies,
                       &permissions->boundary.written, &policy, error) < 0)
         return -1;
-    struct strings relative = policy.protect;
+    struct strings relative = policy.names.protect;
     list_add_all(permissions->resolver.arena, &relative,
                  &permissions->boundary.written.protect.paths);
     list_each (grant, &permissions->boundary.written.grants)

@@ -6,6 +6,7 @@ launcher_sources += files(
   'endpoints.c',
   'expand.c',
   'globs.c',
+  'names.c',
   'own_files.c',
   'permissions.c',
   'policy.c',

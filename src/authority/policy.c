@@ -30,6 +30,17 @@ static int refuse_unknown(struct resolver *resolver, const char *folder, const c
                 buffer_text(&choices));
 }
 
+static void add_names(struct arena *arena, struct policy_names *merged,
+                      const struct policy_names *names)
+{
+    list_add_all(arena, &merged->protect, &names->protect);
+    list_add_all(arena, &merged->credentials, &names->credentials);
+    list_add_all(arena, &merged->dependencies, &names->dependencies);
+    list_add_all(arena, &merged->check_files, &names->check_files);
+    list_add_all(arena, &merged->check_settings, &names->check_settings);
+    list_add_all(arena, &merged->inspectors, &names->inspectors);
+}
+
 static int load(struct resolver *resolver, const char *folder, const char *name,
                 struct strings *loaded, struct policy *merged, struct error *error)
 {
@@ -53,7 +64,7 @@ static int load(struct resolver *resolver, const char *folder, const char *name,
             return -1;
     list_add_all(arena, &merged->grants, &policy.grants);
     list_add_all(arena, &merged->deny, &policy.deny);
-    list_add_all(arena, &merged->protect, &policy.protect);
+    add_names(arena, &merged->names, &policy.names);
     list_add_all(arena, &merged->env, &policy.env);
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/runner.h"
+#include "plan/protection.h"
 
 /* Removes from `paths` those in the workspace, and adds them to `taken`. */
 static void take_inner(struct plan *plan, struct strings *paths, struct strings *taken)
@@ -118,7 +119,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
                     const struct stage_plan **planned, struct error *error)
 {
     struct arena *arena = &plan->arena;
-    if (plan->contract->stage == STAGE_NONE)
+    if (!plan_is_staged(plan))
         return 0;
     if (check_grants(plan, error) < 0 || !git_program_find(arena, error))
         return -1;

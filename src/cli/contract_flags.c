@@ -25,12 +25,13 @@ const struct flag contract_flags[] = {
     {"cpu-seconds", "SECONDS", "stop the run after this much CPU time", false},
     {"memory-bytes", "N", "stop the run above this much memory", false},
     {"disk-bytes", "N", "stop the run once its files grow by more", false},
-    {"stage", "MODE", "hold edits back as a patch: keep it, or apply it on success", false},
+    {"stage", "MODE", "keep edits as a patch, apply it on success, or off", false},
     {"accept", "COMMAND", "a shell command that must pass afterwards", false},
     {"accept-on", "FILES", "what that check sees: tree, the default, or commit", false},
     {"pristine", "PATH", "a staged run's check sees this as it was", true},
     {"pristine-glob", "PATTERN", "the same, for what this matches", true},
     {"require-changes", NULL, "reject a run that changes only what git ignores", false},
+    {"allow-no-changes", NULL, "accept an agent's run that changes nothing", false},
     {"agent", "LANE", "such as claude-code or codex, or a lane file", false},
     {"model", "MODEL", "the agent's model", false},
     {"prompt", "TEXT", "the agent's task", false},
@@ -75,6 +76,7 @@ enum shape {
     SHAPE_PRICE,
     SHAPE_SERVER,
     SHAPE_FLAG,
+    SHAPE_NOT,
 };
 
 static const struct place {
@@ -118,6 +120,7 @@ static const struct place {
     {"pristine", "accept", "pristine", SHAPE_LIST},
     {"pristine-glob", "accept", "pristine", SHAPE_GLOB},
     {"require-changes", "accept", "require_changes", SHAPE_UNIGNORED},
+    {"allow-no-changes", "accept", "require_changes", SHAPE_NOT},
     {"observe", NULL, "observe", SHAPE_LIST},
     {"timeout", "limits", "wall_seconds", SHAPE_NUMBER},
     {"cpu-seconds", "limits", "cpu_seconds", SHAPE_NUMBER},
@@ -285,7 +288,8 @@ static int add_value(struct arena *arena, cJSON *contract, const struct place *p
     case SHAPE_SERVER:
         return add_server(arena, object_in(object, place->key), place->flag, value, error);
     case SHAPE_FLAG:
-        json_add_flag(object, place->key, true);
+    case SHAPE_NOT:
+        json_add_flag(object, place->key, place->shape == SHAPE_FLAG);
         break;
     case SHAPE_SERVICE:
         return service_from_flag(arena, object_in(object, place->key), value, error);
@@ -323,6 +327,9 @@ static int check_subject(const struct arguments *arguments, struct error *error)
 int contract_apply_flags(cJSON *contract, const struct arguments *arguments, struct buffer *bytes,
                          struct error *error)
 {
+    if (arguments_get(arguments, "require-changes") && arguments_get(arguments, "allow-no-changes"))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "--require-changes and --allow-no-changes contradict each other; keep one");
     if (arguments->command.count) {
         cJSON_DeleteItemFromObjectCaseSensitive(contract, "command");
         list_each (word, &arguments->command)

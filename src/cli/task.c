@@ -68,6 +68,9 @@ static int read_tries(struct task *task, struct error *error)
                              text_equal(arguments_get(arguments, "stage"), "apply"))))
         return fail(error, REASON_INVALID_CONTRACT,
                     "--tries needs --accept to choose what lands, and reads piped input by itself");
+    if (task->count > 1 && text_equal(arguments_get(arguments, "stage"), "off"))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "each of several tries needs a copy of its own; drop --stage off, or --tries");
     if (arguments_get(arguments, "receipt-fd"))
         return fail(error, REASON_INVALID_CONTRACT,
                     "task reads the receipt itself; use --receipt, or run what --print prints");

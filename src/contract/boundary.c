@@ -235,7 +235,12 @@ int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy 
         {"include", read_words, offsetof(struct policy, include), NULL, false},
         {"grants", read_grants, offsetof(struct policy, grants), NULL, false},
         {"deny", read_paths, offsetof(struct policy, deny), NULL, false},
-        {"protect", read_paths, offsetof(struct policy, protect), NULL, false},
+        {"protect", read_paths, offsetof(struct policy, names.protect), NULL, false},
+        {"credentials", read_paths, offsetof(struct policy, names.credentials), NULL, false},
+        {"dependencies", read_paths, offsetof(struct policy, names.dependencies), NULL, false},
+        {"check_files", read_paths, offsetof(struct policy, names.check_files), NULL, false},
+        {"check_settings", read_paths, offsetof(struct policy, names.check_settings), NULL, false},
+        {"inspectors", read_paths, offsetof(struct policy, names.inspectors), NULL, false},
         {"env", read_variables, offsetof(struct policy, env), NULL, false},
         {0},
     };

@@ -152,21 +152,13 @@ static int read_accept(struct reader *reader, const cJSON *value, const struct f
     };
     (void)field;
     struct accept *accept = arena_new(reader->arena, struct accept);
+    accept->pristine_given = json_get(value, "pristine");
     *(const struct accept **)out = accept;
     return read_fields(reader, value, fields, accept);
 }
 
 static const char *const observed_names[] = {"commands", "denials", NULL};
-static int read_stage(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
-{
-    if (read_choice(reader, value, field, out) < 0)
-        return -1;
-    *(enum stage_mode *)out += STAGE_KEEP;
-    return 0;
-}
-
-static const char *const stage_names[] = {"keep", "apply", NULL};
+static const char *const stage_names[] = {"off", "keep", "apply", NULL};
 static const char *const stdin_names[] = {"inherit", "closed", NULL};
 
 #define CONTRACT(member) offsetof(struct contract, member)
@@ -188,7 +180,7 @@ static const struct field contract_fields[] = {
     {"requires", read_needs, CONTRACT(needs), NULL, false},
     {"provider", read_provider, CONTRACT(provider), NULL, false},
     {"limits", read_limits, CONTRACT(limits), NULL, false},
-    {"stage", read_stage, CONTRACT(stage), stage_names, false},
+    {"stage", read_choice, CONTRACT(stage), stage_names, false},
     {"record_changes", read_flag, CONTRACT(record_changes), NULL, false},
     {"observe", read_choice_set, CONTRACT(observe), observed_names, false},
     {"accept", read_accept, CONTRACT(accept), NULL, false},
@@ -227,16 +219,19 @@ static int check_whole(const struct reader *reader, const struct contract *contr
     if (!contract->agent == !contract->command.count)
         return reader_fail(reader, NULL, "needs exactly one of \"command\" and \"agent\"; %s",
                            contract->agent ? "remove one" : "add one");
-    if (!contract->stage && json_get(json_get(contract->json, "accept"), "pristine"))
+    const struct accept *accept = contract->accept;
+    if (!contract->stage && accept && accept->pristine_given)
         return reader_fail(reader, "accept",
                            "`pristine` is for a staged run; set `stage`, or use boundary.protect");
-    if (contract->stage && contract->accept && contract->accept->on == ON_COMMIT)
+    if (accept && accept->on == ON_COMMIT &&
+        (accept->pristine.paths.count || accept->pristine.globs.count))
         return reader_fail(reader, "accept",
-                           "a staged run's check sees the patch that would land; remove `on`, and "
-                           "adopt the commits with `tallybox apply --commit`");
-    if (contract->accept && contract->accept->require_changes && !contract->record_changes)
+                           "a check on the commit sees all of that commit; remove `on` or "
+                           "`pristine`");
+    if (!contract->stage && accept && accept->require_changes && !contract->record_changes)
         return reader_fail(reader, "record_changes",
-                           "accept.require_changes needs the change record; remove this key");
+                           "accept.require_changes needs the change record; remove this key, or "
+                           "set that one to false");
     if (contract->agent)
         return check_agent(reader, contract);
     if (contract->provider && !contract->provider->api)
@@ -247,6 +242,23 @@ static int check_whole(const struct reader *reader, const struct contract *contr
     return 0;
 }
 
+static void set_defaults(struct contract *contract)
+{
+    const cJSON *json = contract->json;
+    const struct agent *agent = contract->agent;
+    limits_set_defaults(&contract->limits);
+    contract->stage_given = json_get(json, "stage");
+    if (!contract->stage_given && agent && !agent->interactive)
+        contract->stage = STAGE_APPLY;
+    if (!json_get(json, "record_changes"))
+        contract->record_changes = contract->stage || agent || contract->accept;
+    if (!json_get(json, "observe") && agent)
+        contract->observe = OBSERVE_COMMANDS;
+    if (agent && contract->accept && contract->accept->command.count &&
+        !json_get(json_get(json, "accept"), "require_changes"))
+        ((struct accept *)contract->accept)->require_changes = CHANGES_ANY;
+}
+
 struct contract *contract_parse(const char *bytes, size_t size, struct error *error)
 {
     scoped(contract) struct contract *contract = must_realloc(NULL, sizeof *contract);
@@ -255,11 +267,7 @@ struct contract *contract_parse(const char *bytes, size_t size, struct error *er
     if (read_document(&reader, bytes, size, contract_fields, contract, &contract->json) < 0)
         return NULL;
 
-    limits_set_defaults(&contract->limits);
-    if (!json_get(contract->json, "record_changes"))
-        contract->record_changes = contract->stage || contract->agent || contract->accept;
-    if (!json_get(contract->json, "observe") && contract->agent)
-        contract->observe = OBSERVE_COMMANDS;
+    set_defaults(contract);
     if (check_whole(&reader, contract) < 0)
         return NULL;
 

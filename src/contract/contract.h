@@ -192,6 +192,7 @@ struct accept {
     enum required_changes require_changes;
     enum checked_files on;
     struct path_list pristine;
+    bool pristine_given;
 };
 
 enum observed {
@@ -230,6 +231,7 @@ struct contract {
     struct limits limits;
     bool record_changes;
     enum stage_mode stage;
+    bool stage_given;
     unsigned observe; /* a set of `enum observed` */
     const struct accept *accept;
 };
@@ -243,12 +245,22 @@ struct ceiling {
     bool rejects_blocked; /* it spells out `on_blocked: reject` */
 };
 
+/* What the defaults go by, as patterns for authority/names.h. */
+struct policy_names {
+    struct strings protect;        /* what runs without being asked; these are plain paths */
+    struct strings credentials;    /* files that are hidden unless git tracks them */
+    struct strings dependencies;   /* directories of installed packages and built files */
+    struct strings check_files;    /* tests, and the files that say how to run them */
+    struct strings check_settings; /* those that change a check merely by being there */
+    struct strings inspectors;     /* programs that judge the files they are given, and run none */
+};
+
 /* A file in policies/. Its paths and values may start with `~/`. */
 struct policy {
     struct strings include;
     struct grants grants;
     struct strings deny;
-    struct strings protect;
+    struct policy_names names;
     struct named_texts env;
 };
 

@@ -9,6 +9,17 @@ static enum access granted(const struct plan *plan, const char *path)
     return authority_granted(&plan->authority, path);
 }
 
+bool plan_is_staged(const struct plan *plan)
+{
+    const struct contract *contract = plan->contract;
+    if (!contract->stage || contract->stage_given || contract->accept || !plan->kind->confines)
+        return contract->stage;
+    list_each (grant, &plan->authority.grants)
+        if (grant->access == ACCESS_WRITE && path_within(grant->path, plan->workspace))
+            return true;
+    return granted(plan, plan->workspace) == ACCESS_WRITE;
+}
+
 /* As mount points, the links on the way cannot be swapped for something that is not protected. */
 static void fix_links(struct plan *plan, const struct resolved *resolved)
 {

@@ -10,3 +10,5 @@ void plan_protect_own_files(struct plan *plan);
 void plan_add_empty(struct plan *plan, const struct resolved *path);
 /* Keeps a path read-only, with its ancestors fixed; if it is absent, the child must not make it. */
 void plan_protect(struct plan *plan, const char *resolved_path);
+/* An agent that can write nothing in its workspace needs no copy of it, unless it asks for one. */
+bool plan_is_staged(const struct plan *plan);

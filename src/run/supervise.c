@@ -201,7 +201,7 @@ static void check_and_prepare_landing(struct run *run)
     for (int checks = 1; is_succeeding(run); checks++) {
         if (plan->accept_program)
             check_acceptance(run);
-        if (plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
+        if (!run->plan->stage || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
             changes_prepare_landing(run->changes, plan->accept_program && checks < CHECKS_MAX,
                                     run->options->landing))
             return;

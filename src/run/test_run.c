@@ -71,6 +71,7 @@ int test_run_open(struct test_run *test, const struct launch_context *context,
 cJSON *test_run_agent(struct test_run *test, const char *lane, const char *executable,
                       const char *model, const char *prompt)
 {
+    json_add_text(test->draft, "stage", "off");
     cJSON *agent = json_add_object(test->draft, "agent");
     json_add_text(agent, "lane", lane);
     if (model)
