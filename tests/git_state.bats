@@ -60,3 +60,12 @@ turn() {
     run turn true '{boundary: {deny: ["a"]}}'
     same "$(ls -A "$ROOT/victim")" ''
 }
+
+@test "a kept directory loses a file's history when it is denied, and gets it back" {
+    turn 'git commit -q --allow-empty -m one'
+    commit c
+    turn '! git show HEAD:a && echo 2 >sub/b && git commit -qam two && git fsck' '{boundary: {deny: ["a"]}}'
+    turn 'git show HEAD:a && git remote | wc -l | grep -x 0'
+    adopt
+    same "$(subjects -2 "tallybox-$(field .run_id)/task")" two,one
+}

@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#define SNAPSHOT_INSIDE (INSIDE_FOLDER "/git-snapshot")
+
 enum {
     SAVING_SECONDS = 600
 };
@@ -45,7 +47,7 @@ int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const 
                                : fail_system(error, "cannot open %s", repository->private_folder);
 
     saving->staging = git_staging_create(runner, repository, error);
-    const struct git_script script = {
+    struct git_script script = {
         .text = git_save_script,
         .staging = saving->staging,
         .arguments = git_arguments(arena, WORDS(RUN_GIT_INSIDE, saving->kept ? ORIGIN_FILE : "",
@@ -54,6 +56,15 @@ int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const 
         .id_size = repository->layout.id_size,
         .seconds = SAVING_SECONDS,
     };
+    if (repository->snapshot) {
+        list_add(arena, &script.mounts,
+                 (struct mount){.kind = MOUNT_BIND,
+                                .path = SNAPSHOT_INSIDE,
+                                .source = repository->snapshot->folder,
+                                .type = S_IFDIR});
+        list_add(arena, &script.arguments, SNAPSHOT_INSIDE);
+        list_add_all(arena, &script.arguments, &repository->snapshot->pathspecs);
+    }
     if (!saving->staging || git_script_run(runner, &script, &saving->work, error) < 0)
         return -1;
     return take_files(arena, saving, stem, error);

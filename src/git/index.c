@@ -10,8 +10,6 @@
 #include <nettle/sha2.h>
 
 enum {
-    STAT_BYTES = 40,
-    MODE_GITLINK = 0160000,
     FLAG_ASSUME_UNCHANGED = 0x8000,
     FLAG_EXTENDED = 0x4000,
     FLAG_STAGE = 0x3000,
@@ -60,7 +58,7 @@ bool git_index_next(struct git_index_reader *reader, struct git_index_entry *ent
     if (!reader->entries_left || cursor->failed)
         return false;
     reader->entries_left--;
-    entry->fixed = cursor_take(cursor, STAT_BYTES + reader->id_size);
+    entry->fixed = cursor_take(cursor, INDEX_STAT_BYTES + reader->id_size);
     entry->flags = (uint16_t)cursor_number(cursor, 2);
     entry->more_flags = entry->flags & FLAG_EXTENDED ? (uint16_t)cursor_number(cursor, 2) : 0;
     if (cursor->failed)
@@ -107,7 +105,7 @@ static void append_entry(struct buffer *out, const struct git_index_entry *entry
 {
     const size_t start = out->size;
     const size_t length = strlen(entry->name);
-    buffer_append(out, entry->fixed, STAT_BYTES + id_size);
+    buffer_append(out, entry->fixed, INDEX_STAT_BYTES + id_size);
     append_number(out,
                   (entry->flags & (FLAG_ASSUME_UNCHANGED | FLAG_STAGE)) |
                       (entry->more_flags ? FLAG_EXTENDED : 0) |
@@ -239,7 +237,7 @@ static struct git_cursor find_submodules(struct arena *arena, const struct git_b
     *submodules = (struct strings){0};
     git_index_start(&reader, index, id_size);
     for (struct git_index_entry entry; git_index_next(&reader, &entry);)
-        if (git_index_field(&entry, INDEX_MODE) == MODE_GITLINK)
+        if (git_index_field(&entry, INDEX_MODE) == INDEX_MODE_GITLINK)
             list_add(arena, submodules, arena_bytes(arena, entry.name, entry.name_length));
     return reader.cursor;
 }

@@ -10,7 +10,9 @@
 #include <limits.h>
 
 enum {
-    MORE_FLAG_SKIP_WORKTREE = 0x4000
+    INDEX_STAT_BYTES = 40, /* before an entry's id */
+    INDEX_MODE_GITLINK = 0160000,
+    MORE_FLAG_SKIP_WORKTREE = 0x4000,
 };
 
 struct git_index_entry {

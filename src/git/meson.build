@@ -19,6 +19,7 @@ launcher_sources += files(
   'runner.c',
   'script.c',
   'settings.c',
+  'snapshot.c',
   'subfolder.c',
   'system_settings.c',
   'tree.c',
@@ -30,5 +31,6 @@ launcher_sources += scripts.process(
   'confined/reftable.sh',
   'confined/resume.sh',
   'confined/save.sh',
+  'confined/snapshot.sh',
   'confined/tree.sh',
 )

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/hooks.h"
-#include "git/index.h"
+#include "git/snapshot.h"
 #include "git/subfolder.h"
 #include "git/system_settings.h"
 #include "plan/protection.h"
@@ -171,19 +171,34 @@ static bool is_movable(const struct planner *planner, const struct git_repositor
            lstat(layout->pointer, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+static struct strings denied_below(struct plan *plan, const char *root)
+{
+    struct strings denied = {0};
+    list_each (path, &plan->authority.deny)
+        if (root && path_below(*path, root))
+            list_add(&plan->arena, &denied, path_relative(*path, root));
+    list_each (secret, &plan->permissions.own.secrets)
+        if (root && path_below(secret->path, root))
+            list_add(&plan->arena, &denied, path_relative(secret->path, root));
+    paths_sort_unique(&denied);
+    return denied;
+}
+
 static struct git_repository *add_repository(struct planner *planner,
                                              const struct git_layout *layout, bool writable)
 {
     struct plan *plan = planner->plan;
     struct arena *arena = &plan->arena;
     struct git_repository *repository = arena_new(arena, struct git_repository);
+    const struct strings denied = denied_below(plan, layout->root);
     /* Anything that is hidden or staged has the index read again, entry by entry. */
     const bool only_copied = text_equal(layout->root, plan->workspace) && !plan->masked.count &&
-                             !planner->state && !plan->contract->stage;
+                             !denied.count && !planner->state && !plan->contract->stage;
     if (git_repository_read(&planner->reader, layout, only_copied, repository) < 0 ||
         borrow_objects(planner, repository) < 0)
         return NULL;
     repository->writable = writable;
+    repository->denied = denied;
     git_hooks_find(&planner->reader, repository);
     if (layout->root && path_below(plan->workspace, layout->root) &&
         !planner->git->repositories.count && !is_shown(plan, layout->root))
@@ -338,6 +353,7 @@ static int plan_private(struct planner *planner, const struct git_layout *layout
     list_each (grant, &plan->authority.grants)
         if (add_granted(planner, grant) < 0)
             return -1;
+    git_snapshots_plan(plan, planner->git);
     forget_covered(planner->git, &plan->absent);
     forget_covered(planner->git, &plan->unmasked);
     return 0;
@@ -381,27 +397,6 @@ static int find_repository(struct planner *planner, struct git_layout *layout)
     return 0;
 }
 
-static void note_tracked_secrets(struct plan *plan, const struct git_repository *repository)
-{
-    if (!repository || !repository->hidden.count)
-        return;
-    struct strings hidden = {0};
-    list_add_all(&plan->arena, &hidden, &repository->hidden);
-    paths_sort_unique(&hidden);
-    struct git_index_reader entries;
-    git_index_start(&entries, &repository->index, repository->layout.id_size);
-    for (struct git_index_entry entry; git_index_next(&entries, &entry);) {
-        const char *name = paths_find_around(&hidden, entry.name);
-        if (name) {
-            plan_notice(plan,
-                        "%s is denied, but git tracks it, so its committed versions can still be "
-                        "read; add --deny .git to hide those too",
-                        name);
-            return;
-        }
-    }
-}
-
 static int explain(const struct planner *planner, struct error *error)
 {
     const struct error *cause = planner->reader.error;
@@ -439,7 +434,6 @@ int git_plan(struct plan *plan, const char *state, const struct git_plan **plann
         return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
                     "accept.on is \"commit\", which needs a managed boundary and a workspace in a "
                     "git repository that it can read; run git init, or check the tree");
-    note_tracked_secrets(plan, git->workspace);
     git->root = layout ? layout->root : NULL;
     *planned = git->host_folders.count || git->settings ? git : NULL;
     return 0;

@@ -6,6 +6,7 @@
 #include "git/index.h"
 
 #define SPARSE_PATTERNS "info/sparse-checkout"
+#define SNAPSHOT_MARK "tallybox-snapshot" /* in a kept directory that was last used with one */
 
 /* Writes files in a folder, following no link. The first failure is kept, and ends the writing. */
 struct git_writer {
@@ -79,8 +80,12 @@ static void write_history(struct git_writer *writer, const struct git_repository
         buffer_printf(&text, "%s\n", *folder);
     git_write_buffer(writer, "objects/info/alternates", &text);
     git_write_folder(writer, "refs");
-    if (repository->shallow.data)
-        git_write(writer, "shallow", repository->shallow.data, repository->shallow.size);
+    const struct git_bytes *shallow =
+        repository->snapshot ? &repository->snapshot->shallow : &repository->shallow;
+    if (shallow->data)
+        git_write(writer, "shallow", shallow->data, shallow->size);
+    if (repository->snapshot && writer->replace)
+        git_write(writer, SNAPSHOT_MARK, "", 0);
 }
 
 static void write_refs(struct git_writer *writer, const struct git_repository *repository)
@@ -110,6 +115,19 @@ static void write_refs(struct git_writer *writer, const struct git_repository *r
         git_write_buffer(writer, "logs/refs/stash", &text);
 }
 
+/* Git accepts missing objects only if a remote promises them. Asked for one, this one says why not.
+ */
+static void describe_snapshot(struct arena *arena, struct git_config *config)
+{
+    git_config_add(arena, config, "remote.tallybox.url", "/");
+    git_config_add(arena, config, "remote.tallybox.promisor", "true");
+    git_config_add(arena, config, "remote.tallybox.skipfetchall", "true");
+    git_config_add(arena, config, "remote.tallybox.uploadpack",
+                   "echo 'tallybox: this needs a file that the boundary hides; name the paths that "
+                   "you want, as in: git show -- .' >&2; false");
+    git_config_add(arena, config, "merge.stat", "false");
+}
+
 static void write_config(struct git_writer *writer, const struct git_repository *repository)
 {
     scoped(arena) struct arena arena = {0};
@@ -132,6 +150,8 @@ static void write_config(struct git_writer *writer, const struct git_repository 
         git_config_add(&arena, &last, "core.sparsecheckoutcone", "false");
         git_config_add(&arena, &last, "sparse.expectfilesoutsideofpatterns", "true");
     }
+    if (repository->snapshot)
+        describe_snapshot(&arena, &last);
     struct buffer text = {0};
     git_config_print(&text, &own);
     git_config_print(&text, &settings->kept);
@@ -182,12 +202,18 @@ static void write_excludes(struct git_writer *writer, const struct git_repositor
 /* Git rereads the files that are no older than the index, so the copy keeps its time. */
 static void write_index(struct git_writer *writer, const struct git_repository *repository)
 {
-    struct git_bytes index = repository->index;
+    const struct git_snapshot *snapshot = repository->snapshot;
+    struct git_bytes index = snapshot && snapshot->index.data ? snapshot->index : repository->index;
     scoped(arena) struct arena arena = {0};
     git_index_narrow(&arena, &index, repository->layout.id_size, &repository->shown);
     git_index_skip(&arena, &index, repository->layout.id_size, &repository->hidden);
     if (index.data)
         write_dated(writer, "index", index.data, index.size, &index.modified);
+}
+
+static bool may_hold_patch(const char *name)
+{
+    return text_starts(name, "rebase-apply/") || text_equal(name, "rebase-merge/patch");
 }
 
 static void fill(struct git_writer *writer, const struct git_repository *repository)
@@ -203,7 +229,8 @@ static void fill(struct git_writer *writer, const struct git_repository *reposit
     write_excludes(writer, repository, &excludes);
 
     list_each (copy, &repository->copies)
-        if (!repository->shown.count || !text_equal(copy->name, SPARSE_PATTERNS))
+        if ((!repository->shown.count || !text_equal(copy->name, SPARSE_PATTERNS)) &&
+            (!repository->snapshot || !may_hold_patch(copy->name)))
             git_write(writer, copy->name, copy->bytes.data, copy->bytes.size);
     if (repository->shown.count) {
         struct buffer patterns = {0};
@@ -253,9 +280,15 @@ int git_private_renew(const struct git_repository *repository, struct error *err
     return finish(&writer, repository);
 }
 
-int git_private_add_mount_points(const struct git_repository *repository, struct error *error)
+int git_private_resume(const struct git_repository *repository, struct error *error)
 {
     scoped(git_writer) struct git_writer writer =
         git_writer_open(repository->private_folder, true, error);
+    /* Where its history ends, and what it may lack, differ from one snapshot to the next. */
+    if (repository->snapshot || unlinkat(writer.fd, SNAPSHOT_MARK, 0) == 0) {
+        check(&writer, tree_remove(writer.fd, "shallow"), "shallow");
+        write_history(&writer, repository);
+        write_config(&writer, repository);
+    }
     return finish(&writer, repository);
 }

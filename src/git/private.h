@@ -13,4 +13,5 @@
 int git_private_create(const struct git_repository *repository, struct error *error);
 /* The same for a folder that is kept between runs. No link in it is followed. */
 int git_private_renew(const struct git_repository *repository, struct error *error);
-int git_private_add_mount_points(const struct git_repository *repository, struct error *error);
+/* Fits a kept folder that goes on from its own refs to this run. */
+int git_private_resume(const struct git_repository *repository, struct error *error);

@@ -9,6 +9,14 @@ struct git_copy {
     struct git_bytes bytes;
 };
 
+/* See snapshot.h. The bytes are read when the run opens. */
+struct git_snapshot {
+    const char *folder;
+    struct strings pathspecs; /* what is visible; those with `exclude` are the denied paths */
+    struct git_bytes shallow;
+    struct git_bytes index; /* absent unless the host has staged a change to a hidden file */
+};
+
 struct git_repository {
     struct git_layout layout;
     struct git_refs refs; /* planning leaves reftables unread */
@@ -28,9 +36,13 @@ struct git_repository {
     bool movable;            /* a submodule whose pointer is checked afterwards, not read-only */
     struct strings borrowed; /* the object folders, by their paths inside */
     struct strings hidden;   /* paths, relative to the root, that the run cannot read */
+    struct strings denied;   /* those that the boundary denies, existing or not; sorted */
     struct strings fixed;    /* those that it cannot change */
     struct strings shown; /* if the root is out of sight, the paths below it that are not; sorted */
-    const char *hooks;    /* the folder in the working tree from which git runs code, or NULL */
+    struct strings
+        shown_above; /* with `shown`: the files outside those that git cannot do without */
+    struct git_snapshot *snapshot; /* NULL where the run borrows the host's objects */
+    const char *hooks; /* the folder in the working tree from which git runs code, or NULL */
     const char *hooks_setting;   /* core.hooksPath inside */
     struct strings mount_points; /* folders to make in the private one */
 };

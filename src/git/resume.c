@@ -30,5 +30,5 @@ int git_resume(struct git_runner *runner, const struct git_repository *repositor
     if (!script.staging || git_script_run(runner, &script, &records, error) < 0)
         return fail_wrap(error, error->reason, "cannot go on from the state's git directory");
     return records.stale ? git_private_renew(repository, error)
-                         : git_private_add_mount_points(repository, error);
+                         : git_private_resume(repository, error);
 }

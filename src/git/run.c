@@ -8,6 +8,7 @@
 #include "git/host_refs.h"
 #include "git/private.h"
 #include "git/resume.h"
+#include "git/snapshot.h"
 #include "git/system_settings.h"
 #include "git/tree.h"
 
@@ -17,7 +18,7 @@
 #include <sys/stat.h>
 
 struct directory {
-    struct git_repository repository; /* the plan's, with any refs that planning could not read */
+    struct git_repository repository; /* the plan's, with the root that it has after the run */
     struct git_fingerprint fingerprint;
     struct git_fingerprint hooks;
     bool removed; /* a submodule whose working tree is gone */
@@ -34,6 +35,7 @@ struct git_run {
     struct git_record record;
 };
 
+/* Adds to the plan's repository what only git can tell, which a check's copy of it needs too. */
 static int open_directory(struct git_run *run, struct git_repository *repository,
                           struct error *error)
 {
@@ -44,6 +46,9 @@ static int open_directory(struct git_run *run, struct git_repository *repository
         git_settings_read(&reader, &repository->layout, git_branch(&repository->refs) ?: "HEAD",
                           &repository->settings);
     }
+    if (repository->snapshot &&
+        git_snapshot_open(&run->runner, repository, run->git->kept, error) < 0)
+        return -1;
     return run->git->kept ? git_resume(&run->runner, repository, error)
                           : git_private_create(repository, error);
 }
@@ -52,8 +57,10 @@ struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *p
                              const struct git_plan *git, struct error *error)
 {
     struct git_run *run = arena_new(supervisor->arena, struct git_run);
-    *run =
-        (struct git_run){.runner = {supervisor, plan, 0}, .arena = supervisor->arena, .git = git};
+    *run = (struct git_run){
+        .runner = {supervisor, git_snapshots_lift(supervisor->arena, plan, git), 0},
+        .arena = supervisor->arena,
+        .git = git};
     run->tree.runner = &run->runner;
     const char *path = path_join(run->arena, plan->scratch, GIT_SETTINGS_NAME);
     if (git->settings &&
@@ -63,9 +70,9 @@ struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *p
     }
     list_each (planned, &git->repositories) {
         struct directory *directory = arena_new(run->arena, struct directory);
-        directory->repository = **planned;
-        if (open_directory(run, &directory->repository, error) < 0)
+        if (open_directory(run, *planned, error) < 0)
             return NULL;
+        directory->repository = **planned;
         if ((*planned)->hooks)
             directory->hooks = git_fingerprint_whole((*planned)->hooks, SIZE_MAX);
         list_add(run->arena, &run->directories, directory);

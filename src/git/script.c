@@ -20,6 +20,7 @@ const char *git_staging_create(struct git_runner *runner, const struct git_repos
     struct git_repository copy = repository ? *repository : (struct git_repository){0};
     copy.private_folder = folder;
     copy.hooks_setting = NULL;
+    copy.snapshot = NULL;
     /* Its core.worktree would name a place that the run may have removed. */
     if (copy.movable)
         copy.layout.config = (struct git_config){0};

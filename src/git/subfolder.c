@@ -16,7 +16,7 @@ static bool tracks_below(const struct git_repository *repository, const char *pr
     return false;
 }
 
-/* History would show what the boundary has taken care to hide. */
+/* History would show the names in what the boundary has taken care to hide. */
 static bool denies_beside_workspace(const struct plan *plan, const char *root)
 {
     list_each (path, &plan->authority.deny)
@@ -65,9 +65,13 @@ void git_subfolder_narrow(struct plan *plan, struct git_repository *repository)
     paths_sort_unique(&repository->shown);
 
     show_file(plan, root, ".git");
+    list_add(&plan->arena, &repository->shown_above, ".gitmodules");
     for (const char *folder = plan->workspace; !text_equal(folder, root);) {
         folder = path_parent(&plan->arena, folder);
-        show_file(plan, folder, ".gitignore");
-        show_file(plan, folder, ".gitattributes");
+        for (const char *const *name = WORDS(".gitignore", ".gitattributes"); *name; name++) {
+            show_file(plan, folder, *name);
+            list_add(&plan->arena, &repository->shown_above,
+                     path_relative(path_join(&plan->arena, folder, *name), root));
+        }
     }
 }

@@ -4,7 +4,8 @@
 #include "git/repository.h"
 #include "plan/plan.h"
 
-/* Whether git should work there, which lets the run read all that the repository has committed. */
+/* Whether git should work there, which lets the run read the whole repository's names and messages.
+ */
 bool git_subfolder_admits(struct plan *plan, const struct git_reader *reader,
                           const struct git_layout *layout);
 /* Makes the private directory a sparse checkout of what the boundary shows. */

@@ -1,8 +1,25 @@
 #!/bin/sh
 # shellcheck disable=SC2154 # common.sh sets -e and the variables
 # Packs what a private git directory holds beyond the host's repository into the file `bundle`.
-# usage: RUN_GIT_DIR ORIGIN_NAME new|known
+# usage: RUN_GIT_DIR ORIGIN_NAME new|known [SNAPSHOT PATHSPEC...]
 run=$1 origin=/dev/null
+
+# A tree gives away a hidden file's id. Committed at a visible path, that would have the check or the
+# next run show the file. So each new visible file must be in the snapshot or the run's own objects.
+prove_contents() {
+    snapshot=$1
+    shift
+    sed '/^-/d; s/ .*//' commits | git diff-tree --stdin -r -c --root --raw --no-renames -- "$@" >changes
+    awk -F '\t' '/^:/ { n = split($1, word, " ")
+        if (word[(n - 1) / 2] !~ /^(160000|000000)$/) print word[n - 1] }' changes | sort -u >shown
+    mkdir own
+    find "$run/objects" -mindepth 1 -maxdepth 1 -type d ! -name info -exec ln -st own {} +
+    GIT_OBJECT_DIRECTORY=own GIT_ALTERNATE_OBJECT_DIRECTORIES=$snapshot/objects \
+        git pack-objects --quiet --window=0 --compression=0 --stdout <shown >shown.pack 2>/dev/null &&
+        git index-pack shown.pack >/dev/null && git show-index <shown.idx | cut -d ' ' -f 2 |
+        cmp -s - shown || fail "a commit has a hidden file's contents at a visible path"
+}
+
 ls "$run/." >/dev/null
 # As after `rm -rf .git`.
 test -e "$run/HEAD" || test -L "$run/HEAD" || test -e "$run/objects" || exit 0
@@ -37,6 +54,7 @@ unknown heads | sort -u >unnamed
 cat needed unnamed >wanted
 git rev-list --ignore-missing --boundary --parents --stdin --not --all <wanted >commits
 $changed || test -s commits || exit 0
+test $# -eq 3 || (shift 3 && prove_contents "$@")
 git rev-list --ignore-missing --objects --stdin --not --all <wanted >listed
 git pack-objects --quiet --delta-base-offset --stdout <listed >pack
 unset GIT_ALTERNATE_OBJECT_DIRECTORIES
