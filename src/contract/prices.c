@@ -9,18 +9,20 @@
 #define MILLION 1e6
 #define BILLION 1e9
 
-/* The very name comes before any other spelling of it. `table` ends with an empty row, or is NULL.
- */
-static const struct price *find_in(const struct price *table, const char *name)
+/* The very name comes before any other spelling. `table` ends with an empty row, or is NULL. */
+static const struct price *find_in(const struct price *table, const char *name, const char *premium)
 {
     if (!table || !name)
         return NULL;
     for (const struct price *row = table; row->model; row++)
-        if (text_equal(row->model, name))
+        if (text_starts(row->model, name) && text_equal(row->model + strlen(name), premium))
             return row;
     const struct plain_model plain = model_plain(name);
     for (const struct price *row = table; row->model; row++) {
-        const struct plain_model listed = model_plain(row->model);
+        if (!text_equal(strchrnul(row->model, '+'), premium))
+            continue;
+        struct plain_model listed = model_plain(row->model);
+        *strchrnul(listed.text, '+') = '\0';
         if (plain_model_serves(&listed, &plain))
             return row;
     }
@@ -28,21 +30,23 @@ static const struct price *find_in(const struct price *table, const char *name)
 }
 
 static const struct price *find_call(const struct price *table, const struct model_aliases *aliases,
-                                     const char *asked, const char *claimed)
+                                     const char *asked, const char *claimed, const char *premium)
 {
-    const struct price *price = find_in(table, claimed) ?: find_in(table, asked);
+    const struct price *price = find_in(table, claimed, premium) ?: find_in(table, asked, premium);
     list_each (alias, aliases)
         if (!price && text_equal(alias->model, asked))
-            price = find_in(table, alias->name);
+            price = find_in(table, alias->name, premium);
     return price;
 }
 
 const struct price *price_find(const struct pricing *pricing, const char *asked,
-                               const char *claimed)
+                               const char *claimed, const char *premium)
 {
-    const struct price *given = find_call(pricing->given.items, &pricing->aliases, asked, claimed);
-    return given || !pricing->uses_list ? given
-                                        : find_call(list_prices, &pricing->aliases, asked, claimed);
+    const struct model_aliases *aliases = &pricing->aliases;
+    const struct price *given = find_call(pricing->given.items, aliases, asked, claimed, premium);
+    if (given || !pricing->uses_list)
+        return given;
+    return find_call(list_prices, aliases, asked, claimed, premium);
 }
 
 double price_cost(const struct price *price, const struct tokens *tokens, uint64_t written_for_1h)

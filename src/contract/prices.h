@@ -37,9 +37,12 @@ struct pricing {
     bool uses_list; /* not where a subscription pays */
 };
 
-/* For a call that asked for one model and was answered by another. Each name may be NULL. */
+/*
+ * For a call that asked for one model and was answered by another. Each name may be NULL.
+ * `premium` is empty, or the ending of the price's name for a dearer tier, such as "+fast".
+ */
 const struct price *price_find(const struct pricing *pricing, const char *asked,
-                               const char *claimed);
+                               const char *claimed, const char *premium);
 /* `written_for_1h` is that part of the cache writes. */
 double price_cost(const struct price *price, const struct tokens *tokens, uint64_t written_for_1h);
 /* The most that `prompt` tokens of any kind and `output` tokens can cost. */

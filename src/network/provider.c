@@ -162,7 +162,7 @@ static int check_prices(const struct plan *plan, const struct provider *provider
 {
     const struct pricing pricing = provider_pricing(provider);
     list_each (model, &provider->models)
-        if (isfinite(plan->limits.value[LIMIT_COST_USD]) && !price_find(&pricing, *model, NULL))
+        if (isfinite(plan->limits.value[LIMIT_COST_USD]) && !price_find(&pricing, *model, NULL, ""))
             return fail(error, REASON_PRICE_UNKNOWN, PRICE_UNKNOWN_FORMAT, *model);
     return 0;
 }

@@ -8,6 +8,7 @@ SCRIPT is a list of turns; the last repeats. A turn may have:
   error                       with `status`: the whole error object
   cut: true                   close the stream before the final event
   failed: {code, message}     end with response.failed
+  tier                        the service_tier that the reply claims
   incomplete: reason          end with response.incomplete
 As at OpenAI, a streamed chat completion has usage only if the request asks for it.
 Codex's requests for a session's title take no turn.
@@ -133,6 +134,8 @@ class OpenAI(scripted.Provider):
             usage = None
         model = turn.get("model", self.body.get("model"))
         whole = (completion if chat else response)(turn, n, model, usage)
+        if "tier" in turn:
+            whole["service_tier"] = turn["tier"]
         self.record(200, None if turn.get("cut") else tokens_of(usage), cut=turn.get("cut"),
                     billed=tokens_of(usage))
         if streamed:

@@ -263,12 +263,12 @@ static void check_frames(void)
 static void check_prices(void)
 {
     const struct pricing pricing = {.uses_list = true};
-    const struct price *price = price_find(&pricing, "ours", "gpt-5.5-2026-04-23");
+    const struct price *price = price_find(&pricing, "ours", "gpt-5.5-2026-04-23", "");
     check(dollars_rounded(price_cost(price, &(struct tokens){272000, 0, 0, 1000}, 0)) == 1.39 &&
               dollars_rounded(price_cost(price, &(struct tokens){272000, 1000, 0, 1000}, 0)) ==
                   2.766,
           "a long prompt has its own rates");
-    check(!price_find(&pricing, "gpt-5.5-turbo", NULL),
+    check(!price_find(&pricing, "gpt-5.5-turbo", NULL, ""),
           "a name that only starts alike has no price");
 }
 

@@ -55,6 +55,12 @@ static const char *effort_of(const cJSON *body)
     return effort;
 }
 
+static void read_tiers(const cJSON *holder, struct tiers *tiers)
+{
+    tiers_read(tiers, TIER_SERVICE, json_get(holder, "service_tier"));
+    tiers_read(tiers, TIER_SPEED, json_get(holder, "speed"));
+}
+
 static void inspect_cost(const cJSON *body, struct asked *asked)
 {
     const cJSON *edits = json_get(json_get(body, "context_management"), "edits");
@@ -62,8 +68,11 @@ static void inspect_cost(const cJSON *body, struct asked *asked)
     cJSON_ArrayForEach (edit, edits)
         asked->may_compact |= text_starts(json_get_text(edit, "type") ?: "", "compact");
     asked_add_output_limit(asked, json_get(body, "max_tokens"));
-    if (json_text_is(body, "speed", "fast"))
-        asked->premium = "fast";
+    asked->may_compact |= member_is_set(body, "compaction");
+    asked->has_unsized_input |= (member_is_set(body, "thread") &&
+                                 !json_text_is(json_get(body, "thread"), "type", "create")) ||
+                                member_is_set(json_get(body, "resumption"), "token");
+    read_tiers(body, &asked->tiers);
 }
 
 static void inspect(const cJSON *body, struct asked *asked)
@@ -123,6 +132,7 @@ static bool read_usage(struct meter *meter, const cJSON *usage)
 {
     uint64_t unused;
     read_counts(usage, &meter->tokens);
+    read_tiers(usage, &meter->tiers);
     read_count(json_get(usage, "cache_creation"), "ephemeral_1h_input_tokens",
                &meter->written_for_1h);
     meter->has_input |= json_get_count(usage, "input_tokens", &unused);
@@ -135,6 +145,9 @@ static void read_block(struct meter *meter, const cJSON *block)
     const char *type = json_get_text(block, "type");
     if (type && strstr(type, "tool_use"))
         meter_saw_call(meter, json_get_text(block, "name"));
+    /* A thread that the provider keeps can bring tools that no request shows. */
+    if (!meter->server_tool && text_among(type, WORDS("server_tool_use", "mcp_tool_use")))
+        meter->server_tool = arena_text(&meter->arena, json_get_text(block, "name") ?: type);
 }
 
 static bool read_message(struct meter *meter, const cJSON *message)

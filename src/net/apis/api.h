@@ -28,7 +28,7 @@ struct asked {
     const char *model;
     struct strings more_models; /* that its tools name, or its body beside its path */
     const char *effort;
-    const char *premium; /* a mode that is billed above the model's usual price */
+    struct tiers tiers;
     struct strings tools;
     const char *server_tool; /* the first thing that has the provider act or fetch */
     const char *unmetered;   /* a mode whose reply would not say what it used */

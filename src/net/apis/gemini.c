@@ -44,9 +44,7 @@ static void inspect(const cJSON *body, struct asked *asked)
                                     "thinkingLevel", "thinking_level"));
     asked_add_output_limit(asked, either(generation, "maxOutputTokens", "max_output_tokens"));
     json_as_count(either(generation, "candidateCount", "candidate_count"), &asked->choices);
-    if (strcasecmp(cJSON_GetStringValue(either(body, "serviceTier", "service_tier")) ?: "",
-                   "priority") == 0)
-        asked->premium = "fast";
+    tiers_read(&asked->tiers, TIER_SERVICE, either(body, "serviceTier", "service_tier"));
 
     /* The API takes one object in place of a list. */
     const cJSON *tools = json_get(body, "tools");
@@ -91,6 +89,8 @@ static void read_chunk(struct meter *meter, const cJSON *chunk)
         meter->finished = true;
 
     const cJSON *usage = json_get(chunk, "usageMetadata");
+    tiers_read(&meter->tiers, TIER_SERVICE, json_get(usage, "serviceTier"));
+    tiers_read(&meter->tiers, TIER_PLATFORM, json_get(usage, "trafficType"));
     const struct tokens tokens = {.input = meter_count(usage, "promptTokenCount") +
                                            meter_count(usage, "toolUsePromptTokenCount"),
                                   .cache_read = meter_count(usage, "cachedContentTokenCount"),

@@ -7,5 +7,6 @@ net_sources += files(
   'meter.c',
   'openai.c',
   'platform.c',
+  'tiers.c',
   'truncate_strings.c',
 )

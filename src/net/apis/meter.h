@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/tokens.h"
 #include "net/apis/events.h"
+#include "net/apis/tiers.h"
 
 enum meter_result {
     METER_COMPLETE,
@@ -24,6 +25,7 @@ struct meter {
     const char *side_model;    /* one that a provider-side tool ran, or NULL */
     struct tokens side_tokens; /* its part of `tokens` */
     const char *server_tool;   /* one that the provider has run, or NULL */
+    struct tiers tiers;
     struct strings models;
     struct strings calls;
     bool has_input;

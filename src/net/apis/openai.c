@@ -55,9 +55,8 @@ static void inspect_tools(const cJSON *holder, struct asked *asked)
 static void inspect_content(const cJSON *member, struct asked *asked)
 {
     static const char *const unsized[] = {"image_url",   "file_url",  "file_id", "file_data",
-                                          "input_audio", "video_url", NULL};
-    asked->has_unsized_input |= text_among(member->string, unsized) ||
-                                text_equal(cJSON_GetStringValue(member), "item_reference");
+                                          "input_audio", "video_url", "audio",   NULL};
+    asked->has_unsized_input |= text_among(member->string, unsized) && !cJSON_IsNull(member);
     if (!text_among(member->string, WORDS("image_url", "file_url", "video_url")))
         return;
     const char *url = cJSON_IsString(member) ? member->valuestring : json_get_text(member, "url");
@@ -74,9 +73,7 @@ static void inspect_cost(const cJSON *body, struct asked *asked)
     asked->has_unsized_input |=
         member_is_set(body, "previous_response_id") || member_is_set(body, "conversation");
     asked->may_compact = member_is_set(body, "context_management");
-    if (json_text_is(body, "service_tier", "priority") ||
-        json_text_is(body, "service_tier", "fast"))
-        asked->premium = "fast";
+    tiers_read(&asked->tiers, TIER_SERVICE, json_get(body, "service_tier"));
 }
 
 /* These search the web with no tool in the request. */
@@ -107,6 +104,15 @@ static void inspect_common(const cJSON *body, const char *conversation, struct a
     inspect_members(json_get(body, conversation), asked, opaque, inspect_content);
 }
 
+/* A reference need not say its type, and reasoning without its content is fetched by its id. */
+static bool is_stored_item(const cJSON *item)
+{
+    const char *type = json_get_text(item, "type");
+    if (text_equal(type, "reasoning"))
+        return !member_is_set(item, "encrypted_content");
+    return type ? text_equal(type, "item_reference") : !member_is_set(item, "content");
+}
+
 static void inspect_response(const cJSON *body, struct asked *asked)
 {
     inspect_common(body, "input", asked);
@@ -118,6 +124,7 @@ static void inspect_response(const cJSON *body, struct asked *asked)
     const cJSON *input = json_get(body, "input");
     const cJSON *item;
     cJSON_ArrayForEach (item, input) {
+        asked->has_unsized_input |= is_stored_item(item);
         if (json_text_is(item, "type", "configuration_update"))
             asked->effort = effort_in(item) ?: asked->effort;
         if (!json_text_is(item, "type", "mcp_list_tools"))
@@ -200,6 +207,7 @@ static void read_response(struct meter *meter, const cJSON *event)
         read_item(meter, item);
     read_item(meter, json_get(event, "item"));
     meter_saw_model(meter, json_get_text(response, "model"));
+    tiers_read(&meter->tiers, TIER_SERVICE, json_get(response, "service_tier"));
 
     const bool has_usage = read_usage(meter, json_get(response, "usage"), &names);
     /* OpenAI says that a response is created before it finds itself overloaded. */
@@ -230,6 +238,7 @@ static void read_chat(struct meter *meter, const cJSON *event)
         meter->started |= !member_is_set(event, "error");
     }
     meter_saw_model(meter, json_get_text(event, "model"));
+    tiers_read(&meter->tiers, TIER_SERVICE, json_get(event, "service_tier"));
     meter->failed |= member_is_set(event, "error");
     if (read_usage(meter, json_get(event, "usage"), &names)) {
         meter->has_usage = true;

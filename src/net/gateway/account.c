@@ -178,9 +178,12 @@ static void add_to_model(const char *model, const struct counted_usage *usage)
 
 static void add_by_model(const struct bill *bill)
 {
-    for (size_t i = 0; i < COUNT(bill->lines); i++)
-        if (bill->lines[i].usage.replies)
-            add_to_model(bill->lines[i].model, &bill->lines[i].usage);
+    scoped(arena) struct arena arena = {0};
+    for (const struct bill_line *line = bill->lines; line < bill->lines + COUNT(bill->lines);
+         line++)
+        if (line->usage.replies)
+            add_to_model(arena_printf(&arena, "%s%s", line->model, line->premium.suffix),
+                         &line->usage);
 }
 
 static void close_entry(struct account_entry *entry)

@@ -144,6 +144,7 @@ static bool admit_headers(struct admission *admission, const struct headers *hea
         is_from_subagent(headers))
         return admit_refuse(admission, REFUSAL_DELEGATION, REASON_DELEGATION_ATTEMPTED,
                             "a subagent called the model; give each task a run of its own");
+    tiers_read_headers(&admission->asked.tiers, headers);
     admission->session = headers_get(headers, "x-claude-code-session-id");
     if (!admission->session)
         admission->session = headers_get(headers, "session-id");
@@ -258,13 +259,12 @@ static bool admit_price(struct admission *admission)
 {
     const struct gateway_config *config = admission->config;
     const struct asked *asked = &admission->asked;
-    const char *name = asked->model && asked->premium
-                           ? arena_printf(admission->arena, "%s+%s", asked->model, asked->premium)
-                           : asked->model;
-    admission->price = price_find(&config->pricing, name, NULL);
-    return admission->price || !config->has_cost_budget || !admission->endpoint->read ||
+    const struct premium premium = tiers_premium(&asked->tiers, &(struct tiers){0});
+    return !config->has_cost_budget || !admission->endpoint->read ||
+           price_find(&config->pricing, asked->model, NULL, premium.suffix) ||
            admit_refuse(admission, REFUSAL_UNPRICED, REASON_MODEL_UNPRICED, PRICE_UNKNOWN_FORMAT,
-                        name ?: "(none named)");
+                        arena_printf(admission->arena, "%s%s", asked->model ?: "(none named)",
+                                     premium.suffix));
 }
 
 static bool has_too_many_values(const struct buffer *body)

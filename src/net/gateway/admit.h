@@ -20,7 +20,6 @@ struct admission {
     const char *session;
     enum body_coding coding;
     struct asked asked;
-    const struct price *price; /* of what is asked for, or NULL */
     struct refusal refusal;
 };
 

@@ -39,11 +39,11 @@ static struct bill_line line_for(const char *model, const struct price *price, s
                                  uint64_t written_for_1h)
 {
     const bool used = tokens_total(&tokens);
-    return (struct bill_line){model,
-                              {.tokens = tokens,
-                               .replies = used,
-                               .unpriced = used && !price,
-                               .cost_usd = price ? price_cost(price, &tokens, written_for_1h) : 0}};
+    return (struct bill_line){
+        model, .usage = {.tokens = tokens,
+                         .replies = used,
+                         .unpriced = used && !price,
+                         .cost_usd = price ? price_cost(price, &tokens, written_for_1h) : 0}};
 }
 
 /* A token of text is at least a byte of the request. Once a reply has counted the prompt, that
@@ -72,17 +72,17 @@ struct bill bill_for(const struct admission *admission, size_t body_size, const 
     const struct pricing *pricing = &admission->config->pricing;
     const struct asked *asked = &admission->asked;
     const char *claimed = meter->models.count ? meter->models.items[0] : NULL;
-    const struct price *price = !claimed || asked->premium || text_equal(claimed, asked->model)
-                                    ? admission->price
-                                    : price_find(pricing, asked->model, claimed);
+    const struct premium premium = tiers_premium(&asked->tiers, &meter->tiers);
+    const struct price *price = price_find(pricing, asked->model, claimed, premium.suffix);
     const struct tokens own = tokens_less(&meter->tokens, &meter->side_tokens);
 
     struct bill bill = {
         .lines = {line_for(claimed ?: asked->model ?: "", price, own, meter->written_for_1h),
-                  line_for(meter->side_model, price_find(pricing, meter->side_model, NULL),
+                  line_for(meter->side_model, price_find(pricing, meter->side_model, NULL, ""),
                            tokens_less(&meter->tokens, &own), 0)},
         .unbounded = asked->server_tool || asked->other_models || asked->may_compact,
     };
+    bill.lines[0].premium = premium;
     bill.uncounted = most_uncounted(asked, body_size, &bill.lines[0].usage, price);
     return bill;
 }

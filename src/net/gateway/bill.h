@@ -11,6 +11,7 @@ struct amount {
 struct bill_line {
     const char *model;
     struct counted_usage usage;
+    struct premium premium;
 };
 
 /* Its names belong to the meter and the admission. */

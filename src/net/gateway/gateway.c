@@ -196,6 +196,7 @@ static void forward(struct exchange *exchange, struct call *call)
 
     if (!call->entry.open)
         return;
+    tiers_read_headers(&call->meter.tiers, &reply->headers);
     if (result == PROVIDER_UNREACHED)
         account_cancel(&call->entry);
     else if (result == PROVIDER_SILENT)
