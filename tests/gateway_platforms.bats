@@ -16,6 +16,11 @@ invoke() {
         "\$ANTHROPIC_BEDROCK_BASE_URL/model/$1/${2:-invoke-with-response-stream};"
 }
 
+# address RUN_FLAGS...: where the gateway would dial.
+address() {
+    tallybox plan "$@" -- true | jq -r .provider.url
+}
+
 @test "Bedrock calls are signed, with a session token and whatever the model's id holds" {
     provider_start anthropic '{"aws_secret": "made-up-secret", "turns": [{"text": "hi"}]}'
     export AWS_ACCESS_KEY_ID=MADEUP AWS_SECRET_ACCESS_KEY=made-up-secret AWS_SESSION_TOKEN=made-up-session
@@ -83,7 +88,7 @@ invoke() {
         'chatgpt.com/backend-api/codex openai --platform chatgpt'; do
         read -r url flags <<<"$row"
         # shellcheck disable=SC2086
-        same "$(tallybox plan --api $flags -- true | jq -r .provider.url)" "https://$url"
+        same "$(address --api $flags)" "https://$url"
     done
 }
 
@@ -112,4 +117,74 @@ invoke() {
     lacks "$output" "$KEY"
     try credential_missing 'such as a service account' "${vertex[@]}" --project p --provider-key-file "$OUT/key"
     [[ ! -e ran ]]
+}
+
+@test "Claude on Azure gets its key as x-api-key too, at the address of the caller's resource" {
+    provider_start anthropic '[{"text": "hi"}]'
+    ANTHROPIC_FOUNDRY_API_KEY=$KEY run -0 client \
+        'curl -s -d {} -H "x-api-key: $ANTHROPIC_FOUNDRY_API_KEY" $ANTHROPIC_FOUNDRY_BASE_URL/v1/messages' \
+        '{provider: {platform: "azure"}}'
+    same "$(mock_requests '.[].headers | [."x-api-key", ."api-key"]')" "[\"$KEY\",\"$KEY\"]"
+
+    same "$(ANTHROPIC_FOUNDRY_RESOURCE=ours address --api anthropic --platform azure)" \
+        https://ours.services.ai.azure.com/anthropic
+    ANTHROPIC_FOUNDRY_RESOURCE=a.test/ run -125 tallybox plan --api anthropic --platform azure -- true
+    contains "$output" "is not a resource's name"
+}
+
+@test "a Vertex express key needs no region or project, but an access token does" {
+    provider_start gemini '[{"text": "hi", "repeat": 2}]'
+    local path=/publishers/google/models/m:streamGenerateContent vertex=(--api gemini --platform vertex)
+    local call="curl -s -d {} -H \"x-goog-api-key: \$GOOGLE_API_KEY\" \$GOOGLE_VERTEX_BASE_URL/v1beta1"
+    GOOGLE_API_KEY=$KEY run -0 client "$call$path" '{provider: {platform: "vertex"}}'
+    echo "$KEY" >"$OUT/key"
+    run -0 client "$call/projects/other/locations/global$path" \
+        "{provider: {platform: \"vertex\", key_file: \"$OUT/key\"}}"
+    same "$(mock_requests 'map([.path, .headers."x-goog-api-key", .headers.authorization]) | [length, unique]')" \
+        "[2,[[\"/v1beta1$path\",\"$KEY\",null]]]"
+    same "$(GOOGLE_API_KEY=$KEY address "${vertex[@]}")" https://aiplatform.googleapis.com
+
+    # Express mode has no regions, so it would send the data elsewhere than asked.
+    GOOGLE_API_KEY=$KEY run -125 tallybox plan "${vertex[@]}" --region europe-west4 -- true
+    contains "$output" 'needs a project'
+    echo ya29.made-up >"$OUT/key"
+    run box "${vertex[@]}" --provider-url "$MOCK_URL" --provider-key-file "$OUT/key" -- true
+    refused credential_missing 'an access token, which needs a project'
+}
+
+@test "Bedrock's address follows the partition and AWS's variables" {
+    local bedrock=(--api anthropic --platform bedrock --region)
+    same "$(address "${bedrock[@]}" cn-north-1)" https://bedrock-runtime.cn-north-1.amazonaws.com.cn
+    same "$(address "${bedrock[@]}" eusc-de-east-1)" https://bedrock-runtime.eusc-de-east-1.amazonaws.eu
+    bedrock+=(us-gov-west-1)
+    AWS_USE_FIPS_ENDPOINT=yes run -125 tallybox plan "${bedrock[@]}" -- true
+    contains "$output" 'AWS_USE_FIPS_ENDPOINT must be true or false'
+    export AWS_USE_FIPS_ENDPOINT=true
+    local fips=https://bedrock-runtime-fips.us-gov-west-1.amazonaws.com
+    jq -n --arg ws "$WS" '{version: 1, boundary: {grants: [{path: $ws, access: "write"}]},
+        provider: {platform: "bedrock"}}' >"$ROOT/ceiling"
+    same "$(address "${bedrock[@]}" --ceiling "$ROOT/ceiling")" "$fips"
+
+    export AWS_ENDPOINT_URL_BEDROCK_RUNTIME=https://ours.test
+    same "$(address "${bedrock[@]}")" https://ours.test
+    same "$(ANTHROPIC_BEDROCK_BASE_URL=https://first.test address "${bedrock[@]}")" https://first.test
+    same "$(AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true address "${bedrock[@]}")" "$fips"
+    run -125 tallybox plan "${bedrock[@]}" --ceiling "$ROOT/ceiling" -- true
+    contains "$output" "the ceiling allows only anthropic at $fips"
+}
+
+@test "ANTHROPIC_AUTH_TOKEN alone goes as a bearer token, stays outside, and is bound by a ceiling" {
+    provider_start anthropic '[{"text": "hi"}]'
+    unset ANTHROPIC_API_KEY
+    export ANTHROPIC_AUTH_TOKEN=$KEY
+    run -0 client './ask messages; env'
+    same "$(mock_requests '.[].headers | [.authorization, ."x-api-key"]')" "[\"Bearer $KEY\",null]"
+    lacks "$output$(field .)" "$KEY"
+    run client true '{pass_env: ["ANTHROPIC_AUTH_TOKEN"]}'
+    refused invalid_contract "ANTHROPIC_AUTH_TOKEN is the gateway's own"
+
+    jq -n --arg ws "$WS" --arg url "$MOCK_URL" '{version: 1, provider: {$url, key_env: "ANTHROPIC_API_KEY"},
+        boundary: {grants: [{path: $ws, access: "write"}]}}' >"$ROOT/ceiling"
+    run client true '' --ceiling "$ROOT/ceiling"
+    refused exceeds_ceiling 'would come from ANTHROPIC_AUTH_TOKEN'
 }

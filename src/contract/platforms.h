@@ -4,12 +4,13 @@
 #include "contract/provider.h"
 
 #define AWS_SECRET_VARIABLE "AWS_SECRET_ACCESS_KEY"
+#define GOOGLE_TOKEN_VARIABLE "CLOUDSDK_AUTH_ACCESS_TOKEN"
 
 /* Each list ends with NULL, or is NULL. */
 struct platform_defaults {
     enum platform platform;
     enum provider_api api;
-    const char *url; /* what clients call their base URL; NULL where each customer has its own */
+    const char *url; /* what clients call their base URL; NULL where no one pattern gives it */
 
     /* The caller's variables. Of a list, the first that is set counts. */
     const char *url_variable;
@@ -26,3 +27,7 @@ struct platform_defaults {
 const struct platform_defaults *platform_defaults(enum platform platform, enum provider_api api);
 /* The public address for the provider's platform and region, or NULL. */
 const char *platform_url(struct arena *arena, const struct provider *provider);
+/* The caller's variable that names another address, or NULL. */
+const char *platform_url_variable(const struct provider *provider);
+/* A variable of the caller's that chooses the address but is neither true nor false, or NULL. */
+const char *platform_bad_setting(enum platform platform);

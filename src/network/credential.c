@@ -131,6 +131,12 @@ int credential_read(const struct provider *provider, struct buffer *out, struct 
     if ((provider->key_file && read_contents(provider, &contents, json, error) < 0) ||
         (provider->key_env && read_variables(provider, json, error) < 0))
         return -1;
+    if (provider->platform == PLATFORM_VERTEX && !provider->project &&
+        text_starts(json_get_text(json, "key") ?: "", "ya29."))
+        return fail(error, REASON_CREDENTIAL_MISSING,
+                    "%s holds an access token, which needs a project and a region; give --project "
+                    "and --region",
+                    credential_source(provider));
     json_print(out, json, JSON_COMPACT);
     return 0;
 }

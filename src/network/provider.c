@@ -7,6 +7,10 @@
 #include "contract/platforms.h"
 #include "network/key.h"
 
+#include <ctype.h>
+
+#define FOUNDRY_RESOURCE "ANTHROPIC_FOUNDRY_RESOURCE"
+
 static bool is_gateways_own(const struct provider *provider, const char *name)
 {
     const struct platform_defaults *usual = platform_defaults(provider->platform, provider->api);
@@ -73,13 +77,33 @@ static int complete_place(enum platform platform, const char *field, const char 
                  : 0;
 }
 
+static int complete_foundry_url(struct arena *arena, struct provider *provider, struct error *error)
+{
+    const char *name = getenv(FOUNDRY_RESOURCE);
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            return fail(error, REASON_INVALID_CONTRACT,
+                        FOUNDRY_RESOURCE
+                        ": \"%.100s\" is not a resource's name, which has only "
+                        "letters, digits and hyphens; for an address, give --provider-url",
+                        name);
+    provider->url = arena_printf(arena, "https://%s.services.ai.azure.com/anthropic", name);
+    return 0;
+}
+
 /* A caller who has set a base URL has a key for that host, which must not go to another. */
 static int complete_url(struct arena *arena, const struct platform_defaults *usual,
                         struct provider *provider, struct error *error)
 {
     if (provider->url)
         return 0;
-    const char *name = first_set_variable(WORDS(usual->url_variable));
+    const char *bad = platform_bad_setting(provider->platform);
+    if (bad)
+        return fail(error, REASON_INVALID_CONTRACT, "%s must be true or false", bad);
+    const char *name = platform_url_variable(provider);
+    if (!name && provider->platform == PLATFORM_AZURE && provider->api == API_ANTHROPIC &&
+        first_set_variable(WORDS(FOUNDRY_RESOURCE)))
+        return complete_foundry_url(arena, provider, error);
     provider->url = name ? getenv(name) : platform_url(arena, provider);
     if (!provider->url)
         return fail(error, REASON_INVALID_CONTRACT,
@@ -106,6 +130,19 @@ static void complete_key(struct arena *arena, const struct platform_defaults *us
         provider->key_env = first_set_variable(usual->key_variables) ?: usual->key_variables[0];
 }
 
+/* Vertex's express mode takes an API key alone, and has only the global address. */
+static bool is_express(const struct platform_defaults *usual, const struct provider *provider)
+{
+    if (provider->platform != PLATFORM_VERTEX || provider->api != API_GEMINI ||
+        text_equal(provider->key_env, GOOGLE_TOKEN_VARIABLE) || provider->project ||
+        first_set_variable(usual->project_variables))
+        return false;
+    const char *name = first_set_variable(usual->region_variables);
+    if (provider->region)
+        return text_equal(provider->region, "global");
+    return !name || text_equal(getenv(name), "global");
+}
+
 static int complete(struct arena *arena, const char *lanes_key, struct provider *provider,
                     struct error *error)
 {
@@ -117,10 +154,12 @@ static int complete(struct arena *arena, const char *lanes_key, struct provider 
                     "lane or api",
                     api_names[provider->api], platform_names[platform]);
     complete_key(arena, usual, lanes_key, provider);
-    if (complete_place(platform, "region", usual->region_variables, provider_region_fault,
-                       &provider->region, error) < 0 ||
-        complete_place(platform, "project", usual->project_variables, provider_project_fault,
-                       &provider->project, error) < 0)
+    if (is_express(usual, provider))
+        provider->region = "global";
+    else if (complete_place(platform, "region", usual->region_variables, provider_region_fault,
+                            &provider->region, error) < 0 ||
+             complete_place(platform, "project", usual->project_variables, provider_project_fault,
+                            &provider->project, error) < 0)
         return -1;
     return complete_url(arena, usual, provider, error);
 }
@@ -187,37 +226,24 @@ int provider_plan(struct plan *plan, const struct provider *defaults,
     return check_prices(plan, provider, error);
 }
 
-/* What is unused is left out, so that the digests of earlier contracts stay as they are. */
-static void add_optional(cJSON *json, const struct provider *provider)
-{
-    if (provider->platform != PLATFORM_DIRECT)
-        json_add_text(json, "platform", platform_names[provider->platform]);
-    if (provider->region)
-        json_add_text(json, "region", provider->region);
-    if (provider->project)
-        json_add_text(json, "project", provider->project);
-    if (provider->keyless)
-        json_add_flag(json, "keyless", true);
-    if (provider->aliases.count)
-        json_add(json, "aliases", model_aliases_to_json(&provider->aliases));
-    if (provider->prices.count)
-        json_add(json, "prices", prices_to_json(&provider->prices));
-    if (provider->client_tools.count)
-        json_add_strings(json, "client_tools", &provider->client_tools);
-}
-
 cJSON *provider_to_json(const struct provider *provider)
 {
     if (!provider)
         return NULL;
     cJSON *json = cJSON_CreateObject();
     json_add_text(json, "api", api_names[provider->api]);
+    json_add_text(json, "platform", platform_names[provider->platform]);
     json_add_text(json, "url", provider->url);
+    json_add_text(json, "region", provider->region);
+    json_add_text(json, "project", provider->project);
     json_add_text(json, "key_env", provider->key_env);
     json_add_text(json, "key_file", provider->key_file);
+    json_add_flag(json, "keyless", provider->keyless);
     json_add_strings(json, "models", &provider->models);
+    json_add(json, "aliases", model_aliases_to_json(&provider->aliases));
+    json_add(json, "prices", prices_to_json(&provider->prices));
+    json_add_strings(json, "client_tools", &provider->client_tools);
     json_add_flag(json, "server_tools", provider->server_tools);
     json_add_flag(json, "allow_incomplete_usage", provider->allow_incomplete_usage);
-    add_optional(json, provider);
     return json;
 }

@@ -58,6 +58,7 @@ await {
   bedrock: async () => anthropic(new (await import('@anthropic-ai/bedrock-sdk')).AnthropicBedrock()),
   vertex: async () => anthropic(
     new (await import('@anthropic-ai/vertex-sdk')).AnthropicVertex({authClient: noCredential})),
+  foundry: async () => anthropic(new (await import('@anthropic-ai/foundry-sdk')).AnthropicFoundry()),
   openai: async () => openai(new (await import('openai')).OpenAI()),
   azure: async () => openai(
     new (await import('openai')).AzureOpenAI({apiVersion: '2025-04-01-preview'})),

@@ -61,7 +61,36 @@ header() {
     turns "$WORK"
     ANTHROPIC_FOUNDRY_API_KEY=$REAL_KEY run -0 agent '{provider: {platform: "azure"}}'
     worked_on /anthropic/v1/messages
-    same "$(header api-key)" "$REAL_KEY"
+    same "$(header api-key) $(header x-api-key)" "$REAL_KEY $REAL_KEY"
+}
+
+@test "Claude Code's task needs no flag with only ANTHROPIC_AUTH_TOKEN, and Pi takes that too" {
+    use_lane claude-code
+    unset ANTHROPIC_API_KEY
+    export ANTHROPIC_AUTH_TOKEN=$REAL_KEY
+    turns '[{run: "touch worked; env; cat /proc/[0-9]*/environ | tr -cd [:print:] | grep -o made-up..... "}, {text: "Done."}]'
+    ANTHROPIC_BASE_URL=$MOCK_URL run -0 tallybox task 'Work.' </dev/null
+    contains "$(tallybox diff)" worked
+    same "$(mock_requests 'map(.headers | [.authorization, ."x-api-key"]) | unique')" \
+        "[[\"Bearer $REAL_KEY\",null]]"
+    contains "$(told)" ANTHROPIC_API_KEY=tallybox-
+    lacks "$(told)" made-up-key
+
+    use_lane pi
+    use_api anthropic
+    unset ANTHROPIC_API_KEY
+    turns "$WORK"
+    run -0 agent '{provider: {api: "anthropic"}}'
+    worked_on /v1/messages
+    same "$(header authorization)" "Bearer $REAL_KEY"
+}
+
+@test "Gemini CLI works on Vertex with an express key alone" {
+    use_lane gemini-cli
+    turns "$WORK"
+    GOOGLE_API_KEY=$REAL_KEY run -0 agent '{provider: {platform: "vertex"}}'
+    worked_on "/v1beta1/publishers/google/models/$MODEL"
+    same "$(header authorization) $(header x-goog-api-key)" "null $REAL_KEY"
 }
 
 @test "Gemini CLI works on Vertex" {

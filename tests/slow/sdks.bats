@@ -13,7 +13,7 @@ TURNS='{"turns": [{"text": "Hello."}], "side": [{"text": "Hello."}]}'
 
 setup() {
     common_setup
-    cp "$TESTS/clients/sdks.mjs" .
+    cp "$TESTS"/clients/*.mjs .
     ln -s "$SDKS/node_modules" node_modules
 }
 
@@ -72,6 +72,54 @@ scripted() {
     CLOUDSDK_AUTH_ACCESS_TOKEN=$KEY scripted vertex claude-haiku-4-5@20251001 \
         --platform vertex --region us-east5 --project ours
     same "$(field '.usage.observed.cost_usd > 0')" true
+}
+
+@test "Anthropic's SDK for Azure, whose key the gateway sends as that SDK does" {
+    provider_start anthropic "$TURNS"
+    export ANTHROPIC_FOUNDRY_API_KEY=$KEY
+    scripted foundry claude-sonnet-4-6 --platform azure
+    ANTHROPIC_FOUNDRY_BASE_URL=$MOCK_URL/anthropic run -0 "$NODE/bin/node" sdks.mjs foundry claude-sonnet-4-6
+    same "$(mock_requests 'map([.path, .headers."x-api-key"]) | [length, (unique | length)]')" '[6,2]'
+}
+
+@test "Bedrock's address is the one that Amazon's SDK works out" {
+    local url fips dual region count=0
+    while read -r region fips dual url; do
+        same "$(AWS_USE_FIPS_ENDPOINT=$fips AWS_USE_DUALSTACK_ENDPOINT=$dual tallybox plan --api anthropic \
+            --platform bedrock --region "$region" -- true | jq -r .provider.url)" "$url"
+        ((++count))
+    done < <("$NODE/bin/node" costly.mjs addresses)
+    same "$count" 32
+}
+
+@test "a premium tier that an SDK asks for is not priced as standard" {
+    costly() {
+        run -0 box --read "$SDKS" --read "$NODE" --api "$API" --provider-url "$MOCK_URL" --price m=1,1 \
+            "${@:3}" -- "$NODE/bin/node" costly.mjs "$1"
+        same "$(field '.usage.observed | [.cost_usd, (.by_model | keys[])]')" "[null,\"$2\"]"
+    }
+    provider_start openai "$TURNS"
+    costly openai m+ultrafast
+    provider_start anthropic "$TURNS"
+    AWS_BEARER_TOKEN_BEDROCK=$KEY costly bedrock m+fast --platform bedrock --region us-east-1
+    provider_start gemini "$TURNS"
+    GOOGLE_API_KEY=$KEY costly vertex m+fast --platform vertex --region global --project ours
+}
+
+@test "threads that Anthropic's SDK continues side by side keep to the token limit" {
+    provider_start anthropic '[{"text": "hi", "delay": 0.5, "usage": {"input_tokens": 150000}}]'
+    run -124 box --read "$SDKS" --read "$NODE" --api anthropic --provider-url "$MOCK_URL" --tokens 100000 \
+        -- "$NODE/bin/node" costly.mjs threads
+    same "$(mock_requests length)" 1
+}
+
+@test "with an express key, Vertex gets the paths and the key that Google's SDK itself sends" {
+    provider_start gemini '{"turns": [{"text": "Hello.", "repeat": 2}], "side": [{"text": "Hello.", "repeat": 2}]}'
+    unset GEMINI_API_KEY
+    export GOOGLE_API_KEY=$KEY
+    scripted google gemini-3.5-flash --platform vertex
+    GOOGLE_GENAI_USE_VERTEXAI=true GOOGLE_VERTEX_BASE_URL=$MOCK_URL run -0 "$NODE/bin/node" sdks.mjs google gemini-3.5-flash
+    same "$(mock_requests 'map([.path, .headers."x-goog-api-key"]) | [length, (unique | length)]')" '[4,2]'
 }
 
 @test "OpenAI's SDK, also for Azure" {

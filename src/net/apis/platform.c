@@ -89,8 +89,11 @@ static struct located_path locate_on_vertex(struct arena *arena,
     rest = text_replace(arena, rest, "%40", "@");
     struct located_path located = find_spelling(
         arena, config->api == API_ANTHROPIC ? anthropic : google, PLAIN_BYTES "@", rest);
-    located.onward = arena_printf(arena, "%s/projects/%s/locations/%s%s", version, config->project,
-                                  config->region, rest);
+    /* In express mode the key stands for the project. */
+    const char *place = config->project ? arena_printf(arena, "/projects/%s/locations/%s",
+                                                       config->project, config->region)
+                                        : "";
+    located.onward = arena_printf(arena, "%s%s%s", version, place, rest);
     return located;
 }
 

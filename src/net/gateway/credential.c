@@ -91,7 +91,8 @@ static const char *key_header(const struct gateway_config *config, const char *k
                    ? NULL
                    : api_of(config->api)->key_header;
     case PLATFORM_VERTEX:
-        return text_equal(config->key_source, "GOOGLE_API_KEY") || text_starts(key, "AIza")
+        return !config->project || text_equal(config->key_source, "GOOGLE_API_KEY") ||
+                       text_starts(key, "AIza") || text_starts(key, "AQ.")
                    ? "x-goog-api-key"
                    : NULL;
     case PLATFORM_AZURE:
@@ -165,6 +166,9 @@ const char *credential_add(struct arena *arena, const struct gateway_config *con
     else
         headers_add(arena, headers, "Authorization",
                     arena_printf(arena, "Bearer %s", credential.key));
+    /* Azure's own clients send the one, and Anthropic's SDK for Azure the other. */
+    if (name && config->platform == PLATFORM_AZURE && config->api == API_ANTHROPIC)
+        headers_add(arena, headers, anthropic_api.key_header, credential.key);
     if (is_subscription(config))
         add_oauth_beta(arena, headers);
     return credential.key;
