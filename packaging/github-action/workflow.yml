@@ -39,7 +39,6 @@ jobs:
           contract: .github/contract.json
           public-key: ${{ vars.TALLYBOX_KEY_PUB }}
       - run: |
-          git add --all
           git -c user.name=tallybox -c user.email=tallybox@example.invalid commit --quiet \
             --message "Apply the agent's patch"
           git push origin "HEAD:refs/heads/agent/$GITHUB_RUN_ID"

@@ -21,7 +21,7 @@ data:
       },
       "provider": {"key_file": "/mnt/secrets/anthropic-api-key"},
       "stage": "keep",
-      "accept": {"command": ["make", "test"], "require_changes": true},
+      "accept": {"command": ["make", "test"]},
       "boundary": {"kind": "external"},
       "limits": {"wall_seconds": 900, "tokens": 2000000}
     }

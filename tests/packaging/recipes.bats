@@ -3,25 +3,15 @@
 # shellcheck disable=SC2154,SC2016
 
 load ../helpers/common
-load ../helpers/mocks
-load ../helpers/project
-load ../helpers/receipts
+load ../helpers/recipes
 
-PACKAGING=$TESTS/../packaging
 ACTION=$PACKAGING/github-action/action.yml
 APPLY_ACTION=$PACKAGING/github-action/apply/action.yml
 
 setup() {
     common_setup
-    make_project
-    # A CI service checks out an ordinary repository.
-    WS=$ROOT/primary
-    cd "$WS" || return
+    make_checkout
     export RUNNER_TEMP=$OUT
-}
-
-recipe() {
-    python3 -B "$TESTS/helpers/recipes.py" "$@"
 }
 
 action() {
@@ -33,15 +23,6 @@ in_container() {
     bwrap --unshare-user --disable-userns --dev-bind / / "$@"
 }
 
-# commit_contract FILE PATH: commits it, and makes $ROOT/remote and a second checkout, $ROOT/second.
-commit_contract() {
-    install -D -m 644 "$1" "$2"
-    commit_all .
-    git clone -q --bare . "$ROOT/remote"
-    git clone -q "$ROOT/remote" "$ROOT/second"
-    git remote add origin "$ROOT/remote"
-}
-
 # second_job: the first one's checkout is unchanged, and its home and keys are gone.
 second_job() {
     git diff --quiet
@@ -49,10 +30,6 @@ second_job() {
     unset ANTHROPIC_API_KEY TALLYBOX_KEY
     WS=$ROOT/second
     cd "$WS" || return
-}
-
-was_pushed() {
-    same "$(git -C "$ROOT/remote" diff --name-only HEAD agent/7)" add.sh
 }
 
 @test "GitHub: actionlint passes the example workflow and the action's steps" {
@@ -72,7 +49,7 @@ was_pushed() {
     if grep -qs 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns; then
         skip "here the action would load an AppArmor profile"
     fi
-    start_provider
+    start_agent "$AWKWARD"
     commit_contract "$PACKAGING/github-action/contract.json" .github/contract.json
     PATH=${PATH#*:}
     run -0 --separate-stderr action contract=.github/contract.json
@@ -86,12 +63,12 @@ was_pushed() {
     run -2 "${apply[@]}" contract=Makefile
     git diff --quiet
     "${apply[@]}" contract=.github/contract.json
-    job_was_done "$receipt"
+    make -s test
     workflow=$(recipe json "$PACKAGING/github-action/workflow.yml")
     same "$(jq -c '[.permissions, .jobs.agent.permissions]' <<<"$workflow")" '[{"contents":"read"},null]'
     lacks "$(jq .jobs.apply <<<"$workflow")" secrets
     GITHUB_RUN_ID=7 bash -ec "$(jq -r '.jobs.apply.steps[-1].run' <<<"$workflow")"
-    was_pushed
+    awkward_was_pushed
 }
 
 @test "GitHub: inputs are data, and a refusal fails the step and keeps its receipt" {
@@ -120,12 +97,11 @@ was_pushed() {
 
 # gitlab_job NAME
 gitlab_job() {
-    in_container bash -ec "$(recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r --arg name "$1" '
-        (.variables | to_entries[] | "export \(.key)=\(.value)"), (.[$name] | .script[], .after_script[]?)')"
+    CI_PROJECT_DIR=$PWD in_container bash -eo pipefail -c "$(gitlab_script "$1")"
 }
 
 @test "GitLab: one job runs an agent where namespaces are forbidden, and another pushes its patch" {
-    start_provider
+    start_agent "$AWKWARD"
     commit_contract "$PACKAGING/gitlab/contract.json" contract.json
     run -125 in_container tallybox run -- true
     export TALLYBOX_KEY=$SAMPLES/key TALLYBOX_KEY_PUB=$SAMPLES/key.pub CI_PROJECT_URL=$ROOT/remote
@@ -135,8 +111,8 @@ gitlab_job() {
         xargs cp -t "$ROOT/second"
     second_job
     TMPDIR=$OUT PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 gitlab_job apply
-    job_was_done "$ROOT/primary/receipt.json"
-    was_pushed
+    make -s test
+    awkward_was_pushed
 }
 
 # volume NAME FILE: stdin becomes a file of that volume, behind the links that a kubelet makes.

@@ -1,5 +1,5 @@
 name: tallybox apply
-description: Verify a staged run's receipt, and land its patch in the checkout. It runs none of it.
+description: Verify a staged run's receipt, and land its patch in the checkout and its index. It runs none of it.
 
 inputs:
   contract:
@@ -47,6 +47,14 @@ runs:
         echo "::stop-commands::$token"
         printf '%s\n' "$PUBLIC_KEY" >"$FOLDER/key.pub"
         cp "$FOLDER/artifact/receipt.json" "$FOLDER"
-        tallybox verify --key "$FOLDER/key.pub" "--contract=$CONTRACT" "$FOLDER/receipt.json" >/dev/null
+        tallybox verify --key "$FOLDER/key.pub" "--contract=$CONTRACT" "$FOLDER/receipt.json" \
+          >"$FOLDER/verified.json"
         tallybox apply --key "$FOLDER/key.pub" \
           --patch "$FOLDER"/artifact/tallybox/runs/*/changes.patch "$FOLDER/receipt.json"
+        # The index gets every file of the patch, ignored or not, and no other.
+        jq -j '.stage.files[] | select(.after | not).path + "\u0000"' "$FOLDER/verified.json" |
+          xargs -0r git --literal-pathspecs rm --cached --quiet --
+        jq -j '.stage.files[] | select(.after).path + "\u0000"' "$FOLDER/verified.json" |
+          git update-index --add -z --stdin
+        # What is left over, such as a submodule that moved, was checked and would not be pushed.
+        git diff --exit-code --stat
