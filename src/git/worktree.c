@@ -22,6 +22,7 @@ static struct git_worktree describe(struct arena *arena, const struct git_reposi
     struct git_worktree found = {
         .hooks = outer->hooks,
         .head = git_refs_resolve(&outer->refs, "HEAD"),
+        .branch = git_branch(&outer->refs),
         .sha256_ids = outer->layout.id_size == GIT_SHA256_SIZE,
     };
     add_index(arena, &found, outer);

@@ -11,7 +11,8 @@ struct tracked_index {
 };
 
 struct git_worktree {
-    const char *head; /* NULL without a commit */
+    const char *head;   /* NULL without a commit */
+    const char *branch; /* the ref that HEAD names; NULL if it is detached, and with reftables */
     bool sha256_ids;
     const char *hooks; /* the folder that core.hooksPath leads to, or NULL */
     struct LIST(struct tracked_index) indexes; /* the outer one, and those of its submodules */
