@@ -116,6 +116,16 @@ snapshots() {
     same "$(inside "$script" --quiet --stage keep 2>&1)" "$(sh -ec "$script")"
 }
 
+@test "a denied file in a subfolder stays as it was through stash, reset and commit" {
+    monorepo
+    commit ops/open.yml
+    cd ops
+    inside 'echo 1 >open.yml; git stash -q -u; git reset -q --hard; git stash pop -q; git add -A
+        git commit -m edit; test -z "$(git status --porcelain)"' --deny prod.yml
+    adopt
+    same "$(git show --format= --name-only) $(<prod.yml)" 'ops/open.yml SECRET now'
+}
+
 @test "what the host has staged out of sight is not in the run's commit" {
     monorepo
     git mv ops/prod.yml ops/moved.yml && echo more >>ops/moved.yml && git add ops

@@ -100,6 +100,13 @@ bool git_setting_names_caller(const struct git_setting *setting)
     return is_among(setting, identity_keys, COUNT(identity_keys));
 }
 
+bool git_setting_needs_key(const struct git_setting *setting)
+{
+    return setting->value && is_among(setting, filter_keys, COUNT(filter_keys)) &&
+           (may_hold_key(setting->value) || strstr(setting->subsection, "crypt") ||
+            strstr(setting->subsection, "sops"));
+}
+
 bool git_setting_make_harmless(struct arena *arena, struct git_setting *setting)
 {
     if (setting->subsection && strchr(setting->subsection, ':'))
@@ -107,6 +114,6 @@ bool git_setting_make_harmless(struct arena *arena, struct git_setting *setting)
     if (setting->value && is_among(setting, url_keys, COUNT(url_keys)))
         return (setting->value = git_url_without_credentials(arena, setting->value)) != NULL;
     if (setting->value && is_among(setting, filter_keys, COUNT(filter_keys)))
-        return !may_hold_key(setting->value);
+        return !git_setting_needs_key(setting);
     return is_among(setting, harmless_keys, COUNT(harmless_keys));
 }

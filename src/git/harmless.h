@@ -5,6 +5,8 @@
 
 /* Whether it is a name or an email for commits. */
 bool git_setting_names_caller(const struct git_setting *setting);
+/* Whether it is the command of a filter that cannot work without a key. */
+bool git_setting_needs_key(const struct git_setting *setting);
 /* False if it must stay outside. It may change the value. */
 bool git_setting_make_harmless(struct arena *arena, struct git_setting *setting);
 /* The URL without its user, password and query. NULL if those cannot be told from the rest. */

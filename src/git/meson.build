@@ -9,6 +9,7 @@ launcher_sources += files(
   'host_refs.c',
   'index.c',
   'layout.c',
+  'locked.c',
   'plan.c',
   'private.c',
   'records.c',
@@ -28,6 +29,7 @@ launcher_sources += files(
 launcher_sources += scripts.process(
   'confined/checkout.sh',
   'confined/common.sh',
+  'confined/locked.sh',
   'confined/reftable.sh',
   'confined/resume.sh',
   'confined/save.sh',

@@ -128,6 +128,14 @@ static void describe_snapshot(struct arena *arena, struct git_config *config)
     git_config_add(arena, config, "merge.stat", "false");
 }
 
+/* In a sparse checkout the patterns, and not the index's flags, say what git leaves alone. */
+static bool has_own_patterns(const struct git_repository *repository)
+{
+    return repository->shown.count ||
+           (repository->locked.count &&
+            git_config_flag(&repository->settings.kept, "core.sparsecheckout"));
+}
+
 static void write_config(struct git_writer *writer, const struct git_repository *repository)
 {
     scoped(arena) struct arena arena = {0};
@@ -145,7 +153,7 @@ static void write_config(struct git_writer *writer, const struct git_repository 
     if (repository->hooks_setting)
         git_config_add(&arena, &own, "core.hookspath", repository->hooks_setting);
     struct git_config last = {0};
-    if (repository->shown.count) {
+    if (has_own_patterns(repository)) {
         git_config_add(&arena, &last, "core.sparsecheckout", "true");
         git_config_add(&arena, &last, "core.sparsecheckoutcone", "false");
         git_config_add(&arena, &last, "sparse.expectfilesoutsideofpatterns", "true");
@@ -173,10 +181,10 @@ static void append_patterns(struct buffer *out, const char *text)
     }
 }
 
-static void append_paths(struct buffer *out, const struct strings *paths)
+static void append_paths(struct buffer *out, const char *start, const struct strings *paths)
 {
     list_each (path, paths) {
-        buffer_append_text(out, "/");
+        buffer_append_text(out, start);
         for (const char *at = *path; *at; at++) {
             if (strchr("\\*?[ ", *at))
                 buffer_append_text(out, "\\");
@@ -193,8 +201,8 @@ static void write_excludes(struct git_writer *writer, const struct git_repositor
 {
     if (repository->hidden.count || repository->fixed.count)
         buffer_append_text(text, EXCLUDES_HEADING "\n");
-    append_paths(text, &repository->hidden);
-    append_paths(text, &repository->fixed);
+    append_paths(text, "/", &repository->hidden);
+    append_paths(text, "/", &repository->fixed);
     if (text->size || writer->replace)
         git_write_buffer(writer, "info/exclude", text);
 }
@@ -207,8 +215,25 @@ static void write_index(struct git_writer *writer, const struct git_repository *
     scoped(arena) struct arena arena = {0};
     git_index_narrow(&arena, &index, repository->layout.id_size, &repository->shown);
     git_index_skip(&arena, &index, repository->layout.id_size, &repository->hidden);
+    git_index_skip(&arena, &index, repository->layout.id_size, &repository->locked);
     if (index.data)
         write_dated(writer, "index", index.data, index.size, &index.modified);
+}
+
+static void write_patterns(struct git_writer *writer, const struct git_repository *repository)
+{
+    if (!has_own_patterns(repository))
+        return;
+    struct buffer patterns = {0};
+    list_each (copy, &repository->copies)
+        if (!repository->shown.count && text_equal(copy->name, SPARSE_PATTERNS))
+            append_patterns(&patterns, copy->bytes.data);
+    append_paths(&patterns, "/", &repository->shown);
+    if (!patterns.size)
+        buffer_append_text(&patterns, "/*\n");
+    append_paths(&patterns, "!/", &repository->hidden);
+    append_paths(&patterns, "!/", &repository->locked);
+    git_write_buffer(writer, SPARSE_PATTERNS, &patterns);
 }
 
 static bool may_hold_patch(const char *name)
@@ -229,14 +254,10 @@ static void fill(struct git_writer *writer, const struct git_repository *reposit
     write_excludes(writer, repository, &excludes);
 
     list_each (copy, &repository->copies)
-        if ((!repository->shown.count || !text_equal(copy->name, SPARSE_PATTERNS)) &&
+        if ((!has_own_patterns(repository) || !text_equal(copy->name, SPARSE_PATTERNS)) &&
             (!repository->snapshot || !may_hold_patch(copy->name)))
             git_write(writer, copy->name, copy->bytes.data, copy->bytes.size);
-    if (repository->shown.count) {
-        struct buffer patterns = {0};
-        append_paths(&patterns, &repository->shown);
-        git_write_buffer(writer, SPARSE_PATTERNS, &patterns);
-    }
+    write_patterns(writer, repository);
     /* `git gc` in the main worktree would otherwise remove it. */
     if (repository->nested && git_layout_linked(&repository->layout))
         git_write(writer, "locked", "", 0);
@@ -289,6 +310,7 @@ int git_private_resume(const struct git_repository *repository, struct error *er
         check(&writer, tree_remove(writer.fd, "shallow"), "shallow");
         write_history(&writer, repository);
         write_config(&writer, repository);
+        write_patterns(&writer, repository);
     }
     return finish(&writer, repository);
 }

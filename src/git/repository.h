@@ -37,6 +37,7 @@ struct git_repository {
     struct strings borrowed; /* the object folders, by their paths inside */
     struct strings hidden;   /* paths, relative to the root, that the run cannot read */
     struct strings denied;   /* those that the boundary denies, existing or not; sorted */
+    struct strings locked;   /* see locked.h */
     struct strings fixed;    /* those that it cannot change */
     struct strings shown; /* if the root is out of sight, the paths below it that are not; sorted */
     struct strings

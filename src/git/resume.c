@@ -27,6 +27,7 @@ int git_resume(struct git_runner *runner, const struct git_repository *repositor
     };
     struct git_records records;
     list_add_all(arena, &script.arguments, &repository->hidden);
+    list_add_all(arena, &script.arguments, &repository->locked);
     if (!script.staging || git_script_run(runner, &script, &records, error) < 0)
         return fail_wrap(error, error->reason, "cannot go on from the state's git directory");
     return records.stale ? git_private_renew(repository, error)

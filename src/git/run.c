@@ -6,6 +6,7 @@
 #include "git/adopt.h"
 #include "git/fingerprint.h"
 #include "git/host_refs.h"
+#include "git/locked.h"
 #include "git/private.h"
 #include "git/resume.h"
 #include "git/snapshot.h"
@@ -48,6 +49,8 @@ static int open_directory(struct git_run *run, struct git_repository *repository
     }
     if (repository->snapshot &&
         git_snapshot_open(&run->runner, repository, run->git->kept, error) < 0)
+        return -1;
+    if (git_locked_find(&run->runner, repository, error) < 0)
         return -1;
     return run->git->kept ? git_resume(&run->runner, repository, error)
                           : git_private_create(repository, error);

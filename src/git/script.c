@@ -21,6 +21,7 @@ const char *git_staging_create(struct git_runner *runner, const struct git_repos
     copy.private_folder = folder;
     copy.hooks_setting = NULL;
     copy.snapshot = NULL;
+    copy.locked = (struct strings){0};
     /* Its core.worktree would name a place that the run may have removed. */
     if (copy.movable)
         copy.layout.config = (struct git_config){0};

@@ -63,13 +63,32 @@ static bool pattern_matches(struct arena *arena, const char *pattern, const char
     return fnmatch(glob, text, flags) == 0;
 }
 
+/* The git directory by the path through which the caller's shell came to the root, or NULL. */
+static const char *folder_as_entered(const struct gathering *gathering)
+{
+    const struct git_layout *layout = gathering->layout;
+    const char *entered = getenv("PWD");
+    struct stat here;
+    struct stat root;
+    if (!entered || entered[0] != '/' || !layout->root || layout->pointer ||
+        text_equal(entered, layout->root) || stat(entered, &here) < 0 ||
+        stat(layout->root, &root) < 0 || here.st_dev != root.st_dev || here.st_ino != root.st_ino)
+        return NULL;
+    return path_join(gathering->reader->arena, entered,
+                     path_relative(layout->folder, layout->root));
+}
+
+/* Git tries the real path, and then the one that $PWD gives. It resolves no link in a pattern. */
 static bool folder_matches(const struct gathering *gathering, const char *base, const char *pattern,
                            int flags)
 {
     struct arena *arena = gathering->reader->arena;
     pattern = text_starts(pattern, "./") ? path_join(arena, base, pattern + 2)
                                          : expand(gathering, "**", pattern);
-    return pattern_matches(arena, pattern, gathering->layout->folder, flags);
+    if (pattern_matches(arena, pattern, gathering->layout->folder, flags))
+        return true;
+    const char *entered = folder_as_entered(gathering);
+    return entered && pattern_matches(arena, pattern, entered, flags);
 }
 
 static const char *after(const char *text, const char *prefix)
@@ -145,6 +164,9 @@ static void gather(struct gathering *gathering, const struct git_config *config,
                               (git_setting_is(item, "includeif.*.path") &&
                                condition_holds(gathering, base, setting.subsection))))
             gather_file(gathering, expand(gathering, base, setting.value), origin);
+        else if (origin != FROM_ELSEWHERE && git_setting_needs_key(item) &&
+                 !strpbrk(item->subsection, ":\n"))
+            strings_add_once(arena, &gathering->settings->locked_filters, item->subsection);
         else if (git_setting_names_caller(item) ||
                  (origin != FROM_ELSEWHERE && git_setting_make_harmless(arena, &setting)))
             list_add(arena, &gathering->settings->kept, setting);
@@ -203,6 +225,21 @@ static void gather_variables(struct gathering *gathering)
         git_config_add(arena, kept, "user.email", email);
 }
 
+/* Without the key, a file is checked out encrypted, and can only be stored as it already is. */
+static void stand_in_for_filters(struct arena *arena, struct git_settings *settings)
+{
+    static const char *const stand_in[][2] = {
+        {"clean", "git cat-file blob :0:%f 2>/dev/null || { echo 'tallybox: git has no key to "
+                  "encrypt this file; commit it on the host' >&2; false; }"},
+        {"smudge", "cat"},
+        {"required", "true"},
+    };
+    list_each (name, &settings->locked_filters)
+        for (size_t i = 0; i < COUNT(stand_in); i++)
+            list_add(arena, &settings->kept,
+                     (struct git_setting){"filter", *name, stand_in[i][0], stand_in[i][1]});
+}
+
 /* Copies a file that the caller chose. Any other is only named, so the boundary decides. */
 static struct git_bytes take_file(struct gathering *gathering, struct named_file named,
                                   const char *key)
@@ -254,6 +291,7 @@ static struct gathering gather_all(const struct git_reader *reader, const struct
     if (layout)
         gather_repository(&gathering);
     gather_variables(&gathering);
+    stand_in_for_filters(arena, settings);
     return gathering;
 }
 
@@ -261,8 +299,6 @@ void git_settings_read(const struct git_reader *reader, const struct git_layout 
                        const char *branch, struct git_settings *settings)
 {
     struct gathering gathering = gather_all(reader, layout, branch, NULL, settings);
-    if (!layout)
-        return;
     settings->excludes = take_file(&gathering, gathering.excludes, "core.excludesfile");
     settings->attributes = take_file(&gathering, gathering.attributes, "core.attributesfile");
 }
@@ -286,12 +322,14 @@ struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *re
     return found;
 }
 
-struct git_config git_settings_of_caller(const struct git_reader *reader,
+struct git_config git_settings_of_caller(const struct git_reader *reader, const char *workspace,
                                          const struct git_layout *layout)
 {
+    const char *folder = path_join(reader->arena, workspace, ".git");
+    const struct git_layout fresh = {.root = workspace, .folder = folder, .common = folder};
     struct git_settings callers;
     struct git_settings here = {0};
-    git_settings_read(reader, NULL, NULL, &callers);
+    gather_all(reader, &fresh, "HEAD", NULL, &callers);
     if (layout)
         git_settings_read(reader, layout, "HEAD", &here);
     list_each (setting, &here.kept)

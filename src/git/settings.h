@@ -9,13 +9,14 @@ struct git_settings {
     struct git_config kept;    /* holds no credential */
     struct git_bytes excludes; /* the caller's own lists, which lie outside the repository */
     struct git_bytes attributes;
-    struct strings included; /* files that the repository's configuration includes */
-    const char *hooks_path;  /* core.hooksPath as it is written, or NULL */
+    struct strings included;       /* files that the repository's configuration includes */
+    struct strings locked_filters; /* those that need a key; `kept` has stand-ins for them */
+    const char *hooks_path;        /* core.hooksPath as it is written, or NULL */
     bool bare;
 };
 
 /*
- * Reads the caller's files and variables, then those of `layout` unless it is NULL. While reftables
+ * Reads the caller's files and variables, then those of `layout`. While reftables
  * are unread, `branch` is NULL and may be any.
  */
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
@@ -30,6 +31,9 @@ struct git_ignore_settings {
 struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
                                                      const struct git_layout *layout,
                                                      const char *branch);
-/* The caller's own, with the identity that holds in `layout`. Empty if there is no email. */
-struct git_config git_settings_of_caller(const struct git_reader *reader,
+/*
+ * What a new repository in the workspace would have, with the identity that holds in `layout`
+ * unless that is NULL. Empty if there is no email.
+ */
+struct git_config git_settings_of_caller(const struct git_reader *reader, const char *workspace,
                                          const struct git_layout *layout);

@@ -16,11 +16,11 @@ static bool is_anothers(const char *path)
 static struct git_config settings_needed(struct plan *plan, const struct git_reader *reader,
                                          const struct git_layout *layout)
 {
-
     struct git_config config = {0};
-    if ((!layout || !plan->kind->has_mounts) &&
-        authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE)
-        config = git_settings_of_caller(reader, layout);
+    /* A private directory has its own identity, but not for a repository that the run makes. */
+    if (authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE)
+        config =
+            git_settings_of_caller(reader, plan->workspace, plan->kind->has_mounts ? NULL : layout);
     /* Git distrusts another user's repository for what it might run, which here is confined. */
     if (layout && plan->kind->confines && is_anothers(layout->root))
         git_config_add(&plan->arena, &config, "safe.directory", "*");
