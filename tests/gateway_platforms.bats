@@ -188,3 +188,11 @@ address() {
     run client true '' --ceiling "$ROOT/ceiling"
     refused exceeds_ceiling 'would come from ANTHROPIC_AUTH_TOKEN'
 }
+
+@test "a key that a reply quotes escaped for JSON or for a URL is hidden too" {
+    provider_start anthropic "$(jq -n '[{status: 400, headers: {"x-seen": "made-up%2Fkey%2B1%3D"},
+        raw: ["made-up/key+1= made-up\\/k", "ey+1= made-up%2Fkey%2B1%3D end"]}]')"
+    ANTHROPIC_API_KEY=made-up/key+1= run -0 client './ask messages "" --include'
+    contains "$output" 'x-seen: ********************'
+    contains "$output" '************** *************** ******************** end'
+}

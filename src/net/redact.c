@@ -1,8 +1,10 @@
 #include "net/redact.h"
 
-#include <string.h>
+#include "base/text.h"
 
-void redact_bytes(char *bytes, size_t size, const char *secret)
+#include <curl/curl.h>
+
+static void redact_bytes(char *bytes, size_t size, const char *secret)
 {
     const size_t length = secret ? strlen(secret) : 0;
     const char *end = bytes + size;
@@ -61,7 +63,7 @@ size_t redactor_take(struct redactor *redactor, char *out, size_t room)
     return size;
 }
 
-void redactor_pass(struct redactor *from, struct redactor *to)
+static void redactor_pass(struct redactor *from, struct redactor *to)
 {
     if (from->safe)
         redactor_add(to, from->held.data, from->safe);
@@ -72,4 +74,68 @@ void redactor_pass(struct redactor *from, struct redactor *to)
 void redactor_release(struct redactor *redactor)
 {
     buffer_release(&redactor->held);
+}
+
+void secrets_add(struct arena *arena, struct strings *secrets, const char *secret)
+{
+    if (!secret)
+        return;
+    char *escaped = curl_easy_escape(NULL, secret, 0);
+    strings_add_once(arena, secrets, secret);
+    strings_add_once(arena, secrets, text_replace(arena, secret, "/", "\\/"));
+    strings_add_once(arena, secrets, arena_text(arena, escaped ?: secret));
+    curl_free(escaped);
+}
+
+struct headers headers_redacted(struct arena *arena, const struct headers *headers,
+                                const struct strings *secrets)
+{
+    struct headers kept = {0};
+    list_each (header, headers) {
+        char *value = arena_text(arena, header->value);
+        bool name_quotes_secret = false;
+        list_each (secret, secrets) {
+            redact_bytes(value, strlen(value), *secret);
+            name_quotes_secret = name_quotes_secret || strcasestr(header->name, *secret);
+        }
+        if (!name_quotes_secret)
+            list_add(arena, &kept, (struct header){header->name, value});
+    }
+    return kept;
+}
+
+void reply_filter_hide(struct reply_filter *filter, struct arena *arena,
+                       const struct strings *secrets)
+{
+    list_each (secret, secrets)
+        list_add(arena, &filter->stages, (struct redactor){.secret = *secret});
+    /* The last stage holds what is ready, so there must be one. */
+    if (!filter->stages.count)
+        list_add(arena, &filter->stages, (struct redactor){0});
+}
+
+void reply_filter_add(struct reply_filter *filter, const char *bytes, size_t size)
+{
+    struct redactor *previous = NULL;
+    filter->ended = !size;
+    list_each (stage, &filter->stages) {
+        if (previous)
+            redactor_pass(previous, stage);
+        else
+            redactor_add(stage, bytes, size);
+        if (filter->ended)
+            redactor_end(stage);
+        previous = stage;
+    }
+}
+
+size_t reply_filter_take(struct reply_filter *filter, char *out, size_t room)
+{
+    return redactor_take(&filter->stages.items[filter->stages.count - 1], out, room);
+}
+
+void reply_filter_release(struct reply_filter *filter)
+{
+    list_each (stage, &filter->stages)
+        redactor_release(stage);
 }

@@ -38,19 +38,16 @@ static const char *secret_in(const char *key, unsigned status)
     return length < 4 || (status < 300 && could_be_prose) ? NULL : key;
 }
 
-static struct headers reply_headers(struct arena *arena, const struct headers *received,
-                                    const char *secret)
+static void start_reply(struct provider_reply *reply, struct arena *arena,
+                        const struct upstream_head *head, const char *key)
 {
-    static const char *const dropped[] = {"content-encoding", "set-cookie", "alt-svc", NULL};
-    const struct headers onward = headers_onward(arena, received, dropped);
-    struct headers headers = {0};
-    list_each (header, &onward) {
-        char *value = arena_text(arena, header->value);
-        redact_bytes(value, strlen(value), secret);
-        if (!secret || !strstr(header->name, secret))
-            list_add(arena, &headers, (struct header){header->name, value});
-    }
-    return headers;
+    struct strings secrets = {0};
+    secrets_add(arena, &secrets, secret_in(key, head->status));
+    const struct headers onward =
+        headers_onward(arena, &head->headers, WORDS("content-encoding", "set-cookie", "alt-svc"));
+    reply->status = head->status;
+    reply->headers = headers_redacted(arena, &onward, &secrets);
+    reply_filter_hide(&reply->filter, arena, &secrets);
 }
 
 static void replay(struct provider_reply *reply, struct exchange *exchange,
@@ -126,9 +123,7 @@ enum provider_result provider_ask(struct provider_reply *reply, struct exchange 
     if (!head)
         return PROVIDER_SILENT;
 
-    reply->status = head->status;
-    reply->redactor.secret = secret_in(secret, head->status);
-    reply->headers = reply_headers(&exchange->arena, &head->headers, reply->redactor.secret);
+    start_reply(reply, &exchange->arena, head, secret);
     explain_refusal(&exchange->arena, admission, reply);
     return PROVIDER_ANSWERED;
 }
@@ -142,21 +137,19 @@ ssize_t provider_read(struct provider_reply *reply, char *out, size_t room)
         return (ssize_t)size;
     }
     for (;;) {
-        const size_t safe = redactor_take(&reply->redactor, out, room);
-        if (safe || reply->ending)
-            return safe || reply->ending > 0 ? (ssize_t)safe : -1;
-        const ssize_t size = upstream_read(reply->upstream, out, room);
-        if (size > 0)
-            redactor_add(&reply->redactor, out, (size_t)size);
-        else
-            reply->ending = size < 0 ? -1 : 1;
-        if (size == 0)
-            redactor_end(&reply->redactor);
+        const size_t ready = reply_filter_take(&reply->filter, out, room);
+        if (ready || reply->filter.ended)
+            return (ssize_t)ready;
+        const ssize_t size = reply->cut ? -1 : upstream_read(reply->upstream, out, room);
+        reply->cut = size < 0;
+        if (reply->cut)
+            return -1;
+        reply_filter_add(&reply->filter, out, (size_t)size);
     }
 }
 
 void provider_reply_release(struct provider_reply *reply)
 {
     upstream_release(&reply->upstream);
-    redactor_release(&reply->redactor);
+    reply_filter_release(&reply->filter);
 }

@@ -10,8 +10,8 @@ struct provider_reply {
     struct headers headers; /* fit to pass on */
     struct upstream *upstream;
     const char *scripted; /* what is left of the body, where there is no upstream */
-    struct redactor redactor;
-    int ending; /* 1 once the body has ended, -1 once it has been cut */
+    struct reply_filter filter;
+    bool cut;
 };
 
 enum provider_result {

@@ -24,15 +24,9 @@ static struct headers onward_headers(struct arena *arena, const struct served_se
         if (strcasecmp(header->name, "location") == 0 && header->value[0] == '/' &&
             header->value[1] != '/')
             value = arena_printf(arena, "%s%s", service->prefix, value);
-        bool name_quotes_key = false;
-        list_each (secret, &service->secrets) {
-            redact_bytes(value, strlen(value), *secret);
-            name_quotes_key = name_quotes_key || strcasestr(header->name, *secret);
-        }
-        if (!name_quotes_key)
-            list_add(arena, &headers, (struct header){header->name, value});
+        list_add(arena, &headers, (struct header){header->name, value});
     }
-    return headers;
+    return headers_redacted(arena, &headers, &service->secrets);
 }
 
 struct http_reply reply_filter_start(struct reply_filter *filter, struct arena *arena,
@@ -43,41 +37,15 @@ struct http_reply reply_filter_start(struct reply_filter *filter, struct arena *
         .secret = arena_printf(arena, "%s%s/", service->origin, service->base),
         .replacement = arena_printf(arena, "%s%s/", service->local, service->base)};
     const bool rewrites = holds_links(arena, &head->headers);
-    list_add(arena, &filter->stages, rewrites ? link : (struct redactor){0});
-    if (rewrites)
+    if (rewrites) {
+        list_add(arena, &filter->stages, link);
         list_add(arena, &filter->stages,
                  (struct redactor){.secret = text_replace(arena, link.secret, "/", "\\/"),
                                    .replacement = link.replacement});
-    list_each (secret, &service->secrets)
-        list_add(arena, &filter->stages, (struct redactor){.secret = *secret});
+    }
+    reply_filter_hide(filter, arena, &service->secrets);
     const bool keeps_size = !rewrites && !headers_get(&head->headers, "content-encoding");
     return (struct http_reply){.status = head->status,
                                .headers = onward_headers(arena, service, &head->headers, &link),
                                .size = keeps_size ? head->body_size : SIZE_UNKNOWN};
-}
-
-void reply_filter_add(struct reply_filter *filter, const char *bytes, size_t size)
-{
-    struct redactor *previous = NULL;
-    filter->ended = !size;
-    list_each (stage, &filter->stages) {
-        if (previous)
-            redactor_pass(previous, stage);
-        else
-            redactor_add(stage, bytes, size);
-        if (filter->ended)
-            redactor_end(stage);
-        previous = stage;
-    }
-}
-
-size_t reply_filter_take(struct reply_filter *filter, char *out, size_t room)
-{
-    return redactor_take(&filter->stages.items[filter->stages.count - 1], out, room);
-}
-
-void reply_filter_release(struct reply_filter *filter)
-{
-    list_each (stage, &filter->stages)
-        redactor_release(stage);
 }

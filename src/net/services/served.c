@@ -1,19 +1,7 @@
 #include "net/services/served.h"
 
 #include "base/text.h"
-
-#include <curl/curl.h>
-
-static void add_secret(struct arena *arena, struct strings *secrets, const char *secret)
-{
-    if (!secret)
-        return;
-    char *escaped = curl_easy_escape(NULL, secret, 0);
-    strings_add_once(arena, secrets, secret);
-    strings_add_once(arena, secrets, text_replace(arena, secret, "/", "\\/"));
-    strings_add_once(arena, secrets, arena_text(arena, escaped ?: secret));
-    curl_free(escaped);
-}
+#include "net/redact.h"
 
 static void read_credential(struct arena *arena, const cJSON *json, struct served_service *service)
 {
@@ -21,8 +9,8 @@ static void read_credential(struct arena *arena, const cJSON *json, struct serve
     const char *name = strsep(&value, ":");
     if (value)
         service->credential = (struct header){name, value + strspn(value, " ")};
-    add_secret(arena, &service->secrets, json_get_text(json, "encoded_key"));
-    add_secret(arena, &service->secrets, json_get_text(json, "key"));
+    secrets_add(arena, &service->secrets, json_get_text(json, "encoded_key"));
+    secrets_add(arena, &service->secrets, json_get_text(json, "key"));
 }
 
 int served_services_read(struct arena *arena, const cJSON *array, struct served_services *services,
