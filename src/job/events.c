@@ -1,6 +1,7 @@
 #include "job/events.h"
 
 #include "base/system.h"
+#include "base/text.h"
 #include "job/relay.h"
 
 #include <fcntl.h>
@@ -23,6 +24,7 @@ struct events {
     mode_t type;
     bool blocks;
     const char *run_id;
+    const struct masks *masks; /* or NULL */
     struct buffer queue;
     size_t sent; /* of the queue's bytes */
     uint64_t dropped;
@@ -77,6 +79,25 @@ void events_attach(struct events *events, struct loop *loop)
         loop_add(loop, &events->sink);
 }
 
+void events_mask(struct events *events, const struct masks *masks)
+{
+    if (events)
+        events->masks = masks;
+}
+
+static void add_masked(const struct events *events, cJSON *event, cJSON *member)
+{
+    scoped(arena) struct arena arena = {0};
+    if (events->masks && text_among(member->string, WORDS("destination", "allow")) &&
+        cJSON_IsString(member)) {
+        json_add_text(event, member->string,
+                      masks_apply(events->masks, &arena, member->valuestring));
+        cJSON_Delete(member);
+    } else {
+        json_add(event, member->string, member);
+    }
+}
+
 static void enqueue(struct events *events, const char *type, cJSON *members)
 {
     char time[TIMESTAMP_SIZE];
@@ -85,10 +106,8 @@ static void enqueue(struct events *events, const char *type, cJSON *members)
     json_add_text(event, "type", type);
     json_add_text(event, "run_id", events->run_id);
     json_add_text(event, "time", time);
-    while (members->child) {
-        cJSON *member = cJSON_DetachItemViaPointer(members, members->child);
-        json_add(event, member->string, member);
-    }
+    while (members->child)
+        add_masked(events, event, cJSON_DetachItemViaPointer(members, members->child));
     json_print(&events->queue, event, JSON_COMPACT);
     buffer_append_text(&events->queue, "\n");
     /* With others queued, the loop is already waiting for room. */
@@ -139,6 +158,7 @@ void events_finish(struct events *events, cJSON *members)
     scoped(json) cJSON *last = members;
     if (!events)
         return;
+    events->masks = NULL;
     wait_for_room(events, clock_seconds() + parting_seconds);
     drop_queued(events);
     json_add_count(last, "dropped", events->dropped);

@@ -104,6 +104,7 @@ static void start_relay(struct job *job, struct relay *relay, int source_fd)
         .target = is_out ? job->spec->out : job->spec->err,
         .most_bytes =
             is_limited(job) ? job->supervisor->limits.value[LIMIT_OUTPUT_BYTES] : INFINITY,
+        .masked = job->spec->masks_output,
     };
     relay_start(relay, source_fd);
 }

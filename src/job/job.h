@@ -21,6 +21,7 @@ struct job_spec {
     struct sink out;
     struct sink err;
     bool private_stdout; /* a socket, which other processes cannot open through /proc */
+    bool masks_output;   /* it is stored, and not passed on to the caller */
     bool terminal;
     struct job_network network;
     const struct path_watch *paths; /* or NULL */

@@ -9,6 +9,7 @@ launcher_sources += files(
   'job.c',
   'limits.c',
   'loop.c',
+  'masks.c',
   'memory.c',
   'path_watch.c',
   'relay.c',

@@ -63,7 +63,7 @@ static ssize_t write_now(struct relay *relay)
     if (relay->sink.fd < 0)
         return (ssize_t)size;
     return write_without_waiting(relay->sink.fd, relay->sink_type, &relay->sink_blocks,
-                                 relay->chunk + relay->start, size);
+                                 relay->bytes + relay->start, size);
 }
 
 static void close_source(struct relay *relay)
@@ -98,7 +98,7 @@ static void deliver(void *owner, short events)
     struct relay *relay = owner;
     const ssize_t written = relay->start < relay->end ? write_now(relay) : 0;
     if (written > 0) {
-        hasher_add(&relay->hasher, relay->chunk + relay->start, (size_t)written);
+        hasher_add(&relay->hasher, relay->bytes + relay->start, (size_t)written);
         relay->record.bytes += (uint64_t)written;
         relay->start += (size_t)written;
         relay->supervisor->last_activity = clock_seconds();
@@ -143,15 +143,19 @@ static void take(void *owner, short events)
         errno != ECONNRESET)
         findings_add(&relay->supervisor->findings, REASON_LAUNCHER_ERROR,
                      "cannot read the command's %s", relay->name);
-    if (got <= 0) {
+    if (got <= 0)
         close_source(relay);
-        return;
-    }
     relay->start = 0;
-    relay->end = within_limit(relay, (size_t)got);
+    relay->end = got > 0 ? within_limit(relay, (size_t)got) : 0;
     relay->taken += relay->end;
+    relay->bytes = relay->chunk;
+    if (relay->masked) {
+        masking_add(&relay->masking, relay->chunk, relay->end);
+        relay->bytes = relay->masking.out.data;
+        relay->end = relay->masking.out.size;
+    }
     if (relay->target.observe && relay->end)
-        relay->target.observe(relay->target.owner, relay->chunk, relay->end);
+        relay->target.observe(relay->target.owner, relay->bytes, relay->end);
     deliver(relay, 0);
 }
 
@@ -162,6 +166,7 @@ void relay_start(struct relay *relay, int source_fd)
                            ? status.st_mode & S_IFMT
                            : 0;
     relay->chunk = must_realloc(NULL, CHUNK_BYTES);
+    relay->masking.masks = &relay->supervisor->masks;
     relay->source =
         (struct watch){.fd = source_fd, .events = POLLIN, .ready = take, .owner = relay};
     relay->sink = (struct watch){.fd = relay->target.fd, .ready = deliver, .owner = relay};
@@ -191,6 +196,7 @@ void relay_finish(struct relay *relay)
     close_source(relay);
     loop_remove(&relay->supervisor->loop, &relay->source);
     loop_remove(&relay->supervisor->loop, &relay->sink);
+    masking_release(&relay->masking);
     free(relay->chunk);
     relay->chunk = NULL;
 }

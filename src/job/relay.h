@@ -16,6 +16,7 @@ struct relay {
     const char *name;
     struct sink target;
     double most_bytes;
+    bool masked;        /* it is stored, so the sink and its observer get no variable's value */
     bool shares_source; /* it is a terminal: it may block, and is not closed */
 
     struct watch source;
@@ -25,6 +26,8 @@ struct relay {
     mode_t sink_type;
     bool sink_closed;
     char *chunk;
+    struct masking masking;
+    const char *bytes; /* the chunk, or what masking made of it */
     size_t start;
     size_t end;
     uint64_t taken;
@@ -32,7 +35,7 @@ struct relay {
     struct stream_record record; /* of what was delivered */
 };
 
-/* The first five members are set. Takes `source_fd`, which does not block unless it is shared. */
+/* The first six members are set. Takes `source_fd`, which does not block unless it is shared. */
 void relay_start(struct relay *relay, int source_fd);
 /* Nothing more will be written: what is there now is all. */
 void relay_drain(struct relay *relay);

@@ -6,6 +6,7 @@
 #include "job/events.h"
 #include "job/findings.h"
 #include "job/loop.h"
+#include "job/masks.h"
 #include "sandbox/sandbox.h"
 
 /* The job under way, for whatever must end it or pass it a signal. */
@@ -30,6 +31,7 @@ struct supervisor {
     struct loop loop;
     struct findings findings;
     struct events *events; /* or NULL */
+    struct masks masks;    /* for all that is stored */
     double started;
     unsigned refused_features;  /* those that would have allowed a call that a command made */
     double cpu_seconds;         /* of the jobs that have ended */

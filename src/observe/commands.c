@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "observe/log.h"
-#include "observe/masks.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -48,7 +47,6 @@ struct commands {
     bool of_agent;
     bool closed;
     void *living;
-    struct masks masks;
     struct command_log log;
     struct LIST(struct node *) nodes;
     struct LIST(struct node *) listed_at[DEPTH_MAX + 1];
@@ -66,12 +64,11 @@ struct commands *commands_unlisted(struct supervisor *supervisor)
 }
 
 struct commands *commands_open(struct supervisor *supervisor, const struct plan *plan,
-                               const struct strings *env, struct error *error)
+                               struct error *error)
 {
     struct commands *commands = commands_unlisted(supervisor);
     commands->kept = true;
     commands->of_agent = plan->contract->agent;
-    commands->masks = masks_of(supervisor->arena, plan->contract, env);
     const char *path = path_join(supervisor->arena, plan->run_folder, "commands.jsonl");
     return log_open(&commands->log, path, error) < 0 ? NULL : commands;
 }
@@ -204,7 +201,7 @@ static struct living *advance(struct commands *commands, const struct record *re
 
 static const char *masked_path(struct commands *commands, struct arena *arena, const char *path)
 {
-    return *path ? masks_apply(&commands->masks, arena, path) : NULL;
+    return *path ? masks_apply(&commands->supervisor->masks, arena, path) : NULL;
 }
 
 bool commands_start(struct commands *commands, const struct record *record, const char *bytes)
@@ -236,8 +233,7 @@ bool commands_start(struct commands *commands, const struct record *record, cons
         return true;
     command.executable = masked_path(commands, &arena, texts.items[0]);
     command.cwd = masked_path(commands, &arena, texts.items[1]);
-    list_each (word, &argv)
-        list_add(&arena, &command.argv, masks_apply(&commands->masks, &arena, *word));
+    command.argv = masks_apply_each(&commands->supervisor->masks, &arena, &argv);
     publish(commands, &arena, &command);
     keep(commands, living, &command, texts.items[0], &argv);
     return true;
@@ -306,7 +302,8 @@ void commands_close(struct commands *commands, bool whole)
 
 void commands_check_agent(struct commands *commands, struct agent_record *agent)
 {
-    reported_check(commands->supervisor->arena, &commands->candidates, &commands->masks, agent);
+    reported_check(commands->supervisor->arena, &commands->candidates, &commands->supervisor->masks,
+                   agent);
 }
 
 const struct commands_record *commands_record(const struct commands *commands)

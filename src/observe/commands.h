@@ -7,7 +7,7 @@
 #include "sandbox/traps/records.h"
 
 struct commands *commands_open(struct supervisor *supervisor, const struct plan *plan,
-                               const struct strings *env, struct error *error);
+                               struct error *error);
 /* It keeps only what commands_words needs. */
 struct commands *commands_unlisted(struct supervisor *supervisor);
 

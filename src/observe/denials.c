@@ -117,7 +117,8 @@ static struct found *find_or_add(struct denials *denials, struct found fresh)
                              : denials->list.count - denials->routine_count == OTHERS_MAX)
         return NULL;
     denials->routine_count += fresh.denial.routine;
-    fresh.denial.path = fresh.needed.path = arena_text(arena, fresh.needed.path);
+    fresh.needed.path = arena_text(arena, fresh.needed.path);
+    fresh.denial.path = masks_apply(&denials->supervisor->masks, arena, fresh.needed.path);
     struct found *added = arena_copy(arena, fresh);
     list_add(arena, &denials->list, added);
 

@@ -3,7 +3,6 @@ launcher_sources += files(
   'denials.c',
   'known_paths.c',
   'log.c',
-  'masks.c',
   'observe.c',
   'reported.c',
   'ruling.c',

@@ -92,6 +92,8 @@ struct observer *observer_open(struct supervisor *supervisor, const struct plan 
     struct trap_support support;
     struct error cause;
     *observer = (struct observer){.supervisor = supervisor, .records.fd = -1, .job_fd = -1};
+    supervisor->masks = masks_of(supervisor->arena, contract, env);
+    events_mask(supervisor->events, &supervisor->masks);
     if (!contract->observe)
         return observer;
     if (find_support(plan->kind, contract->observe, &support, &cause) < 0) {
@@ -107,7 +109,7 @@ struct observer *observer_open(struct supervisor *supervisor, const struct plan 
     if (contract->observe & OBSERVE_DENIALS)
         observer->denials = denials_new(supervisor, plan);
     if ((contract->observe & OBSERVE_COMMANDS) &&
-        !(observer->commands = commands_open(supervisor, plan, env, error)))
+        !(observer->commands = commands_open(supervisor, plan, error)))
         return NULL;
     return observer;
 }

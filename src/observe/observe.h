@@ -17,8 +17,9 @@ int observe_plan(const struct plan *plan, struct error *error);
 bool observe_available(const struct kind *kind, unsigned observed, struct error *error);
 
 /*
- * `env` is the command's, whose values are masked. It fails with enforcement_unavailable if the
- * contract asks for what cannot be had. With nothing to observe, all that follows does nothing.
+ * `env` is the command's, from which the supervisor's masks are set. It fails with
+ * enforcement_unavailable if the contract asks for what cannot be had. With nothing to observe, all
+ * that follows does nothing.
  */
 struct observer *observer_open(struct supervisor *supervisor, const struct plan *plan,
                                const struct strings *env, struct error *error);

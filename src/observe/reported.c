@@ -158,7 +158,7 @@ static struct command_check check_of(const struct command_record *reported,
 }
 
 static const struct unreported_commands *
-list_unreported(struct arena *arena, struct candidates *candidates, struct masks *masks)
+list_unreported(struct arena *arena, struct candidates *candidates, const struct masks *masks)
 {
     struct unreported_commands *unreported = arena_new(arena, struct unreported_commands);
     list_sort(&candidates->list, compare_indexes);
@@ -175,7 +175,7 @@ list_unreported(struct arena *arena, struct candidates *candidates, struct masks
     return unreported;
 }
 
-void reported_check(struct arena *arena, struct candidates *candidates, struct masks *masks,
+void reported_check(struct arena *arena, struct candidates *candidates, const struct masks *masks,
                     struct agent_record *agent)
 {
     list_sort(&candidates->list, compare_candidates);

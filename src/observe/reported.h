@@ -1,7 +1,7 @@
 /* Holds the commands that an agent reported against those that the kernel started for it. */
 #pragma once
 
-#include "observe/masks.h"
+#include "job/masks.h"
 #include "receipt/receipt.h"
 
 /* A command that an agent's CLI started, and that its tool may have been asked for. */
@@ -26,5 +26,5 @@ struct candidate_command *candidates_add(struct arena *arena, struct candidates 
                                          const char *script, const struct strings *argv);
 
 /* Fills in each command's `check`, and `unreported`. A candidate confirms at most one command. */
-void reported_check(struct arena *arena, struct candidates *candidates, struct masks *masks,
+void reported_check(struct arena *arena, struct candidates *candidates, const struct masks *masks,
                     struct agent_record *agent);

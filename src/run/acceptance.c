@@ -71,6 +71,7 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
     spec.sandbox.env = &env;
     spec.out = (struct sink){out_fd, keep_tail, &tail};
     spec.err = (struct sink){err_fd, keep_tail, &tail};
+    spec.masks_output = true;
     spec.network = network_for_job(network);
     spec.paths = paths;
     struct job_result job;
@@ -81,8 +82,9 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
         return -1;
 
     const struct accept *accept = plan->contract->accept;
-    struct acceptance_record record = {
-        job.exit, job.out, job.err, accept->command, accept->on == ON_COMMIT, NULL};
+    const struct strings command = masks_apply_each(&supervisor->masks, arena, &accept->command);
+    struct acceptance_record record = {job.exit, job.out, job.err, command, accept->on == ON_COMMIT,
+                                       NULL};
     if (exit_status(&job.exit) != 0) {
         record.tail = last_lines(arena, &tail);
         report_failure(supervisor, plan, &record);

@@ -2,6 +2,9 @@
 
 #include "plan/environment.h"
 
+#include <stdio.h>
+#include <string.h>
+
 static const struct launch_record *launch_of(struct arena *arena, const struct run_plan *plan,
                                              const struct command *command)
 {
@@ -48,6 +51,56 @@ static const struct enforcement_record *enforcement_of(struct arena *arena, cons
     return arena_copy(arena, record);
 }
 
+static const struct agent_record *masked_agent(struct arena *arena, const struct masks *masks,
+                                               const struct agent_record *whole)
+{
+    struct agent_record *agent = arena_duplicate(arena, whole, sizeof *whole);
+    agent->result = masks_apply(masks, arena, whole->result);
+    const char *value = masks_apply(masks, arena, whole->result_json);
+    if (value != whole->result_json) {
+        /* A masked number leaves no JSON, and then the answer is kept as text. */
+        struct error ignored;
+        scoped(json) cJSON *json = json_parse(value, strlen(value), JSON_FOREIGN, &ignored);
+        agent->result_json = json ? value : NULL;
+        agent->result = value;
+    }
+    agent->commands = (struct command_records){0};
+    list_add_all(arena, &agent->commands, &whole->commands);
+    list_each (command, &agent->commands)
+        command->command = masks_apply(masks, arena, command->command);
+    return agent;
+}
+
+/* What was cut or hashed on its way here was masked before that. */
+void receipt_mask(struct arena *arena, const struct masks *masks, struct receipt *receipt)
+{
+    if (!masks->list.count)
+        return;
+    char *message = receipt->verdict.message;
+    (void)snprintf(message, sizeof receipt->verdict.message, "%s",
+                   masks_apply_cut(masks, arena, arena_text(arena, message)));
+    if (receipt->launch) {
+        struct launch_record launch = *receipt->launch;
+        launch.argv = masks_apply_each(masks, arena, &launch.argv);
+        receipt->launch = arena_copy(arena, launch);
+    }
+    if (receipt->agent)
+        receipt->agent = masked_agent(arena, masks, receipt->agent);
+    if (receipt->network) {
+        struct network_record network = {0};
+        list_add_all(arena, &network, receipt->network);
+        list_each (each, &network)
+            each->destination = masks_apply(masks, arena, each->destination);
+        receipt->network = arena_copy(arena, network);
+    }
+    /* `expand` reads these back, and could not allow a host whose name is masked. */
+    const struct host_rules hosts = receipt->required.network;
+    receipt->required.network = (struct host_rules){0};
+    list_each (rule, &hosts)
+        if (masks_apply(masks, arena, rule->host) == rule->host)
+            list_add(arena, &receipt->required.network, *rule);
+}
+
 struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
                           const struct run_results *results, const struct findings *findings)
 {
@@ -62,7 +115,7 @@ struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
     struct delta required = network.required;
     required.features = results->required_features;
     list_add_all(arena, &required.grants, &results->observation.required);
-    return (struct receipt){
+    struct receipt receipt = {
         .run_id = core->context.run_id,
         .id = core->contract->id,
         .verdict = verdict,
@@ -86,4 +139,7 @@ struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
         .agent = results->agent.record,
         .acceptance = results->acceptance.record,
     };
+    const struct masks masks = masks_of(arena, core->contract, &results->command.env);
+    receipt_mask(arena, &masks, &receipt);
+    return receipt;
 }

@@ -24,3 +24,5 @@ struct run_results {
 /* All but the contract's digest and the times. */
 struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
                           const struct run_results *results, const struct findings *findings);
+/* receipt_of does this itself. It is for the receipt of a refusal. */
+void receipt_mask(struct arena *arena, const struct masks *masks, struct receipt *receipt);
