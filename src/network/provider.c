@@ -77,9 +77,9 @@ static int complete_place(enum platform platform, const char *field, const char 
                  : 0;
 }
 
-static int complete_foundry_url(struct arena *arena, struct provider *provider, struct error *error)
+static int complete_foundry_url(struct arena *arena, const char *name, struct provider *provider,
+                                struct error *error)
 {
-    const char *name = getenv(FOUNDRY_RESOURCE);
     for (const char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
             return fail(error, REASON_INVALID_CONTRACT,
@@ -101,9 +101,10 @@ static int complete_url(struct arena *arena, const struct platform_defaults *usu
     if (bad)
         return fail(error, REASON_INVALID_CONTRACT, "%s must be true or false", bad);
     const char *name = platform_url_variable(provider);
-    if (!name && provider->platform == PLATFORM_AZURE && provider->api == API_ANTHROPIC &&
-        first_set_variable(WORDS(FOUNDRY_RESOURCE)))
-        return complete_foundry_url(arena, provider, error);
+    const char *resource = getenv(FOUNDRY_RESOURCE) ?: "";
+    if (!name && *resource && provider->platform == PLATFORM_AZURE &&
+        provider->api == API_ANTHROPIC)
+        return complete_foundry_url(arena, resource, provider, error);
     provider->url = name ? getenv(name) : platform_url(arena, provider);
     if (!provider->url)
         return fail(error, REASON_INVALID_CONTRACT,
