@@ -1,5 +1,6 @@
 launcher_sources += files(
   'adopt.c',
+  'arming.c',
   'bundle.c',
   'config.c',
   'file.c',

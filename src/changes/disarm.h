@@ -1,0 +1,14 @@
+/*
+ * A repository that has no private directory is ordinary files to a run, and the host's git would
+ * run its hooks and the programs that its settings name. Those that the run left are set aside.
+ */
+#pragma once
+
+#include "git/plan.h"
+#include "job/supervisor.h"
+
+/* Before the launch: notes the user's own. `git` may be NULL. */
+struct disarmer *disarmer_open(struct supervisor *supervisor, const struct plan *plan,
+                               const struct git_plan *git);
+/* When no process of the run is left. It may be called again. */
+void disarmer_settle(struct disarmer *disarmer);
