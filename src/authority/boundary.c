@@ -2,6 +2,7 @@
 
 #include "authority/endpoints.h"
 #include "authority/globs.h"
+#include "authority/names.h"
 #include "authority/policy.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -18,6 +19,19 @@ static bool applies(const struct finder *finder, const char *path)
     return finder->use != USE_ALONE || !path_needs_workspace(path);
 }
 
+/* A grant is the way to let a run make such a file, so it cannot have to exist already. */
+static bool only_lifts_protection(const struct finder *finder, const struct resolved_grant *found)
+{
+    const char *workspace = finder->resolver->workspace.path;
+    const char *path = found->resolved.path;
+    const struct policy_names *names = &finder->found->names;
+    if (found->resolved.exists || found->grant.access != ACCESS_WRITE || !workspace ||
+        !path_below(path, workspace) || finder->found->written.policy == POLICY_READ_ONLY)
+        return false;
+    path = path_relative(path, workspace);
+    return names_find(&names->protect, path).end || names_match(&names->check_settings, path);
+}
+
 static int find_grants(const struct finder *finder, const struct grants *grants, bool from_policy)
 {
     list_each (grant, grants) {
@@ -31,6 +45,7 @@ static int find_grants(const struct finder *finder, const struct grants *grants,
                 continue;
             return -1;
         }
+        found.grant.optional = found.grant.optional || only_lifts_protection(finder, &found);
         if (found.resolved.exists || !dispensable || finder->use != USE_LAUNCH)
             list_add(finder->resolver->arena, &finder->found->grants, found);
     }
@@ -166,13 +181,16 @@ int boundary_resolve(const struct host *host, const struct boundary *boundary,
                                         .written = *boundary,
                                         .authority.network = boundary->network,
                                         .authority.features = boundary->features};
-    if (policies_load(host->resolver, host->policies, boundary, &policy, &cause) < 0 ||
-        find_grants(&finder, &policy.grants, true) < 0 ||
+    if (policies_load(host->resolver, host->policies, boundary, &policy, error) < 0)
+        return -1;
+    found->env = policy.env;
+    found->names = policy.names;
+    if (find_grants(&finder, &policy.grants, true) < 0 ||
         find_grants(&finder, &boundary->grants, false) < 0 ||
         find_paths(&finder, &policy.deny, true, &found->deny, &authority->deny) < 0 ||
         find_list(&finder, "deny", &boundary->deny, &found->deny_matches, &found->deny,
                   &authority->deny) < 0 ||
-        find_paths(&finder, &policy.names.protect, true, &found->protect, &authority->protect) <
+        find_paths(&finder, &policy.names.protect, true, &found->guarded, &authority->protect) <
             0 ||
         find_list(&finder, "protect", &boundary->protect, &found->protect_matches, &found->protect,
                   &authority->protect) < 0 ||
@@ -182,8 +200,6 @@ int boundary_resolve(const struct host *host, const struct boundary *boundary,
         *error = cause;
         return -1;
     }
-    found->env = policy.env;
-    found->names = policy.names;
     return 0;
 }
 

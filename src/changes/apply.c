@@ -118,9 +118,13 @@ int application_unpack(const struct application *application, int workspace_fd, 
                         "the host changed %s during the run, and the patch would undo that",
                         file->path);
     *unpacked = git_scratch_open(parent, application->record->sha256_ids, error);
-    return *unpacked ? patch_unpack(*unpacked, &files, workspace_fd, application->patch,
-                                    application->reverse, error)
-                     : -1;
+    scoped(buffer) struct buffer part = {0};
+    const struct staged_files *excluded = &application->excluded;
+    if (!*unpacked ||
+        (excluded->count && patch_select(*unpacked, application->patch, excluded, &part, error) < 0))
+        return -1;
+    return patch_unpack(*unpacked, &files, workspace_fd, excluded->count ? &part : application->patch,
+                        application->reverse, error);
 }
 
 /* A moved file may be where the patch itself leaves none. */

@@ -12,6 +12,7 @@ struct application {
     const struct places *places;
     const char *workspace;
     bool reverse;
+    struct staged_files excluded; /* in the patch, but taken out of the record */
 };
 
 /* PATCH_DAMAGED unless these are paths that a run could have changed. */

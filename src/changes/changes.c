@@ -246,19 +246,19 @@ struct changes_result changes_inspect(struct changes *changes, const char *sessi
             result.record = arena_copy(arena, whole);
         }
     }
+    changes->views.commit_is_all = result.git && result.git->has_dirty && !result.git->dirty;
     result.git = git_run_check_hooks(changes->git, result.git, result.record);
     return result;
 }
 
-const struct plan *changes_plan_check(struct changes *changes, struct error *error)
+struct check_views *changes_views(struct changes *changes)
 {
-    return check_view_next(&changes->views, error);
+    return &changes->views;
 }
 
-bool changes_prepare_landing(struct changes *changes, bool may_recheck,
-                             struct pending_landing *pending)
+struct stage_run *changes_stage(const struct changes *changes)
 {
-    return stage_run_prepare_landing(changes->stage, may_recheck, pending);
+    return changes->stage;
 }
 
 void changes_release(struct changes **changes)

@@ -33,8 +33,7 @@ struct changes_result changes_inspect(struct changes *changes, const char *sessi
 /* Moves away what `plan->absent` forbids, and looks for changes that Landlock could not prevent. */
 void changes_check_protected(struct changes *changes);
 
-/* As check_view_next and stage_run_prepare_landing. */
-const struct plan *changes_plan_check(struct changes *changes, struct error *error);
-bool changes_prepare_landing(struct changes *changes, bool may_recheck,
-                             struct pending_landing *pending);
+struct check_views *changes_views(struct changes *changes);
+/* NULL for a direct run. */
+struct stage_run *changes_stage(const struct changes *changes);
 void changes_release(struct changes **changes);

@@ -11,17 +11,20 @@ enum {
     NOTICED_MAX = 5,
 };
 
-static bool is_pristine(const struct stage_run *run, const char *path, bool leads_on)
+static bool is_pristine(const struct check_views *views, const char *path, bool leads_on)
 {
+    const struct stage_run *run = views->stage;
+    if (views->kind == CHECK_PRISTINE)
+        return paths_contain(&run->check_files.all, path);
     return stage_plan_is_pristine(run->plan, run->stage, path, leads_on);
 }
 
 /* The directories of a pristine file that the patch deletes or changes. */
-static struct strings pristine_folders(struct arena *arena, const struct stage_run *run)
+static struct strings pristine_folders(struct arena *arena, const struct check_views *views)
 {
     struct strings folders = {0};
-    list_each (file, &run->record.files)
-        if (file->before.mode && is_pristine(run, file->path, file->before.mode == FILE_LINK))
+    list_each (file, &views->stage->record.files)
+        if (file->before.mode && is_pristine(views, file->path, file->before.mode == FILE_LINK))
             for (const char *up = file->path; !text_equal(up = path_parent(arena, up), ".");)
                 list_add(arena, &folders, up);
     paths_sort_unique(&folders);
@@ -31,15 +34,14 @@ static struct strings pristine_folders(struct arena *arena, const struct stage_r
 /* What would take the place of a pristine file, or of a directory on its way, is left out too. */
 static void leave_out_pristine(const struct check_views *views, struct landing_spec *spec)
 {
-    const struct stage_run *run = views->stage;
     struct arena *arena = views->supervisor->arena;
-    const struct strings folders = pristine_folders(arena, run);
+    const struct strings folders = pristine_folders(arena, views);
     const struct landing_spec whole = *spec;
     struct strings staying = {0};
     size_t noticed = views->count > 1 ? NOTICED_MAX : 0;
     list_each (file, &whole.files)
         if (paths_contain(&folders, file->path) ||
-            is_pristine(run, file->path,
+            is_pristine(views, file->path,
                         file->before.mode == FILE_LINK || file->after.mode == FILE_LINK))
             list_add(arena, &staying, file->path);
     paths_sort_unique(&staying);
@@ -55,7 +57,7 @@ static void leave_out_pristine(const struct check_views *views, struct landing_s
                               file->path);
     }
     list_each (move, &whole.moves)
-        if (!is_pristine(run, move->from, true) && !is_pristine(run, move->to, true) &&
+        if (!is_pristine(views, move->from, true) && !is_pristine(views, move->to, true) &&
             !paths_contain(&folders, move->to) && !paths_find_around(&staying, move->to))
             list_add(arena, &spec->moves, *move);
 }
@@ -113,10 +115,27 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
     list_each (file, &run->record.files)
         list_add(arena, &change.paths, file->path);
     view_change_add_moves(arena, &change, &run->record.moves);
-    if (view_build(&run->view, &change, false, error) < 0 || renew_git(views, plan, error) < 0)
+    /* A check that is for the commit may ask git about it. */
+    if (view_build(&run->view, &change, false, error) < 0 ||
+        (plan->contract->accept->on == ON_TREE && renew_git(views, plan, error) < 0))
         return fail_wrap(error, error->reason, "cannot check the patch");
-    run->record.since_us = run->view.since_us;
+    if (views->kind == CHECK_TREE)
+        run->record.since_us = run->view.since_us;
     return 0;
+}
+
+/* Its output is kept beside that of the check which the receipt vouches for. */
+static int show_pristine(struct check_views *views, struct plan *plan, struct error *error)
+{
+    const struct strings *altered = &views->stage->check_files.altered;
+    supervisor_notice(views->supervisor,
+                      "the patch changes %s%s, so the check runs again with its own files as they "
+                      "were",
+                      altered->items[0], altered->count > 1 ? " and more" : "");
+    plan->run_folder = path_join(views->supervisor->arena, plan->run_folder, "pristine");
+    if (folder_create(plan->run_folder, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", plan->run_folder);
+    return show_patch(views, plan, error);
 }
 
 /* Mounts the view's files in place of the host's, with those of `source` for the read-only ones. */
@@ -170,18 +189,32 @@ static int show_host(struct check_views *views, struct plan *plan, struct error 
                       : 0;
 }
 
-const struct plan *check_view_next(struct check_views *views, struct error *error)
+/* What lands is the patch, so a commit stands for it only while the two are the same. */
+bool check_is_due(const struct check_views *views, enum check_kind kind, bool repeat)
+{
+    const bool on_commit = views->plan->contract->accept->on == ON_COMMIT;
+    if (kind == CHECK_COMMIT)
+        return on_commit && !repeat;
+    if (kind == CHECK_TREE)
+        return !on_commit || (views->stage && (repeat || !views->commit_is_all));
+    return views->stage && views->stage->check_files.altered.count;
+}
+
+const struct plan *check_view_next(struct check_views *views, enum check_kind kind, struct error *error)
 {
     struct arena *arena = views->supervisor->arena;
     struct plan *plan = arena_duplicate(arena, views->plan, sizeof *plan);
     plan->mounts = (struct mounts){0};
     list_add_all(arena, &plan->mounts, &views->plan->mounts);
     views->count++;
+    views->kind = kind;
     int result;
-    if (views->stage)
-        result = show_patch(views, plan, error);
-    else if (plan->contract->accept->on == ON_COMMIT)
+    if (kind == CHECK_COMMIT)
         result = show_commit(views, plan, error);
+    else if (kind == CHECK_PRISTINE)
+        result = show_pristine(views, plan, error);
+    else if (views->stage)
+        result = show_patch(views, plan, error);
     else
         result = show_host(views, plan, error);
     return result < 0 ? NULL : plan;

@@ -1,5 +1,6 @@
 #include "changes/classify.h"
 
+#include "authority/names.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
@@ -117,6 +118,13 @@ static int place_inner(struct classifier *classifier, struct difference *differe
     return ignored < 0 ? -1 : 0;
 }
 
+/* Renaming `.aws` must not uncover `.aws/credentials` for the next run. */
+static bool would_show(const struct classifier *classifier, const struct difference *difference)
+{
+    const struct strings *names = &classifier->spec->plan->permissions.boundary.names.credentials;
+    return difference->before->withheld && !names_match(names, difference->place);
+}
+
 static int judge_before(struct classifier *classifier, struct difference *difference)
 {
     const struct node *before = difference->before;
@@ -125,7 +133,7 @@ static int judge_before(struct classifier *classifier, struct difference *differ
     if (ignored < 0)
         return -1;
     size_t top = ignored ? (size_t)ignored : staged_git_length(path);
-    if (!top && (special_kind(before) || before->unreadable))
+    if (!top && (special_kind(before) || before->unreadable || before->withheld))
         top = strlen(path);
     if (top)
         difference->before_fate = FATE_IGNORED;
@@ -140,7 +148,8 @@ static int judge_before(struct classifier *classifier, struct difference *differ
         difference->place =
             own_place(classifier, difference, place_in_parent(classifier, difference));
     if (!difference->place || text_equal(difference->place, path) ||
-        (top && !is_inner && !may_move(classifier, path, difference->place)))
+        (top && !is_inner && !may_move(classifier, path, difference->place)) ||
+        (!is_inner && would_show(classifier, difference)))
         difference->place = path;
     if (top)
         list_add(classifier->arena, &classifier->by_place, difference);
@@ -183,6 +192,14 @@ static void judge_in_git(struct difference *difference, const struct difference 
     }
 }
 
+static bool showed_any(const struct node *folder)
+{
+    for (size_t i = 0; i < folder->count; i++)
+        if (!folder->children[i].withheld)
+            return true;
+    return false;
+}
+
 /* One that holds anything is judged by that, in gather_ignored. */
 static void judge_folder(struct difference *difference, bool ignored)
 {
@@ -191,7 +208,7 @@ static void judge_folder(struct difference *difference, bool ignored)
         return;
     if (ignored && is_new)
         difference->after_fate = FATE_IGNORED;
-    else if (!ignored && (is_new || difference->before->count))
+    else if (!ignored && (is_new || showed_any(difference->before)))
         difference->left_out = "empty_folder";
 }
 
@@ -255,7 +272,7 @@ static void judge_deletion(const struct classifier *classifier, struct differenc
         return;
     }
     const struct difference *there = difference_at(classifier->differences, difference->place);
-    if (difference->after || (there && there->after))
+    if (difference->after || before->withheld || (there && there->after))
         return;
     if (difference->before_fate == FATE_NONE)
         difference->left_out = before->count ? NULL : "empty_folder";
@@ -284,7 +301,7 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
     scoped(arena) struct arena arena = {0};
     const struct plan *plan = classifier->spec->plan;
     const struct node *after = difference->after;
-    if ((!node_is_file(difference->before) && !node_is_file(after)) ||
+    if ((!node_is_file(after) && (!node_is_file(difference->before) || difference->before->withheld)) ||
         staged_git_length(difference->path))
         return;
     /* may_move has judged all that a moved directory holds. */

@@ -113,7 +113,7 @@ static int update_folder(struct copier *copier, struct entry *folder, const stru
         struct node *node = pairs.left;
         if (node && node->length > longest)
             node->stamp.mode = 0;
-        if (node && node->stamp.mode && !node->shared) {
+        if (node && node->stamp.mode && !node->shared && !node->withheld) {
             if (update_child(copier, folder, node, pairs.right) < 0)
                 return -1;
         } else if (pairs.right && remove_child(copier, folder, pairs.right->name) < 0) {

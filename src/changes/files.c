@@ -38,6 +38,27 @@ static int compare_to_file(const void *path, const void *file)
     return strcmp(path, ((const struct staged_file *)file)->path);
 }
 
+bool staged_is_listed(const struct strings *sorted, const char *path, bool is_folder)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *start = is_folder ? arena_printf(&arena, "%s/", path) : path;
+    size_t low = 0;
+    for (size_t high = sorted->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(sorted->items[middle], start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const char *found = low < sorted->count ? sorted->items[low] : "";
+    return is_folder ? text_starts(found, start) : text_equal(found, path);
+}
+
+bool staged_covers(const struct strings *sorted, const char *path)
+{
+    return paths_contain(sorted, ".") || paths_find_around(sorted, path);
+}
+
 const struct staged_file *staged_find(const struct staged_files *files, const char *path)
 {
     return files->count

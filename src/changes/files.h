@@ -19,6 +19,10 @@ const char *staged_path(struct arena *arena, const char *folder, const char *nam
 bool staged_name_is_git(const char *name);
 /* The length of the path up to the end of its first such name, or 0. */
 size_t staged_git_length(const char *path);
+/* Whether a list in the order of strcmp has that file, or any file below that folder. */
+bool staged_is_listed(const struct strings *sorted, const char *path, bool is_folder);
+/* Whether a list in the order of path_compare has the path, a folder that holds it, or ".". */
+bool staged_covers(const struct strings *sorted, const char *path);
 /* NULL if there is none. */
 const struct staged_file *staged_find(const struct staged_files *files, const char *path);
 void staged_sort(struct staged_files *files);

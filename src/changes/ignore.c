@@ -165,22 +165,6 @@ static int load_patterns(struct ignorer *ignorer, enum side side, struct error *
     return 0;
 }
 
-static bool holds(const struct strings *sorted, const char *path, bool is_folder)
-{
-    scoped(arena) struct arena arena = {0};
-    const char *start = is_folder ? arena_printf(&arena, "%s/", path) : path;
-    size_t low = 0;
-    for (size_t high = sorted->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (strcmp(sorted->items[middle], start) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const char *found = low < sorted->count ? sorted->items[low] : "";
-    return is_folder ? text_starts(found, start) : text_equal(found, path);
-}
-
 static int open_runs_index(struct ignorer *ignorer, const struct rules *rules)
 {
     const struct git_plan *git = ignorer->spec.git;
@@ -267,7 +251,7 @@ static int is_ignored(struct ignorer *ignorer, enum side side, const char *path,
     const char *inner = path_in(&arena, rules, path);
     const struct strings *tracked = &rules->repository->exclusions.tracked;
     /* The index lists a submodule as it does a file. */
-    if (holds(tracked, inner, false) || (is_folder && holds(tracked, inner, true)))
+    if (staged_is_listed(tracked, inner, false) || (is_folder && staged_is_listed(tracked, inner, true)))
         return 0;
     if (load_patterns(ignorer, side, error) < 0)
         return -1;
@@ -289,7 +273,7 @@ static int is_ignored(struct ignorer *ignorer, enum side side, const char *path,
     }
     if (matched <= 0 || side == BEFORE)
         return matched;
-    return !holds(tracked_at_end(ignorer, rules), inner, is_folder);
+    return !staged_is_listed(tracked_at_end(ignorer, rules), inner, is_folder);
 }
 
 /* The directory that had this `.git` before the run, or NULL if the run made it. */

@@ -110,6 +110,7 @@ struct lander {
     int workspace_fd;
     int run_fd;
     struct strings paths;        /* sorted */
+    const struct strings *excluded;
     struct staged_files earlier; /* as LANDED_NAME lists them */
     struct landing_spec spec;
     struct strings empty_folders;
@@ -117,9 +118,9 @@ struct lander {
     struct error *error;
 };
 
-static bool is_selected(const struct strings *paths, const char *path)
+static bool is_selected(const struct lander *lander, const char *path)
 {
-    return paths_contain(paths, ".") || paths_find_around(paths, path);
+    return staged_covers(&lander->paths, path) && !staged_covers(lander->excluded, path);
 }
 
 /* Without `has_new`, the host's file is only in the way of one of the run's. */
@@ -154,7 +155,7 @@ static int add_file(struct lander *lander, const char *path, bool has_new)
 static int add_kept(struct lander *lander, const struct node *node)
 {
     const char *path = node_relative_path(&lander->arena, node);
-    const bool selected = is_selected(&lander->paths, path);
+    const bool selected = is_selected(lander, path);
     const size_t earlier = lander->spec.files.count;
     struct stat status;
     if (strlen(path) > STAGED_PATH_MAX || staged_name_is_git(node->name))
@@ -176,7 +177,7 @@ static int add_kept(struct lander *lander, const struct node *node)
 static void add_reversed(struct lander *lander)
 {
     list_each (file, &lander->earlier)
-        if (is_selected(&lander->paths, file->path) &&
+        if (is_selected(lander, file->path) &&
             !staged_matches(lander->workspace_fd, file->path, &file->before))
             list_add(&lander->arena, &lander->spec.files,
                      (struct staged_file){file->path, file->after, file->before, false, true});
@@ -225,10 +226,10 @@ static int land(struct lander *lander, struct locked_workspace *workspace, const
 }
 
 ptrdiff_t kept_land(const struct application *application, struct locked_workspace *workspace,
-                    const struct strings *paths, struct error *error)
+                    const struct strings *paths, const struct strings *excluded, struct error *error)
 {
     struct lander lander = {
-        .application = application, .workspace_fd = workspace->fd, .error = error};
+        .application = application, .excluded = excluded, .workspace_fd = workspace->fd, .error = error};
     const char *source = path_join(&lander.arena, application->run_folder,
                                    application->reverse ? REPLACED_NAME : KEPT_IGNORED_NAME);
     scoped(fd) int run_fd = lander.run_fd =

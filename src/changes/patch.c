@@ -133,6 +133,27 @@ static int fail_damaged(struct error *error, const char *path)
     return PATCH_DAMAGED;
 }
 
+/* Git lists a patch's parts in their order, and only a part's header starts a line in this way. */
+int patch_select(const struct git_scratch *git, const struct buffer *patch,
+                 const struct staged_files *left_out, struct buffer *selected, struct error *error)
+{
+    static const char header[] = "\ndiff --git ";
+    scoped(arena) struct arena arena = {0};
+    struct patch_counts counts = {0};
+    if (patch_count(&arena, git, patch, &counts, error) < 0)
+        return -1;
+    const char *part = buffer_text(patch);
+    const char *const end = part + patch->size;
+    list_each (count, &counts) {
+        const char *next = memmem(part, (size_t)(end - part), header, strlen(header));
+        next = next ? next + 1 : end;
+        if (!staged_find(left_out, count->path))
+            buffer_append(selected, part, (size_t)(next - part));
+        part = next;
+    }
+    return 0;
+}
+
 /* So that plain `git apply` would do no more with it than tallybox does. */
 static int check_named(const struct git_scratch *git, const struct staged_files *files,
                        const struct buffer *patch, struct error *error)

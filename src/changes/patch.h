@@ -46,3 +46,6 @@ struct patch_counts LIST(struct patch_count);
 /* The lines that it adds and removes, for each path that it names. */
 int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
                 struct patch_counts *counts, struct error *error);
+/* Appends the patch without what it does to those files. */
+int patch_select(const struct git_scratch *git, const struct buffer *patch,
+                 const struct staged_files *left_out, struct buffer *selected, struct error *error);

@@ -66,6 +66,45 @@ static void list_closed(struct plan *plan, struct stage_plan *stage)
     paths_sort_unique(&stage->closed);
 }
 
+/* The directories in working trees from which the host's git runs hooks. */
+static struct strings hooks_of(struct plan *plan, const struct git_plan *git)
+{
+    struct strings folders = {0};
+    for (size_t i = 0; git && i < git->repositories.count; i++)
+        if (git->repositories.items[i]->hooks)
+            list_add(&plan->arena, &folders, git->repositories.items[i]->hooks);
+    const char *hooks = git && git->root && !git->workspace && plan->kind->confines
+                            ? git_worktree_read(&plan->arena, plan->workspace, plan->home).hooks
+                            : NULL;
+    if (hooks)
+        list_add(&plan->arena, &folders, hooks);
+    return folders;
+}
+
+static void protect_hooks(struct plan *plan, const struct git_plan *git, bool staged)
+{
+    const struct strings folders = hooks_of(plan, git);
+    list_each (folder, &folders)
+        if (!authority_names(&plan->authority, *folder) &&
+            !(staged && path_within(*folder, plan->workspace)))
+            plan_protect(plan, *folder);
+}
+
+static void list_guarded(struct plan *plan, const struct git_plan *git, struct stage_plan *stage)
+{
+    const struct strings hooks = hooks_of(plan, git);
+    list_each (folder, &hooks)
+        add_if_inner(&plan->arena, plan, &stage->guarded, *folder);
+    list_each (guarded, &plan->permissions.boundary.guarded) {
+        if (guarded->trail.count)
+            add_if_inner(&plan->arena, plan, &stage->guarded, guarded->path);
+        list_each (link, &guarded->trail)
+            if (link->target)
+                add_if_inner(&plan->arena, plan, &stage->guarded, link->path);
+    }
+    paths_sort_unique(&stage->guarded);
+}
+
 /* The links on the way count too, or the patch could lead them elsewhere. */
 static int list_pristine(struct plan *plan, struct stage_plan *stage, struct error *error)
 {
@@ -98,17 +137,12 @@ static int list_pristine(struct plan *plan, struct stage_plan *stage, struct err
 
 static int check_grants(const struct plan *plan, struct error *error)
 {
-    list_each (path, &plan->prepared)
-        if (path_within(*path, plan->workspace))
-            return fail(error, REASON_PATH_MISSING,
-                        "%s is required, and a staged run makes no file on the host; create it",
-                        *path);
     list_each (grant, &plan->authority.grants)
         if (plan->kind->landlock_only && grant->access == ACCESS_WRITE &&
             path_below(plan->workspace, grant->path))
             return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
                         "the external kind cannot stage the workspace inside the write grant %s; "
-                        "narrow the grant",
+                        "narrow the grant, or add --stage off",
                         grant->path);
     if (!plan->workspace[1])
         return fail(error, REASON_INVALID_CONTRACT, "/ cannot be staged; name a project's folder");
@@ -116,10 +150,12 @@ static int check_grants(const struct plan *plan, struct error *error)
 }
 
 int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
-                    const struct stage_plan **planned, struct error *error)
+                    const struct strings *withheld, const struct stage_plan **planned, struct error *error)
 {
     struct arena *arena = &plan->arena;
-    if (!plan_is_staged(plan))
+    const bool staged = plan_is_staged(plan);
+    protect_hooks(plan, git, staged);
+    if (!staged)
         return 0;
     if (check_grants(plan, error) < 0 || !git_program_find(arena, error))
         return -1;
@@ -130,7 +166,10 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     stage->cwd = plan->cwd;
     stage->accept_program = plan->accept_program;
     stage->worktree = git_worktree_planned(arena, git, plan->workspace, plan->home);
+    stage->withheld = *withheld;
+    stage->rights = plan_staged_rights(plan);
     list_closed(plan, stage);
+    list_guarded(plan, git, stage);
 
     /* Without mounts the CLI sees this path, and files its sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");
@@ -209,12 +248,12 @@ cJSON *stage_plan_to_json(const struct plan *plan, const struct stage_plan *stag
 
 bool stage_plan_allows(const struct plan *plan, const struct stage_plan *stage, const char *path)
 {
-    if (plan->kind->confines && authority_access(&plan->authority, path) != ACCESS_WRITE)
+    if (plan->kind->confines && authority_access(&stage->rights, path) != ACCESS_WRITE)
         return false;
     /* The authority knows of grants inside a protected folder, but not of tallybox's own files. */
     list_each (closed, &stage->closed)
         if (path_within(path, *closed) &&
-            (!plan->kind->confines || authority_access(&plan->authority, *closed) == ACCESS_WRITE))
+            (!plan->kind->confines || authority_access(&stage->rights, *closed) == ACCESS_WRITE))
             return false;
     return true;
 }

@@ -12,12 +12,15 @@ struct stage_plan {
     struct strings matches;  /* of those globs, for `plan` alone */
     struct strings hidden;   /* relative, and never read for the run or from it */
     struct strings closed;   /* in the workspace, and denied, protected or tallybox's own */
+    struct strings withheld; /* relative: the host's credentials, which the copy goes without */
+    struct strings guarded;  /* relative: the hooks, and where a policy's protected names lead */
+    struct authority rights;
     struct git_worktree worktree;
 };
 
-/* After git's planning and before plan_complete. `*planned` stays NULL without `stage`. */
+/* After git's planning and before plan_complete. `*planned` stays NULL for a direct run. */
 int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
-                    const struct stage_plan **planned, struct error *error);
+                    const struct strings *withheld, const struct stage_plan **planned, struct error *error);
 /* What it takes to copy the workspace of a run that is not staged, for its check. */
 const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct plan *plan,
                                              const struct git_plan *git, const char *state);

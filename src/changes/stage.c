@@ -9,6 +9,7 @@
 #include "changes/host_edits.h"
 #include "changes/kept.h"
 #include "changes/moves.h"
+#include "changes/review.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -166,6 +167,8 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
     if (collect_patch(arena, &spec, run->session.earlier ? run->since_us : UINT64_MAX, &run->record,
                       &run->patch, error) < 0)
         return -1;
+    review_add_protected(arena, plan, run->stage, differences, &run->record);
+    run->check_files = check_files_find(arena, plan, &run->record.files);
     run->record.digest = digest_bytes(buffer_text(&run->patch), run->patch.size);
     if (file_create(AT_FDCWD, run->record.patch, run->patch.data, run->patch.size, 0600) < 0)
         return fail_system(error, "cannot write %s", run->record.patch);
@@ -209,7 +212,7 @@ static void judge(struct stage_run *run, const char *forbidden, bool ignored_any
             "%s is protected or denied, and the run wrote it; the patch leaves it out", forbidden);
     if (accept && accept->require_changes && !run->record.files.count)
         findings_add(&run->supervisor->findings, REASON_NO_CHANGES,
-                     "the patch is empty%s, and accept.require_changes is set",
+                     "the patch is empty%s; to accept that, add --allow-no-changes",
                      ignored_any ? ", since git ignores all that the run changed" : "");
 }
 
@@ -241,11 +244,17 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
     return &run->record;
 }
 
+void stage_run_hold_check_files(struct stage_run *run)
+{
+    list_each (path, &run->check_files.altered)
+        list_add(run->supervisor->arena, &run->record.review, (struct held_file){*path, HELD_CHECK});
+}
+
 static struct application application_of(const struct stage_run *run)
 {
     const struct plan *plan = run->plan;
     return (struct application){&run->record,         &run->patch,     plan->run_folder,
-                                plan->context.places, plan->workspace, false};
+                                plan->context.places, plan->workspace, .reverse = false};
 }
 
 int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,

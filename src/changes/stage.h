@@ -2,6 +2,7 @@
 #pragma once
 
 #include "changes/apply.h"
+#include "changes/check_files.h"
 #include "changes/list.h"
 #include "changes/session.h"
 
@@ -16,6 +17,7 @@ struct stage_run {
     uint64_t since_us; /* of the first view, which for a resumed session is before this run */
     struct stage_record record;
     struct buffer patch;
+    struct check_files check_files;
     struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
 };
 
@@ -33,6 +35,8 @@ void stage_run_release(struct stage_run **run);
 
 /* Saves the patch and the ignored files, whatever the verdict, and judges. NULL if it could not. */
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
+/* For a check that fails once its own files are as they were. */
+void stage_run_hold_check_files(struct stage_run *run);
 /* What landing the patch in that tree would take. */
 int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
                            struct error *error);

@@ -21,6 +21,7 @@ struct node {
     /* For a workspace that is copied, where `stamp` becomes that of the copy. */
     bool shared;       /* it is not copied, and shows through an overlay with all that it holds */
     bool holds_shared; /* something below it is shared */
+    bool withheld;     /* a credential: it is not copied, and keeps the host's stamp */
     bool tracked;      /* git tracks it, or something below it */
     uint64_t host_inode;
     int64_t host_changed;

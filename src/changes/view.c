@@ -108,7 +108,15 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
     tree_close(view->base);
 
     struct node *root = view->base->top.children;
-    if (sharing_choose(root, &view->stage->worktree, needed, room_for_copy(view)) &&
+    struct strings unshared = {0};
+    list_add_all(&arena, &unshared, needed);
+    list_add_all(&arena, &unshared, &view->stage->withheld);
+    list_each (path, &view->stage->withheld) {
+        struct node *node = node_find(root, *path);
+        if (node_is_file(node))
+            node->withheld = true;
+    }
+    if (sharing_choose(root, &view->stage->worktree, &unshared, room_for_copy(view)) &&
         !can_overlay(view)) {
         if (optional)
             return VIEW_TOO_LARGE;

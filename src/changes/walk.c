@@ -303,6 +303,7 @@ static void *stat_batch(void *argument)
     const bool unseen = !of_roots && contents_change_unseen(batch->dir_fd);
     for (size_t i = 0; i < batch->count && !batch->cause; i++) {
         struct walk_entry *entry = &batch->entries[i];
+        entry->stamp.mode = 0;
         if ((of_roots ? stamp_read : read_times)(batch->dir_fd, entry->name, &entry->stamp) < 0)
             batch->cause = means_gone(errno) ? 0 : errno;
         else if (unseen && S_ISREG(entry->stamp.mode))
@@ -334,6 +335,12 @@ static int stat_listing(int dir_fd, struct walk_listing *listing)
     return errno ? -1 : 0;
 }
 
+static void add_name(struct worker *worker, const char *name, unsigned char type)
+{
+    buffer_append(&worker->names, &type, 1);
+    buffer_append(&worker->names, name, strlen(name) + 1);
+}
+
 static int read_names(struct worker *worker, const struct walk_folder *folder, int fd)
 {
     _Alignas(struct dirent64) char bytes[LISTING_BYTES];
@@ -342,7 +349,7 @@ static int read_names(struct worker *worker, const struct walk_folder *folder, i
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *found = (const struct dirent64 *)(bytes + at);
             if (!is_skipped(folder, found->d_name))
-                buffer_append(&worker->names, found->d_name, strlen(found->d_name) + 1);
+                add_name(worker, found->d_name, found->d_type);
             at += found->d_reclen;
         }
     }
@@ -380,10 +387,13 @@ static int list_entries(struct worker *worker, struct walk_folder *folder,
             return -1;
     } else {
         list_each (root, worker->walk->request.roots)
-            buffer_append(&worker->names, *root, strlen(*root) + 1);
+            add_name(worker, *root, DT_UNKNOWN);
     }
+    bool needs_stamps = !worker->walk->request.types_only;
     for (size_t at = 0; at < worker->names.size; listing->count++) {
-        const struct walk_entry entry = {.name = worker->names.data + at};
+        const unsigned char type = (unsigned char)worker->names.data[at++];
+        const struct walk_entry entry = {worker->names.data + at, {.mode = DTTOIF(type)}};
+        needs_stamps = needs_stamps || type == DT_UNKNOWN;
         buffer_append(&worker->entries, &entry, sizeof entry);
         at += strlen(entry.name) + 1;
     }
@@ -391,7 +401,7 @@ static int list_entries(struct worker *worker, struct walk_folder *folder,
     if (!listing->count)
         return 0;
     qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
-    return stat_listing(fd, listing);
+    return needs_stamps ? stat_listing(fd, listing) : 0;
 }
 
 static bool has_queued(const struct walk *walk)

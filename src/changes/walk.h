@@ -51,6 +51,7 @@ struct walk_request {
     void *owner;
     void *notes; /* for the first listing */
     bool widens; /* directories that their owner cannot enter are opened while the walk lives */
+    bool types_only; /* of a stamp, only the file's type is wanted */
 };
 
 /* No thread outlives the call. */

@@ -28,6 +28,7 @@ static const char *other_change(const struct saved_run *run, const char *workspa
 }
 
 static int check_commits(const struct saved_run *run, const struct apply_request *request,
+                         const struct staged_files *files,
                          const struct locked_workspace *workspace,
                          const struct git_scratch *unpacked, struct error *error)
 {
@@ -37,7 +38,7 @@ static int check_commits(const struct saved_run *run, const struct apply_request
     /* Only the run's own look at its tree saw the files that it never added to git. */
     if (tree_was_judged && !run->staged && json_get_flag(json_get(run->predicate, "git"), "dirty"))
         return refuse(error, -1, "cannot adopt the commits: they are not all that was checked");
-    if (commits_check(request->commits, workspace, tree_was_judged ? &run->stage.files : NULL,
+    if (commits_check(request->commits, workspace, tree_was_judged ? files : NULL,
                       unpacked ? path_join(run->arena, unpacked->folder, "tree") : NULL, error) < 0)
         return fail_wrap(error, error->reason, "cannot adopt the commits");
     return 0;
@@ -84,10 +85,10 @@ static int land_patch(const struct saved_run *run, const struct apply_request *r
     struct landing_spec spec = {0};
     /* For its ignored files alone, the user may well have edited the patch's since. */
     const bool has_files =
-        (request->ignored.count && !request->reverse &&
+        (request->selection.ignored.count && !request->reverse &&
          applied_read(run->arena, run->folder, workspace->path, &(struct staged_moves){0})) ||
         application_has_files(application, workspace->fd);
-    if (!has_files || run->stage.moves.count) {
+    if (!has_files || application->record->moves.count) {
         const int result =
             unpack(run, request, application, workspace, has_files, &unpacked, error);
         if (result < 0)
@@ -98,7 +99,7 @@ static int land_patch(const struct saved_run *run, const struct apply_request *r
     }
     *already = !spec.files.count && !spec.moves.count;
     if (request->commits &&
-        check_commits(run, request, workspace, has_files ? NULL : unpacked, error) < 0)
+        check_commits(run, request, &application->record->files, workspace, has_files ? NULL : unpacked, error) < 0)
         return -1;
     if (!*already && (application_secure(application, workspace->fd, &spec.files, error) < 0 ||
                       landing_run(workspace, &spec, error) < 0))
@@ -116,7 +117,7 @@ static int land_ignored(const struct apply_request *request, const struct applic
                         struct error *error)
 {
     const ptrdiff_t count =
-        request->ignored.count ? kept_land(application, workspace, &request->ignored, error) : 0;
+        request->selection.ignored.count ? kept_land(application, workspace, &request->selection.ignored, &request->selection.excluded, error) : 0;
     if (count < 0)
         return fail_wrap(error, error->reason, "%s",
                          request->reverse ? "cannot take the ignored files back"
@@ -129,15 +130,19 @@ static int land_ignored(const struct apply_request *request, const struct applic
 int apply_saved_run(const struct saved_run *run, const struct apply_request *request,
                     struct apply_result *result, struct error *error)
 {
-    const struct application application = {&run->stage,  &run->patch,        run->folder,
-                                            &run->places, request->workspace, request->reverse};
+    struct application application = {&run->stage,  &run->patch,        run->folder,
+                                            &run->places, request->workspace, .reverse = request->reverse};
     scoped(locked_workspace) struct locked_workspace workspace = {0};
-    if ((request->ignored.count && kept_check(&application, &request->ignored, error) < 0) ||
+    if ((request->selection.ignored.count && kept_check(&application, &request->selection.ignored, error) < 0) ||
         locked_workspace_open(&workspace, request->workspace, run->places.state, LOCK_EX, error) <
             0)
         return EXIT_NOT_APPLIED;
     if (workspace.recovery)
         print_message("%s an apply that was cut short", workspace.recovery);
+    if (run->staged && selection_narrow(run->arena, &request->selection, run->id, &application, error) < 0)
+        return EXIT_NOT_APPLIED;
+    result->files = application.record->files.count;
+    result->excluded = application.excluded.count;
     if (request->reverse && land_ignored(request, &application, &workspace, result, error) < 0)
         return EXIT_NOT_APPLIED;
     const int landed = land_patch(run, request, &application, &workspace, &result->already, error);
@@ -200,19 +205,19 @@ static int find_commits(const struct saved_run *run, const struct arguments *arg
     return 0;
 }
 
-/* As the notices name them, from the workspace's root. */
-static int find_ignored(const struct saved_run *run, const struct arguments *arguments,
-                        struct apply_request *request, struct error *error)
+/* As the messages name them, from the workspace's root. */
+static int find_paths(const struct saved_run *run, const struct arguments *arguments,
+                      const char *flag, const char *workspace, struct strings *paths,
+                      struct error *error)
 {
-    const struct strings written = arguments_get_all(arguments, "ignored");
+    const struct strings written = arguments_get_all(arguments, flag);
     if (written.count && !run->staged)
-        return refuse(error, EXIT_NOT_APPLIED,
-                      "--ignored is for a staged run, and %s left no patch", run->id);
+        return refuse(error, EXIT_NOT_APPLIED, "--%s is for a staged run, and %s left no patch",
+                      flag, run->id);
     list_each (each, &written) {
         const char *path = ".";
-        const bool is_inner = path_within(*each, request->workspace);
-        char *rest =
-            arena_text(run->arena, is_inner ? path_relative(*each, request->workspace) : *each);
+        const bool is_inner = path_within(*each, workspace);
+        char *rest = arena_text(run->arena, is_inner ? path_relative(*each, workspace) : *each);
         bool is_outside = *rest == '/' || !*rest;
         for (const char *name; (name = strsep(&rest, "/"));) {
             is_outside = is_outside || text_equal(name, "..");
@@ -220,10 +225,11 @@ static int find_ignored(const struct saved_run *run, const struct arguments *arg
         }
         if (is_outside)
             return refuse(error, EXIT_NOT_APPLIED,
-                          "--ignored takes a path in the workspace, from its root, and not \"%s\"",
+                          "--%s takes a path in the workspace, from its root, and not \"%s\"", flag,
                           *each);
-        list_add(run->arena, &request->ignored, path);
+        list_add(run->arena, paths, path);
     }
+    paths_sort_unique(paths);
     return 0;
 }
 
@@ -255,16 +261,22 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
         return refuse(
             error, EXIT_NOT_APPLIED,
             "--reverse takes back only a staged run's files; for commits, use git revert");
+    if (request->reverse && (arguments_get(arguments, "write") || arguments_get(arguments, "exclude")))
+        return refuse(error, EXIT_NOT_APPLIED,
+                      "--reverse takes back all that has landed; drop --write and --exclude");
     if (!request->reverse && !arguments_get(arguments, "force") &&
-        !json_text_is(run->predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)))
+        !saved_run_passed(run->predicate))
         return refuse(error, EXIT_NOT_APPLIED,
                       "the run's outcome is %s (%s); to apply it all the same, add --force",
                       text_of(run->predicate, "outcome"), text_of(run->predicate, "reason"));
     if (arguments_get(arguments, "key") && !text_equal(kind, kind_names[KIND_MANAGED]))
         print_message("warning: the run's boundary was %s, not managed", kind);
     int code = find_workspace(run, arguments, request, error);
-    if (!code)
-        code = find_ignored(run, arguments, request, error);
+    struct selection *selection = &request->selection;
+    struct strings *const lists[] = {&selection->ignored, &selection->written, &selection->excluded};
+    const char *const *flags = WORDS("ignored", "write", "exclude");
+    for (size_t i = 0; i < COUNT(lists) && !code; i++)
+        code = find_paths(run, arguments, flags[i], request->workspace, lists[i], error);
     if (!code && (commit || !run->staged))
         code = find_commits(run, arguments, request, error);
     return code;
@@ -275,13 +287,16 @@ static void report(const struct saved_run *run, const struct apply_request *requ
 {
     static const char *const verbs[2][2] = {{"applied", "had already applied"},
                                             {"took back", "had already taken back"}};
-    const size_t count = run->stage.files.count;
-    if (run->staged && !count)
+    const size_t count = result->files;
+    if (run->staged && !run->stage.files.count)
         print_message("the patch is empty");
     else if (run->staged)
         print_message("%s %zu file%s in %s", verbs[request->reverse][result->already], count,
                       count == 1 ? "" : "s", request->workspace);
-    if (request->ignored.count)
+    if (result->excluded && !request->reverse)
+        print_message("left out %zu file%s; no check has seen the rest alone", result->excluded,
+                      result->excluded == 1 ? "" : "s");
+    if (request->selection.ignored.count)
         print_message("%s %zu ignored file%s", verbs[request->reverse][false], result->ignored,
                       result->ignored == 1 ? "" : "s");
     list_each (move, &run->stage.moves)
@@ -341,6 +356,8 @@ static const struct flag apply_flags[] = {
     {"force", NULL, "apply a run that did not succeed", false},
     {"reverse", NULL, "take the change back", false},
     {"commit", NULL, "also adopt the run's commits, if they hold what was checked", false},
+    {"write", "PATH", "also land what is held for review there", true},
+    {"exclude", "PATH", "land the patch without what it changes there", true},
     {"ignored", "PATH", "also land what the run wrote there that git ignores", true},
     {"key", "PUB", "trust this public key in place of your own", false},
     {"patch", "FILE", "the run's patch, if it has been moved", false},

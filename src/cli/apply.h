@@ -2,6 +2,7 @@
 #pragma once
 
 #include "changes/commits.h"
+#include "changes/selection.h"
 #include "cli/saved_run.h"
 
 struct apply_request {
@@ -9,11 +10,13 @@ struct apply_request {
     bool reverse;
     bool strict;                   /* a host's edit of any tracked file is a conflict */
     const struct commits *commits; /* to adopt as well, or NULL */
-    struct strings ignored;        /* relative paths of the run's ignored files, to land as well */
+    struct selection selection;
 };
 
 struct apply_result {
     bool already; /* nothing of the patch was left to do */
+    size_t files;    /* of the patch, less those that were left out */
+    size_t excluded;
     size_t ignored;
 };
 

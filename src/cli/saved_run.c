@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/review.h"
 #include "cli/receipts.h"
 
 enum {
@@ -96,4 +97,19 @@ void saved_run_release(struct saved_run *run)
 {
     json_release(&run->predicate);
     buffer_release(&run->patch);
+}
+
+bool saved_run_passed(const cJSON *predicate)
+{
+    return json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)) ||
+           json_text_is(predicate, "reason", reason_name(REASON_REVIEW_REQUIRED));
+}
+
+const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
+{
+    struct stage_record stage;
+    stage_from_json(arena, json_get(predicate, "stage"), &stage);
+    const struct held_files held = review_of_patch(arena, &stage.review);
+    return arena_printf(arena, "tallybox apply %s%s%s", saved_run_passed(predicate) ? "" : "--force ",
+                        review_flags(arena, &held), json_get_text(predicate, "run_id") ?: "");
 }

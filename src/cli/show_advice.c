@@ -29,7 +29,7 @@ static const char *const advice[] = {
                              "agent.output_schema.",
     [REASON_DELEGATION_ATTEMPTED] = "Tell the agent to do the work itself, or split the task into "
                                     "several runs.",
-    [REASON_NO_CHANGES] = "Say in the prompt what to edit, or drop accept.require_changes.",
+    [REASON_NO_CHANGES] = "Say in the prompt what to edit, or add --allow-no-changes.",
     [REASON_ACCEPTANCE_FAILED] = "The changes are still in the workspace. Run accept.command there "
                                  "with tallybox run to see why it fails.",
     [REASON_GIT_UNSAVED] = "The commits are in the private git directory, which was kept. Its "
@@ -40,6 +40,8 @@ static const char *const advice[] = {
                              "ignore what is large, and run again.",
     [REASON_APPLY_CONFLICT] = "The workspace is unchanged. Read the patch with tallybox diff, and "
                               "land it with tallybox apply or run again.",
+    [REASON_REVIEW_REQUIRED] = "The workspace is unchanged. Read the named files with tallybox diff, "
+                               "and land them with apply --write, or the rest with --exclude.",
     [REASON_WALL_LIMIT] = "Raise --timeout or limits.wall_seconds, or give the run less to do.",
     [REASON_IDLE_LIMIT] = "Check whether the command waits for input, or raise "
                           "limits.idle_seconds.",

@@ -1,7 +1,7 @@
 #include "cli/show_stage.h"
 
 #include "base/text.h"
-#include "receipt/stage.h"
+#include "cli/saved_run.h"
 
 enum {
     LEFT_OUT_SHOWN_MAX = 10
@@ -11,15 +11,13 @@ void add_stage(struct page *page, const cJSON *predicate)
 {
     const cJSON *stage = json_get(predicate, "stage");
     const char *id = text_of(predicate, "run_id");
-    const bool succeeded = json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED));
     if (!cJSON_GetArraySize(json_get(stage, "files")))
         page_row(page, TONE_PLAIN, "empty");
     else if (json_get_flag(stage, "applied"))
         page_row(page, TONE_GOOD, "applied by the run; to undo that: tallybox apply --reverse %s",
                  id);
     else
-        page_row(page, TONE_PLAIN, "kept by the run; to land it: tallybox apply %s%s",
-                 succeeded ? "" : "--force ", id);
+        page_row(page, TONE_PLAIN, "kept by the run; to land it: %s", saved_run_apply_command(&page->arena, predicate));
     const int moves = cJSON_GetArraySize(json_get(stage, "moves"));
     if (moves)
         page_row(page, TONE_PLAIN, "it also moves %s of yours; tallybox diff --stat lists them",

@@ -244,7 +244,7 @@ static void print_cost(struct page *page, const struct task *task)
                       priced ? dollars_text(&page->arena, dollars) : "with no known price");
 }
 
-static void print_next(const struct saved_run *run, bool succeeded, bool applied)
+static void print_next(const struct saved_run *run, bool applied)
 {
     if (!run->stage.files.count)
         print_message("next: tallybox show %s", run->id);
@@ -253,8 +253,7 @@ static void print_next(const struct saved_run *run, bool succeeded, bool applied
             "next: review it with `tallybox diff %s`; `tallybox apply --reverse` undoes it",
             run->id);
     else
-        print_message("next: tallybox diff %s && tallybox apply %s%s", run->id,
-                      succeeded ? "" : "--force ", run->id);
+        print_message("next: tallybox diff %s && %s", run->id, saved_run_apply_command(run->arena, run->predicate));
 }
 
 static void print_ending(const struct task *task, const struct attempt *attempt, bool applied)
@@ -267,7 +266,7 @@ static void print_ending(const struct task *task, const struct attempt *attempt,
     if (run->staged)
         print_files(&page, &run->stage, applied);
     print_cost(&page, task);
-    print_next(run, attempt->code == 0, applied);
+    print_next(run, applied);
     arena_release(&page.arena);
 }
 
@@ -285,9 +284,18 @@ static int land_chosen(const struct task *task)
     return EXIT_REJECTED;
 }
 
+/* A try that waits only for a review is worth more than one that failed. */
+static const struct attempt *best_failure(const struct task *task)
+{
+    for (size_t i = 0; i < task->count; i++)
+        if (saved_run_passed(task->attempts[i].run.predicate))
+            return &task->attempts[i];
+    return &task->attempts[0];
+}
+
 static int conclude(const struct task *task)
 {
-    const struct attempt *shown = task->chosen ?: &task->attempts[0];
+    const struct attempt *shown = task->chosen ?: best_failure(task);
     const bool lands = task->chosen && task->lands_one;
     for (const struct attempt *other = task->attempts; other < task->attempts + task->count;
          other++)
@@ -305,7 +313,7 @@ static int conclude(const struct task *task)
         print_bytes(isatty(STDOUT_FILENO) ? &safe : &answer);
     }
     if (!task->chosen && task->count > 1 && shown->code != EXIT_REFUSED)
-        print_message("no try passed; the first: %s", text_of(shown->run.predicate, "message"));
+        print_message("no try succeeded; the best: %s", text_of(shown->run.predicate, "message"));
     print_ending(task, shown, lands ? code == 0 : shown->run.stage.applied);
     return code;
 }

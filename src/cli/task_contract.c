@@ -149,15 +149,6 @@ static void add_toolchains(struct arguments *flags, const struct kind *kind)
         add_flag(flags, "include", "caches");
 }
 
-static void protect_hooks(struct arguments *flags, const struct places *places)
-{
-    scoped(memory) char *workspace = realpath(arguments_get(flags, "workspace") ?: ".", NULL);
-    const char *hooks =
-        workspace ? git_worktree_read(flags->arena, workspace, places->home).hooks : NULL;
-    if (hooks && path_below(hooks, workspace))
-        add_flag(flags, "protect", arena_text(flags->arena, path_relative(hooks, workspace)));
-}
-
 static void add_observation(struct arguments *flags, const struct kind *kind)
 {
     struct error ignored;
@@ -166,15 +157,13 @@ static void add_observation(struct arguments *flags, const struct kind *kind)
 }
 
 /* A boundary file says it all, and a ceiling may well refuse what is only a convenience. */
-static void add_boundary(cJSON *contract, struct arguments *flags, const struct places *places,
-                         const struct kind *kind)
+static void add_boundary(cJSON *contract, struct arguments *flags, const struct kind *kind)
 {
     if (arguments_get(flags, "boundary"))
         return;
     cJSON *boundary = json_add_object(contract, "boundary");
     if (kind->id != KIND_MANAGED)
         json_add_text(boundary, "kind", kind_names[kind->id]);
-    protect_hooks(flags, places);
     if (arguments_get(flags, "ceiling"))
         return;
     json_add_text(boundary, "on_blocked", on_blocked_names[BLOCKED_RECORD]);
@@ -212,7 +201,7 @@ int task_contract(const struct arguments *arguments, const struct places *places
         kind_of(arguments_get(arguments, "external-owner") ? KIND_EXTERNAL : KIND_MANAGED);
     scoped(json) cJSON *contract = cJSON_CreateObject();
     json_add_count(contract, "version", 1);
-    add_boundary(contract, &flags, places, kind);
+    add_boundary(contract, &flags, kind);
     add_observation(&flags, kind);
     if (contract_apply_flags(contract, &flags, bytes, error) < 0)
         return -1;

@@ -238,6 +238,7 @@ int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy 
         {"protect", read_paths, offsetof(struct policy, names.protect), NULL, false},
         {"credentials", read_paths, offsetof(struct policy, names.credentials), NULL, false},
         {"dependencies", read_paths, offsetof(struct policy, names.dependencies), NULL, false},
+        {"builds", read_paths, offsetof(struct policy, names.builds), NULL, false},
         {"check_files", read_paths, offsetof(struct policy, names.check_files), NULL, false},
         {"check_settings", read_paths, offsetof(struct policy, names.check_settings), NULL, false},
         {"inspectors", read_paths, offsetof(struct policy, names.inspectors), NULL, false},

@@ -249,7 +249,8 @@ struct ceiling {
 struct policy_names {
     struct strings protect;        /* what runs without being asked; these are plain paths */
     struct strings credentials;    /* files that are hidden unless git tracks them */
-    struct strings dependencies;   /* directories of installed packages and built files */
+    struct strings dependencies;   /* directories of installed packages */
+    struct strings builds;         /* those that hold packages or built files if git ignores them */
     struct strings check_files;    /* tests, and the files that say how to run them */
     struct strings check_settings; /* those that change a check merely by being there */
     struct strings inspectors;     /* programs that judge the files they are given, and run none */

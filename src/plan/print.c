@@ -71,7 +71,7 @@ void plan_add_resolved(cJSON *json, const struct plan *plan)
 
 static void add_absent(cJSON *json, const char *key, const struct resolveds *paths)
 {
-    cJSON *absent = json_add_array(json, key);
+    cJSON *absent = json_array_in(json, key);
     list_each (path, paths)
         if (!path->exists)
             json_add_text(absent, NULL, path->path);
@@ -87,6 +87,7 @@ void plan_add_details(cJSON *json, const struct plan *plan)
     const struct resolved_boundary *boundary = &plan->permissions.boundary;
     cJSON *absent = json_add_object(json, "absent");
     add_absent(absent, "deny", &boundary->deny);
+    add_absent(absent, "protect", &boundary->guarded);
     add_absent(absent, "protect", &boundary->protect);
     cJSON *matches = json_add_object(json, "matches");
     json_add_strings(matches, "deny", &boundary->deny_matches);

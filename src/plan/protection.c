@@ -77,6 +77,29 @@ void plan_protect(struct plan *plan, const char *resolved_path)
         keep_read_only(plan, &resolved, true);
 }
 
+static void protect(struct plan *plan, const struct resolved *protected)
+{
+    if (authority_access(&plan->authority, protected->path) == ACCESS_READ ||
+        granted(plan, protected->path) == ACCESS_NONE)
+        keep_read_only(plan, protected, true);
+    else if (!authority_names(&plan->authority, protected->path))
+        fix_links(plan, protected);
+}
+
+struct authority plan_staged_rights(struct plan *plan)
+{
+    const struct resolved_boundary *boundary = &plan->permissions.boundary;
+    struct authority rights = boundary->authority;
+    rights.protect = (struct strings){0};
+    list_each (protected, &boundary->protect)
+        list_add(&plan->arena, &rights.protect, protected->path);
+    list_each (guarded, &boundary->guarded)
+        if (!path_below(guarded->path, plan->workspace))
+            list_add(&plan->arena, &rights.protect, guarded->path);
+    paths_sort_unique(&rights.protect);
+    return rights;
+}
+
 int plan_deny_and_protect(struct plan *plan, struct error *error)
 {
     list_each (denied, &plan->permissions.boundary.deny) {
@@ -88,13 +111,13 @@ int plan_deny_and_protect(struct plan *plan, struct error *error)
                         denied->path);
         hide(plan, MOUNT_MASK, denied);
     }
-    list_each (protected, &plan->permissions.boundary.protect) {
-        if (authority_access(&plan->authority, protected->path) == ACCESS_READ ||
-            granted(plan, protected->path) == ACCESS_NONE)
-            keep_read_only(plan, protected, true);
-        else if (!authority_names(&plan->authority, protected->path))
-            fix_links(plan, protected);
-    }
+    /* A staged change to a policy's names is held for review, so it need not be prevented. */
+    const bool staged = plan_is_staged(plan);
+    list_each (guarded, &plan->permissions.boundary.guarded)
+        if (!staged || !path_below(guarded->path, plan->workspace))
+            protect(plan, guarded);
+    list_each (protected, &plan->permissions.boundary.protect)
+        protect(plan, protected);
     return 0;
 }
 

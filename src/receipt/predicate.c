@@ -242,7 +242,7 @@ static cJSON *agent_to_json(const struct agent_record *record)
     return json;
 }
 
-static cJSON *acceptance_to_json(const struct acceptance_record *record)
+static cJSON *check_to_json(const struct acceptance_record *record)
 {
     if (!record)
         return NULL;
@@ -250,9 +250,19 @@ static cJSON *acceptance_to_json(const struct acceptance_record *record)
     json_add(json, "exit", exit_to_json(&record->exit));
     json_add(json, "stdout", stream_to_json(&record->out));
     json_add(json, "stderr", stream_to_json(&record->err));
+    json_add_text(json, "tail", record->tail);
+    return json;
+}
+
+static cJSON *acceptance_to_json(const struct receipt *receipt)
+{
+    const struct acceptance_record *record = receipt->acceptance;
+    cJSON *json = check_to_json(record);
+    if (!json)
+        return NULL;
     json_add_strings(json, "command", &record->command);
     json_add_text(json, "on", record->on_commit ? "commit" : "tree");
-    json_add_text(json, "tail", record->tail);
+    json_add(json, "pristine", check_to_json(receipt->stage ? receipt->stage->pristine : NULL));
     return json;
 }
 
@@ -285,6 +295,6 @@ cJSON *receipt_to_json(const struct receipt *receipt)
     json_add(json, "git", git_to_json(receipt->git));
     json_add(json, "usage", usage_to_json(receipt->usage));
     json_add(json, "agent", agent_to_json(receipt->agent));
-    json_add(json, "acceptance", acceptance_to_json(receipt->acceptance));
+    json_add(json, "acceptance", acceptance_to_json(receipt));
     return json;
 }

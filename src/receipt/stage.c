@@ -10,6 +10,8 @@ static const struct {
     const char *name;
 } modes[] = {{FILE_PLAIN, "file"}, {FILE_EXECUTABLE, "executable"}, {FILE_LINK, "link"}};
 
+static const char *const cause_names[] = {"protected", "check", "ignored"};
+
 bool file_version_equal(const struct file_version *left, const struct file_version *right)
 {
     return left->mode == right->mode && text_equal(left->digest.hex, right->digest.hex);
@@ -154,12 +156,16 @@ cJSON *stage_to_json(const struct stage_record *record)
     json_add_text(json, "patch", record->patch);
     json_add_text(json, "sha256", record->digest.hex);
     json_add_text(json, "workspace", record->workspace);
+    json_add_text(json, "branch", record->branch);
     json_add_text(json, "method", record->copied ? "copy" : "overlay");
     json_add_text(json, "object_format", record->sha256_ids ? "sha256" : "sha1");
     json_add_flag(json, "applied", record->applied);
     json_add_count(json, "since_us", record->since_us);
     json_add(json, "files", staged_files_to_json(&record->files));
     json_add(json, "moves", staged_moves_to_json(&record->moves));
+    cJSON *review = json_add_array(json, "review");
+    list_each (file, &record->review)
+        json_add_text(add_path(review, NULL, file->path), "cause", cause_names[file->cause]);
     cJSON *closed = json_add_array(json, "closed");
     list_each (path, &record->closed)
         add_path(closed, NULL, *path);
@@ -170,11 +176,29 @@ cJSON *stage_to_json(const struct stage_record *record)
     return json;
 }
 
+/* A cause that this version does not know holds the file all the same. */
+static bool read_review(struct arena *arena, const cJSON *json, struct held_files *review)
+{
+    if (json && !cJSON_IsArray(json))
+        return false;
+    for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
+        struct held_file file = {read_path(arena, item), HELD_PROTECTED};
+        for (size_t i = 0; i < COUNT(cause_names); i++)
+            if (json_text_is(item, "cause", cause_names[i]))
+                file.cause = (enum hold_cause)i;
+        if (!file.path)
+            return false;
+        list_add(arena, review, file);
+    }
+    return true;
+}
+
 bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record *record)
 {
     *record = (struct stage_record){
         .patch = arena_text(arena, json_get_text(json, "patch")),
         .workspace = arena_text(arena, json_get_text(json, "workspace")),
+        .branch = arena_text(arena, json_get_text(json, "branch")),
         .copied = json_text_is(json, "method", "copy"),
         .sha256_ids = json_text_is(json, "object_format", "sha256"),
         .applied = json_get_flag(json, "applied"),
@@ -191,6 +215,7 @@ bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record
     return record->patch && record->workspace && read_digest(json, &record->digest) &&
            json_get_count(json, "since_us", &record->since_us) &&
            json_get_count(json, "left_out_count", &record->left_out_count) &&
+           read_review(arena, json_get(json, "review"), &record->review) &&
            staged_files_from_json(arena, json_get(json, "files"), &record->files) &&
            staged_moves_from_json(arena, json_get(json, "moves"), &record->moves);
 }

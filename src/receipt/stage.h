@@ -47,16 +47,33 @@ struct left_out {
     const char *kind;
 };
 
+enum hold_cause {
+    HELD_PROTECTED,
+    HELD_CHECK,   /* the check fails with its own files as they were */
+    HELD_IGNORED, /* a protected path among the run's ignored files, which wait in any case */
+};
+
+/* A change that lands only when the user names it. */
+struct held_file {
+    const char *path;
+    enum hold_cause cause;
+};
+
+struct held_files LIST(struct held_file);
+
 struct stage_record {
     const char *patch;
     struct digest digest;
     const char *workspace;
+    const char *branch; /* the ref that the host's HEAD named at launch, or NULL */
     bool copied;       /* all of the workspace was copied, so the run had no overlay */
     bool sha256_ids;   /* the patch names its blobs by SHA-256 */
     bool applied;      /* by the run itself */
     uint64_t since_us; /* the run, or its check, saw all that the host had written by this time */
     struct staged_files files;
     struct staged_moves moves;
+    struct held_files review;
+    const struct acceptance_record *pristine; /* the check with its own files as they were */
     struct strings closed;                 /* denied and protected paths, relative */
     struct LIST(struct left_out) left_out; /* the first ones */
     uint64_t left_out_count;

@@ -22,14 +22,14 @@ static int plan_agent(struct plan *core, struct run_plan *plan, struct error *er
 /* Git comes last, since what it shows depends on all that is hidden or read-only. */
 static int plan_in_order(struct plan *core, struct run_plan *plan, struct error *error)
 {
-    if (plan_boundary(core, error) < 0 || observe_plan(core, error) < 0 ||
+    if (plan_boundary(core, error) < 0 || credentials_hide(core, &plan->credentials, error) < 0 || observe_plan(core, error) < 0 ||
         network_plan(core, error) < 0 ||
         (core->contract->agent ? plan_agent(core, plan, error)
                                : provider_plan(core, NULL, &plan->provider, error)) < 0 ||
         plan_own_files(core, error) < 0 ||
         git_plan(core, plan->agent ? plan->agent->state : NULL, &plan->git, error) < 0)
         return -1;
-    if (stage_plan_open(core, plan->git, plan->agent ? plan->agent->state : NULL, &plan->stage,
+    if (stage_plan_open(core, plan->git, plan->agent ? plan->agent->state : NULL, &plan->credentials.withheld, &plan->stage,
                         error) < 0 ||
         plan_complete(core, error) < 0)
         return -1;
@@ -96,6 +96,7 @@ cJSON *run_plan_to_json(const struct run_plan *plan)
     add_resolved(json, plan);
     json_add(json, "agent", agent_plan_to_json(core, plan->agent));
     plan_add_details(json, core);
+    json_add_strings(json, "credentials", &plan->credentials.all);
     if (plan->stage)
         json_add(json, "stage", stage_plan_to_json(core, plan->stage));
     return json;

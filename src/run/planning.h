@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/agent_plan.h"
+#include "changes/credentials.h"
 #include "changes/plan.h"
 
 struct run_plan {
@@ -10,6 +11,7 @@ struct run_plan {
     const struct provider *provider; /* complete, with `key_file` resolved; NULL without one */
     const struct git_plan *git;      /* NULL where git is not set up */
     const struct stage_plan *stage;  /* NULL where edits land directly */
+    struct credentials credentials;
     struct digest digest;
 };
 

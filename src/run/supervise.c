@@ -2,6 +2,7 @@
 #include "run/supervise.h"
 
 #include "agent/answer.h"
+#include "changes/review.h"
 #include "run/prepare.h"
 #include "run/results.h"
 #include "run/revocation.h"
@@ -81,11 +82,13 @@ static int open_files(struct run *run, struct error *error)
     const struct changes_spec spec = {plan->core, plan->stage, plan->git,
                                       plan->agent ? plan->agent->state : NULL,
                                       run->options->events_path};
-    if (files_prepare(plan->core, supervisor->arena, &run->prepared, error) < 0)
+    if (files_prepare(plan->core, -1, supervisor->arena, &run->prepared, error) < 0 ||
+        !(run->changes = changes_open(supervisor, &spec, error)) ||
+        (plan->stage && files_prepare(plan->core, changes_stage(run->changes)->view.fd,
+                                      supervisor->arena, &run->prepared, error) < 0))
         return -1;
-    run->changes = changes_open(supervisor, &spec, error);
     run->paths = path_watch_new(supervisor->arena, plan->core);
-    return run->changes ? 0 : -1;
+    return 0;
 }
 
 static int open_all(struct run *run, struct error *error)
@@ -179,10 +182,10 @@ static void inspect_files(struct run *run)
                                  files.git);
 }
 
-static void check_acceptance(struct run *run)
+static void run_check(struct run *run, enum check_kind kind)
 {
     struct error error;
-    const struct plan *plan = changes_plan_check(run->changes, &error);
+    const struct plan *plan = check_view_next(changes_views(run->changes), kind, &error);
     if (!plan) {
         findings_add_error(&run->supervisor.findings, &error);
         return;
@@ -194,25 +197,65 @@ static void check_acceptance(struct run *run)
         changes_check_protected(run->changes);
 }
 
+/* The patch has passed by now, so this check's failure only asks for a review. */
+static void run_pristine_check(struct run *run)
+{
+    struct findings *findings = &run->supervisor.findings;
+    struct acceptance_result *result = &run->results.acceptance;
+    struct stage_run *stage = changes_stage(run->changes);
+    const struct acceptance_record *passed = result->record;
+    result->record = NULL;
+    run_check(run, CHECK_PRISTINE);
+    stage->record.pristine = result->record;
+    result->record = passed;
+    if (findings->list.count == 1 && findings_verdict(findings)->reason == REASON_ACCEPTANCE_FAILED) {
+        findings->list.count = 0;
+        stage_run_hold_check_files(stage);
+    }
+}
+
+static struct held_files held_for_review(const struct run *run)
+{
+    const struct stage_record *stage = run->results.files.stage;
+    return stage ? review_of_patch(run->supervisor.arena, &stage->review) : (struct held_files){0};
+}
+
 /* What lands is what was checked, so a host's edit since then asks for another check. */
 static void check_and_prepare_landing(struct run *run)
 {
     const struct plan *plan = run->plan->core;
+    struct stage_run *stage = changes_stage(run->changes);
     for (int checks = 1; is_succeeding(run); checks++) {
-        if (plan->accept_program)
-            check_acceptance(run);
-        if (!run->plan->stage || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
-            changes_prepare_landing(run->changes, plan->accept_program && checks < CHECKS_MAX,
-                                    run->options->landing))
+        for (enum check_kind kind = 0; kind < CHECK_KINDS && plan->accept_program; kind++) {
+            if (!is_succeeding(run) || !check_is_due(changes_views(run->changes), kind, checks > 1))
+                continue;
+            if (kind == CHECK_PRISTINE)
+                run_pristine_check(run);
+            else
+                run_check(run, kind);
+        }
+        if (!stage || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
+            held_for_review(run).count ||
+            stage_run_prepare_landing(stage, plan->accept_program && checks < CHECKS_MAX,
+                                      run->options->landing))
             return;
     }
+}
+
+/* Last of all: this reason promises that nothing else is wrong, so `apply` needs no --force. */
+static void ask_for_review(struct run *run)
+{
+    const struct held_files held = held_for_review(run);
+    if (held.count && is_succeeding(run))
+        findings_add(&run->supervisor.findings, REASON_REVIEW_REQUIRED, "%s",
+                     review_message(run->supervisor.arena, &held, run->plan->core->context.run_id));
 }
 
 /* An answer that fits a schema is for a program, which must not act on a run that went wrong. */
 static void deliver_answer(struct run *run)
 {
-    const char *answer =
-        run->plan->agent->schema && !is_succeeding(run) ? NULL : run->results.agent.answer;
+    const bool went_well = is_succeeding(run) && !held_for_review(run).count;
+    const char *answer = run->plan->agent->schema && !went_well ? NULL : run->results.agent.answer;
     const struct stream_record record =
         answer_deliver(&run->supervisor, answer, run->options->stdout_fd);
     run->results.answer = arena_copy(run->supervisor.arena, record);
@@ -272,5 +315,6 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
     run.results.observation = observer_finish(run.observer);
     name_features(&run);
     close_all(&run);
+    ask_for_review(&run);
     return receipt_of(arena, plan, &run.results, &run.supervisor.findings);
 }

@@ -1,0 +1,17 @@
+/* The changes of a staged run that land only when the user names them. */
+#pragma once
+
+#include "changes/list.h"
+#include "changes/plan.h"
+
+/* Adds to the record's `review` each change to something that runs without being asked. */
+void review_add_protected(struct arena *arena, const struct plan *plan,
+                          const struct stage_plan *stage, const struct differences *differences,
+                          struct stage_record *record);
+
+/* The held files that a landing of the patch would change. */
+struct held_files review_of_patch(struct arena *arena, const struct held_files *review);
+/* Names the files, the cause and the command that lands them. There is at least one. */
+const char *review_message(struct arena *arena, const struct held_files *held, const char *run_id);
+/* The flags with which `apply` lands them all, and a space; "" if there is none. */
+const char *review_flags(struct arena *arena, const struct held_files *held);
