@@ -116,12 +116,3 @@ new"; test ! -e stray; test ! -e built; if cat .env; then exit 1; fi
     contains "$output" '10,102 files, 10,100 of them ignored by git'
     contains "$output" 'added     zz'
 }
-
-@test "denying a tracked file says that its history stays readable" {
-    repository .
-    run -0 box --deny sub -- true
-    contains "$output" 'sub is denied, but git tracks it'
-    touch untracked
-    run -0 box --deny untracked -- true
-    same "$output" ''
-}

@@ -132,3 +132,32 @@ both_ways() {
         done
     done
 }
+
+@test "a subfolder's commits land on the real history, direct and staged, beside the host's edits" {
+    repository .
+    commit ops/prod.yml SECRET
+    commit .gitattributes 'sub/*.txt eol=crlf'
+    echo edited >a
+    cd sub
+    local hidden work='date +%N >>b; git stash -q; git stash pop -q; printf "x\r\n" >>new.txt
+        git add -A; git commit -m inside'
+    hidden=$(git rev-parse HEAD:ops)
+    inside "$work" --accept-on commit --accept 'git log -1 --format=%s | grep -x inside'
+    tallybox apply
+    inside "$work" --stage keep --accept 'git log >/dev/null && ! git show HEAD:ops/prod.yml'
+    tallybox apply --commit
+    same "$(subjects -2) $(git rev-parse HEAD:ops)" "inside,inside $hidden"
+    same "$(git status --porcelain) $(<../ops/prod.yml)" ' M a SECRET'
+    git fsck --no-dangling
+    inside "$work; git rm -q --cached --sparse ../ops/prod.yml; git commit -qm gone" --stage keep
+    run -1 tallybox apply --commit
+    contains "$output" 'does not hold ops/prod.yml'
+}
+
+@test "prune removes the cached snapshots of git's history" {
+    repository .
+    inside true --deny a
+    [[ -n $(ls "$HOME/.local/state/tallybox/git-snapshots") ]]
+    tallybox prune --older-than 0
+    same "$(ls "$HOME/.local/state/tallybox/git-snapshots")" ''
+}

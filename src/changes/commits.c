@@ -8,6 +8,8 @@
 #include "git/adopt.h"
 #include "git/runner.h"
 
+#include <stdio.h>
+
 #define BUNDLE_ENDING ".bundle"
 
 enum {
@@ -22,6 +24,7 @@ struct adopter {
     const struct commits *commits;
     const struct git_work *work;
     const char *root;       /* where its working tree is now */
+    const char *prefix;     /* the way from there to a workspace below it, with its slash; or "" */
     const char *index_file; /* or NULL */
     bool failed;
     struct error *error;
@@ -133,8 +136,11 @@ static const char *root_after_landing(struct arena *arena, const struct commits 
     return work->root;
 }
 
-/* Each line of --raw is ":MODE MODE ID ID STATUS", and its path follows. */
-static void read_commit_changes(struct adopter *adopter, const char *base, struct buffer *deleted,
+/*
+ * Each line of --raw is ":MODE MODE ID ID STATUS", and its path follows. `missed` gets those that
+ * `git add --update` in the workspace would pass over.
+ */
+static void read_commit_changes(struct adopter *adopter, const char *base, struct buffer *missed,
                                 struct strings *submodules)
 {
     const struct strings raw = ask_list(adopter, WORDS("diff-tree", "-r", "-z", "--raw",
@@ -143,8 +149,8 @@ static void read_commit_changes(struct adopter *adopter, const char *base, struc
         const char *line = raw.items[i];
         if (text_starts(line, ":160000") || strstr(line, " 160000 "))
             list_add(&adopter->arena, submodules, raw.items[i + 1]);
-        else if (line[strlen(line) - 1] == 'D')
-            buffer_append(deleted, raw.items[i + 1], strlen(raw.items[i + 1]) + 1);
+        else if (line[strlen(line) - 1] == 'D' || !text_starts(raw.items[i + 1], adopter->prefix))
+            buffer_append(missed, raw.items[i + 1], strlen(raw.items[i + 1]) + 1);
     }
     paths_sort_unique(submodules);
 }
@@ -156,13 +162,14 @@ static int check_files(struct adopter *adopter, const char *base, const struct s
     struct arena *arena = &adopter->arena;
     const struct git_work *work = adopter->work;
     const char *landed_root = root_after_landing(arena, adopter->commits, work);
-    scoped(buffer) struct buffer deleted = {0};
+    scoped(buffer) struct buffer missed = {0};
     scoped(buffer) struct buffer paths = {0};
     struct strings submodules = {0};
-    read_commit_changes(adopter, base, &deleted, &submodules);
+    read_commit_changes(adopter, base, &missed, &submodules);
     list_each (file, files) {
         const bool is_outer = text_equal(landed_root, ".");
-        const char *path = is_outer ? file->path : NULL;
+        const char *path =
+            is_outer ? arena_printf(arena, "%s%s", adopter->prefix, file->path) : NULL;
         if (!is_outer && path_below(file->path, landed_root))
             path = path_relative(file->path, landed_root);
         if (path && !paths_find_around(&submodules, path))
@@ -171,9 +178,10 @@ static int check_files(struct adopter *adopter, const char *base, const struct s
     const char *git_folder = ask(adopter, WORDS("rev-parse", "--absolute-git-dir"));
     const char *const root = adopter->root;
     run_with(adopter, WORDS("read-tree", "--reset", "-i", work->head), NULL);
-    run_with(adopter, WORDS("add", "--update"), NULL);
+    run_with(adopter,
+             WORDS("-C", adopter->prefix, "add", "--update", *adopter->prefix ? "." : NULL), NULL);
     run_with(adopter, WORDS("update-index", "-z", "--add", "--remove", "--replace", "--stdin"),
-             &deleted);
+             &missed);
     if (tree && folder_create(adopter->root = path_join(arena, tree, landed_root), S_IRWXU) < 0)
         return fail_system(adopter->error, "cannot create %s", adopter->root);
     run_with(adopter,
@@ -205,8 +213,16 @@ static int check_files_apart(struct adopter *adopter, const struct locked_worksp
         errno != ENOENT)
         return fail_system(adopter->error, "cannot copy %s", index);
     adopter->index_file = path_join(arena, workspace->folder, "index");
-    const int result = check_files(adopter, base, files, tree);
+    /* Git looks for a file, and for its attributes, by its path from the repository's root. */
+    const bool nests = tree && *adopter->prefix;
+    const char *top = nests ? arena_printf(arena, "%s-root", tree) : tree;
+    const char *nested = nests ? path_join(arena, top, adopter->prefix) : NULL;
+    if (nests && (folder_create(nested, S_IRWXU) < 0 || rename(tree, nested) < 0))
+        return fail_system(adopter->error, "cannot create %s", nested);
+    const int result = check_files(adopter, base, files, top);
     unlink(adopter->index_file);
+    if (nests && rename(nested, tree) < 0)
+        return fail_system(adopter->error, "cannot rename %s", nested);
     return result;
 }
 
@@ -215,9 +231,11 @@ static int check_one(struct adopter *adopter, const struct locked_workspace *wor
 {
     const struct git_work *work = adopter->work;
     const bool is_outer = text_equal(work->root, ".");
-    if (*ask(adopter, WORDS("rev-parse", "--show-prefix")))
-        return refuse(adopter, "%s is not the root of its repository",
-                      is_outer ? "the workspace" : work->root);
+    adopter->prefix = ask(adopter, WORDS("rev-parse", "--show-prefix"));
+    if (*adopter->prefix && !is_outer)
+        return refuse(adopter, "%s is not the root of its repository", work->root);
+    if (*adopter->prefix)
+        adopter->root = ask(adopter, WORDS("rev-parse", "--show-toplevel"));
     const struct git_refs refs = read_refs(adopter);
     const char *now = git_refs_resolve(&refs, "HEAD");
     if (adopter->failed || !work->head || text_equal(now, work->head))

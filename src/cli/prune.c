@@ -7,6 +7,7 @@
 #include "changes/view.h"
 #include "cli/history.h"
 #include "cli/request.h"
+#include "git/snapshot.h"
 
 #include <sys/file.h>
 
@@ -87,6 +88,7 @@ static int prune_main(const struct arguments *arguments)
             counts[prune_one(path_join(arguments->arena, places.runs, *id),
                              arguments_get(arguments, "force"))]++;
     views_prune(places.state, days * DAY_SECONDS);
+    git_snapshots_prune(places.state, days * DAY_SECONDS);
 
     scoped(buffer) struct buffer out = {0};
     buffer_printf(&out, "removed %zu run%s", counts[PRUNING_REMOVED],
