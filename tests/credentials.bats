@@ -69,8 +69,8 @@ listed() {
     repository .
     commit tests/test.key fixture
     commit .gitignore $'/.env\n/target\nout/\ndata'
-    commit out/tracked yes
-    git add -f out/tracked && git commit -qm out --allow-empty
+    secrets out/tracked
+    git add -f out/tracked
     repository nested
     (cd nested && commit own.pem fixture)
     secrets .env.example .env/lib/python3/site-packages/grpc/roots.pem node_modules/p/test.key target/debug/a.key id_rsa.pub \
@@ -110,9 +110,9 @@ listed() {
 @test "a hidden file follows its directory's rename, and outlives its deletion" {
     repository .
     commit old/code x
-    secrets sub/.env old/.env .aws/credentials
-    does 'git mv sub server; rm -r old; mv .aws plain' --accept 'test ! -e server/.env'
-    same "$(cat server/.env old/.env .aws/credentials | uniq -c | xargs)" "3 $SECRET"
+    secrets sub/.env old/.env .kube/config
+    does 'git mv sub server; rm -r old; mv .kube plain' --accept 'test ! -e server/.env'
+    same "$(cat server/.env old/.env .kube/config | uniq -c | xargs)" "3 $SECRET"
     lacks "$(tallybox diff)" "$SECRET"
 }
 

@@ -79,9 +79,9 @@ load helpers/defaults
     finishes 123
     ended rejected apply_conflict
     contains "$(field .message)" 'began on main, and the workspace is now on other'
-    contains "$(field .message)" "tallybox apply --force $(field .run_id)"
+    contains "$(field .message)" "tallybox apply $(field .run_id)"
     [[ ! -e new ]]
-    run -0 tallybox apply --force
+    run -0 tallybox apply
     contains "$output" 'warning: the run began on main'
     same "$(<new)" new
 }

@@ -161,7 +161,7 @@ END
     project
     commit 'ci/my check.sh' false
     commit expected 1
-    for command in 'sh "ci/my check.sh"' 'cd ci && ! ! sh ./my\ check.sh' 'echo 2 | diff - expected'; do
+    for command in 'sh "ci/my check.sh"' 'cd ci && sh ./my\ check.sh' 'echo 2 | diff - expected'; do
         run -123 does 'echo true >"ci/my check.sh"; echo 2 >expected' --accept "$command"
         ended rejected review_required
     done

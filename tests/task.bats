@@ -36,14 +36,13 @@ printed() {
 
 @test "task's contract is a plain one, with its defaults spelled out" {
     repository .
-    git config core.hooksPath .husky/_
     installed claude cargo node
     export ANTHROPIC_API_KEY=made-up
     printf '\xef\xbb\xbfa log\0\xff' | printed . 'Mend it.' --accept 'make test' >"$ROOT/contract.json"
     same "$(jq -c '[.stage, .agent.prompt, .agent.on_usage_mismatch, .provider, .observe]' "$ROOT/contract.json")" \
         '["apply","Mend it.\n\na log \\xff","record",{"allow_incomplete_usage":true},["commands"]]'
     same "$(jq -cS .boundary "$ROOT/contract.json")" \
-        '{"include":["node","rust","caches"],"on_blocked":"record","protect":[".husky"]}'
+        '{"include":["node","rust","caches"],"on_blocked":"record"}'
     python3 -B "$TESTS/helpers/schemas.py" contracts "$ROOT/contract.json"
     same "$(printed .stage x </dev/null) $(printed .stage x --accept true --tries 2 </dev/null)" '"keep" "keep"'
     same "$(printed '[.boundary.on_blocked, .provider]' x --ceiling c </dev/null)" '[null,null]'

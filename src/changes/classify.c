@@ -118,7 +118,7 @@ static int place_inner(struct classifier *classifier, struct difference *differe
     return ignored < 0 ? -1 : 0;
 }
 
-/* Renaming `.aws` must not uncover `.aws/credentials` for the next run. */
+/* Renaming `.kube` must not uncover `.kube/config` for the next run. */
 static bool would_show(const struct classifier *classifier, const struct difference *difference)
 {
     const struct strings *names = &classifier->spec->plan->permissions.boundary.names.credentials;
@@ -301,7 +301,8 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
     scoped(arena) struct arena arena = {0};
     const struct plan *plan = classifier->spec->plan;
     const struct node *after = difference->after;
-    if ((!node_is_file(after) && (!node_is_file(difference->before) || difference->before->withheld)) ||
+    if ((!node_is_file(after) &&
+         (!node_is_file(difference->before) || difference->before->withheld)) ||
         staged_git_length(difference->path))
         return;
     /* may_move has judged all that a moved directory holds. */

@@ -1,6 +1,7 @@
 #include "changes/host_edits.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "changes/files.h"
 
 struct search {
@@ -38,4 +39,24 @@ const char *host_edit_find(struct arena *arena, const struct git_worktree *workt
     if (fd >= 0)
         git_worktree_visit(worktree, workspace, is_changed, &search);
     return search.found;
+}
+
+static const char *branch_text(const char *ref)
+{
+    static const char prefix[] = "refs/heads/";
+    if (!ref)
+        return "no branch";
+    return text_starts(ref, prefix) ? ref + strlen(prefix) : ref;
+}
+
+/* A receipt has a name that is not UTF-8 only in its escaped form. */
+const char *host_branch_change(struct arena *arena, const char *branch,
+                               const struct stage_record *record)
+{
+    scoped(buffer) struct buffer escaped = {0};
+    text_append_utf8(&escaped, branch ?: "");
+    if (text_equal(branch, record->branch) || text_equal(buffer_text(&escaped), record->branch))
+        return NULL;
+    return arena_printf(arena, "the run began on %.300s, and the workspace is now on %.300s",
+                        branch_text(record->branch), branch_text(branch));
 }

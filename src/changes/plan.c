@@ -150,7 +150,8 @@ static int check_grants(const struct plan *plan, struct error *error)
 }
 
 int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
-                    const struct strings *withheld, const struct stage_plan **planned, struct error *error)
+                    const struct strings *withheld, const struct stage_plan **planned,
+                    struct error *error)
 {
     struct arena *arena = &plan->arena;
     const bool staged = plan_is_staged(plan);
@@ -219,6 +220,15 @@ static void move_to_copy(struct plan *plan)
     plan->accept_program = in_copy(plan, plan->accept_program);
 }
 
+/* Such a file is made in the copy, so the host's directory would have no place to mount it on. */
+static bool holds_prepared(const struct plan *plan, const struct mount *mount)
+{
+    list_each (path, &plan->prepared)
+        if (path_below(*path, mount->path))
+            return true;
+    return false;
+}
+
 void stage_plan_complete(struct plan *plan, const struct stage_plan *stage)
 {
     if (!stage)
@@ -229,7 +239,8 @@ void stage_plan_complete(struct plan *plan, const struct stage_plan *stage)
         return;
     }
     list_each (mount, &plan->mounts)
-        mount->staged = mount->kind == MOUNT_BIND && mount->writable && !mount->discards &&
+        mount->staged = mount->kind == MOUNT_BIND &&
+                        (mount->writable || holds_prepared(plan, mount)) && !mount->discards &&
                         text_equal(mount->source, mount->path) &&
                         path_within(mount->path, plan->workspace);
 }

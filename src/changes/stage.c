@@ -32,6 +32,7 @@ static int open_run(struct stage_run *run, struct error *error)
     run->record = (struct stage_record){
         .patch = path_join(run->supervisor->arena, plan->run_folder, STAGE_PATCH_NAME),
         .workspace = plan->workspace,
+        .branch = run->stage->worktree.branch,
         .copied = !run->view.overlay,
         .sha256_ids = run->stage->worktree.sha256_ids,
         .since_us = run->view.since_us,
@@ -247,7 +248,8 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
 void stage_run_hold_check_files(struct stage_run *run)
 {
     list_each (path, &run->check_files.altered)
-        list_add(run->supervisor->arena, &run->record.review, (struct held_file){*path, HELD_CHECK});
+        list_add(run->supervisor->arena, &run->record.review,
+                 (struct held_file){*path, HELD_CHECK});
 }
 
 static struct application application_of(const struct stage_run *run)
@@ -271,7 +273,8 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
 struct host_search {
     struct arena arena;
     const struct stage_run *run;
-    const char *changed; /* a tracked file outside the patch, or NULL */
+    const char *changed;  /* a tracked file outside the patch, or NULL */
+    const char *switched; /* see host_branch_change */
 };
 
 /* By the index at launch too, since the host may have removed a file from both. */
@@ -284,6 +287,7 @@ static void *find_host_change(void *argument)
         return NULL;
     const struct git_worktree *then = &run->stage->worktree;
     const struct git_worktree now = git_worktree_read(&search->arena, workspace, run->plan->home);
+    search->switched = host_branch_change(&search->arena, now.branch, &run->record);
     search->changed = host_edit_find(&search->arena, &now, workspace, &run->record);
     if (!search->changed && !git_worktree_same(then, &now))
         search->changed = host_edit_find(&search->arena, then, workspace, &run->record);
@@ -297,12 +301,15 @@ static int plan_and_search(struct stage_run *run, int root_fd, struct landing_sp
     struct host_search search = {.run = run};
     pthread_t thread;
     const bool apart = thread_start_elsewhere(&thread, find_host_change, &search) == 0;
-    const int result = stage_run_plan_landing(run, root_fd, spec, error);
+    int result = stage_run_plan_landing(run, root_fd, spec, error);
     if (apart)
         pthread_join(thread, NULL);
     else
         find_host_change(&search);
     *changed = arena_text(run->supervisor->arena, search.changed);
+    if (search.switched)
+        result = fail(error, REASON_APPLY_CONFLICT, "%s; to land it there: tallybox apply %s",
+                      search.switched, run->plan->context.run_id);
     arena_release(&search.arena);
     return result;
 }

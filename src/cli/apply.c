@@ -19,6 +19,11 @@ static const char *other_change(const struct saved_run *run, const char *workspa
     const char *base = json_get_text(json_get(run->predicate, "git"), "base");
     const bool is_own = text_equal(workspace, run->stage.workspace) &&
                         access(path_join(run->arena, run->folder, RECEIPT_NAME), F_OK) == 0;
+    const bool knows_branch = json_get(json_get(run->predicate, "stage"), "branch");
+    const char *switched =
+        is_own && knows_branch ? host_branch_change(run->arena, now.branch, &run->stage) : NULL;
+    if (switched)
+        return switched;
     const char *changed = is_own ? host_edit_find(run->arena, &now, workspace, &run->stage) : NULL;
     if (changed)
         return arena_printf(run->arena, "%s has changed since the run saw it", changed);
@@ -28,8 +33,7 @@ static const char *other_change(const struct saved_run *run, const char *workspa
 }
 
 static int check_commits(const struct saved_run *run, const struct apply_request *request,
-                         const struct staged_files *files,
-                         const struct locked_workspace *workspace,
+                         const struct staged_files *files, const struct locked_workspace *workspace,
                          const struct git_scratch *unpacked, struct error *error)
 {
     const cJSON *acceptance = json_get(run->predicate, "acceptance");
@@ -71,7 +75,7 @@ static int unpack(const struct saved_run *run, const struct apply_request *reque
     const int result = application_unpack(application, workspace->fd, scratch, unpacked, error);
     const char *other = result < 0 || request->reverse ? NULL : other_change(run, workspace->path);
     if (other && request->strict)
-        return refuse(error, -1, "%s", other);
+        return refuse(error, -1, "%s; to land it all the same: tallybox apply %s", other, run->id);
     if (other)
         print_message("warning: %s, so check the result again", other);
     return result;
@@ -98,8 +102,8 @@ static int land_patch(const struct saved_run *run, const struct apply_request *r
             return -1;
     }
     *already = !spec.files.count && !spec.moves.count;
-    if (request->commits &&
-        check_commits(run, request, &application->record->files, workspace, has_files ? NULL : unpacked, error) < 0)
+    if (request->commits && check_commits(run, request, &application->record->files, workspace,
+                                          has_files ? NULL : unpacked, error) < 0)
         return -1;
     if (!*already && (application_secure(application, workspace->fd, &spec.files, error) < 0 ||
                       landing_run(workspace, &spec, error) < 0))
@@ -116,8 +120,10 @@ static int land_ignored(const struct apply_request *request, const struct applic
                         struct locked_workspace *workspace, struct apply_result *result,
                         struct error *error)
 {
-    const ptrdiff_t count =
-        request->selection.ignored.count ? kept_land(application, workspace, &request->selection.ignored, &request->selection.excluded, error) : 0;
+    const ptrdiff_t count = request->selection.ignored.count
+                                ? kept_land(application, workspace, &request->selection.ignored,
+                                            &request->selection.excluded, error)
+                                : 0;
     if (count < 0)
         return fail_wrap(error, error->reason, "%s",
                          request->reverse ? "cannot take the ignored files back"
@@ -130,16 +136,19 @@ static int land_ignored(const struct apply_request *request, const struct applic
 int apply_saved_run(const struct saved_run *run, const struct apply_request *request,
                     struct apply_result *result, struct error *error)
 {
-    struct application application = {&run->stage,  &run->patch,        run->folder,
-                                            &run->places, request->workspace, .reverse = request->reverse};
+    struct application application = {&run->stage,        &run->patch,
+                                      run->folder,        &run->places,
+                                      request->workspace, .reverse = request->reverse};
     scoped(locked_workspace) struct locked_workspace workspace = {0};
-    if ((request->selection.ignored.count && kept_check(&application, &request->selection.ignored, error) < 0) ||
+    if ((request->selection.ignored.count &&
+         kept_check(&application, &request->selection.ignored, error) < 0) ||
         locked_workspace_open(&workspace, request->workspace, run->places.state, LOCK_EX, error) <
             0)
         return EXIT_NOT_APPLIED;
     if (workspace.recovery)
         print_message("%s an apply that was cut short", workspace.recovery);
-    if (run->staged && selection_narrow(run->arena, &request->selection, run->id, &application, error) < 0)
+    if (run->staged &&
+        selection_narrow(run->arena, &request->selection, run->id, &application, error) < 0)
         return EXIT_NOT_APPLIED;
     result->files = application.record->files.count;
     result->excluded = application.excluded.count;
@@ -261,7 +270,8 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
         return refuse(
             error, EXIT_NOT_APPLIED,
             "--reverse takes back only a staged run's files; for commits, use git revert");
-    if (request->reverse && (arguments_get(arguments, "write") || arguments_get(arguments, "exclude")))
+    if (request->reverse &&
+        (arguments_get(arguments, "write") || arguments_get(arguments, "exclude")))
         return refuse(error, EXIT_NOT_APPLIED,
                       "--reverse takes back all that has landed; drop --write and --exclude");
     if (!request->reverse && !arguments_get(arguments, "force") &&
@@ -273,7 +283,8 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
         print_message("warning: the run's boundary was %s, not managed", kind);
     int code = find_workspace(run, arguments, request, error);
     struct selection *selection = &request->selection;
-    struct strings *const lists[] = {&selection->ignored, &selection->written, &selection->excluded};
+    struct strings *const lists[] = {&selection->ignored, &selection->written,
+                                     &selection->excluded};
     const char *const *flags = WORDS("ignored", "write", "exclude");
     for (size_t i = 0; i < COUNT(lists) && !code; i++)
         code = find_paths(run, arguments, flags[i], request->workspace, lists[i], error);

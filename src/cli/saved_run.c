@@ -102,7 +102,8 @@ void saved_run_release(struct saved_run *run)
 bool saved_run_passed(const cJSON *predicate)
 {
     return json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)) ||
-           json_text_is(predicate, "reason", reason_name(REASON_REVIEW_REQUIRED));
+           json_text_is(predicate, "reason", reason_name(REASON_REVIEW_REQUIRED)) ||
+           json_text_is(predicate, "reason", reason_name(REASON_APPLY_CONFLICT));
 }
 
 const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
@@ -110,6 +111,7 @@ const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
     struct stage_record stage;
     stage_from_json(arena, json_get(predicate, "stage"), &stage);
     const struct held_files held = review_of_patch(arena, &stage.review);
-    return arena_printf(arena, "tallybox apply %s%s%s", saved_run_passed(predicate) ? "" : "--force ",
-                        review_flags(arena, &held), json_get_text(predicate, "run_id") ?: "");
+    return arena_printf(arena, "tallybox apply %s%s%s",
+                        saved_run_passed(predicate) ? "" : "--force ", review_flags(arena, &held),
+                        json_get_text(predicate, "run_id") ?: "");
 }

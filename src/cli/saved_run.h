@@ -34,7 +34,7 @@ void saved_run_release(struct saved_run *run);
 
 /* Where one of the run's files is now: in its folder, beside its receipt, or else as recorded. */
 const char *saved_run_file(const struct saved_run *run, const char *recorded);
-/* Whether the run succeeded, or would have but for what is held for review. */
+/* Whether the run succeeded, or would have but for a review or a conflict at its landing. */
 bool saved_run_passed(const cJSON *predicate);
 /* The command that lands a staged run's whole patch. */
 const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate);

@@ -2,13 +2,13 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 
 setup() {
-    common_setup
+    git_setup
     use_own_lane
 }
 
 # does SCRIPT [RUN_FLAGS...]: the script's output, and "failed" if it does, are the agent's answer.
 does() {
-    box --agent "$LANE" --prompt "\`echo $(base64 -w0 <<<"$1") | base64 -d | sh -e || echo failed\`" \
+    box --agent "$LANE" --prompt "\`echo $(base64 -w0 <<<"$1") | base64 -d | sh -e || echo fail\\ed\`" \
         "${@:2}" </dev/null
 }
 
