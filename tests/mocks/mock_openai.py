@@ -120,6 +120,10 @@ class OpenAI(scripted.Provider):
         chat = self.route.endswith("/chat/completions")
         if self.headers.get("upgrade"):
             return self.refuse(426, {"message": "no WebSocket here"})
+        if self.command == "POST" and self.route.endswith("/alpha/search"):
+            self.record(200)
+            query = self.body["commands"]["search_query"][0]["q"]
+            return self.send_json(200, {"output": f"Found {query}"}, {})
         if self.command != "POST" or not (chat or self.route.endswith("/responses")):
             return self.refuse(404, {"message": "not found"})
         if b"single-line task title" in self.raw:

@@ -147,6 +147,13 @@ static void inspect_chat(const cJSON *body, struct asked *asked)
                            !json_get_flag(json_get(body, "stream_options"), "include_usage");
 }
 
+/* Codex's web search, for the models that take no hosted tools. Its reply counts no tokens. */
+static void inspect_search(const cJSON *body, struct asked *asked)
+{
+    asked_add_model(asked, json_get_text(body, "model"));
+    asked_add_server_tool(asked, "web search");
+}
+
 struct usage_names {
     const char *input;
     const char *input_details;
@@ -268,6 +275,7 @@ const struct api openai_api = {
                                   {"/v1/responses/compact", inspect_response, read_response, false},
                                   {"/v1/responses/input_tokens", inspect_response, NULL, false},
                                   {"/v1/chat/completions", inspect_chat, read_chat, true},
+                                  {"/v1/alpha/search", inspect_search, NULL, false},
                                   {0}},
     .model_lists = WORDS("/v1/models", "/v1/models/*"),
     .body_mib_max = 64,
