@@ -165,7 +165,8 @@ snapshots() {
     inside true --deny .env
     same "$(snapshots)" 0
     cd sub
-    inside true
+    strace -f -qq -o "$ROOT/trace" -e trace=execve tallybox run -- true
+    grep -q '"git"' "$ROOT/trace"
     touch b && git status >/dev/null
     strace -f -qq -o "$ROOT/trace" -e trace=execve tallybox run -- true
     run ! grep '"git"' "$ROOT/trace"
@@ -174,4 +175,38 @@ snapshots() {
         same "$(inside 'git show HEAD:./b')" "$n"
     done
     same "$(snapshots)" 8
+}
+
+@test "shallow, partial and sparse clones, and split indexes, get a snapshot that works" {
+    mkdir "$MAIN" && (cd "$MAIN" && monorepo && git config uploadpack.allowFilter true)
+    local flag
+    for flag in --depth=2 --filter=blob:none --filter=tree:0 --sparse; do
+        git clone -q "$flag" "file://$MAIN" "$WS/clone$flag"
+        cd "$WS/clone$flag"
+        [[ $flag != --sparse ]] || git sparse-checkout set --sparse-index sub
+        [[ $flag != --depth=2 ]] || git update-index --split-index
+        hides_secret --deny ops/prod.yml
+        cd sub
+        hides_secret
+        inside 'git log >/dev/null; echo edit >b; git commit -qam edit'
+        adopt
+        same "$(git show --format= --name-only)$(git status --porcelain)" sub/b
+    done
+}
+
+@test "a repository with reftables gets a snapshot, which a staged check sees too" {
+    newer_git
+    monorepo --ref-format=reftable
+    cd sub
+    hides_secret "${RUN_FLAGS[@]}"
+    works_privately "$WS/.git"
+    inside 'echo edit >b' --stage keep --accept 'git diff --name-only | grep -x sub/b' "${RUN_FLAGS[@]}"
+}
+
+@test "a repository without commits keeps its staged files hidden" {
+    git init -q && mkdir ops sub
+    echo SECRET >ops/prod.yml && echo visible >sub/b && git add .
+    run -0 inside "git commit -qm first; git ls-tree -r --name-only HEAD; $EVERYTHING" --deny ops
+    lacks "$output" SECRET
+    contains "$output" sub/b
 }

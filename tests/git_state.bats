@@ -16,7 +16,7 @@ setup() {
 
 # turn SCRIPT [JQ_OBJECT]: the agent runs it, with its state in $OUT.
 turn() {
-    agent_contract "{agent: {state: \$out, prompt: \"Run \`\(\$script)\`.\"}} * ${2:-{\}}" \
+    agent_contract "{stage: \"off\", agent: {state: \$out, prompt: \"Run \`\(\$script)\`.\"}} * ${2:-{\}}" \
         --arg script "$1"
     box "$ROOT/contract.json"
     same "$(field '.agent.commands[].exit_code')" 0
@@ -68,4 +68,11 @@ turn() {
     turn 'git show HEAD:a && git remote | wc -l | grep -x 0'
     adopt
     same "$(subjects -2 "tallybox-$(field .run_id)/task")" two,one
+}
+
+@test "a staged turn with a denied file goes on from the last one's commits" {
+    turn 'echo 1 >sub/b && git commit -qam one' '{stage: "apply", boundary: {deny: ["a"]}}'
+    turn '! git show HEAD:a && echo 2 >sub/b && git commit -qam two' '{stage: "keep", boundary: {deny: ["a"]}}'
+    tallybox apply --commit
+    same "$(subjects -2)" two,one
 }
