@@ -46,4 +46,5 @@ parser_sources = files(
 )
 common_sources += files('protocol.c')
 mcp_relay_sources = files('confined/events.c', 'confined/mcp_relay.c', 'confined/mcp_server.c')
-mcp_http_sources = files('confined/mcp_http.c', 'confined/mcp_post.c', 'confined/mcp_reply.c')
+mcp_http_sources = files('confined/mcp_headers.c', 'confined/mcp_http.c', 'confined/mcp_post.c',
+                         'confined/mcp_reply.c')

@@ -21,7 +21,11 @@ static const char *opening; /* the client's `initialize` */
 struct pending {
     char *text;
     cJSON *message;
+    atomic_bool cancelled;
+    struct pending *next;
 };
+
+static struct pending *in_flight;
 
 static struct mcp_session send_silently(const char *text, struct mcp_session with)
 {
@@ -61,9 +65,14 @@ static void answer_with_fault(const struct mcp_post *post)
     mcp_write_line(text, strlen(text));
 }
 
-static bool is_request(const cJSON *message)
+static void forget(struct pending *pending)
 {
-    return json_get(message, "method") && json_get(message, "id");
+    pthread_mutex_lock(&mutex);
+    struct pending **link = &in_flight;
+    while (*link != pending)
+        link = &(*link)->next;
+    *link = pending->next;
+    pthread_mutex_unlock(&mutex);
 }
 
 static void *forward(void *owner)
@@ -71,13 +80,15 @@ static void *forward(void *owner)
     scoped(memory) struct pending *pending = owner;
     scoped(memory) char *text = pending->text;
     scoped(json) cJSON *message = pending->message;
-    struct mcp_post post = {url, text, message, .session = current_session(NULL)};
+    struct mcp_post post = {url, text, message, .session = current_session(NULL),
+                            .cancelled = &pending->cancelled};
     mcp_post_send(&post);
-    if (post.status == 404 && post.session.id[0]) {
+    if (post.status == 404 && post.session.id[0] && !pending->cancelled) {
         post.session = current_session(&post.session);
         mcp_post_send(&post);
     }
-    if (is_request(message) && !post.answered)
+    forget(pending);
+    if (mcp_is_request(message) && !post.answered && !pending->cancelled)
         answer_with_fault(&post);
     return NULL;
 }
@@ -100,22 +111,39 @@ static void open_session(const char *text, const cJSON *message)
     pthread_mutex_unlock(&mutex);
 }
 
+static void cancel(const cJSON *id)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct pending *pending = in_flight; pending; pending = pending->next)
+        if (cJSON_Compare(json_get(pending->message, "id"), id, true))
+            pending->cancelled = true;
+    pthread_mutex_unlock(&mutex);
+}
+
 /* Requests run side by side. All else keeps its order. */
 static void take_line(char *text, size_t size)
 {
     struct error unused;
     cJSON *message = json_parse(text, size, JSON_FOREIGN, &unused);
-    if (!message || json_text_is(message, "method", "initialize")) {
-        if (message)
-            open_session(text, message);
+    const bool opens = json_text_is(message, "method", "initialize");
+    const bool cancels = json_text_is(message, "method", "notifications/cancelled");
+    if (opens)
+        open_session(text, message);
+    if (cancels)
+        cancel(json_get(json_get(message, "params"), "requestId"));
+    /* The revisions with no `initialize` take the closed stream as the cancellation. */
+    if (!message || opens || (cancels && !opening)) {
         cJSON_Delete(message);
         free(text);
         return;
     }
     pthread_t thread;
     struct pending *pending = must_realloc(NULL, sizeof *pending);
-    *pending = (struct pending){text, message};
-    if (is_request(message) && pthread_create(&thread, NULL, forward, pending) == 0)
+    pthread_mutex_lock(&mutex);
+    *pending = (struct pending){text, message, .next = in_flight};
+    in_flight = pending;
+    pthread_mutex_unlock(&mutex);
+    if (mcp_is_request(message) && pthread_create(&thread, NULL, forward, pending) == 0)
         pthread_detach(thread);
     else
         forward(pending);

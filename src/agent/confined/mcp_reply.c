@@ -2,7 +2,11 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 #define DATA_FIELD "data:"
+#define ID_FIELD "id:"
+#define RETRY_FIELD "retry:"
 
 static void deliver(struct mcp_reply *reply)
 {
@@ -11,15 +15,43 @@ static void deliver(struct mcp_reply *reply)
     buffer_consume(&reply->message, reply->message.size);
 }
 
+static void end_event(struct mcp_reply *reply)
+{
+    struct buffer *field = &reply->id_field;
+    deliver(reply);
+    if (!field->size)
+        return;
+    const char *id = field->data + strlen(ID_FIELD);
+    id += *id == ' ';
+    const size_t room = sizeof reply->cursor.event_id;
+    (void)snprintf(reply->cursor.event_id, room, "%s", strlen(id) < room ? id : "");
+    buffer_consume(field, field->size);
+}
+
+static void read_retry(struct mcp_reply *reply, const char *value)
+{
+    value += *value == ' ';
+    if (*value && !value[strspn(value, "0123456789")])
+        reply->cursor.retry_ms = strtoul(value, NULL, 10);
+}
+
 /* In JSON a line break can only be a blank between values, so lines are simply joined. */
 static void end_line(struct mcp_reply *reply)
 {
     struct buffer *line = &reply->line;
-    const size_t skipped = reply->is_stream ? strlen(DATA_FIELD) : 0;
-    if (!line->size && reply->is_stream)
-        deliver(reply);
-    else if (line->size && (!reply->is_stream || text_starts(line->data, DATA_FIELD)))
-        buffer_append(&reply->message, line->data + skipped, line->size - skipped);
+    const char *text = buffer_text(line);
+    if (!reply->is_stream) {
+        buffer_append(&reply->message, text, line->size);
+    } else if (!line->size) {
+        end_event(reply);
+    } else if (text_starts(text, DATA_FIELD)) {
+        buffer_append(&reply->message, text + strlen(DATA_FIELD), line->size - strlen(DATA_FIELD));
+    } else if (text_starts(text, ID_FIELD)) {
+        buffer_consume(&reply->id_field, reply->id_field.size);
+        buffer_append_text(&reply->id_field, text);
+    } else if (text_starts(text, RETRY_FIELD)) {
+        read_retry(reply, text + strlen(RETRY_FIELD));
+    }
     buffer_consume(line, line->size);
 }
 
@@ -37,12 +69,15 @@ bool mcp_reply_add(struct mcp_reply *reply, const char *bytes, size_t size)
 
 void mcp_reply_end(struct mcp_reply *reply)
 {
+    /* An event that was cut short must be sent again, so its id does not count. */
+    buffer_consume(&reply->id_field, reply->id_field.size);
     end_line(reply);
     deliver(reply);
 }
 
 void mcp_reply_release(struct mcp_reply *reply)
 {
+    buffer_release(&reply->id_field);
     buffer_release(&reply->line);
     buffer_release(&reply->message);
 }

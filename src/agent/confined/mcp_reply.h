@@ -10,12 +10,20 @@ enum {
     MCP_MESSAGE_BYTES_MAX = 64 * 1024 * 1024
 };
 
+/* Where a stream can be resumed, and after how long. */
+struct mcp_cursor {
+    char event_id[1024]; /* of the last whole event that had one; else "" */
+    unsigned long retry_ms;
+};
+
 struct mcp_reply {
     /* The text has no line break in it. */
     void (*deliver)(void *owner, const char *text, size_t size);
     void *owner;
     bool is_stream;
+    struct mcp_cursor cursor;
 
+    struct buffer id_field; /* of the event that is being read */
     bool after_return;
     struct buffer line;
     struct buffer message;
