@@ -132,19 +132,18 @@ END
     ended rejected result_missing
 }
 
-@test "a record that 0.1 made for a shipped lane still admits its CLI" {
+@test "a new version of a shipped lane voids its record and its approvals, and says so" {
     use_stand_in cursor
     cp -r "$TALLYBOX_PREFIX" "$ROOT/prefix"
-    local lane=$ROOT/prefix/share/tallybox/policies/lanes/cursor/lane.json
     PATH=$ROOT/prefix/bin:$PATH
-    same "$(jq -r .qualification.earlier_digest "$lane")" \
-        73eb99fbc041527d474f48f32dea98308fa182e18646ec468705a07e10e276ed
     tallybox qualify cursor --live
-    jq --arg digest "$(sha256sum <"$lane" | cut -c -64)" '.qualification.earlier_digest = $digest' \
-        "$lane" >later.json
-    echo >>"$lane"
-    refused_for lane_unqualified '{}' --live
-    cp later.json "$lane"
+    local before
+    before=$(plan_digest '{}')
+    echo >>"$ROOT/prefix/share/tallybox/policies/lanes/cursor/lane.json"
+    [[ $(plan_digest '{}') != "$before" ]]
+    refused_for lane_unqualified '{}' 'the lane file has changed; '
+    contains "$output" 'run: tallybox qualify cursor --live'
+    tallybox qualify cursor --live
     run -0 agent
 }
 

@@ -9,32 +9,21 @@
 
 #define SUBJECT_NAME "cli"
 
-static struct digest subject_of(const struct agent_plan *agent, const char *lane_digest)
-{
-    struct hasher hasher;
-    hasher_start(&hasher);
-    hasher_add_text(&hasher, agent->cli_digest.hex);
-    hasher_add_text(&hasher, lane_digest);
-    return hasher_finish(&hasher);
-}
-
 struct record_store record_store_of(struct arena *arena, const struct plan *plan,
                                     const struct agent_plan *agent)
 {
     const struct lane *lane = agent->lane;
-    struct record_store store = {
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, agent->cli_digest.hex);
+    hasher_add_text(&hasher, lane->digest.hex);
+    return (struct record_store){
         .folder =
             arena_printf(arena, "%s/qualifications/%s", plan->context.places->state, lane->name),
         .lane = lane->name,
-        .subject = subject_of(agent, lane->digest.hex),
+        .cli = agent->cli_digest,
+        .subject = hasher_finish(&hasher),
     };
-    /* A user's file could otherwise change, and keep the record of what it was. */
-    if (lane->trial.earlier_digest && !lane->path) {
-        struct record_store earlier = store;
-        earlier.subject = subject_of(agent, lane->trial.earlier_digest);
-        store.earlier = arena_copy(arena, earlier);
-    }
-    return store;
 }
 
 static const char *record_path(struct arena *arena, const struct record_store *store,
@@ -44,22 +33,58 @@ static const char *record_path(struct arena *arena, const struct record_store *s
                         kind_names[kind], digest_bytes(key->bytes, sizeof key->bytes).hex);
 }
 
-static cJSON *record_load(const struct record_store *store, const struct public_key *key,
-                          enum boundary_kind kind)
+/* The predicate of a record of this lane that `key` signed, or NULL. */
+static cJSON *record_open(const struct record_store *store, const char *path,
+                          const struct public_key *key, struct digest *subject)
 {
-    scoped(arena) struct arena arena = {0};
     scoped(buffer) struct buffer bytes = {0};
     struct statement statement = {.subject_name = SUBJECT_NAME,
                                   .predicate_type = QUALIFICATION_PREDICATE_TYPE};
     struct error ignored;
-    if (file_read(record_path(&arena, store, key, kind), DOCUMENT_BYTES_MAX, &bytes) < 0 ||
+    if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0 ||
         envelope_open(&bytes, key, &statement, &ignored) < 0)
         return NULL;
     scoped(json) cJSON *predicate = statement.predicate;
-    const bool fits = text_equal(statement.subject_digest.hex, store->subject.hex) &&
-                      json_text_is(predicate, "lane", store->lane) &&
+    *subject = statement.subject_digest;
+    return json_text_is(predicate, "lane", store->lane) ? json_take(&predicate) : NULL;
+}
+
+static cJSON *record_load(const struct record_store *store, const struct public_key *key,
+                          enum boundary_kind kind)
+{
+    scoped(arena) struct arena arena = {0};
+    struct digest subject;
+    scoped(json) cJSON *predicate =
+        record_open(store, record_path(&arena, store, key, kind), key, &subject);
+    const bool fits = predicate && text_equal(subject.hex, store->subject.hex) &&
                       json_text_is(predicate, "kind", kind_names[kind]);
     return fits ? json_take(&predicate) : NULL;
+}
+
+const char *record_lapse(struct arena *arena, const struct record_store *store,
+                         const struct public_key *key)
+{
+    const char *sentence = "";
+    const char *newest = "";
+    scoped(dir) DIR *dir = key ? opendir(store->folder) : NULL;
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        struct digest subject;
+        scoped(json) cJSON *record =
+            record_open(store, path_join(arena, store->folder, entry->d_name), key, &subject);
+        const char *date = json_get_text(record, "qualified_at");
+        if (!record || !date || strcmp(date, newest) <= 0)
+            continue;
+        const char *change = "the CLI's files have changed";
+        if (text_equal(subject.hex, store->subject.hex))
+            change = "it was earned under a weaker kind of boundary";
+        else if (json_text_is(record, "digest", store->cli.hex))
+            change = "the lane file has changed";
+        newest = arena_text(arena, date);
+        sentence =
+            arena_printf(arena, "the record of %.10s, by tallybox %.20s, does not fit, since %s; ",
+                         date, json_get_text(record, "tallybox") ?: "", change);
+    }
+    return sentence;
 }
 
 cJSON *record_find(const struct record_store *store, const struct public_key *key,
@@ -68,7 +93,7 @@ cJSON *record_find(const struct record_store *store, const struct public_key *ke
     cJSON *found = NULL;
     for (enum boundary_kind tried = KIND_MANAGED; tried <= kind && !found; tried++)
         found = record_load(store, key, tried);
-    return found || !store->earlier ? found : record_find(store->earlier, key, kind);
+    return found;
 }
 
 int record_save(const struct record_store *store, const struct signing_key *key,
@@ -93,6 +118,4 @@ void record_forget(const struct record_store *store, const struct public_key *ke
 {
     scoped(arena) struct arena arena = {0};
     unlink(record_path(&arena, store, key, kind));
-    if (store->earlier)
-        record_forget(store->earlier, key, kind);
 }

@@ -9,8 +9,8 @@
 struct record_store {
     const char *folder;
     const char *lane;
+    struct digest cli;
     struct digest subject; /* the CLI's files, and the lane file that it was tried with */
-    const struct record_store *earlier; /* where an earlier release kept the same, or NULL */
 };
 
 struct record_store record_store_of(struct arena *arena, const struct plan *plan,
@@ -18,6 +18,9 @@ struct record_store record_store_of(struct arena *arena, const struct plan *plan
 /* The predicate of a record that `key` signed, earned under `kind` or a stronger one. Or NULL. */
 cJSON *record_find(const struct record_store *store, const struct public_key *key,
                    enum boundary_kind kind);
+/* Where record_find found none: why the newest record does not fit, ending in "; ". Else "". */
+const char *record_lapse(struct arena *arena, const struct record_store *store,
+                         const struct public_key *key);
 int record_save(const struct record_store *store, const struct signing_key *key,
                 enum boundary_kind kind, cJSON *predicate, struct error *error);
 /* Removes what `key` signed under `kind`. */
