@@ -91,7 +91,18 @@ is at most 1 MiB. A *comment* may stand at the top, in a step and in a rule, and
 	Starts of the names of variables that steer the CLI. A contract may not set them.
 
 *instructions*
-	The workspace's files that the model gets by default.
+	The files that the model gets by default, from each directory between the
+	workspace and the working directory. An entry is a path; a list of paths, of
+	which the first that is there and not empty counts; or a pattern such as
+	_.rules/\*\*/\*.md_, for the files at any depth in one directory.
+
+*instruction_search*
+	Where else the CLI finds instructions. *parents* is _none_, the default;
+	_repository_, for the directories up to the repository's root; or _all_.
+	*import_depth* is how many _@path_ imports in a row it follows, by default 0.
+	With *strips_comments*, it drops HTML comments. *subdirectories* has the names
+	of files that it loads once it works in their directory; the model gets their
+	paths. Only files that the run may read count.
 
 *prompt_bytes_max*
 	The longest prompt that the CLI reads whole.
@@ -141,8 +152,9 @@ In a step, _{{NAME}}_ stands for a value. In a file's object, a string that is
 only that takes the value's type. A step that uses an absent value is an error.
 
 *model*, *effort*, *max_turns*, *resume*, *delegation*, *interactive*, *mcp*
-	As the contract asks. *delegation* is there for _allow_, and *exact_model*
-	for a model that is no alias.
+	As the contract asks. *delegation* is there for _allow_, *exact_model* for a
+	model that is no alias, *server_tools* if the provider may run tools, and
+	*usual_instructions* unless the contract names the instruction files.
 
 *api*, *platform*, *url*, *key*, *key_variable*
 	The provider, the gateway's address and stand-in key, and the caller's
@@ -227,7 +239,7 @@ only *tallybox qualify --live* admits the CLI.
 	_tallybox-hostile_ is always one. No file but _proof.txt_ may change.
 
 *earlier_digest*
-	In a shipped lane, keeps the records of an earlier release valid.
+	Has no effect.
 
 # SEE ALSO
 

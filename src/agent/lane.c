@@ -71,6 +71,28 @@ static int read_copied(struct reader *reader, const cJSON *value, const struct f
     return read_choices(reader, value, read_copied_name, field, out);
 }
 
+static int read_name_group(struct reader *reader, const cJSON *value, const struct field *field,
+                           void *out)
+{
+    struct strings names = {0};
+    if (cJSON_IsArray(value)) {
+        if (read_inner_paths(reader, value, field, &names) < 0)
+            return -1;
+    } else {
+        list_add(reader->arena, &names, NULL);
+        if (read_inner_path(reader, value, field, names.items) < 0)
+            return -1;
+    }
+    list_add(reader->arena, (struct name_groups *)out, names);
+    return 0;
+}
+
+static int read_name_groups(struct reader *reader, const cJSON *value, const struct field *field,
+                            void *out)
+{
+    return read_choices(reader, value, read_name_group, field, out);
+}
+
 static int read_json(struct reader *reader, const cJSON *value, const struct field *field,
                      void *out)
 {
@@ -113,7 +135,19 @@ static const struct field trial_fields[] = {
     {"delegate", read_object, TRIAL(delegate), call_fields, false},
     {"forbidden", read_words, TRIAL(forbidden), NULL, false},
     {"repository", read_repository, TRIAL(repository), NULL, false},
-    {"earlier_digest", read_word, TRIAL(earlier_digest), NULL, false},
+    /* A stored copy of a shipped lane may have it. */
+    {"earlier_digest", read_ignored, 0, NULL, false},
+    {0},
+};
+
+static const char *const parents_names[] = {"none", "repository", "all", NULL};
+
+#define SEARCH(member) offsetof(struct instruction_search, member)
+static const struct field search_fields[] = {
+    {"parents", read_choice, SEARCH(parents), parents_names, false},
+    {"subdirectories", read_words, SEARCH(subdirectories), NULL, false},
+    {"import_depth", read_count, SEARCH(import_depth), NULL, false},
+    {"strips_comments", read_flag, SEARCH(strips_comments), NULL, false},
     {0},
 };
 
@@ -141,7 +175,8 @@ static const struct field lane_fields[] = {
     {"platforms", read_known_names, LANE(platforms), platform_names, false},
     {"model_aliases", read_words, LANE(model_aliases), NULL, false},
     {"variables", read_words, LANE(variables), NULL, false},
-    {"instructions", read_inner_paths, LANE(instructions), NULL, false},
+    {"instructions", read_name_groups, LANE(instructions), NULL, false},
+    {"instruction_search", read_object, LANE(instruction_search), search_fields, false},
     {"features", read_lane_features, LANE(features), feature_names, false},
     {"subagents", read_choice, LANE(subagents), subagent_names, false},
     {"delegating_tools", read_words, LANE(delegating_tools), NULL, false},

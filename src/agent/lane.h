@@ -26,6 +26,22 @@ enum install_layout {
     LAYOUT_CURSOR,
 };
 
+/* Which directories above the workspace may hold instruction files. */
+enum instruction_parents {
+    PARENTS_NONE,
+    PARENTS_REPOSITORY,
+    PARENTS_ALL,
+};
+
+struct instruction_search {
+    enum instruction_parents parents;
+    struct strings subdirectories; /* names of the files that count below the working directory */
+    uint64_t import_depth;
+    bool strips_comments;
+};
+
+struct name_groups LIST(struct strings);
+
 struct lane_condition {
     const char *name;     /* of a value */
     struct strings among; /* it must be one of these; if there are none, see `present` */
@@ -63,7 +79,6 @@ struct lane_trial {
     struct scripted_call delegate;
     struct strings forbidden;
     struct named_texts repository;
-    const char *earlier_digest; /* what `digest` was in a release whose records still count */
 };
 
 struct lane_stream {
@@ -93,8 +108,9 @@ struct lane {
     struct strings efforts;
     struct strings platforms; /* beside "direct" */
     struct strings model_aliases;
-    struct strings variables; /* starts of the names that steer the CLI */
-    struct strings instructions;
+    struct strings variables;        /* starts of the names that steer the CLI */
+    struct name_groups instructions; /* of each group, a directory gives the first that it has */
+    struct instruction_search instruction_search;
     bool features[FEATURE_COUNT];
     enum subagents subagents;
     struct strings delegating_tools;

@@ -99,6 +99,10 @@ cJSON *launch_values(struct arena *arena, const struct plan *plan, const struct 
         json_add_flag(values, "delegation", true);
     if (asked->interactive)
         json_add_flag(values, "interactive", true);
+    if (!asked->instructions)
+        json_add_flag(values, "usual_instructions", true);
+    if (plan->contract->provider && plan->contract->provider->server_tools)
+        json_add_flag(values, "server_tools", true);
     if (agent->servers.count)
         json_add_flag(values, "mcp", true);
     if (agent->schema)

@@ -1,5 +1,6 @@
 #include "agent/plan.h"
 
+#include "agent/instructions.h"
 #include "agent/lane_check.h"
 #include "agent/lane_load.h"
 #include "agent/launch.h"
@@ -259,7 +260,8 @@ struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)
 
 int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
-    if (plan_agent_texts(plan, agent, error) < 0 || plan_state(plan, agent, error) < 0 ||
+    if (plan_agent_texts(plan, agent, error) < 0 ||
+        plan_agent_instructions(plan, agent, error) < 0 || plan_state(plan, agent, error) < 0 ||
         plan_agent_cli(plan, agent, error) < 0 || plan_agent_skills(plan, agent, error) < 0 ||
         plan_agent_servers(plan, agent, error) < 0 || plan_home(plan, agent, error) < 0)
         return -1;
@@ -268,12 +270,10 @@ int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct erro
 
 void agent_plan_hash(const struct agent_plan *agent, struct hasher *hasher)
 {
-    const char *const bound[] = {agent->cli_digest.hex, agent->prompt, agent->instructions,
-                                 agent->schema, agent->state};
+    const char *const bound[] = {agent->cli_digest.hex, agent->lane->digest.hex, agent->prompt,
+                                 agent->instructions,   agent->schema,           agent->state};
     for (size_t i = 0; i < COUNT(bound); i++)
         hasher_add_text(hasher, bound[i]);
-    if (agent->lane->path)
-        hasher_add_text(hasher, agent->lane->digest.hex);
     skills_hash(agent, hasher);
     list_each (server, &agent->servers)
         hasher_add_text(hasher, server->host_socket);

@@ -9,10 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    TEXT_BYTES_MAX = 8 * 1024 * 1024
-};
-
 static int refuse_unreadable(const char *field, const char *path, size_t most, struct error *error)
 {
     if (errno == EFBIG)
@@ -47,6 +43,13 @@ static int check_text(const char *field, const char *path, struct buffer *bytes,
         return 0;
     return fail(error, REASON_INVALID_CONTRACT, "%s: %s is not UTF-8 text; save it as UTF-8", field,
                 path);
+}
+
+bool agent_text_read(struct plan *plan, const char *field, const char *path, struct buffer *bytes,
+                     struct error *error)
+{
+    const char *resolved = read_named(plan, field, path, TEXT_BYTES_MAX, bytes, error);
+    return resolved && check_text(field, resolved, bytes, error) == 0;
 }
 
 /* A diff holds each file in that file's own encoding. Gives how many bytes were replaced. */
@@ -134,68 +137,6 @@ static int plan_prompt(struct plan *plan, struct agent_plan *agent, struct error
     return 0;
 }
 
-/* A file that the contract does not name is taken only if it is there for the agent to read. */
-static int add_instructions(struct plan *plan, struct agent_plan *agent, const char *path,
-                            bool named, struct buffer *text, struct error *error)
-{
-    static const char field[] = "agent.instructions";
-    struct resolved file;
-    if (plan_resolve(plan, path, &file, error) < 0)
-        return named ? -1 : 0;
-    const bool denied = authority_denies(&plan->authority, file.path);
-    if (denied && named)
-        return fail(error, REASON_BOUNDARY_DENIED,
-                    "%s: the boundary denies %s, so the model may not see it; remove it from one "
-                    "of the two",
-                    field, file.path);
-    if (strings_contain(&agent->instruction_files, file.path) ||
-        (!named && (denied || !file.exists || !S_ISREG(file.status.st_mode))))
-        return 0;
-
-    scoped(buffer) struct buffer bytes = {0};
-    const char *resolved = read_named(plan, field, path, TEXT_BYTES_MAX, &bytes, error);
-    if (!resolved || check_text(field, resolved, &bytes, error) < 0)
-        return -1;
-    list_add(&plan->arena, &agent->instruction_files, resolved);
-    buffer_append_text(text, "# Instructions from ");
-    text_append_printable(text, path);
-    buffer_append_text(text, "\n\n");
-    text_append_utf8(text, buffer_text(&bytes));
-    buffer_append_text(text, "\n\n");
-    if (text->size > TEXT_BYTES_MAX)
-        return fail(error, REASON_INVALID_CONTRACT, "%s: together over %d MiB; name fewer files",
-                    field, TEXT_BYTES_MAX >> 20);
-    return 0;
-}
-
-static void describe_links(const struct named_texts *links, struct buffer *text)
-{
-    if (!links->count)
-        return;
-    buffer_append_text(text, "# Linked paths\n\nYour work is reached through these symbolic links. "
-                             "Search tools do not follow links that they come across, so search "
-                             "each one by its name:\n");
-    list_each (link, links) {
-        buffer_append_text(text, "- ");
-        text_append_printable(text, link->name);
-        buffer_append_text(text, "\n");
-    }
-    buffer_append_text(text, "\n");
-}
-
-static int plan_instructions(struct plan *plan, struct agent_plan *agent, struct error *error)
-{
-    scoped(buffer) struct buffer text = {0};
-    const struct strings *named = plan->contract->agent->instructions;
-    for (const char *const *path = named ? named->items : agent->lane->instructions.items;
-         path && *path; path++)
-        if (add_instructions(plan, agent, *path, named, &text, error) < 0)
-            return -1;
-    describe_links(&plan->contract->links, &text);
-    agent->instructions = arena_text(&plan->arena, buffer_text(&text));
-    return 0;
-}
-
 static int plan_schema(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
     static const char field[] = "agent.output_schema";
@@ -220,7 +161,5 @@ static int plan_schema(struct plan *plan, struct agent_plan *agent, struct error
 
 int plan_agent_texts(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
-    if (plan_schema(plan, agent, error) < 0 || plan_prompt(plan, agent, error) < 0)
-        return -1;
-    return plan_instructions(plan, agent, error);
+    return plan_schema(plan, agent, error) < 0 ? -1 : plan_prompt(plan, agent, error);
 }

@@ -37,6 +37,8 @@ static const char *const value_names[] = {"model",
                                           "server_argument",
                                           "exact_model",
                                           "proxy",
+                                          "server_tools",
+                                          "usual_instructions",
                                           NULL};
 
 static const char *const filter_names[] = {"upper", "parent", "url", "json", "tail", NULL};

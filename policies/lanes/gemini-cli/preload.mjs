@@ -14,10 +14,23 @@ const steers = (path) =>
 const exists = fs.existsSync;
 fs.existsSync = (path) => !steers(`${path}`) && exists(path);
 
-// It looks for GEMINI.md in this way, and the contract alone says which instructions it gets.
+// It looks for GEMINI.md in this way. The one in its home has all that apply from the start, so
+// beside that it may find only a subdirectory's, and none if the contract names the instructions.
+const gathered = `${home}/.gemini/GEMINI.md`;
+const below = `${process.cwd()}/`;
+const isNested = (path) =>
+  process.env.GEMINI_NESTED_INSTRUCTIONS && path.startsWith(below) && path !== `${below}GEMINI.md`;
+const isHidden = (path) => path.endsWith("/GEMINI.md") && path !== gathered && !isNested(path);
 const access = fs.promises.access;
 fs.promises.access = (path, mode) =>
-  access(mode === fs.constants.R_OK && `${path}`.endsWith("/GEMINI.md") ? "" : path, mode);
+  access(mode === fs.constants.R_OK && isHidden(`${path}`) ? "" : path, mode);
+
+// That file's imports are in it already, so each @ is escaped as in a prompt.
+const read = fs.promises.readFile;
+fs.promises.readFile = async (path, ...more) => {
+  const content = await read(path, ...more);
+  return path === gathered ? `${content}`.replaceAll("@", "\ufdd0\\@") : content;
+};
 syncBuiltinESMExports();
 
 // It expands `@file` and `/command` in a prompt. The lane puts U+FDD0 and a backslash before each,
