@@ -71,6 +71,47 @@ second_job() {
     awkward_was_pushed
 }
 
+# What the agent does besides its fix, each of which must keep the patch from being pushed.
+HELD=('mkdir -p .github/workflows && touch .github/workflows/new.yml' 'touch .gitlab-ci.yml'
+    'git checkout add.sh && echo test: >Makefile')
+
+@test "GitHub: a change that is held for review fails the first job, and the second refuses it" {
+    commit_contract "$PACKAGING/github-action/contract.json" .github/contract.json
+    for more in "${HELD[@]}"; do
+        cd "$WS"
+        start_agent "$more"
+        run -123 --separate-stderr action contract=.github/contract.json
+        same "$(jq -r .reason <<<"$output")" review_required
+        receipt=$(jq -r .receipt <<<"$output")
+        cd "$ROOT/second"
+        ARTIFACT=${receipt%/*} run -1 recipe action "$APPLY_ACTION" "public-key=$(<"$SAMPLES/key.pub")" \
+            contract=.github/contract.json
+        same "$(git status --porcelain)" '?? stray'
+    done
+    cp "${receipt%/*}"/tallybox/runs/*/changes.patch "$OUT"
+    tallybox apply --key "$SAMPLES/key.pub" --patch "$OUT/changes.patch" --write Makefile "$receipt"
+    same "$(<Makefile)" test:
+}
+
+@test "GitHub: the second job fails if a commit cannot hold the patch" {
+    git init -q "$ROOT/library"
+    touch "$ROOT/library"/{one,two}
+    commit_all "$ROOT/library"
+    git -c protocol.file.allow=always submodule -q add "$ROOT/library" library
+    commit_all .
+    for change in 'echo >library/one' 'rm library/two' 'touch "$(printf "\377")"' 'git mv library moved'; do
+        cd "$WS"
+        contract '{stage: "keep", command: ["sh", "-c", $change]}' --arg change "$change"
+        run -0 --separate-stderr action "contract=$ROOT/contract.json"
+        receipt=$(jq -r .receipt <<<"$output")
+        cd "$(mktemp -d "$ROOT/second.XXXXXX")"
+        git -c protocol.file.allow=always clone -q --recurse-submodules "$WS" .
+        ARTIFACT=${receipt%/*} run ! recipe action "$APPLY_ACTION" "public-key=$(<"$SAMPLES/key.pub")" \
+            "contract=$ROOT/contract.json"
+        contains "$output" 'tallybox: applied'
+    done
+}
+
 @test "GitHub: inputs are data, and a refusal fails the step and keeps its receipt" {
     name='--x $(touch owned) "; touch owned; "'
     tallybox init --allow a.test -- true >"./$name"
@@ -113,6 +154,24 @@ gitlab_job() {
     TMPDIR=$OUT PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 gitlab_job apply
     make -s test
     awkward_was_pushed
+}
+
+@test "GitLab: a change that is held for review, no change, or one to the contract is never pushed" {
+    commit_contract "$PACKAGING/gitlab/contract.json" contract.json
+    export TALLYBOX_KEY=$SAMPLES/key TALLYBOX_KEY_PUB=$SAMPLES/key.pub CI_PROJECT_URL=$ROOT/remote
+    reasons=()
+    for more in "${HELD[@]}" 'git checkout add.sh' 'echo >>contract.json'; do
+        cd "$WS"
+        start_agent "$more"
+        run -123 gitlab_job agent
+        reasons+=("$(field .reason receipt.json)")
+        tallybox diff --key "$TALLYBOX_KEY_PUB" receipt.json >"$ROOT/second/changes.patch"
+        cp receipt.json "$ROOT/second"
+        cd "$ROOT/second"
+        TMPDIR=$OUT PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 run -1 gitlab_job apply
+        same "$(git status --porcelain) $(git -C "$ROOT/remote" branch --list 'agent/*')" '?? stray '
+    done
+    same "${reasons[*]}" 'review_required review_required review_required no_changes protected_path_created'
 }
 
 # volume NAME FILE: stdin becomes a file of that volume, behind the links that a kubelet makes.
