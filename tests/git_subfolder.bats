@@ -95,8 +95,11 @@ tracked_hooks() {
     run -0 inside 'git commit -q --allow-empty -m one'
     contains "$output" 'the hook ran'
     same "$(field .git.edited_hooks)" '[]'
+    run ! inside 'echo "# more" >>hooks/pre-commit'
+    run ! inside 'git rm -q --cached hooks/pre-commit; git commit -qm gone' --accept-on commit --accept true
+    contains "$output" 'which is protected'
     for staging in --quiet --stage=keep; do
-        inside 'echo "# more" >>hooks/pre-commit' "$staging"
+        inside 'echo "# more" >>hooks/pre-commit' "$staging" --write hooks
         contains "$(tallybox show "$RECEIPT" | xargs)" "the run edited the hooks in $WS/hooks"
     done
 }
@@ -106,7 +109,7 @@ tracked_hooks() {
     hook .husky/_/pre-commit 'sh .husky/pre-commit'
     echo true >.husky/pre-commit
     git config core.hooksPath .husky/_
-    run -0 inside 'echo false >.husky/pre-commit; ! git commit -q --allow-empty -m one'
+    run -0 inside 'echo false >.husky/pre-commit; ! git commit -q --allow-empty -m one' --write .husky
     contains "$output" "edited the hooks in $WS/.husky,"
 }
 

@@ -221,6 +221,10 @@ static struct git_repository *add_repository(struct planner *planner,
         if (layout->root && path_below(*path, layout->root) &&
             !text_equal(path_name(*path), ".git"))
             list_add(arena, &repository->fixed, path_relative(*path, layout->root));
+    /* A later step of planning protects them. */
+    if (repository->hooks && path_below(repository->hooks, layout->root) &&
+        !plan->contract->stage && !authority_names(&plan->authority, repository->hooks))
+        list_add(arena, &repository->fixed, path_relative(repository->hooks, layout->root));
     const char *state = planner->state;
     if (state && layout->root && path_below(state, layout->root))
         list_add(arena, &repository->hidden, path_relative(state, layout->root));

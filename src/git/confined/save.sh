@@ -14,10 +14,12 @@ prove_contents() {
         if (word[(n - 1) / 2] !~ /^(160000|000000)$/) print word[n - 1] }' changes | sort -u >shown
     mkdir own
     find "$run/objects" -mindepth 1 -maxdepth 1 -type d ! -name info -exec ln -st own {} +
+    problem="a commit has a hidden file's contents at a visible path"
     GIT_OBJECT_DIRECTORY=own GIT_ALTERNATE_OBJECT_DIRECTORIES=$snapshot/objects \
-        git pack-objects --quiet --window=0 --compression=0 --stdout <shown >shown.pack 2>/dev/null &&
-        git index-pack shown.pack >/dev/null && git show-index <shown.idx | cut -d ' ' -f 2 |
-        cmp -s - shown || fail "a commit has a hidden file's contents at a visible path"
+        git pack-objects --quiet --window=0 --compression=0 --stdout <shown >shown.pack 2>/dev/null ||
+        fail "$problem"
+    git index-pack shown.pack >/dev/null
+    git show-index <shown.idx | cut -d ' ' -f 2 | cmp -s - shown || fail "$problem"
 }
 
 ls "$run/." >/dev/null

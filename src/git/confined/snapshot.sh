@@ -55,9 +55,9 @@ choose_commits() {
     sed 's/$/^{commit}/' named | cat - whole | only commit |
         git rev-list --no-walk --parents --stdin >commits
     awk 'NR == FNR { had[$1]; next }
-        { for (i = 2; i <= NF; i++) if (!($i in had)) { print $1; next } }' commits commits >cut
-    test ! -f shallow || cat shallow >>cut
-    test ! -s cut || sort -u cut >made/shallow
+        { for (i = 2; i <= NF; i++) if (!($i in had)) { print $1; next } }' commits commits >ends
+    test ! -f shallow || cat shallow >>ends
+    test ! -s ends || sort -u ends >made/shallow
 }
 
 denied_blobs() {
@@ -100,10 +100,12 @@ denied_blobs "$@" >denied
 awk 'FILENAME == "denied" { denied[$1]; next } !($1 in denied)' denied visible | cat - current |
     sort -u | only blob >wanted
 
-cut -d ' ' -f 1 commits >>wanted
-only tag <named | git rev-list --objects --no-walk --no-object-names --filter=tree:0 \
-    --missing=allow-any --stdin | only tag >>wanted
-git rev-list --objects --no-object-names --filter=blob:none --missing=allow-any --stdin <trees >>wanted
+{
+    cut -d ' ' -f 1 commits
+    only tag <named | git rev-list --objects --no-walk --no-object-names --filter=tree:0 \
+        --missing=allow-any --stdin | only tag
+    git rev-list --objects --no-object-names --filter=blob:none --missing=allow-any --stdin <trees
+} >>wanted
 # Deltas are reused only between objects that are both in the pack.
 pack=$(git pack-objects --quiet --window=0 --compression=1 made/objects/pack/pack <wanted)
 : >"made/objects/pack/pack-$pack.promisor"
