@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The CI recipes' own commands, run here with the real Claude Code. No CI service takes part.
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../helpers/common
 load ../helpers/recipes
