@@ -33,8 +33,10 @@ struct agent_run {
     uint64_t restored_bytes; /* of a resumed conversation's logs */
 
     int log_fd; /* keeps the raw events in the run's folder */
+    struct masking log_masking;
     struct hasher log_hasher;
     uint64_t log_bytes;
+    struct masking diagnostics_masking;
     struct buffer diagnostics; /* the end of its stderr */
     bool tools_died;
 };
@@ -141,6 +143,8 @@ struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_s
         .state_lock = -1,
         .prompt_fd = -1,
         .log_fd = -1,
+        .log_masking.masks = &supervisor->masks,
+        .diagnostics_masking.masks = &supervisor->masks,
     };
     loop_add(&supervisor->loop, &run->linger);
     hasher_start(&run->log_hasher);
@@ -159,9 +163,11 @@ void agent_await_parser(struct agent_run *run)
 
 static void log_events(struct agent_run *run, const char *bytes, size_t size)
 {
-    hasher_add(&run->log_hasher, bytes, size);
-    run->log_bytes += size;
-    if (run->log_fd < 0 || fd_write_all(run->log_fd, bytes, size) == 0)
+    const struct buffer *masked = &run->log_masking.out;
+    masking_add(&run->log_masking, bytes, size);
+    hasher_add(&run->log_hasher, buffer_text(masked), masked->size);
+    run->log_bytes += masked->size;
+    if (run->log_fd < 0 || fd_write_all(run->log_fd, masked->data, masked->size) == 0)
         return;
     findings_add(&run->supervisor->findings, REASON_LAUNCHER_ERROR,
                  "cannot keep the agent's events in %s: %s", run->spec.plan->run_folder,
@@ -197,7 +203,9 @@ static void read_stderr(void *owner, const char *bytes, size_t size)
     struct agent_run *run = owner;
     struct buffer *kept = &run->diagnostics;
     const char *fatal = run->spec.agent->lane->fatal_diagnostic;
-    buffer_append(kept, bytes, size);
+    const struct buffer *masked = &run->diagnostics_masking.out;
+    masking_add(&run->diagnostics_masking, bytes, size);
+    buffer_append(kept, buffer_text(masked), masked->size);
     if (fatal && kept->size && memmem(kept->data, kept->size, fatal, strlen(fatal)))
         run->tools_died = true;
     if (kept->size > DIAGNOSTIC_BYTES_KEPT)
@@ -245,6 +253,8 @@ static void keep_conversation(struct agent_run *run)
 static void summarise(struct agent_run *run, struct summary *summary)
 {
     const struct lane *lane = run->spec.agent->lane;
+    log_events(run, NULL, 0);
+    read_stderr(run, NULL, 0);
     parser_feed(&run->parser, PARSE_EVENTS, NULL, 0);
     keep_conversation(run);
     parser_finish(&run->parser, summary);
@@ -327,6 +337,8 @@ void agent_run_release(struct agent_run **run)
     stop_following(own);
     parser_release(&own->parser);
     buffer_release(&own->diagnostics);
+    masking_release(&own->log_masking);
+    masking_release(&own->diagnostics_masking);
     fd_release(&own->workspace_lock);
     fd_release(&own->state_lock);
     fd_release(&own->prompt_fd);
