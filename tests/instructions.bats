@@ -34,7 +34,7 @@ planned() {
 
 # A chain of imports that is longer than any CLI follows, and mentions that are none.
 note_imports() {
-    note "$1" top 'See @docs/1.md\n`@docs/span.md` and ``a ` @docs/span.md b``\n\n```\n@docs/fence.md\n```\nme@docs/span.md @absent.md'
+    note "$1" top 'See @docs/1.md.\n`@docs/span.md` and ``a ` @docs/span.md b``\n\n```\n@docs/fence.md\n```\nme@docs/span.md @absent.md'
     for step in 1 2 3 4 5 6; do note "docs/$step.md" "$step" "@$((step + 1)).md"; done
     note docs/span.md span
     note docs/fence.md fence
@@ -44,14 +44,14 @@ note_imports() {
     use_lane claude-code
     make_repository "$WS"
     note_imports CLAUDE.md
-    note .claude/CLAUDE.md inner '@../docs/a\\ b.md#part\n\n<!-- MARK_comment @../docs/span.md -->\n\n~~~\n@../docs/fence.md\n~~~\n**@../bold.md**'
+    note .claude/CLAUDE.md inner '@../docs/a\\ b.md#part\n\n<!-- MARK_comment @../docs/span.md -->\n\n~~~\n@../docs/fence.md\n~~~\n**@../bold.md**\n\n>@../quoted.md, (or _@../slanted.md_)'
     note 'docs/a b.md' spaced '@../.claude/CLAUDE.md'
-    note bold.md bold
+    for name in bold quoted slanted; do note "$name.md" "$name"; done
     note .claude/rules/deep/style.md rule
     note .claude/rules/notes.txt other
     note CLAUDE.local.md local
     given
-    same "$(marks)" 'top 1 2 3 4 inner spaced bold rule local'
+    same "$(marks)" 'top 1 2 3 4 inner spaced bold quoted slanted rule local'
 
     local inside
     inside=$(marks)
@@ -114,9 +114,9 @@ note_imports() {
     contains "$output" "--read $WS/CLAUDE.md"
 }
 
-@test "files with a byte-order mark and CRLF import as clean ones do" {
+@test "files with a byte-order mark, CRLF or no-break spaces import as clean ones do" {
     use_lane claude-code
-    printf '\xef\xbb\xbf@a.md\r\n```\r\n@b.md\r\n```\r\nA stray `\r\n\r\n@c.md\r\n\r\nand `\r\n' >CLAUDE.md
+    printf '\xef\xbb\xbf@a.md\r\n```\r\n@b.md\r\n```\r\nA stray `\r\n\r\nSee\xc2\xa0@c.md\xc2\xa0too\r\n\r\nand `\r\n' >CLAUDE.md
     for name in a b c; do note "$name.md" "$name"; done
     same "$(planned)" 'CLAUDE.md a.md c.md'
 }
@@ -215,4 +215,14 @@ note_imports() {
     turns '[{delegate: true}, {text: "Hello."}, {text: "Done."}]'
     run -0 agent '{agent: {delegation: "allow"}}'
     same "$(mock_requests '.[1].headers | has("x-claude-code-agent-id")') $(marks 1)" 'true shared'
+}
+
+@test "a credential that is hidden by default is no import" {
+    use_lane claude-code
+    make_repository "$WS"
+    note .env secret
+    note .env.example example
+    note CLAUDE.md top '@.env @.env.example'
+    given
+    same "$(marks)" 'top example'
 }

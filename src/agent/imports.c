@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 enum {
     FENCE_MARKS_MIN = 3,
     /* Without a bound, each stray backtick would cost a search of the whole file. */
@@ -57,13 +59,23 @@ static const char *span_end(const char *opening)
     return opening + length;
 }
 
-/* `at` follows an @. A backslash keeps a space in the path. */
-static const char *take_path(struct arena *arena, const char *at, const char *stops,
-                             struct strings *paths)
+/* An @ inside a word, as in an address, is no import. Emphasis, a link and a quote start a word. */
+static bool starts_word(const char *text, const char *at)
+{
+    const size_t space = strlen(NO_BREAK_SPACE);
+    return at == text || strchr(" \t\r\n*_[>", at[-1]) ||
+           ((size_t)(at - text) >= space && text_starts(at - space, NO_BREAK_SPACE));
+}
+
+/* `at` follows an @. A backslash keeps a space in the path, and punctuation after it is no part of
+ * it. */
+static const char *take_path(struct arena *arena, const char *at, struct strings *paths)
 {
     const char *end = at;
-    while (!strchr(stops, *end))
+    while (!strchr(" \t\r\n#*]", *end) && !text_starts(end, NO_BREAK_SPACE))
         end += text_starts(end, "\\ ") ? 2 : 1;
+    while (end > at && strchr(".,:;!?)_", end[-1]))
+        end--;
     if (end > at && end - at < PATH_MAX && paths->count <= IMPORTS_MAX)
         list_add(arena, paths,
                  text_replace(arena, arena_bytes(arena, at, (size_t)(end - at)), "\\ ", " "));
@@ -82,8 +94,8 @@ struct strings imports_find(struct arena *arena, const char *text, bool strips_c
             end = fence;
         } else if (*at == '`') {
             end = span_end(at);
-        } else if (*at == '@' && strchr(" \t\r\n*[", before)) {
-            end = take_path(arena, at + 1, " \t\r\n#*]", &paths);
+        } else if (*at == '@' && starts_word(text, at)) {
+            end = take_path(arena, at + 1, &paths);
         } else if (strips_comments && text_starts(at, "<!--")) {
             const char *closing = strstr(at, "-->");
             strips_comments = closing;
