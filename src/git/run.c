@@ -102,6 +102,20 @@ void git_run_note_root(struct git_run *run, const char *git_folder, const char *
     }
 }
 
+int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
+                          struct error *error)
+{
+    const struct git_repository *repository = run ? run->tree.repository : NULL;
+    if (!repository || !repository->layout.reftables)
+        return 0;
+    struct git_repository current = *repository;
+    if (git_host_refs_read(&run->runner, &current, error) < 0)
+        return -1;
+    *at_launch = git_branch(&repository->refs);
+    *now = git_branch(&current.refs);
+    return 1;
+}
+
 /* A kept directory may hold the work of earlier runs. */
 static bool may_hold_work(const struct git_run *run, const struct directory *directory)
 {

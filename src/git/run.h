@@ -10,6 +10,13 @@ struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *p
                              const struct git_plan *git, struct error *error);
 /* Where the run has moved a submodule's working tree on the host; NULL if it has removed it. */
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root);
+/*
+ * The refs that the host's HEAD named at launch and names now, or NULL where it is detached.
+ * Returns 1 if the workspace's repository has reftables, which take a job; otherwise 0, and sets
+ * neither.
+ */
+int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
+                          struct error *error);
 /* Saves the work, and judges. NULL without a private directory. */
 const struct git_record *git_run_finish(struct git_run *run);
 
