@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/protection.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -53,10 +54,50 @@ static int mask_closed(struct plan *plan, const char *folder, struct error *erro
     return errno ? fail_system(error, "cannot list %s", folder) : 0;
 }
 
+/* Root has no capability inside, so it gets what the mode gives to its group or to others. */
+static bool root_may(const struct stat *status, mode_t others_bits)
+{
+    const mode_t bits = status->st_gid == getegid() ? others_bits << 3 : others_bits;
+    return status->st_uid == 0 || (status->st_mode & bits) == bits;
+}
+
+static int refuse_owner(const struct resolved *found, const char *verb, const char *other_fix,
+                        struct error *error)
+{
+    scoped(buffer) struct buffer word = {0};
+    text_append_shell_word(&word, found->path);
+    return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                "%.600s belongs to uid %u, and inside the sandbox root cannot %s another user's "
+                "files; %sstart tallybox as that user, or run chown -R 0:0 %.600s",
+                found->path, found->status.st_uid, verb, other_fix, word.data);
+}
+
+/* A staged run works in a copy that is root's own, and the supervisor lands it. */
+static int check_owners(const struct plan *plan, struct error *error)
+{
+    list_each (grant, &plan->permissions.boundary.grants) {
+        const struct resolved *found = &grant->resolved;
+        const bool is_workspace = text_equal(found->path, plan->workspace);
+        const bool staged = plan_is_staged(plan) && path_within(found->path, plan->workspace);
+        const mode_t enter = S_ISDIR(found->status.st_mode) ? S_IXOTH : 0;
+        if (!found->exists || (grant->from_policy && !is_workspace))
+            continue;
+        if (is_workspace && !root_may(&found->status, enter))
+            return refuse_owner(found, "read", "", error);
+        if (!staged && grant->grant.access == ACCESS_WRITE &&
+            authority_access(&plan->authority, found->path) == ACCESS_WRITE &&
+            !root_may(&found->status, S_IWOTH | enter))
+            return refuse_owner(found, "write", is_workspace ? "add --stage apply, " : "", error);
+    }
+    return 0;
+}
+
 int plan_closed_files(struct plan *plan, struct error *error)
 {
     struct resolved etc;
     if (geteuid() != 0 || !plan->kind->confines)
         return 0;
-    return plan_resolve(plan, "/etc", &etc, error) < 0 ? -1 : mask_closed(plan, etc.path, error);
+    if (check_owners(plan, error) < 0 || plan_resolve(plan, "/etc", &etc, error) < 0)
+        return -1;
+    return mask_closed(plan, etc.path, error);
 }

@@ -1,4 +1,7 @@
-/* Root owns /etc even without capabilities, so what other users cannot read there is masked. */
+/*
+ * For root, which has no capabilities inside. It still owns /etc, so what other users cannot read
+ * there is masked. And a grant that it could not use, being another user's, is refused.
+ */
 #pragma once
 
 #include "plan/plan.h"
