@@ -131,3 +131,16 @@ while time.process_time() < 0.3: pass
 open(\"done\", \"w\")" &); until [ -e done ]; do sleep 0.05; done'
     (($(field '.resources | .user_ms + .system_ms') >= 290 && $(field .resources.wall_ms) >= 290))
 }
+
+@test "when memory runs out, the run and its check go before the supervisor" {
+    own=$(</proc/self/oom_score_adj)
+    start_box --accept 'grep -x 1000 /proc/self/oom_score_adj' -- \
+        sh -c "cat /proc/self/oom_score_adj >score; $WAITER"
+    eventually test -e ready
+    supervisor=$(pgrep -P "$PID")
+    same "$(cat "/proc/$PID/oom_score_adj" "/proc/$supervisor/oom_score_adj" score | xargs)" "$own $own 1000"
+    touch go && finishes 0
+    same "$(box --observe commands -- cat /proc/self/oom_score_adj)" 1000
+    same "$(box_contract '{command: ["cat", "/proc/self/oom_score_adj"], boundary: {kind: "external"}}' \
+        --external-owner test)" 1000
+}

@@ -40,6 +40,17 @@ static int leave_caller(const struct init *init, struct error *error)
     return 0;
 }
 
+/*
+ * When memory runs out, the kernel then takes the run's processes before any other. A process that
+ * is not dumpable cannot open its own setting. Where /proc forbids it, the run is no worse off.
+ */
+static int go_first_without_memory(struct error *error)
+{
+    if (prctl(PR_SET_DUMPABLE, 1) == 0)
+        (void)file_write_setting("/proc/self/oom_score_adj", "1000");
+    return prctl(PR_SET_DUMPABLE, 0) < 0 ? fail_system(error, "cannot hide the first process") : 0;
+}
+
 static int await_spec(struct init *init, struct error *error)
 {
     if (spec_receive(init, error) < 0)
@@ -164,8 +175,9 @@ void init_main(struct init *init)
         .kind = SANDBOX_READY, .fd_count = HANDED_LISTENERS, .fds = {-1, -1, -1}};
     struct error error;
     struct reaper reaper;
-    if (leave_caller(init, &error) < 0 || build_boundary(init, &error) < 0 ||
-        reaper_open(init, &reaper, &error) < 0 || report_ready(init, &error) < 0 ||
+    if (leave_caller(init, &error) < 0 || go_first_without_memory(&error) < 0 ||
+        build_boundary(init, &error) < 0 || reaper_open(init, &reaper, &error) < 0 ||
+        report_ready(init, &error) < 0 ||
         (traps_wanted(&init->spec->traps) && handover_run(init, &reaper, &error) < 0) ||
         (reaper.command = command_start(init, &error)) < 0)
         channel_fail(init->channel, &error);
