@@ -84,7 +84,8 @@ call_gives() {
 
 @test "a host's FIFO in a read grant does not open for writing" {
     mkfifo "$OUT/fifo"
-    run ! box --read "$OUT" -- sh -c "exec 5<>$OUT/fifo"
+    # Below a private folder it would open, so the grant is of all the host's /var/tmp.
+    run ! box --read /var/tmp -- sh -c "exec 5<>$OUT/fifo"
     contains "$output" "Permission denied"
 }
 
@@ -148,4 +149,13 @@ print(asyncio.run(asyncio.to_thread(abs, -1)), multiprocessing.Pool(2).map(abs, 
     same "$(box -- grep Cpus_allowed_list /proc/self/status)" "$(grep Cpus_allowed_list /proc/self/status)"
     first=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     same "$(taskset -c "$first" tallybox run -- nproc)" 1
+}
+
+@test "/var/tmp is private and writable, beside the grants that lie in the host's" {
+    name=$(mktemp -u /var/tmp/tallybox-test.XXXXXX)
+    run -0 box --write "$OUT" -- sh -ec "touch $name file $OUT/file; stat -c %a /var/tmp; ls /var/tmp | wc -l
+        ! mkdir $ROOT/beside 2>&-"
+    same "$(xargs <<<"$output")" "1777 2"
+    [[ ! -e $name && -e file && -e $OUT/file ]]
+    same "$(box --read /var -- ls "$OUT")" file
 }

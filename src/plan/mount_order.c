@@ -95,8 +95,8 @@ static void keep(struct nest *nest, struct mount_request request)
     const struct mount_request *around = innermost(nest);
     request.mount.covered = around && around->mount.kind == MOUNT_BIND;
     /* Beside a grant, a write would seem to reach the host. Under HOME, tools keep caches there. */
-    request.mount.closed_way =
-        around && around->mount.kind == MOUNT_PRIVATE && text_equal(around->mount.path, "/tmp");
+    request.mount.closed_way = around && around->mount.kind == MOUNT_PRIVATE &&
+                               text_among(around->mount.path, WORDS("/tmp", "/var/tmp"));
     list_add(&plan->arena, &plan->mounts, request.mount);
     if (request.watched || (request.origin == ORIGIN_OWN && shows_host(around) &&
                             request.mount.kind == MOUNT_BIND && !shows_host(&request)))

@@ -54,7 +54,7 @@ struct mounts mounts_redirect(struct arena *arena, const struct mounts *mounts, 
 /* Why a mount is wanted. Of two at one path, the later kind stays. */
 enum origin {
     ORIGIN_TRAIL,  /* a link or folder that a resolved path went through */
-    ORIGIN_SYSTEM, /* /tmp, /dev, /proc and HOME */
+    ORIGIN_SYSTEM, /* /tmp, /var/tmp, /dev, /proc and HOME */
     ORIGIN_TOOL,
     ORIGIN_GRANT,
     ORIGIN_PROTECT,

@@ -45,6 +45,18 @@ static int plan_account(struct plan *plan, struct error *error)
     return 0;
 }
 
+/* A grant that covers the host's shows that instead. */
+static void add_var_tmp(struct plan *plan)
+{
+    struct resolved folder;
+    struct error unreachable;
+    if (plan_resolve(plan, "/var/tmp", &folder, &unreachable) < 0 ||
+        authority_granted(&plan->authority, folder.path) != ACCESS_NONE)
+        return;
+    request_trail(&plan->requests, &folder);
+    add_system(plan, MOUNT_PRIVATE, folder.path);
+}
+
 int plan_system_folders(struct plan *plan, struct error *error)
 {
     const bool managed = plan->kind->has_mounts;
@@ -57,8 +69,10 @@ int plan_system_folders(struct plan *plan, struct error *error)
     add_system(plan, MOUNT_PRIVATE, plan->tmp_inside);
     add_system(plan, MOUNT_PROC, "/proc");
     add_system(plan, MOUNT_DEV, "/dev");
-    if (managed)
+    if (managed) {
         add_system(plan, MOUNT_PRIVATE, "/dev/shm");
+        add_var_tmp(plan);
+    }
     if (keeps_home)
         request_trail(&plan->requests, &plan->permissions.resolver.home);
     plan_hardware(plan);

@@ -138,8 +138,7 @@ static int add_bind(struct builder *builder, const struct mount *mount)
 /* The store becomes read-only, so each private folder in it needs a writable mount of its own. */
 static int add_private(struct builder *builder, const struct mount *mount)
 {
-    const bool shared_by_custom =
-        text_equal(mount->path, "/tmp") || text_equal(mount->path, "/dev/shm");
+    const bool shared_by_custom = text_among(mount->path, WORDS("/tmp", "/var/tmp", "/dev/shm"));
     /* Over a folder of the host's, as /dev/shm is when /dev is granted. */
     if (mount->covered)
         return attach(builder, mount, store_stand_in(&builder->init->store, mount));
