@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The values of a contract's variables are in nothing that tallybox stores.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load helpers/common
 

@@ -23,6 +23,7 @@ launcher_sources += files(
   'root.c',
   'rules.c',
   'sandbox.c',
+  'set_ids.c',
   'spec.c',
   'staged.c',
   'store.c',

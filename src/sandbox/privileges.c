@@ -5,6 +5,7 @@
 #include "sandbox/init.h"
 #include "sandbox/other_ids.h"
 #include "sandbox/processes.h"
+#include "sandbox/set_ids.h"
 
 #include <linux/capability.h>
 #include <linux/seccomp.h>
@@ -51,17 +52,23 @@ static int load(const struct init *init, const struct filter_exceptions *excepti
     scoped(arena) struct arena arena = {0};
     const struct sandbox_spec *spec = init->spec;
     struct filter_rules rules = {0};
+    const bool listens = flags & SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    /* Only tallybox-init's own filter has exceptions and no listener. */
+    if (init->uid == 0 && (listens || !exceptions) &&
+        set_ids_add_rules(&arena, listens, &rules) < 0)
+        return -1;
+    for (size_t i = 0; exceptions && i < exceptions->count; i++)
+        list_add(&arena, &rules, exceptions->instructions[i]);
     /* Root expects no EPERM, and a nested namespace has ids of its own. */
     if (spec->kind->has_mounts && init->uid != 0 && !(spec->features & FEATURE_NAMESPACES))
         other_ids_add_rules(&arena, init->uid, init->gid, &rules);
     features_add_rules(&arena, spec->features, SECCOMP_RET_ALLOW, &rules);
-    if (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+    if (listens)
         features_add_rules(&arena, ~spec->features, SECCOMP_RET_USER_NOTIF, &rules);
     for (size_t i = 0; i < filter_length; i++)
         list_add(&arena, &rules, filter_instructions[i]);
     const struct sock_fprog program = {(unsigned short)rules.count, rules.items};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1
-                                                      : filter_load(exceptions, &program, flags);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : filter_load(&program, flags);
 }
 
 static int give_up(const struct sandbox_spec *spec, bool keeps_ptrace, struct error *error)
@@ -85,7 +92,7 @@ int privileges_drop(struct init *init, struct error *error)
     if (give_up(init->spec, false, error) < 0)
         return -1;
     /* Under another program's listener there is no second, and the calls are only refused. */
-    init->listener = init->spec->features == FEATURES_ALL
+    init->listener = init->spec->features == FEATURES_ALL && init->uid != 0
                          ? -1
                          : load(init, NULL, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     if (init->listener < 0 && load(init, NULL, 0) < 0)

@@ -2,6 +2,7 @@
 
 #include "sandbox/features.h"
 #include "sandbox/init.h"
+#include "sandbox/set_ids.h"
 
 static int hooks_channel;
 
@@ -10,7 +11,7 @@ bool refusal_answer(int listener, int channel, const struct seccomp_notif *notic
     static unsigned told;
     const unsigned feature = feature_of_call(notice->data.nr);
     if (!feature)
-        return false;
+        return set_ids_answer(listener, notice);
     if (!(told & feature))
         channel_send(channel,
                      &(struct sandbox_report){.kind = SANDBOX_REFUSED, .value = (int)feature});

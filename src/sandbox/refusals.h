@@ -5,7 +5,7 @@
 
 #include <linux/seccomp.h>
 
-/* False if the call is no feature's. It looks only at the call's number. */
+/* False if the call is neither a feature's nor one for set_ids.h. */
 bool refusal_answer(int listener, int channel, const struct seccomp_notif *notice);
 /* For a first process that has no traps, and so listens for these calls alone. */
 const struct reaper_hooks *refusal_hooks(int listener, int channel);

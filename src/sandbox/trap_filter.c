@@ -1,6 +1,5 @@
 #include "sandbox/trap_filter.h"
 
-#include "base/buffer.h"
 #include "sandbox/filter_rules.h"
 
 #include <string.h>
@@ -33,14 +32,7 @@ int exceptions_add(struct filter_exceptions *exceptions, const struct call_match
     return 0;
 }
 
-int filter_load(const struct filter_exceptions *exceptions, const struct sock_fprog *rest,
-                unsigned flags)
+int filter_load(const struct sock_fprog *program, unsigned flags)
 {
-    scoped(buffer) struct buffer whole = {0};
-    if (exceptions)
-        buffer_append(&whole, exceptions->instructions, exceptions->count * sizeof *rest->filter);
-    buffer_append(&whole, rest->filter, rest->len * sizeof *rest->filter);
-    const struct sock_fprog program = {(unsigned short)(whole.size / sizeof *rest->filter),
-                                       (struct sock_filter *)whole.data};
-    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }

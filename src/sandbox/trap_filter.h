@@ -27,6 +27,5 @@ struct filter_exceptions {
 /* -1 with errno set if there is no room. */
 int exceptions_add(struct filter_exceptions *exceptions, const struct call_match *call,
                    uint32_t action);
-/* Loads the exceptions, or none for NULL, and then `rest` as one filter. Gives seccomp's result. */
-int filter_load(const struct filter_exceptions *exceptions, const struct sock_fprog *rest,
-                unsigned flags);
+/* Gives seccomp's result. */
+int filter_load(const struct sock_fprog *program, unsigned flags);

@@ -14,7 +14,7 @@ static _Noreturn void try_listener(int parent_fd)
     static struct sock_filter allow = BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
     int result = 0;
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-        filter_load(NULL, &(struct sock_fprog){1, &allow}, LISTENER_FLAGS) < 0)
+        filter_load(&(struct sock_fprog){1, &allow}, LISTENER_FLAGS) < 0)
         result = errno;
     if (send(parent_fd, &result, sizeof result, MSG_NOSIGNAL) > 0)
         recv(parent_fd, &result, sizeof result, 0);

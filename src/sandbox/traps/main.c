@@ -4,6 +4,7 @@
 #include "sandbox/handover.h"
 #include "sandbox/init.h"
 #include "sandbox/refusals.h"
+#include "sandbox/set_ids.h"
 #include "sandbox/traps/commands.h"
 #include "sandbox/traps/paths.h"
 #include "sandbox/traps/receiver.h"
@@ -40,7 +41,7 @@ static bool is_wanted(int number)
     for (size_t i = 0; i < TRAP_COUNT; i++)
         if (takes(handlers[i], number))
             return true;
-    return feature_of_call(number);
+    return feature_of_call(number) || set_ids_may_take(number);
 }
 
 /* `source` is the listener, or the pipe of receiver.h. */
