@@ -14,8 +14,8 @@ static const char *hidden_within(const struct strings *hidden, const char *folde
 }
 
 /* Landlock only adds rights, so a folder with something hidden in it is allowed entry by entry. */
-static int allow_around(struct plan *plan, const struct mount *mount, const struct strings *hidden,
-                        struct error *error)
+int plan_allow_around(struct plan *plan, const struct mount *mount, const struct strings *hidden,
+                      struct error *error)
 {
     const char *inner = hidden_within(hidden, mount->path);
     if (!inner) {
@@ -37,7 +37,7 @@ static int allow_around(struct plan *plan, const struct mount *mount, const stru
     list_each (entry, &entries) {
         struct mount part = mount_of(MOUNT_BIND, entry, false);
         part.skippable = true;
-        if (part.type != S_IFLNK && allow_around(plan, &part, hidden, error) < 0)
+        if (part.type != S_IFLNK && plan_allow_around(plan, &part, hidden, error) < 0)
             return -1;
     }
     return 0;
@@ -53,7 +53,7 @@ static int allow_grant(struct plan *plan, const struct mount_request *request,
                     "the external kind cannot keep %s read-only inside a write grant; list it in "
                     "`protect`, which is checked after the run",
                     mount->path);
-    return allow_around(plan, mount, hidden, error);
+    return plan_allow_around(plan, mount, hidden, error);
 }
 
 int plan_without_mounts(struct plan *plan, struct error *error)
