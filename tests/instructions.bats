@@ -26,9 +26,9 @@ given() {
     run -0 agent "$@"
 }
 
-# planned [JQ_OBJECT]: the files in the plan, relative to the workspace.
+# The files in the plan, relative to the workspace.
 planned() {
-    MOCK_URL=http://127.0.0.1:1 agent_contract "${1:-}"
+    MOCK_URL=http://127.0.0.1:1 agent_contract '{}'
     tallybox plan "$ROOT/contract.json" | jq -r --arg ws "$WS/" '.agent.instructions[] | ltrimstr($ws)' | xargs
 }
 
@@ -53,11 +53,11 @@ note_imports() {
     given
     same "$(marks)" 'top 1 2 3 4 inner spaced bold quoted slanted rule local'
 
-    local inside
+    local inside real=("$AGENTS"/claude-code/node_modules/@anthropic-ai/*-linux-*/claude)
     inside=$(marks)
     turns '[{text: "Done."}]'
     ANTHROPIC_BASE_URL=$MOCK_URL CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 \
-        "$AGENTS"/claude-code/node_modules/@anthropic-ai/*-linux-*/claude -p --model "$MODEL" <<<Hello
+        "${real[0]}" -p --model "$MODEL" <<<Hello
     same "$(marks)" "$inside"
 }
 

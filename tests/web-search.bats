@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # provider.server_tools and each real CLI's web search.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 # bats file_tags=long
 
 load helpers/common
