@@ -86,3 +86,9 @@ END
     tallybox apply --reverse
     [[ ! -e my-file-1 ]]
 }
+
+@test "the receipt of a refusal is masked" {
+    run -127 box --env TOKEN -- "$TOKEN"
+    contains "$(field .message)" '${TOKEN}'
+    lacks "$(stored)" hunter2
+}

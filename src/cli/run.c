@@ -10,6 +10,7 @@
 #include "plan/notices.h"
 #include "run/delivery.h"
 #include "run/qualify.h"
+#include "run/results.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -181,12 +182,17 @@ static struct receipt refusal_receipt(const struct invocation *launch)
 {
     static const struct delta nothing;
     const struct request *request = &launch->request;
-    return (struct receipt){
+    struct receipt receipt = {
         .run_id = request->context.run_id,
         .id = request->contract ? request->contract->id : NULL,
         .verdict = launch->refusal,
         .required = request->plan.core ? request->plan.core->required : nothing,
     };
+    if (request->contract) {
+        const struct masks masks = masks_of(launch->arguments->arena, request->contract, NULL);
+        receipt_mask(launch->arguments->arena, &masks, &receipt);
+    }
+    return receipt;
 }
 
 /* An agent's stdin is its prompt, so what the caller piped in is lost unless the contract takes it.
