@@ -8,7 +8,7 @@ _tallybox_flags() {
         --provider-key-file= --keyless --model-alias= --price= --client-tool=
         --allow-incomplete-usage
         --cpu-seconds= --memory-bytes= --disk-bytes= --feature=
-        --scratch= --service= --publish= --connect= --deny-glob= --protect= --protect-glob= --accept= --accept-on= --require-changes
+        --scratch= --service= --publish= --connect= --deny-glob= --protect= --protect-glob= --accept= --accept-on= --require-changes --allow-no-changes
         --effort= --mcp= --mcp-socket= --mcp-service= --skills= --delegation= --interactive
         --stage= --pristine= --pristine-glob=
         --env= --timeout= --agent= --model= --prompt= --prompt-file= --output-schema= --tokens='
@@ -20,7 +20,7 @@ _tallybox_flags() {
     why) echo "$contract $launch" --contract= --access= ;;
     task) echo "$contract $launch" --tries= --print ;;
     diff) echo --stat --key= --patch= ;;
-    apply) echo --force --reverse --commit --ignored= --key= --patch= --bundle= --workspace= ;;
+    apply) echo --force --reverse --commit --write= --exclude= --ignored= --key= --patch= --bundle= --workspace= ;;
     list) echo --json ;;
     prune) echo --older-than= --force ;;
     init) echo "$contract" --from= ;;
@@ -56,7 +56,7 @@ _tallybox() {
         --on-usage-mismatch) offer=(-W 'reject record') ;;
         --api) offer=(-W 'anthropic openai openai-chat gemini') ;;
         --platform) offer=(-W 'direct bedrock vertex azure chatgpt') ;;
-        --stage) offer=(-W 'keep apply') ;;
+        --stage) offer=(-W 'off keep apply') ;;
         --policy) offer=(-W 'workspace-write read-only') ;;
         --include) offer=(-W 'node python rust go java ruby caches') ;;
         --feature) offer=(-W 'debug namespaces') ;;

@@ -64,7 +64,7 @@ load helpers/defaults
 
     run -0 tallybox apply --exclude ./.vscode/
     contains "$output" 'applied 2 files'
-    same "$(<a) $(readlink sub/b) $(ls -A | grep -c vscode)" 'good a 0'
+    same "$(<a) $(readlink sub/b) $(find . -name .vscode | wc -l)" 'good a 0'
     run -0 tallybox apply
     contains "$output" 'had already applied'
     run -1 tallybox apply --write .vscode

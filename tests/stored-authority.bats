@@ -22,8 +22,8 @@ setup() {
         "$(jq -cS 'del(.revision)' "$TESTS/samples/0.1/authority/boundary.json")"
 }
 
-@test "a stored approval is read, and found to be for a plan on another host" {
+@test "a stored approval is read, and found to be for another version" {
     cp "$ROOT/approver.pub" "$HOME"
     run box --ceiling "$ROOT/ceiling.json" --approval "$ROOT/approval.json" "$ROOT/contract.json"
-    refused approval_invalid "for another plan"
+    refused approval_invalid "made with tallybox 0.1, and this is 0.2"
 }

@@ -75,9 +75,13 @@ grant nothing.
 *stage*
 	The run sees its own edits, and the host's workspace does not change. They
 	become a patch in the run's folder, whatever the outcome. With _keep_ it waits
-	for *tallybox apply*, and with _apply_ it lands after a success. Left out, edits
+	for *tallybox apply*, and with _apply_ it lands after a success. With _off_, edits
 	land directly. Write grants outside the workspace are always direct. Files that
 	git ignores stay out of the patch, and *tallybox apply --ignored* lands them.
+
+	The default is _apply_ for an agent, and _off_ for a command. It is _off_ too for
+	an agent that is *interactive*, or that has no *accept* and can write nothing in
+	the workspace.
 
 *observe*
 	What to record from the kernel: a list of _commands_, every program that the
@@ -93,21 +97,28 @@ grant nothing.
 *accept*
 	Its *command* is an independent check. It runs after a success, in a fresh
 	sandbox with the same boundary and no provider, and its writes are
-	discarded. It runs files that the agent could edit, so *protect* those.
+	discarded.
 
 	With *on* as _commit_, in place of _tree_, the check sees a clean checkout of
 	the run's last commit and its submodules: no untracked or ignored file. A
 	commit that changes a protected path fails it. This needs the _managed_ kind
 	and a repository.
 
-	With *stage*, the check sees the host's files plus the patch, and *on* must be
-	_tree_. It sees what *pristine* lists, such as the tests, as it was before the
-	run. An entry is a path or {*glob*}, and a glob also covers new files. The patch
+	With *stage*, the check sees the host's files plus the patch. With *on* as
+	_commit_ it sees the commit, and then the patch too if the two differ. The patch
 	decides *require_changes*.
+
+	If an agent's patch changes the check's own files, such as a test, a Makefile or
+	a file that the command names, the check must also pass with those as they were.
+	Otherwise the run is _review_required_. A write grant that names such a file
+	lifts that, and so does *pristine*, even if it is empty. The check then runs once,
+	and sees what *pristine* lists as it was before the run. An entry is a path or
+	{*glob*}, and a glob also covers new files. With *on* as _commit_ it has none.
 
 	*require_changes* is true to reject a run that changed nothing, or
 	_unignored_ to count only files that git does not ignore. With *on* as
-	_commit_, either also rejects a run that made no commit.
+	_commit_, either also rejects a run that made no commit. The default is true
+	with an agent and a *command*, and otherwise false.
 
 # BOUNDARY
 
@@ -159,8 +170,9 @@ grant nothing.
 
 *protect*
 	Workspace paths kept read-only unless a grant names them. They add to the
-	policy's list of files from which agent CLIs, editors and direnv run code,
-	such as _.claude_, _.mcp.json_, _.vscode_ and _.envrc_.
+	policy's list of what runs without being asked, such as _.claude_, _.vscode_,
+	_.envrc_, _.github/workflows_ and the repository's _core.hooksPath_. A staged run
+	can change those of the policy, at any depth, and is then _review_required_.
 
 	An absent *deny* or *protect* path gets no placeholder. If the command creates
 	it, it is renamed to _NAME.tallybox-RUN_ID_ and the run is rejected.
@@ -210,6 +222,10 @@ grant nothing.
 
 The signing key, each *key_file* and the state of *tallybox* are hidden,
 and the contract file is read-only, whatever is granted.
+
+With an *agent* or a *provider*, untracked files with a credential's name, such as
+_.env_, are hidden too, unless a grant names them. In the source,
+_docs/defaults.md_ has the rule.
 
 # AGENT
 

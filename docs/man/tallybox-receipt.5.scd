@@ -133,7 +133,12 @@ that is not UTF-8 is written as \\xNN.
 	run itself landed it in the *workspace*. *method* is _copy_, or _overlay_ where
 	the workspace was too large to copy whole.
 	*object_format* is that of the patch's ids. The run, or its last check, saw all
-	that the host had written by *since_us*, in microseconds since 1970.
+	that the host had written by *since_us*, in microseconds since 1970. *branch* is
+	the ref that the host's HEAD named at launch, or null.
+
+	*review* lists each *path* that *tallybox apply* lands only when it is named. Its
+	*cause* is _protected_, _check_ for one of the check's own files, or _ignored_ for
+	a protected path among the run's ignored files, which holds nothing up.
 
 	*files* lists every *path* of the patch, with its version *before* and *after*:
 	null, or a *type* of _file_, _executable_ or _link_ and a *sha256*.
@@ -199,7 +204,9 @@ that is not UTF-8 is written as \\xNN.
 
 *acceptance*
 	The *command*, *exit*, *stdout* and *stderr* of the contract's check, and what
-	it ran *on*. If it failed, *tail* is the end of its output.
+	it ran *on*. If it failed, *tail* is the end of its output. If it ran again with
+	its own files as they were, *pristine* has that *exit*, *stdout*, *stderr* and
+	*tail*.
 
 # OUTCOMES
 
@@ -273,7 +280,7 @@ exit codes, and *tallybox show* says what to do about each reason.
 	A connection was blocked, or the gateway refused an endpoint or a tool.
 *protected_path_created*
 	The command created a denied or protected path, or under the _external_ kind
-	changed one.
+	changed one. For a policy's protected names, a staged run is _review_required_.
 *identity_missing*, *identity_mismatch*
 	The CLI's version, model or effort is unknown, or is not the contract's.
 *usage_missing*, *usage_incomplete*, *usage_mismatch*
@@ -291,8 +298,12 @@ exit codes, and *tallybox show* says what to do about each reason.
 *stage_unsaved*
 	The patch could not be made, so the staged files are kept.
 *apply_conflict*
-	The host changed a file that the patch touches or that git tracks. The patch is
-	kept, and the workspace is unchanged.
+	The host changed a file that the patch touches or that git tracks, or switched to
+	another branch. The patch is kept, and the workspace is unchanged.
+*review_required*
+	Nothing else is wrong, but the patch changes a protected name, or passes only with
+	its changes to the check's own files. The patch is whole, and the workspace is
+	unchanged. The message has the command that lands it.
 *launcher_error*
 	The command ran, but *tallybox* could not finish its own work, as when the disk
 	is full. A receipt that finds no room is written short, into space that was

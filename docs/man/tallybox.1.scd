@@ -25,6 +25,10 @@ directory. It has an empty home, a private _/tmp_, no network and none of the
 caller's secrets. Stdout belongs to the command. *tallybox* speaks on stderr, and
 is silent when a plain command succeeds.
 
+An agent works in a copy of the workspace, without its untracked credentials. Its
+edits land only after a success, and those that other tools would run are held
+for review.
+
 Every run, a refused one included, leaves a signed receipt.
 *tallybox-contract*(5) and *tallybox-receipt*(5) describe the two formats.
 
@@ -41,16 +45,16 @@ does. It takes *CONTRACT FLAGS* and *LAUNCH FLAGS*, all but *--receipt-fd*.
 
 Unless flags say otherwise, it picks the first installed CLI that has a key,
 starting with Claude Code, Codex and Gemini CLI. It includes the policies of the
-toolchains on PATH and _caches_, protects the repository's hooks folder, and
-observes commands where the kernel allows. It only records blocked
-hosts and usage mismatches, and allows incomplete usage. Under *--ceiling* it
-includes no policy, and neither blocked hosts nor incomplete usage are relaxed.
-With *--external-owner* the kind is _external_.
+toolchains on PATH and _caches_, and observes commands where the kernel allows. It
+only records blocked hosts and usage mismatches, and allows incomplete usage.
+Under *--ceiling* it includes no policy, and neither blocked hosts nor incomplete
+usage are relaxed. With *--external-owner* the kind is _external_.
 
 *--tries* _N_
 	Start up to 64 runs at once on the one workspace, each with its own limits.
 	The first to pass *--accept* lands, and the rest are cancelled. If the host
-	has changed a tracked file since its check, it is kept and the exit is 123.
+	has changed a tracked file since its check, or is on another branch, it is kept
+	and the exit is 123.
 
 *--print*
 	Print the plain contract, for *run*, and start nothing.
@@ -78,8 +82,8 @@ Prints the contract that the *CONTRACT FLAGS* mean.
 
 Takes the arguments of *run*, changes nothing, and prints the resolved plan as
 JSON, with its _digest_, _mounts_, _skipped_ and _prepared_, the _matches_ of its
-globs, each _absent_ deny and protect path, and the _notices_ that a run would
-print. A refusal prints
+globs, each _absent_ deny and protect path, the _credentials_ that it hides, and
+the _notices_ that a run would print. A refusal prints
 {_reason_, _message_, _required_} and exits 125.
 
 ## why
@@ -160,12 +164,23 @@ command that starts or reads a run first finishes or undoes it. For a run that w
 not staged, it adopts the commits.
 
 It exits 0 if the change is in the workspace. It exits 1 if the run did not
-succeed, a file of the patch has changed on the host, or a write fails. Another
-tracked file that has changed gets a warning. It exits 2 if the receipt, patch or
-bundle is forged, damaged or missing.
+succeed, a file is held for review and not named, a file of the patch has changed
+on the host, or a write fails. Another tracked file that has changed, or another
+branch, gets a warning. It exits 2 if the receipt, patch or bundle is forged,
+damaged or missing.
 
 *--force*
-	Apply a run that did not succeed. It never overwrites a host's edit.
+	Apply a run that did not succeed. One that is _review_required_ or
+	_apply_conflict_ does not need it. It never overwrites a host's edit, and lands
+	no held file.
+
+*--write* _PATH_
+	Also land the files that are held for review, at or below this path of the
+	workspace. Repeatable.
+
+*--exclude* _PATH_
+	Land the patch without what it changes at or below this path, held or not.
+	Repeatable.
 
 *--reverse*
 	Take the change back, by default the latest that was applied here.
@@ -347,7 +362,7 @@ For *task*, *run*, *plan*, *why* and *init*. Each sets the field of
 	_env_, or without a value _pass_env_. Repeatable.
 
 *--stage* _MODE_
-	_stage_: _keep_ or _apply_.
+	_stage_: _off_, _keep_ or _apply_.
 
 *--pristine* _PATH_, *--pristine-glob* _PATTERN_
 	An entry of _accept.pristine_. Repeatable.
@@ -360,6 +375,9 @@ For *task*, *run*, *plan*, *why* and *init*. Each sets the field of
 
 *--require-changes*
 	_accept.require_changes_, as _unignored_.
+
+*--allow-no-changes*
+	_accept.require_changes_, as false.
 
 *--observe* _WHAT_
 	_observe_: _commands_ or _denials_. Repeatable.
@@ -520,7 +538,8 @@ _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
 	A run's _receipt.json_, _changes.patch_, raw agent stream, git bundle and
 	acceptance check's output, and _applied.json_ once its work has landed. Its
 	ignored files are in _ignored/_, and those that they replaced in _replaced/_. A
-	session's changed files are in _staged/_. Only *prune* removes a run's folder.
+	session's changed files are in _staged/_, and the output of a check with its own
+	files as they were in _pristine/_. Only *prune* removes a run's folder.
 
 _$XDG_STATE_HOME/tallybox/copies/_, _ignored/_
 	Up to ten copies of workspaces, which staged runs and checks reuse, and a list

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "config.h"
 #include "receipt/envelope.h"
 
 #include <fcntl.h>
@@ -31,6 +32,7 @@ int approval_issue(const struct digest *plan, const struct signing_key *key, dou
         return fail_system(error, "cannot make the approval unique");
     scoped(json) cJSON *predicate = cJSON_CreateObject();
     json_add_text(predicate, "nonce", nonce);
+    json_add_text(predicate, "launcher_version", TALLYBOX_VERSION);
     json_add_count(predicate, "expires_ms", (uint64_t)((calendar_seconds() + seconds) * 1000));
     envelope_seal(&(struct statement){SUBJECT, *plan, PREDICATE_TYPE, .predicate = predicate}, key,
                   out);
@@ -82,6 +84,12 @@ int approval_check(const struct digest *plan, const struct resolved_ceiling *cei
     uint64_t expires_ms;
     if (!nonce || !json_get_count(predicate, "expires_ms", &expires_ms))
         return fail(error, REASON_APPROVAL_INVALID, "%s lacks a nonce or an expiry", path);
+    const char *version = json_get_text(predicate, "launcher_version") ?: "0.1";
+    if (!text_equal(version, TALLYBOX_VERSION))
+        return fail(error, REASON_APPROVAL_INVALID,
+                    "the approval was made with tallybox %.50s, and this is " TALLYBOX_VERSION
+                    ", whose defaults may differ; have the approver run `tallybox approve` again",
+                    version);
     if (!text_equal(statement.subject_digest.hex, plan->hex))
         return fail(error, REASON_APPROVAL_INVALID,
                     "the approval is for another plan: the contract, its boundary, the prompt or "

@@ -24,7 +24,7 @@ struct resolved_boundary {
     struct LIST(struct resolved_grant) grants;
     struct resolveds deny;
     struct resolveds protect;
-    struct resolveds guarded; /* what the policies protect */
+    struct resolveds guarded;    /* what the policies protect */
     struct strings deny_matches; /* of the globs; the two lists above have them too */
     struct strings protect_matches;
     struct named_texts env;

@@ -47,7 +47,7 @@ enum {
     X(LAUNCHER_ERROR_AFTER, "launcher_error", REJECTED)                                            \
     X(STAGE_UNSAVED, "stage_unsaved", REJECTED)                                                    \
     X(APPLY_CONFLICT, "apply_conflict", REJECTED)                                                  \
-    X(REVIEW_REQUIRED, "review_required", REJECTED) \
+    X(REVIEW_REQUIRED, "review_required", REJECTED)                                                \
     X(WALL_LIMIT, "wall_limit", STOPPED)                                                           \
     X(IDLE_LIMIT, "idle_limit", STOPPED)                                                           \
     X(OUTPUT_LIMIT, "output_limit", STOPPED)                                                       \

@@ -120,11 +120,11 @@ int application_unpack(const struct application *application, int workspace_fd, 
     *unpacked = git_scratch_open(parent, application->record->sha256_ids, error);
     scoped(buffer) struct buffer part = {0};
     const struct staged_files *excluded = &application->excluded;
-    if (!*unpacked ||
-        (excluded->count && patch_select(*unpacked, application->patch, excluded, &part, error) < 0))
+    if (!*unpacked || (excluded->count &&
+                       patch_select(*unpacked, application->patch, excluded, &part, error) < 0))
         return -1;
-    return patch_unpack(*unpacked, &files, workspace_fd, excluded->count ? &part : application->patch,
-                        application->reverse, error);
+    return patch_unpack(*unpacked, &files, workspace_fd,
+                        excluded->count ? &part : application->patch, application->reverse, error);
 }
 
 /* A moved file may be where the patch itself leaves none. */

@@ -200,7 +200,8 @@ bool check_is_due(const struct check_views *views, enum check_kind kind, bool re
     return views->stage && views->stage->check_files.altered.count;
 }
 
-const struct plan *check_view_next(struct check_views *views, enum check_kind kind, struct error *error)
+const struct plan *check_view_next(struct check_views *views, enum check_kind kind,
+                                   struct error *error)
 {
     struct arena *arena = views->supervisor->arena;
     struct plan *plan = arena_duplicate(arena, views->plan, sizeof *plan);

@@ -22,7 +22,7 @@ struct check_views {
     unsigned count;
     enum check_kind kind; /* of the latest */
     bool commit_is_all;   /* the run left nothing uncommitted */
-    struct view own; /* for a run that is not staged */
+    struct view own;      /* for a run that is not staged */
 };
 
 /* Whether the run needs that check. A `repeat` is after an edit on the host. */

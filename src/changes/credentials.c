@@ -51,7 +51,8 @@ static bool is_tracked(struct search *search, struct level *parent, const char *
                        bool is_folder)
 {
     const struct level *root = root_of(search, parent);
-    return root && staged_is_listed(&root->git->tracked, path_relative(path, root->path), is_folder);
+    return root &&
+           staged_is_listed(&root->git->tracked, path_relative(path, root->path), is_folder);
 }
 
 static const struct strings *patterns_of(struct search *search, struct level *level)
@@ -179,7 +180,8 @@ static bool finds_bytes(struct search *search, const char *path, struct resolved
     if (text_equal(file->path, path))
         return true;
     struct level *parent = level_at(search, path_parent(&search->arena, file->path));
-    return path_below(file->path, plan->workspace) && !is_tracked(search, parent, file->path, false);
+    return path_below(file->path, plan->workspace) &&
+           !is_tracked(search, parent, file->path, false);
 }
 
 static bool is_required(struct plan *plan, const char *path)
@@ -187,7 +189,8 @@ static bool is_required(struct plan *plan, const char *path)
     list_each (need, &plan->contract->needs.delta.grants) {
         struct resolved found;
         struct error unreachable;
-        if (plan_resolve(plan, need->path, &found, &unreachable) == 0 && text_equal(found.path, path))
+        if (plan_resolve(plan, need->path, &found, &unreachable) == 0 &&
+            text_equal(found.path, path))
             return true;
     }
     return false;

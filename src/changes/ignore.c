@@ -251,7 +251,8 @@ static int is_ignored(struct ignorer *ignorer, enum side side, const char *path,
     const char *inner = path_in(&arena, rules, path);
     const struct strings *tracked = &rules->repository->exclusions.tracked;
     /* The index lists a submodule as it does a file. */
-    if (staged_is_listed(tracked, inner, false) || (is_folder && staged_is_listed(tracked, inner, true)))
+    if (staged_is_listed(tracked, inner, false) ||
+        (is_folder && staged_is_listed(tracked, inner, true)))
         return 0;
     if (load_patterns(ignorer, side, error) < 0)
         return -1;

@@ -109,7 +109,7 @@ struct lander {
     const struct application *application;
     int workspace_fd;
     int run_fd;
-    struct strings paths;        /* sorted */
+    struct strings paths; /* sorted */
     const struct strings *excluded;
     struct staged_files earlier; /* as LANDED_NAME lists them */
     struct landing_spec spec;
@@ -226,10 +226,13 @@ static int land(struct lander *lander, struct locked_workspace *workspace, const
 }
 
 ptrdiff_t kept_land(const struct application *application, struct locked_workspace *workspace,
-                    const struct strings *paths, const struct strings *excluded, struct error *error)
+                    const struct strings *paths, const struct strings *excluded,
+                    struct error *error)
 {
-    struct lander lander = {
-        .application = application, .excluded = excluded, .workspace_fd = workspace->fd, .error = error};
+    struct lander lander = {.application = application,
+                            .excluded = excluded,
+                            .workspace_fd = workspace->fd,
+                            .error = error};
     const char *source = path_join(&lander.arena, application->run_folder,
                                    application->reverse ? REPLACED_NAME : KEPT_IGNORED_NAME);
     scoped(fd) int run_fd = lander.run_fd =

@@ -25,7 +25,8 @@ bool kept_awaits_landing(int run_fd);
 /* Lands the ignored files at or below these relative paths, or takes them back. Gives their number.
  */
 ptrdiff_t kept_land(const struct application *application, struct locked_workspace *workspace,
-                    const struct strings *paths, const struct strings *excluded, struct error *error);
+                    const struct strings *paths, const struct strings *excluded,
+                    struct error *error);
 /* Whether kept_land would find something at each path. */
 int kept_check(const struct application *application, const struct strings *paths,
                struct error *error);

@@ -20,7 +20,8 @@ struct stage_plan {
 
 /* After git's planning and before plan_complete. `*planned` stays NULL for a direct run. */
 int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *state,
-                    const struct strings *withheld, const struct stage_plan **planned, struct error *error);
+                    const struct strings *withheld, const struct stage_plan **planned,
+                    struct error *error);
 /* What it takes to copy the workspace of a run that is not staged, for its check. */
 const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct plan *plan,
                                              const struct git_plan *git, const char *state);

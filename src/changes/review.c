@@ -41,9 +41,10 @@ static struct name_match find_protected(const struct reviewer *reviewer, const c
         match = (struct name_match){(size_t)(path_name(guarded) - guarded), strlen(guarded)};
     if (!match.end && leads_on)
         match = find_on_the_way(reviewer, path);
-    if (match.end && (names_granted(&plan->authority.grants, path_join(&arena, plan->workspace, path),
-                                    strlen(plan->workspace) + 1 + match.start) &
-                      MAY_WRITE))
+    if (match.end &&
+        (names_granted(&plan->authority.grants, path_join(&arena, plan->workspace, path),
+                       strlen(plan->workspace) + 1 + match.start) &
+         MAY_WRITE))
         return (struct name_match){0};
     return match;
 }
@@ -51,7 +52,8 @@ static struct name_match find_protected(const struct reviewer *reviewer, const c
 static void hold(const struct reviewer *reviewer, const char *path, bool leads_on)
 {
     if (path && find_protected(reviewer, path, leads_on).end)
-        list_add(reviewer->arena, &reviewer->record->review, (struct held_file){path, HELD_PROTECTED});
+        list_add(reviewer->arena, &reviewer->record->review,
+                 (struct held_file){path, HELD_PROTECTED});
 }
 
 /* Packages are full of such names, and nothing looks for them inside an ignored directory. */
@@ -75,7 +77,8 @@ void review_add_protected(struct arena *arena, const struct plan *plan,
     if (!plan->kind->confines)
         return;
     list_each (file, &record->files)
-        hold(&reviewer, file->path, file->after.mode == FILE_LINK || file->before.mode == FILE_LINK);
+        hold(&reviewer, file->path,
+             file->after.mode == FILE_LINK || file->before.mode == FILE_LINK);
     list_each (move, &record->moves) {
         hold(&reviewer, move->from, true);
         if (!text_starts(move->to ?: "", SET_ASIDE_PREFIX))

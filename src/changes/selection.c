@@ -81,7 +81,8 @@ static int write_excluded(const char *folder, const struct strings *paths)
         buffer_append(&bytes, *path, strlen(*path) + 1);
     scoped(fd) int fd =
         folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 ? -1 : file_publish(fd, EXCLUDED_NAME, bytes.data, bytes.size, 0600, PUBLISH_DURABLE);
+    return fd < 0 ? -1
+                  : file_publish(fd, EXCLUDED_NAME, bytes.data, bytes.size, 0600, PUBLISH_DURABLE);
 }
 
 static void narrow(struct arena *arena, const struct strings *excluded,
@@ -97,7 +98,8 @@ static void narrow(struct arena *arena, const struct strings *excluded,
         list_add(arena, files, *file);
     }
     list_each (move, &whole->moves)
-        if (!staged_covers(excluded, move->from) && !(move->to && staged_covers(excluded, move->to)))
+        if (!staged_covers(excluded, move->from) &&
+            !(move->to && staged_covers(excluded, move->to)))
             list_add(arena, &part->moves, *move);
     application->record = part;
 }
@@ -125,9 +127,11 @@ int selection_narrow(struct arena *arena, const struct selection *selection, con
     const bool applied =
         applied_read(arena, folder, application->workspace, &(struct staged_moves){0});
     const struct strings excluded =
-        applied ? read_excluded(arena, path_join(arena, folder, EXCLUDED_NAME)) : selection->excluded;
-    if (!application->reverse && (check_excluded(selection, record, error) < 0 ||
-                                  check_review(arena, selection, record, !applied, run_id, error) < 0))
+        applied ? read_excluded(arena, path_join(arena, folder, EXCLUDED_NAME))
+                : selection->excluded;
+    if (!application->reverse &&
+        (check_excluded(selection, record, error) < 0 ||
+         check_review(arena, selection, record, !applied, run_id, error) < 0))
         return -1;
     if (applied && selects_otherwise(selection, &excluded, record))
         return fail(error, REASON_APPLY_CONFLICT,

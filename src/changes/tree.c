@@ -87,7 +87,8 @@ struct tree *tree_scan(const struct tree_scope *scope, struct error *error)
     list_add_all(&tree->arena, &skipped, &scope->skipped);
     paths_sort_unique(&skipped);
 
-    const struct walk_request request = {&roots, &skipped, remember, tree, &tree->top, .widens = scope->widens};
+    const struct walk_request request = {&roots, &skipped,   remember,
+                                         tree,   &tree->top, .widens = scope->widens};
     if (!(tree->walk = walk_run(&request, error)))
         tree_release(&tree);
     return tree;

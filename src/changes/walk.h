@@ -49,8 +49,8 @@ struct walk_request {
     void (*visit)(void *owner, struct walk *walk, struct walk_folder *folder, void *notes,
                   struct walk_listing *listing);
     void *owner;
-    void *notes; /* for the first listing */
-    bool widens; /* directories that their owner cannot enter are opened while the walk lives */
+    void *notes;     /* for the first listing */
+    bool widens;     /* directories that their owner cannot enter are opened while the walk lives */
     bool types_only; /* of a stamp, only the file's type is wanted */
 };
 

@@ -15,7 +15,7 @@ struct apply_request {
 
 struct apply_result {
     bool already; /* nothing of the patch was left to do */
-    size_t files;    /* of the patch, less those that were left out */
+    size_t files; /* of the patch, less those that were left out */
     size_t excluded;
     size_t ignored;
 };

@@ -40,8 +40,9 @@ static const char *const advice[] = {
                              "ignore what is large, and run again.",
     [REASON_APPLY_CONFLICT] = "The workspace is unchanged. Read the patch with tallybox diff, and "
                               "land it with tallybox apply or run again.",
-    [REASON_REVIEW_REQUIRED] = "The workspace is unchanged. Read the named files with tallybox diff, "
-                               "and land them with apply --write, or the rest with --exclude.",
+    [REASON_REVIEW_REQUIRED] =
+        "The workspace is unchanged. Read the named files with tallybox diff, "
+        "and land them with apply --write, or the rest with --exclude.",
     [REASON_WALL_LIMIT] = "Raise --timeout or limits.wall_seconds, or give the run less to do.",
     [REASON_IDLE_LIMIT] = "Check whether the command waits for input, or raise "
                           "limits.idle_seconds.",

@@ -17,7 +17,8 @@ void add_stage(struct page *page, const cJSON *predicate)
         page_row(page, TONE_GOOD, "applied by the run; to undo that: tallybox apply --reverse %s",
                  id);
     else
-        page_row(page, TONE_PLAIN, "kept by the run; to land it: %s", saved_run_apply_command(&page->arena, predicate));
+        page_row(page, TONE_PLAIN, "kept by the run; to land it: %s",
+                 saved_run_apply_command(&page->arena, predicate));
     const int moves = cJSON_GetArraySize(json_get(stage, "moves"));
     if (moves)
         page_row(page, TONE_PLAIN, "it also moves %s of yours; tallybox diff --stat lists them",

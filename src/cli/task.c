@@ -253,7 +253,8 @@ static void print_next(const struct saved_run *run, bool applied)
             "next: review it with `tallybox diff %s`; `tallybox apply --reverse` undoes it",
             run->id);
     else
-        print_message("next: tallybox diff %s && %s", run->id, saved_run_apply_command(run->arena, run->predicate));
+        print_message("next: tallybox diff %s && %s", run->id,
+                      saved_run_apply_command(run->arena, run->predicate));
 }
 
 static void print_ending(const struct task *task, const struct attempt *attempt, bool applied)

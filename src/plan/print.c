@@ -47,7 +47,7 @@ static cJSON *boundary_to_json(const struct plan *plan)
     json_add_text(json, "policy", policy_names[plan->boundary.policy]);
     json_add_strings(json, "include", &plan->boundary.include);
     json_add(json, "grants", grants_to_json(&plan->authority.grants));
-    json_add_strings(json, "deny", &plan->authority.deny);
+    json_add_strings(json, "deny", &plan->permissions.boundary.authority.deny);
     json_add_strings(json, "protect", &plan->authority.protect);
     json_add_text(json, "git", git_mode_names[plan->boundary.git]);
     json_add(json, "network", host_rules_to_json(&plan->authority.network));

@@ -12,5 +12,6 @@ void plan_add_empty(struct plan *plan, const struct resolved *path);
 void plan_protect(struct plan *plan, const char *resolved_path);
 /* An agent that can write nothing in its workspace needs no copy of it, unless it asks for one. */
 bool plan_is_staged(const struct plan *plan);
-/* What such a run may do in its copy: a policy's protected names and hidden files are open there. */
+/* What such a run may do in its copy: a policy's protected names and hidden files are open there.
+ */
 struct authority plan_staged_rights(struct plan *plan);

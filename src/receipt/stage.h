@@ -66,16 +66,16 @@ struct stage_record {
     struct digest digest;
     const char *workspace;
     const char *branch; /* the ref that the host's HEAD named at launch, or NULL */
-    bool copied;       /* all of the workspace was copied, so the run had no overlay */
-    bool sha256_ids;   /* the patch names its blobs by SHA-256 */
-    bool applied;      /* by the run itself */
-    uint64_t since_us; /* the run, or its check, saw all that the host had written by this time */
+    bool copied;        /* all of the workspace was copied, so the run had no overlay */
+    bool sha256_ids;    /* the patch names its blobs by SHA-256 */
+    bool applied;       /* by the run itself */
+    uint64_t since_us;  /* the run, or its check, saw all that the host had written by this time */
     struct staged_files files;
     struct staged_moves moves;
     struct held_files review;
     const struct acceptance_record *pristine; /* the check with its own files as they were */
-    struct strings closed;                 /* denied and protected paths, relative */
-    struct LIST(struct left_out) left_out; /* the first ones */
+    struct strings closed;                    /* denied and protected paths, relative */
+    struct LIST(struct left_out) left_out;    /* the first ones */
     uint64_t left_out_count;
 };
 

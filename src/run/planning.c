@@ -1,6 +1,7 @@
 #include "run/planning.h"
 
 #include "agent/plan.h"
+#include "config.h"
 #include "network/plan.h"
 #include "network/provider.h"
 #include "observe/observe.h"
@@ -22,15 +23,15 @@ static int plan_agent(struct plan *core, struct run_plan *plan, struct error *er
 /* Git comes last, since what it shows depends on all that is hidden or read-only. */
 static int plan_in_order(struct plan *core, struct run_plan *plan, struct error *error)
 {
-    if (plan_boundary(core, error) < 0 || credentials_hide(core, &plan->credentials, error) < 0 || observe_plan(core, error) < 0 ||
-        network_plan(core, error) < 0 ||
+    if (plan_boundary(core, error) < 0 || credentials_hide(core, &plan->credentials, error) < 0 ||
+        observe_plan(core, error) < 0 || network_plan(core, error) < 0 ||
         (core->contract->agent ? plan_agent(core, plan, error)
                                : provider_plan(core, NULL, &plan->provider, error)) < 0 ||
         plan_own_files(core, error) < 0 ||
         git_plan(core, plan->agent ? plan->agent->state : NULL, &plan->git, error) < 0)
         return -1;
-    if (stage_plan_open(core, plan->git, plan->agent ? plan->agent->state : NULL, &plan->credentials.withheld, &plan->stage,
-                        error) < 0 ||
+    if (stage_plan_open(core, plan->git, plan->agent ? plan->agent->state : NULL,
+                        &plan->credentials.withheld, &plan->stage, error) < 0 ||
         plan_complete(core, error) < 0)
         return -1;
     stage_plan_complete(core, plan->stage);
@@ -45,26 +46,26 @@ static void add_resolved(cJSON *json, const struct run_plan *plan)
                   plan->stage ? plan->stage->accept_program : plan->core->accept_program);
 }
 
-/* Any change to what is hashed here voids the approvals that users hold. */
+/* With the version, since the same contract may mean something else under other defaults. */
 static struct digest digest_of(const struct run_plan *plan)
 {
-    const struct contract *contract = plan->core->contract;
+    const struct plan *core = plan->core;
     scoped(json) cJSON *json = cJSON_CreateObject();
     scoped(buffer) struct buffer text = {0};
-    json_add(json, "contract", cJSON_Duplicate(contract->json, true));
-    json_add_text(json, "cwd",
-                  !contract->cwd ? NULL
-                  : plan->stage  ? plan->stage->cwd
-                                 : plan->core->cwd);
-    json_sort(json);
+    json_add_text(json, "version", TALLYBOX_VERSION);
+    json_add(json, "contract", cJSON_Duplicate(core->contract->json, true));
+    /* The default may lie in the run's own folder, which differs each time. */
+    if (core->contract->cwd)
+        json_add_text(json, "cwd", plan->stage ? plan->stage->cwd : core->cwd);
     add_resolved(json, plan);
+    json_sort(json);
     json_print(&text, json, JSON_COMPACT);
 
     struct hasher hasher;
     hasher_start(&hasher);
+    hasher_add_text(&hasher, text.data);
     if (plan->agent)
         agent_plan_hash(plan->agent, &hasher);
-    hasher_add_text(&hasher, text.data);
     return hasher_finish(&hasher);
 }
 

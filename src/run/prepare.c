@@ -12,8 +12,8 @@ static int open_folder_of(const struct prepared_file *file)
     return open_no_links(file->dir_fd, path_parent(&arena, file->path), O_PATH | O_DIRECTORY, 0);
 }
 
-int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena, struct prepared_files *made,
-                  struct error *error)
+int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena,
+                  struct prepared_files *made, struct error *error)
 {
     /* An old time shows any write, however soon it comes, and tells make that the file is stale. */
     static const struct timespec long_ago[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 1}};
@@ -22,8 +22,10 @@ int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena, str
         if (staged != (copy_fd >= 0))
             continue;
         struct prepared_file file = {staged ? copy_fd : AT_FDCWD,
-                                     .path = staged ? path_relative(*path, plan->workspace) : *path};
-        scoped(fd) int fd = open_no_links(file.dir_fd, file.path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+                                     .path =
+                                         staged ? path_relative(*path, plan->workspace) : *path};
+        scoped(fd) int fd =
+            open_no_links(file.dir_fd, file.path, O_WRONLY | O_CREAT | O_EXCL, 0666);
         if (fd < 0 && errno == EEXIST)
             continue;
         if (fd < 0)

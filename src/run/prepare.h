@@ -15,8 +15,8 @@ struct prepared_files LIST(struct prepared_file);
  * Makes the required files that belong in a staged run's copy, or with -1 those that belong on the
  * host. Lists each file that it made, also after a failure.
  */
-int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena, struct prepared_files *made,
-                  struct error *error);
+int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena,
+                  struct prepared_files *made, struct error *error);
 void files_remove_untouched(const struct prepared_files *made);
 
 int scratch_create(const struct run_plan *plan, struct error *error);

@@ -208,7 +208,8 @@ static void run_pristine_check(struct run *run)
     run_check(run, CHECK_PRISTINE);
     stage->record.pristine = result->record;
     result->record = passed;
-    if (findings->list.count == 1 && findings_verdict(findings)->reason == REASON_ACCEPTANCE_FAILED) {
+    if (findings->list.count == 1 &&
+        findings_verdict(findings)->reason == REASON_ACCEPTANCE_FAILED) {
         findings->list.count = 0;
         stage_run_hold_check_files(stage);
     }
