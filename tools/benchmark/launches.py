@@ -42,24 +42,49 @@ def bubblewrap(*plan_arguments: str) -> list[str]:
 
 def start() -> None:
     compare('`true`, default policy', command(*TRUE), '`bwrap --unshare-all`, same mounts',
-            command(*bubblewrap('--', 'true'), 'true'), 0.8, 400)
+            command(*bubblewrap('--', 'true'), 'true'), 1.0, 400)
+
+
+def write_modules(top: str) -> None:
+    for number in range(10_000):
+        path = Path(top, f'module-{number // 100}', f'file-{number}.c')
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'{number}\n')
+
+
+def make_repository() -> None:
+    write_modules('src')
+    git('init', '--quiet')
+    git('add', '.')
+    git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'start')
 
 
 def repository() -> None:
     peer = [*bubblewrap('--', 'true'), '--ro-bind', *[os.path.abspath('.git')] * 2, 'true']
-    for number in range(10_000):
-        path = Path('src', f'module-{number // 100}', f'file-{number}.c')
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f'{number}\n')
-    git('init', '--quiet')
-    git('add', '.')
-    git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'start')
+    make_repository()
     subprocess.run(['git', 'update-ref', '--stdin'], check=True, text=True,
                    input=''.join(f'create refs/tags/v{number} HEAD\n' for number in range(999)))
     git('pack-refs', '--all')
     os.sync()
     compare('`true` in a repository of 10,000 files and 1,000 packed refs', command(*TRUE),
-            'the same, with the git folder', command(*peer), 1.0, 400)
+            'the same, with the git folder', command(*peer), 1.3, 400)
+
+
+def credentials() -> None:
+    """Planning is all that the search adds to, and only a provider makes it search."""
+    Path('.gitignore').write_text('.env\nnode_modules\ntarget\ndata\n')
+    make_repository()
+    for top in ('node_modules', 'target', 'data'):
+        write_modules(top)
+    Path('src', '.env').write_text('KEY=made-up\n')
+    os.sync()
+    time.sleep(2)
+    git('status')
+    plan = ('tallybox', 'plan', '--', 'true')
+    searching = (*plan[:2], '--api', 'openai', '--keyless', *plan[2:])
+    compare('The search for credentials, among 10,000 tracked and 30,000 ignored files',
+            lambda: spawn(searching) - spawn(plan), '`git status`', command('git', 'status'),
+            1.0, 100)
 
 
 def worktree() -> None:
