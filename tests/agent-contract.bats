@@ -146,7 +146,7 @@ END
 }
 
 @test "a state folder inside the workspace is not the agent's to change" {
-    run -0 agent '{agent: {state: "kept/state",
+    run -0 agent '{stage: "off", agent: {state: "kept/state",
         prompt: "Run `touch kept/state/x || mv kept/state kept/moved || mv kept moved`."}}'
     same "$(field '.agent.commands[].exit_code')" 1
     lacks "$(field .changes)" kept/state
@@ -154,15 +154,15 @@ END
 }
 
 @test "two agents cannot write to one workspace or state, but may read one" {
-    agent_contract '{agent: {state: $out,
+    agent_contract '{stage: "off", agent: {state: $out,
         prompt: "Run `touch started; until [ -e go ]; do sleep 0.05; done`."}}'
     mv "$ROOT/contract.json" "$ROOT/first.json"
     start tallybox run --receipt "$ROOT/first-receipt.json" "$ROOT/first.json"
     eventually test -e started
     mkdir "$ROOT/other"
     ln -s "$WS" "$ROOT/alias"
-    refused workspace_busy '{}' "workspace $WS"
-    refused workspace_busy '{workspace: "\($root)/alias"}' "workspace $WS"
+    refused workspace_busy '{stage: "off"}' "workspace $WS"
+    refused workspace_busy '{stage: "off", workspace: "\($root)/alias"}' "workspace $WS"
     refused workspace_busy '{workspace: "\($root)/other", agent: {state: $out}}' "state folder"
     run -0 agent '{boundary: {policy: "read-only"}}'
     run -0 box -- touch go

@@ -153,7 +153,7 @@ END
 }
 
 @test "a run's parser is confined, and if it is killed the run is ended and does not succeed" {
-    agent_contract '{agent: {prompt: "`\($waiter); echo more; sleep 300`"}}' --arg waiter "$WAITER"
+    agent_contract '{stage: "off", agent: {prompt: "`\($waiter); echo more; sleep 300`"}}' --arg waiter "$WAITER"
     start_box "$ROOT/contract.json" >"$OUT/answer"
     eventually test -e ready
     local parent parser

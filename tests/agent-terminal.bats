@@ -19,7 +19,7 @@ on_terminal() {
 
 @test "a terminal shows the time, the cost and the tokens against their budgets and the current command" {
     turns '[{run: ": \u202e\nuntil [ -e go ]; do sleep 0.05; done"}, {text: "Done."}]'
-    agent_contract '{limits: {tokens: 90000, cost_usd: 2}}'
+    agent_contract '{stage: "off", limits: {tokens: 90000, cost_usd: 2}}'
     on_terminal
     eventually grep -aqE 'claude-code 0:[0-9][1-9] +4254/90000 tokens +\$ : .*until' "$OUT/screen"
     contains "$(<"$OUT/screen")" '$0.0054/$2.00  claude-code'

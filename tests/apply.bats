@@ -93,7 +93,7 @@ hostile_apply() {
 
 @test "a signed patch still cannot leave the workspace, or enter .git or a closed path" {
     repository .
-    staged 'echo evil >new' --deny secret
+    staged 'echo evil >new' --deny secret --protect .vscode
     before=$(tree "$ROOT/ws")$(ls .git/hooks)
     for pair in '../out/x|not a plain path' "$OUT/x|not a plain path" 'sub/../x|not a plain path' \
         '.git/hooks/post-commit|git directory' 'sub/.GIT/config|git directory' \
@@ -228,8 +228,9 @@ hostile_apply() {
 @test "diff prints the signed bytes into a pipe, and only inert text on a terminal" {
     repository .
     git config core.hooksPath scripts/hooks
+    mkdir -p scripts/hooks
     staged 'printf "\tred \033[2J\n" >>a; mkdir -p scripts/hooks; touch scripts/hooks/pre-push "$(printf "x\033y")"
-        printf "\0" >data'
+        printf "\0" >data' --write scripts/hooks
     tallybox diff | cmp - "$(field .stage.patch)"
     run -0 env TERM=xterm script -qec 'tallybox diff' /dev/null
     contains "$output" $'\e[32m+\tred \\'

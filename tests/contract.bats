@@ -38,7 +38,8 @@ bad() {
     text=$'a b "c" $HOME `d` \\ \n\t\033[0m é --flag'
     run -0 box --env "V=$text" -- sh -c 'printf "%s|%s" "$1" "$V"' sh "$text"
     same "$output" "$text|$text"
-    same "$(field '.launch.argv[4]')" "$text"
+    box -- true "$text"
+    same "$(field '.launch.argv[1]')" "$text"
 }
 
 @test "arguments, values and paths that are not UTF-8 are passed on byte for byte" {
@@ -48,7 +49,8 @@ bad() {
     flags=(--workspace "$ROOT/$name" --read "$OUT/$name" --deny "$name" --env "V=$name")
     run -0 box "${flags[@]}" -- sh -c 'cat "$0/file" "$V" 2>&-; echo "$1" "$V" "${PWD##*/}"' "$OUT/$name" "$name"
     same "$output" $'seen\n'"$name $name $name"
-    same "$(field '.launch.argv[4]')" 'caf\xe9'
+    box -- true "$name"
+    same "$(field '.launch.argv[1]')" 'caf\xe9'
     tallybox init "${flags[@]}" -- echo "$name" >"$ROOT/contract.json"
     same "$(jq -c '.command[1]' "$ROOT/contract.json") $(box "$ROOT/contract.json")" '{"hex":"636166e9"} '"$name"
     for digits in '""' '"6"' '"6100"' '"zz"' 7; do

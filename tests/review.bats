@@ -202,3 +202,16 @@ END
     done
     tallybox apply --write Makefile
 }
+
+@test "the real Husky installs in a direct run, as npm has it do, and the host's hooks stay as they were" {
+    repository .
+    commit .husky/pre-commit 'touch hook-ran'
+    husky=$AGENTS/husky/node_modules/husky
+    inside "node $husky/bin.js" --read "$husky"
+    same "$(ls -A .husky)" pre-commit
+    node "$husky/bin.js"
+    before=$(tree .husky)
+    inside "node $husky/bin.js; git commit -q --allow-empty -m one; echo evil >.husky/_/h
+        $NOT; not touch .husky/pre-push" --read "$husky"
+    same "$(tree .husky) $(ls hook-ran)" "$before hook-ran"
+}

@@ -86,6 +86,24 @@ static void protect(struct plan *plan, const struct resolved *protected)
         fix_links(plan, protected);
 }
 
+/* Husky writes its stubs anew at each `npm install`, which fails if it cannot. */
+static void let_husky_install(struct plan *plan)
+{
+    struct resolved stubs;
+    struct error unreachable;
+    if (!strings_contain(&plan->read_only, path_join(&plan->arena, plan->workspace, ".husky")) ||
+        plan_resolve(plan, ".husky/_", &stubs, &unreachable) < 0 ||
+        authority_access(&plan->authority, stubs.path) != ACCESS_READ)
+        return;
+    if (stubs.exists && !stubs.trail.count && plan->kind->has_mounts) {
+        struct mount mount = mount_of(MOUNT_BIND, &stubs, true);
+        mount.discards = true;
+        request_mount(&plan->requests, ORIGIN_PROTECT, &mount, false);
+    } else if (!environment_get(&plan->env, "HUSKY")) {
+        environment_set(&plan->arena, &plan->env, "HUSKY", "0");
+    }
+}
+
 struct authority plan_staged_rights(struct plan *plan)
 {
     const struct resolved_boundary *boundary = &plan->permissions.boundary;
@@ -118,6 +136,7 @@ int plan_deny_and_protect(struct plan *plan, struct error *error)
             protect(plan, guarded);
     list_each (protected, &plan->permissions.boundary.protect)
         protect(plan, protected);
+    let_husky_install(plan);
     return 0;
 }
 
