@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "changes/classify.h"
+#include "changes/disarm.h"
 #include "changes/quarantine.h"
 #include "changes/record.h"
 #include "changes/submodules.h"
@@ -19,6 +20,7 @@ struct changes {
     struct stage_run *stage;
     struct git_run *git;
     struct submodules submodules;
+    struct disarmer *disarmer;
     struct watched writable;
     struct watched protected;
     struct check_views views;
@@ -140,6 +142,7 @@ static int open_all(struct changes *changes, struct error *error)
         return -1;
     changes->views = (struct check_views){supervisor,   plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
+    changes->disarmer = disarmer_open(supervisor, plan, spec->git);
     changes->submodules =
         (struct submodules){supervisor, plan, .git = spec->stage ? NULL : spec->git};
     if (submodules_open(&changes->submodules, error) < 0 ||
@@ -211,6 +214,7 @@ void changes_check_protected(struct changes *changes)
                 "%s is protected or denied, and the run created it; it was moved to %s", *path,
                 moved);
     }
+    disarmer_settle(changes->disarmer);
     const struct changes_record *tampered = record_of(changes, &changes->protected, false);
     if (tampered && tampered->count)
         findings_add(&supervisor->findings, REASON_PROTECTED_PATH_CREATED,

@@ -21,3 +21,9 @@ load ../helpers/git
     box_contract '{record_changes: true, command: ["sh", "-c", "mkdir a; touch a/f; chmod 0 a"]}'
     same "$(field '.changes.files[].path') $(stat -c %a a)" 'a/f 0'
 }
+
+@test "as root, a denied file's history is hidden, and a repository that the run makes is disarmed" {
+    repository .
+    inside '! git show HEAD:a && git show HEAD:sub/b; git init -q new; git -C new config core.pager x' --deny a
+    run ! git -C new config core.pager
+}
