@@ -103,7 +103,9 @@ ceiling() {
     refused path_escapes '{agent: {output_schema: "task.md"}}' task.md
     refused path_escapes '{agent: {state: "state"}}' state
     mv task.md AGENTS.md
-    refused path_escapes '{}' AGENTS.md
+    run -0 agent
+    lacks "$output" private
+    contains "$output" 'AGENTS.md leads to'
     refused boundary_denied "{agent: {prompt_file: \"$XDG_CONFIG_HOME/tallybox/key\"}}" key
 }
 

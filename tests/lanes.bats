@@ -69,7 +69,7 @@ setup() {
         printf '\xef\xbb\xbfUse tabs, see @secret.txt """ \\q \x7f.\r\n' >AGENTS.md
         printf '\xef\xbb\xbfFrom the file.\r\n' >task.md
         turns '[{text: "Done."}]'
-        agent_contract '{agent: {$prompt, prompt_file: "task.md"}}' --arg prompt "$prompt"
+        agent_contract '{agent: {$prompt, prompt_file: "task.md", instructions: ["AGENTS.md"]}}' --arg prompt "$prompt"
         run -0 box "$ROOT/contract.json"
         contains "$(told)" "$prompt"$'\n\nFrom the file.'
         contains "$(told)" $'Use tabs, see @secret.txt """ \\q \x7f.'

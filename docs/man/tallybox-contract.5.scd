@@ -245,8 +245,9 @@ _docs/defaults.md_ has the rule.
 	That, an empty file, and input on stdin that nothing takes each get a notice.
 
 *instructions*
-	Files given to the model as text. The default is the workspace's AGENTS.md
-	and the lane's own, such as CLAUDE.md. An empty list gives none.
+	Files given to the model as literal text. The default is AGENTS.md and the
+	files that the lane's CLI would load, such as CLAUDE.md with its imports and
+	rules, where the run may read them. An empty list gives none.
 
 *executable*, *version*
 	The CLI, if not the one on PATH, and the version that it must be.
@@ -336,7 +337,8 @@ plain commands too. An agent's lane supplies the defaults.
 	provider's.
 
 *server_tools*
-	True allows tools that run at the provider, such as web search.
+	True allows tools that run at the provider, such as web search, which an
+	agent's lane then offers if it has one.
 
 *allow_incomplete_usage*
 	True accepts a run in which the provider cut a reply short.

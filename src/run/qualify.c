@@ -65,6 +65,15 @@ static cJSON *predicate_of(const struct candidate *candidate, bool live)
     return predicate;
 }
 
+static void refuse_unscripted(const struct agent_plan *agent, const char *lapse,
+                              struct error *error)
+{
+    error_set(error, REASON_LANE_UNQUALIFIED,
+              "%s is not qualified, and its backend cannot be scripted; %srun: tallybox qualify %s "
+              "--live",
+              agent->entry, lapse, agent->lane->source);
+}
+
 /* A live run comes on top of the scripted one, which alone can try delegation. */
 static cJSON *examine(const struct run_plan *plan, const struct caller *caller, bool live,
                       const char *model, struct error *error)
@@ -73,10 +82,7 @@ static cJSON *examine(const struct run_plan *plan, const struct caller *caller, 
     scoped(arena) struct arena arena = {0};
     struct candidate candidate = {.arena = &arena, .plan = plan, .caller = caller};
     if (!lane_is_scripted(lane) && !live) {
-        error_set(error, REASON_LANE_UNQUALIFIED,
-                  "%s is not qualified, and its backend cannot be scripted; run: tallybox qualify "
-                  "%s --live",
-                  plan->agent->entry, lane->source);
+        refuse_unscripted(plan->agent, "", error);
         return NULL;
     }
     if (caller->progress)
@@ -98,6 +104,11 @@ static cJSON *earn_record(const struct run_plan *plan, const struct record_store
         return NULL;
     const struct public_key public = signing_key_public(key);
     scoped(json) cJSON *record = record_find(store, &public, plan->core->boundary.kind);
+    scoped(arena) struct arena arena = {0};
+    if (!record && !lane_is_scripted(plan->agent->lane)) {
+        refuse_unscripted(plan->agent, record_lapse(&arena, store, &public), error);
+        return NULL;
+    }
     if (!record && (!(record = examine(plan, caller, false, NULL, error)) ||
                     record_save(store, key, plan->core->boundary.kind, record, error) < 0))
         return NULL;
@@ -187,9 +198,9 @@ static struct lane_status survey_lane(struct arena *arena, const struct places *
     if (!record)
         status.advice = arena_printf(arena,
                                      !lane_is_scripted(found.plan.agent->lane)
-                                         ? "run: tallybox qualify %s --live"
-                                         : "its first run qualifies it, or: tallybox qualify %s",
-                                     lane);
+                                         ? "%srun: tallybox qualify %s --live"
+                                         : "%sits first run qualifies it, or: tallybox qualify %s",
+                                     record_lapse(arena, &store, key), lane);
     return status;
 }
 
