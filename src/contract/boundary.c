@@ -241,6 +241,7 @@ int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy 
         {"builds", read_paths, offsetof(struct policy, names.builds), NULL, false},
         {"check_files", read_paths, offsetof(struct policy, names.check_files), NULL, false},
         {"check_settings", read_paths, offsetof(struct policy, names.check_settings), NULL, false},
+        {"packages", read_paths, offsetof(struct policy, names.packages), NULL, false},
         {"tool_settings", read_paths, offsetof(struct policy, names.tool_settings), NULL, false},
         {"inspectors", read_paths, offsetof(struct policy, names.inspectors), NULL, false},
         {"env", read_variables, offsetof(struct policy, env), NULL, false},

@@ -253,8 +253,9 @@ struct policy_names {
     struct strings builds;         /* those that hold packages or built files if git ignores them */
     struct strings check_files;    /* tests, and the files that say how to run them */
     struct strings check_settings; /* those that change a check merely by being there */
-    struct strings tool_settings;  /* glob(3) paths of toolchains' files that may hold a token */
-    struct strings inspectors;     /* programs that judge the files they are given, and run none */
+    struct strings packages; /* directories that an installer may fill with links to its store */
+    struct strings tool_settings; /* glob(3) paths of toolchains' files that may hold a token */
+    struct strings inspectors;    /* programs that judge the files they are given, and run none */
 };
 
 /* A file in policies/. Its paths and values may start with `~/`. */
