@@ -86,6 +86,20 @@ load helpers/defaults
     same "$(<new)" new
 }
 
+@test "the branch counts in a repository with reftables too, and a commit on it does not" {
+    newer_git
+    repository . --ref-format=reftable
+    for pair in 'commit -q --allow-empty -m more|0' 'switch -qc other|123'; do
+        rm -f "$OUT"/{ready,go}
+        start_paused 'date +%N >new' true --stage apply
+        # shellcheck disable=SC2086
+        git ${pair%|*}
+        resume
+        same "$status" "${pair#*|}"
+    done
+    contains "$(field .message)" 'now on other'
+}
+
 @test "the winner of several tries does not land on another branch either" {
     repository .
     start tallybox task --agent "$LANE" --tries 2 --accept true --write "$OUT" </dev/null \

@@ -129,7 +129,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     repository .
     mkdir -p deep/er .vscode && echo key >deep/er/secret && echo '.envrc' >.gitignore
     run -123 landed "$NOT"'; not cat deep/er/secret; not touch .vscode/x; not mv deep other
-        touch deep/er/new .envrc' --deny deep/er/secret
+        touch deep/er/new .envrc' --deny deep/er/secret --protect .vscode --protect .envrc
     ended rejected protected_path_created
     same "$(patch_paths) $(left_out)" "deep/er/new .envrc:protected"
     [ ! -e deep/er/new ]
@@ -140,7 +140,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
 @test "a link on the way to an absent protected path is in no patch" {
     run -123 landed 'mkdir -p own/hooks; touch own/hooks/x; ln -s own scripts' --protect scripts/hooks
     same "$(patch_paths) $(left_out)" "own/hooks/x scripts:protected"
-    run -123 landed 'mkdir .claude; for n in $(seq 99); do truncate -s 500M .claude/$n; done'
+    run -123 landed 'mkdir .claude; for n in $(seq 99); do truncate -s 500M .claude/$n; done' --protect .claude
     ended rejected protected_path_created
 }
 
@@ -213,8 +213,8 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     refused invalid_contract "is for a staged run"
     run box --stage later -- true
     refused invalid_contract "keep"
-    run box --stage keep --accept true --accept-on commit -- true
-    refused invalid_contract "apply --commit"
+    run box --stage keep --accept true --accept-on commit --pristine tests -- true
+    refused invalid_contract "sees all of that commit"
     run box --stage keep --accept true --pristine "$OUT" -- true
     refused invalid_contract "is not below the workspace"
     run box --stage keep --accept true --pristine 'test_*.py' -- true
@@ -328,7 +328,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     same "$(field .stage.method) $(patch_paths) $(tree)" "copy a moved/b sub/b $before"
     tallybox apply
     same "$(cat a moved/b | xargs)" "a more sub/b"
-    run -123 external_run apply 'touch .envrc'
+    run -123 external_run apply 'touch secret' '{boundary: {protect: ["secret"]}}'
     ended rejected protected_path_created
 
     cd "$MAIN"

@@ -194,7 +194,7 @@ load helpers/stage
         run -123 landed "$script" --protect scripts/hooks
         same "$(moves)" ""
     done
-    staged 'mv cache other'
+    staged 'mv cache other' --protect .vscode
     for pair in '../out/x|not a plain path' '.git|git directory' '.vscode|denied or protected'; do
         statement_of "$RECEIPT" | jq -c ".predicate.stage.moves[0].to.path = \"${pair%|*}\"" |
             seal "$HOME/.config/tallybox/key" >"$ROOT/hostile.json"

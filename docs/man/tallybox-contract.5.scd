@@ -308,7 +308,8 @@ plain commands too. An agent's lane supplies the defaults.
 	signs with it. The base URL and the key default to its usual variables.
 
 *region*, *project*
-	_bedrock_ needs a region, and _vertex_ needs both. They default to the caller's
+	_bedrock_ needs a region, and _vertex_ needs both, except with an express key.
+	They default to the caller's
 	AWS_REGION, or CLOUD_ML_REGION and ANTHROPIC_VERTEX_PROJECT_ID, or
 	GOOGLE_CLOUD_LOCATION and GOOGLE_CLOUD_PROJECT. On _direct_ and _chatgpt_,
 	*project* names the workspace, project or account that pays.
@@ -329,7 +330,8 @@ plain commands too. An agent's lane supplies the defaults.
 	_{MODEL: PRICE}_, which come before the shipped list prices. A price has *input*
 	and *output* in dollars a million tokens. *cache_read* and *cache_write* default
 	to *input*, and *cache_write_1h* to *cache_write*. *long_prompt* holds the same
-	five for a call whose prompt has more tokens than its *above*. A ceiling that
+	five for a call whose prompt has more tokens than its *above*. A call in a
+	premium tier needs the price _MODEL+TIER_, such as _gpt-5.5+fast_. A ceiling that
 	limits *cost_usd* allows only its own prices and aliases.
 
 *client_tools*

@@ -178,7 +178,8 @@ that is not UTF-8 is written as \\xNN.
 	*upper_bound* is the total plus the most that each
 	uncounted reply can have used, and is null if one of those has no bound.
 	*by_model* has the five counts, *requests* and *cost_usd* for each model that
-	used tokens, under the name that its replies gave.
+	used tokens, under the name that its replies gave. A premium tier is added to
+	that name, as in _gpt-5.5+fast_.
 
 *agent*
 	The *lane*, *version*, *model*, *effort*, *session_id*, and a *qualification*

@@ -513,7 +513,8 @@ the other commands.
 
 *ANTHROPIC_API_KEY*, *OPENAI_API_KEY*, *GEMINI_API_KEY*
 	The provider's key, unless the contract names another source. It stays
-	outside the sandbox. Claude Code also takes *CLAUDE_CODE_OAUTH_TOKEN*. Each
+	outside the sandbox. Without the first, *ANTHROPIC_AUTH_TOKEN* is sent as a
+	bearer token. Claude Code also takes *CLAUDE_CODE_OAUTH_TOKEN*. Each
 	platform has variables of its own, which _docs/providers.md_ lists.
 
 *ANTHROPIC_BASE_URL*, *OPENAI_BASE_URL*, *GOOGLE_GEMINI_BASE_URL*
@@ -544,6 +545,9 @@ _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
 _$XDG_STATE_HOME/tallybox/copies/_, _ignored/_
 	Up to ten copies of workspaces, which staged runs and checks reuse, and a list
 	of each workspace's runs that keep ignored files.
+
+_$XDG_STATE_HOME/tallybox/git-snapshots/_
+	Up to eight snapshots of repositories' history without the hidden files.
 
 _$XDG_STATE_HOME/tallybox/applying/_, _landing/_
 	The journal of each landing that is under way, and a link to its workspace.

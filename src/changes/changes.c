@@ -140,6 +140,8 @@ static int open_all(struct changes *changes, struct error *error)
          !(changes->stage = stage_run_open(supervisor, plan, spec->stage, spec->git, error))) ||
         (spec->git && !(changes->git = git_run_open(supervisor, plan, spec->git, error))))
         return -1;
+    if (changes->stage)
+        changes->stage->git_run = changes->git;
     changes->views = (struct check_views){supervisor,   plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
     changes->disarmer = disarmer_open(supervisor, plan, spec->git);

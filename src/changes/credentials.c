@@ -196,7 +196,8 @@ static bool is_required(struct plan *plan, const char *path)
     return false;
 }
 
-static void hide(struct search *search, struct credentials *found)
+/* Landlock alone cannot hide a file in a writable directory. Those are `exposed`. */
+static void hide(struct search *search, struct credentials *found, struct strings *exposed)
 {
     struct plan *plan = search->plan;
     const struct authority rights = plan_staged_rights(plan);
@@ -206,16 +207,24 @@ static void hide(struct search *search, struct credentials *found)
         if (!finds_bytes(search, arena_text(&plan->arena, *path), &file) ||
             is_required(plan, file.path))
             continue;
-        list_add(&plan->arena, &found->all, file.path);
         /* What is not writable comes from the host, and not from the copy. */
-        if (staged && path_below(file.path, plan->workspace) &&
-            (!plan->kind->has_mounts || authority_access(&rights, file.path) == ACCESS_WRITE))
+        const bool writable = authority_access(&rights, file.path) == ACCESS_WRITE;
+        const bool withheld = staged && path_below(file.path, plan->workspace) &&
+                              (writable || !plan->kind->has_mounts);
+        const bool covered =
+            !withheld && plan->kind->confines &&
+            (plan->kind->has_mounts || authority_granted(&rights, file.path) != ACCESS_WRITE);
+        if (withheld)
             list_add(&plan->arena, &found->withheld, path_relative(file.path, plan->workspace));
-        else if (plan->kind->has_mounts)
+        if (covered)
             plan_add_empty(plan, &file);
+        struct strings *list =
+            covered || (withheld && plan->kind->confines) ? &found->all : exposed;
+        list_add(&plan->arena, list, file.path);
     }
     paths_sort_unique(&found->all);
     paths_sort_unique(&found->withheld);
+    paths_sort_unique(exposed);
 
     /* The boundary's own list is shared, and stays as it was written. */
     struct strings denied = {0};
@@ -225,7 +234,7 @@ static void hide(struct search *search, struct credentials *found)
     plan->authority.deny = denied;
 }
 
-static void announce(struct plan *plan, const struct strings *all)
+static void announce(struct plan *plan, const struct strings *all, bool hidden)
 {
     scoped(buffer) struct buffer first = {0};
     if (!all->count)
@@ -234,7 +243,7 @@ static void announce(struct plan *plan, const struct strings *all)
     text_append_shell_word(
         &first, path_below(path, plan->workspace) ? path_relative(path, plan->workspace) : path);
     const char *files = all->count == 1 ? "file" : "files";
-    if (plan->kind->has_mounts)
+    if (hidden)
         plan_notice(plan,
                     "hid %zu untracked %s with a credential's name, which `tallybox plan` lists; "
                     "to show one: --read %s",
@@ -267,7 +276,9 @@ int credentials_hide(struct plan *plan, struct credentials *found, struct error 
                     "more than the limit of 10,000 untracked files have a credential's name, such "
                     "as %s; hide their folder with --deny",
                     search.found.items[CREDENTIALS_MAX]);
-    hide(&search, found);
-    announce(plan, &found->all);
+    struct strings exposed = {0};
+    hide(&search, found, &exposed);
+    announce(plan, &found->all, true);
+    announce(plan, &exposed, false);
     return 0;
 }

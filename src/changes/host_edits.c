@@ -50,13 +50,12 @@ static const char *branch_text(const char *ref)
 }
 
 /* A receipt has a name that is not UTF-8 only in its escaped form. */
-const char *host_branch_change(struct arena *arena, const char *branch,
-                               const struct stage_record *record)
+const char *host_branch_change(struct arena *arena, const char *at_launch, const char *now)
 {
     scoped(buffer) struct buffer escaped = {0};
-    text_append_utf8(&escaped, branch ?: "");
-    if (text_equal(branch, record->branch) || text_equal(buffer_text(&escaped), record->branch))
+    text_append_utf8(&escaped, now ?: "");
+    if (text_equal(now, at_launch) || text_equal(buffer_text(&escaped), at_launch))
         return NULL;
     return arena_printf(arena, "the run began on %.300s, and the workspace is now on %.300s",
-                        branch_text(record->branch), branch_text(branch));
+                        branch_text(at_launch), branch_text(now));
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "git/runner.h"
 #include "plan/protection.h"
+#include "plan/unmounted.h"
 
 /* Removes from `paths` those in the workspace, and adds them to `taken`. */
 static void take_inner(struct plan *plan, struct strings *paths, struct strings *taken)
@@ -200,24 +201,32 @@ static const char *in_copy(struct plan *plan, const char *path)
 }
 
 /* Without mounts the run works in the copy by its own path, and the workspace is only readable. */
-static void move_to_copy(struct plan *plan)
+static int move_to_copy(struct plan *plan, const struct stage_plan *stage, struct error *error)
 {
-    struct mounts copies = {0};
-    list_each (mount, &plan->mounts) {
+    const struct mounts planned = plan->mounts;
+    struct strings withheld = {0};
+    list_each (path, &stage->withheld)
+        list_add(&plan->arena, &withheld, path_join(&plan->arena, plan->workspace, *path));
+    plan->mounts = (struct mounts){0};
+    list_each (mount, &planned) {
         if (mount->kind == MOUNT_LINK)
             mount->source = in_copy(plan, mount->source);
-        if (mount->kind != MOUNT_BIND || !path_within(mount->path, plan->workspace))
-            continue;
-        struct mount copy = *mount;
-        copy.path = copy.source = in_copy(plan, mount->path);
-        copy.inode = 0;
-        list_add(&plan->arena, &copies, copy);
-        mount->writable = false;
+        if (mount->kind == MOUNT_BIND && path_within(mount->path, plan->workspace)) {
+            struct mount copy = *mount;
+            copy.path = copy.source = in_copy(plan, mount->path);
+            copy.inode = 0;
+            list_add(&plan->arena, &plan->mounts, copy);
+            mount->writable = false;
+        }
+        if (mount->kind != MOUNT_BIND)
+            list_add(&plan->arena, &plan->mounts, *mount);
+        else if (plan_allow_around(plan, mount, &withheld, error) < 0)
+            return -1;
     }
-    list_add_all(&plan->arena, &plan->mounts, &copies);
     plan->cwd = in_copy(plan, plan->cwd);
     plan->executable.path = in_copy(plan, plan->executable.path);
     plan->accept_program = in_copy(plan, plan->accept_program);
+    return 0;
 }
 
 /* Such a file is made in the copy, so the host's directory would have no place to mount it on. */
@@ -229,20 +238,19 @@ static bool holds_prepared(const struct plan *plan, const struct mount *mount)
     return false;
 }
 
-void stage_plan_complete(struct plan *plan, const struct stage_plan *stage)
+int stage_plan_complete(struct plan *plan, const struct stage_plan *stage, struct error *error)
 {
     if (!stage)
-        return;
+        return 0;
     plan->executable.staged = path_within(plan->executable.resolved, plan->workspace);
-    if (!plan->kind->has_mounts) {
-        move_to_copy(plan);
-        return;
-    }
+    if (!plan->kind->has_mounts)
+        return move_to_copy(plan, stage, error);
     list_each (mount, &plan->mounts)
         mount->staged = mount->kind == MOUNT_BIND &&
                         (mount->writable || holds_prepared(plan, mount)) && !mount->discards &&
                         text_equal(mount->source, mount->path) &&
                         path_within(mount->path, plan->workspace);
+    return 0;
 }
 
 cJSON *stage_plan_to_json(const struct plan *plan, const struct stage_plan *stage)

@@ -26,7 +26,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
 const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct plan *plan,
                                              const struct git_plan *git, const char *state);
 /* After plan_complete: turns every write in the workspace to the staged files. Takes NULL. */
-void stage_plan_complete(struct plan *plan, const struct stage_plan *stage);
+int stage_plan_complete(struct plan *plan, const struct stage_plan *stage, struct error *error);
 cJSON *stage_plan_to_json(const struct plan *plan, const struct stage_plan *stage);
 
 /* Whether the run has the right to change that absolute path. */

@@ -273,8 +273,8 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
 struct host_search {
     struct arena arena;
     const struct stage_run *run;
-    const char *changed;  /* a tracked file outside the patch, or NULL */
-    const char *switched; /* see host_branch_change */
+    const char *changed; /* a tracked file outside the patch, or NULL */
+    const char *branch;
 };
 
 /* By the index at launch too, since the host may have removed a file from both. */
@@ -287,11 +287,24 @@ static void *find_host_change(void *argument)
         return NULL;
     const struct git_worktree *then = &run->stage->worktree;
     const struct git_worktree now = git_worktree_read(&search->arena, workspace, run->plan->home);
-    search->switched = host_branch_change(&search->arena, now.branch, &run->record);
+    search->branch = now.branch;
     search->changed = host_edit_find(&search->arena, &now, workspace, &run->record);
     if (!search->changed && !git_worktree_same(then, &now))
         search->changed = host_edit_find(&search->arena, then, workspace, &run->record);
     return NULL;
+}
+
+/* Only git reads reftables, so there it gives both answers. */
+static int check_branch(const struct stage_run *run, const char *now, struct error *error)
+{
+    const char *at_launch = run->record.branch;
+    if (git_run_host_branches(run->git_run, &at_launch, &now, error) < 0)
+        return -1;
+    const char *switched = host_branch_change(run->supervisor->arena, at_launch, now);
+    if (!switched)
+        return 0;
+    return fail(error, REASON_APPLY_CONFLICT, "%s; to land it there: tallybox apply %s", switched,
+                run->plan->context.run_id);
 }
 
 /* The search takes about as long as git takes to unpack the patch, so they run side by side. */
@@ -307,9 +320,8 @@ static int plan_and_search(struct stage_run *run, int root_fd, struct landing_sp
     else
         find_host_change(&search);
     *changed = arena_text(run->supervisor->arena, search.changed);
-    if (search.switched)
-        result = fail(error, REASON_APPLY_CONFLICT, "%s; to land it there: tallybox apply %s",
-                      search.switched, run->plan->context.run_id);
+    if (run->record.files.count && check_branch(run, search.branch, error) < 0)
+        result = -1;
     arena_release(&search.arena);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "changes/check_files.h"
 #include "changes/list.h"
 #include "changes/session.h"
+#include "git/run.h"
 
 struct stage_run {
     struct supervisor *supervisor;
@@ -18,6 +19,7 @@ struct stage_run {
     struct stage_record record;
     struct buffer patch;
     struct check_files check_files;
+    struct git_run *git_run;      /* or NULL */
     struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
 };
 

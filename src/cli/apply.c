@@ -20,8 +20,9 @@ static const char *other_change(const struct saved_run *run, const char *workspa
     const bool is_own = text_equal(workspace, run->stage.workspace) &&
                         access(path_join(run->arena, run->folder, RECEIPT_NAME), F_OK) == 0;
     const bool knows_branch = json_get(json_get(run->predicate, "stage"), "branch");
-    const char *switched =
-        is_own && knows_branch ? host_branch_change(run->arena, now.branch, &run->stage) : NULL;
+    const char *switched = is_own && knows_branch
+                               ? host_branch_change(run->arena, run->stage.branch, now.branch)
+                               : NULL;
     if (switched)
         return switched;
     const char *changed = is_own ? host_edit_find(run->arena, &now, workspace, &run->stage) : NULL;

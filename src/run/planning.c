@@ -34,8 +34,7 @@ static int plan_in_order(struct plan *core, struct run_plan *plan, struct error 
                         &plan->credentials.withheld, &plan->stage, error) < 0 ||
         plan_complete(core, error) < 0)
         return -1;
-    stage_plan_complete(core, plan->stage);
-    return 0;
+    return stage_plan_complete(core, plan->stage, error);
 }
 
 static void add_resolved(cJSON *json, const struct run_plan *plan)
