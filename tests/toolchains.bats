@@ -131,6 +131,48 @@ plant() {
     same "$(sort <<<"$output" | uniq -c | xargs)" '4 cache 9 tool'
 }
 
+@test "a credential in a toolchain's own settings is hidden, and settings without one are shown" {
+    export HOME=$ROOT/'[home]' && mkdir "$HOME"
+    plant '//registry.example.com/:_authToken=hunter2' .nvm/versions/node/v22/etc/npmrc \
+        .local/share/fnm/node-versions/v22/installation/etc/npmrc .nodenv/versions/22/etc/npmrc \
+        .asdf/installs/nodejs/22/etc/npmrc .local/share/mise/installs/node/22/etc/npmrc \
+        .volta/tools/image/node/22/etc/npmrc
+    plant 'index-url = https://me:hunter2@example.com/simple' .pyenv/versions/3.12/pip.conf \
+        .virtualenvs/app/pip.conf miniconda3/envs/app/.condarc sdk/go1.26/go.env
+    plant ':sources: [https://example.com/hunter2hunter2hunter2/]' .rbenv/versions/3.3/etc/gemrc
+    plant 'repoPassword=hunter2' .sdkman/candidates/gradle/8/{gradle.properties,init.d/repo.gradle}
+    plant '<settings><!-- <password>hunter2</password> --></settings>' .sdkman/candidates/maven/3/conf/settings.xml
+    plant 'registry=https://mirror.example.com/' .nvm/versions/node/v20/etc/npmrc
+    run -0 box "${ALL[@]}" -- find "$HOME" -type f -exec cat {} +
+    same "$(sort <<<"$output" | xargs)" '<settings/> registry=https://mirror.example.com/'
+
+    npmrc=$HOME/.nvm/versions/node/v22/etc/npmrc
+    run -1 box --include node -- grep hunter2 "$npmrc"
+    contains "$output" "to show it, add --read '$npmrc'"
+    box --include node --read "$npmrc" -- grep hunter2 "$npmrc"
+    run -2 box_contract '{command: ["grep", "-r", "hunter2", env.HOME + "/.nvm"],
+        boundary: {kind: "external", include: ["node"]}}' --external-owner test
+    lacks "$output" hunter2
+}
+
+@test "npm and Maven work with their global settings hidden, and Maven's own are not hidden" {
+    use_home '.nvm/versions/node/*/bin'
+    real=$(dirname "$(dirname "$(command -v node)")") HOME=$ROOT/home
+    prefix=$HOME/.nvm/versions/node/v22 maven=$HOME/.sdkman/candidates/maven/current
+    plant 'init-author-name=hunter2' .nvm/versions/node/v22/etc/npmrc
+    npm=(env "PREFIX=$prefix" npm config get init-author-name)
+    same "$("${npm[@]}")" hunter2
+    run -0 --separate-stderr box --include node --read "$real" -- "${npm[@]}"
+    same "$output" ""
+
+    mkdir -p "$maven" && cp -RL /usr/share/maven/. "$maven"
+    box --include java -- grep -q repopwd "$maven/conf/settings.xml"
+    sed -i 's|<servers>|&<server><id>a</id><password>hunter2</password></server>|' "$maven/conf/settings.xml"
+    echo '<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>b</artifactId>
+        <version>1</version></project>' >pom.xml
+    box --include java -- sh -c "! grep hunter2 $maven/conf/settings.xml && $maven/bin/mvn -o -Dmaven.repo.local=/tmp/m2 validate"
+}
+
 @test "toolchains are read-only, and the caches beside them are writable and private" {
     plant tool .nvm/nvm.sh .pyenv/version .cargo/bin/cargo .rustup/settings.toml go/bin/tool
     box "${ALL[@]}" -- sh -ec 'cd

@@ -12,6 +12,7 @@ enum {
 
 struct observer {
     struct supervisor *supervisor;
+    const struct strings *hints;
     unsigned observed;
     const char *exits;
     struct strings gaps;
@@ -91,7 +92,8 @@ struct observer *observer_open(struct supervisor *supervisor, const struct plan 
     struct observer *observer = arena_new(supervisor->arena, struct observer);
     struct trap_support support;
     struct error cause;
-    *observer = (struct observer){.supervisor = supervisor, .records.fd = -1, .job_fd = -1};
+    *observer = (struct observer){
+        .supervisor = supervisor, .hints = &plan->hints, .records.fd = -1, .job_fd = -1};
     supervisor->masks = masks_of(supervisor->arena, contract, env);
     events_mask(supervisor->events, &supervisor->masks);
     if (!contract->observe)
@@ -230,6 +232,11 @@ struct observation observer_finish(struct observer *observer)
     struct observation result = {0};
     if (!observer)
         return result;
+    const enum reason reason = findings_verdict(&observer->supervisor->findings)->reason;
+    if (reason_outcome(reason) == OUTCOME_FAILED || reason == REASON_ACCEPTANCE_FAILED ||
+        reason == REASON_CONNECTION_BLOCKED)
+        list_each (hint, observer->hints)
+            supervisor_notice(observer->supervisor, "%s", *hint);
     result.gaps = observer->gaps;
     if (observer->commands)
         result.commands = commands_record(observer->commands);

@@ -68,6 +68,9 @@ static struct ruling rule_on_write(struct arena *arena, const struct plan *plan,
     const enum access held = authority_access(&plan->authority, path);
     if (authority_granted(&plan->authority, path) == ACCESS_WRITE && held != ACCESS_WRITE)
         return ruled(PROTECTED, "%s is protected", entry_around(&plan->authority.protect, path));
+    if (held == ACCESS_WRITE && !mount->writable && entry_around(&plan->linked, path))
+        return ruled(PROTECTED, "the packages in %s are hard links to a store",
+                     entry_around(&plan->linked, path));
     if (held == ACCESS_WRITE && (!mount->writable || entry_around(&plan->absent, path)))
         return ruled(NEVER, "tallybox keeps it as it is, whatever is granted");
     if (held == ACCESS_WRITE)
@@ -85,6 +88,8 @@ static struct ruling rule_as_planned(struct arena *arena, const struct plan *pla
     if (authority_denies(&plan->authority, path))
         return ruled(DENIED, "the boundary denies %s, and a denial beats any grant",
                      entry_around(&plan->authority.deny, path));
+    if (strings_contain(&plan->emptied, path))
+        return ruled(CREDENTIAL, "it is shown as an empty file, unless a grant names it");
     if (kind == MOUNT_MASK || kind == MOUNT_EMPTY)
         return ruled(NEVER, "tallybox hides %s, whatever is granted", mount->path);
     if (kind == MOUNT_PROC || kind == MOUNT_TEXT || (kind == MOUNT_DEV && is_own_device(path)) ||

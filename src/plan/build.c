@@ -5,9 +5,11 @@
 #include "plan/closed.h"
 #include "plan/environment.h"
 #include "plan/executable.h"
+#include "plan/linked.h"
 #include "plan/mount_order.h"
 #include "plan/notices.h"
 #include "plan/protection.h"
+#include "plan/tool_settings.h"
 #include "plan/unmounted.h"
 #include "plan/view.h"
 
@@ -137,6 +139,8 @@ int plan_boundary(struct plan *plan, struct error *error)
 int plan_own_files(struct plan *plan, struct error *error)
 {
     plan_protect_own_files(plan);
+    plan_tool_settings(plan);
+    plan_linked_packages(plan);
     return plan_closed_files(plan, error);
 }
 

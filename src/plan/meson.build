@@ -5,6 +5,7 @@ launcher_sources += files(
   'executable.c',
   'hardware.c',
   'interpreter.c',
+  'linked.c',
   'mount_order.c',
   'mounts.c',
   'needs.c',
@@ -12,6 +13,7 @@ launcher_sources += files(
   'plan.c',
   'print.c',
   'protection.c',
+  'tool_settings.c',
   'unmounted.c',
   'view.c',
 )

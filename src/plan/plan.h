@@ -48,6 +48,8 @@ struct plan {
     struct strings absent;    /* denied and protected paths that the child must not create */
     struct strings watched;   /* paths whose replacement by the host ends the protection */
     struct strings unmasked;  /* absent denied paths that only the host could create */
+    struct strings emptied;   /* toolchains' settings that may hold a credential */
+    struct strings linked;    /* directories whose packages are read-only: see linked.h */
 
     struct strings argv; /* the contract's command */
     struct strings env;
@@ -56,6 +58,7 @@ struct plan {
 
     struct delta required;  /* filled when planning ends in boundary_required */
     struct strings notices; /* for the caller */
+    struct strings hints;   /* the same, but only after a failure that they may explain */
 };
 
 struct plan *plan_new(const struct contract *contract, const struct launch_context *context);

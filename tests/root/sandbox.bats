@@ -48,3 +48,10 @@ as_nobody() {
         tallybox run --read "$1" -- sh -c "cat $1/inner/file; ! chmod 600 $1/inner/file 2>&-"' sh "$OUT"
     same "$output" seen
 }
+
+@test "a token in the system's npmrc is hidden with no include" {
+    mkdir "$OUT/upper" "$OUT/work" && echo _authToken=hunter2 >"$OUT/upper/npmrc"
+    run -0 unshare --mount sh -c 'mount -t overlay -o "lowerdir=/etc,upperdir=$1/upper,workdir=$1/work" none /etc &&
+        cat /etc/npmrc && tallybox run -- cat /etc/npmrc' sh "$OUT"
+    same "$output" _authToken=hunter2
+}

@@ -1,0 +1,98 @@
+#include "plan/tool_settings.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+
+enum {
+    SETTINGS_BYTES_MAX = 1024 * 1024,
+    TOKEN_LENGTH_MIN = 20,
+};
+
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyz0123456789"
+
+/* XML's comments are passed over, unless one has a password that is not among Maven's examples. */
+static void blank_examples(char *text)
+{
+    for (char *end; (text = strstr(text, "<!--")) && (end = strstr(text, "-->")); text = end) {
+        const char *password =
+            memmem(text, (size_t)(end - text), "<password>", strlen("<password>"));
+        if (!password || text_starts(password, "<password>proxypass<") ||
+            text_starts(password, "<password>repopwd<"))
+            memset(text, ' ', (size_t)(end - text));
+    }
+}
+
+static bool has_token(const char *text)
+{
+    for (size_t length; *text; text += length ?: 1) {
+        length = strspn(text, ALPHANUMERIC);
+        if (length >= TOKEN_LENGTH_MIN && strcspn(text, "0123456789") < length)
+            return true;
+        /* A user's name or password in an address. */
+        if (text_starts(text, "://") && text[3 + strcspn(text + 3, "/@ \n")] == '@')
+            return true;
+    }
+    return false;
+}
+
+/* A file that only names a mirror or a certificate is one that ordinary work needs. */
+static bool may_hold_secret(const char *path)
+{
+    static const char *const signs[] = {"auth",   "token", "passw",      "passphrase",
+                                        "secret", "key",   "credential", "header"};
+    scoped(buffer) struct buffer bytes = {0};
+    if (file_read_regular(AT_FDCWD, path, SETTINGS_BYTES_MAX, &bytes) < 0)
+        return errno != EACCES;
+    if (!bytes.size)
+        return false;
+    /* A NUL would hide the rest, as in UTF-16. */
+    if (strlen(bytes.data) < bytes.size)
+        return true;
+    blank_examples(text_lower(bytes.data));
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (strstr(bytes.data, signs[i]))
+            return true;
+    return has_token(bytes.data);
+}
+
+static void empty_if_secret(struct plan *plan, const char *path)
+{
+    struct resolved file;
+    struct error unreachable;
+    if (plan_resolve(plan, path, &file, &unreachable) < 0 || !file.exists ||
+        !S_ISREG(file.status.st_mode) || authority_names(&plan->authority, file.path) ||
+        authority_access(&plan->authority, file.path) != ACCESS_READ ||
+        strings_contain(&plan->emptied, file.path) || !may_hold_secret(file.path))
+        return;
+    struct mount mount = mount_of(MOUNT_TEXT, &file, false);
+    mount.source = fnmatch("*.xml", path, 0) == 0 ? "<settings/>\n" : "";
+    request_mount(&plan->requests, ORIGIN_HIDE, &mount, true);
+    scoped(buffer) struct buffer word = {0};
+    text_append_shell_word(&word, file.path);
+    list_add(&plan->arena, &plan->emptied, file.path);
+    list_add(
+        &plan->arena, &plan->hints,
+        arena_printf(&plan->arena,
+                     "%s was hidden, since it may hold a credential; to show it, add --read %s",
+                     file.path, word.data));
+}
+
+void plan_tool_settings(struct plan *plan)
+{
+    if (!plan->kind->confines)
+        return;
+    scoped(buffer) struct buffer home = {0};
+    for (const char *at = plan->home; *at; at++)
+        buffer_printf(&home, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    list_each (pattern, &plan->permissions.boundary.names.tool_settings) {
+        glob_t found;
+        if (glob(path_from(&plan->arena, home.data, "/", *pattern), GLOB_NOSORT, NULL, &found) == 0)
+            for (size_t i = 0; i < found.gl_pathc; i++)
+                empty_if_secret(plan, arena_text(&plan->arena, found.gl_pathv[i]));
+        globfree(&found);
+    }
+}
