@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Real projects build and pass their tests inside, with at most one --include.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 # bats file_tags=long
 
 load helpers/common
