@@ -60,7 +60,8 @@ def by_design(boundary, path):
 
 def by_plan(mounts, path):
     holding = [mount for mount in mounts
-               if within(path, mount['path']) and mount['kind'] not in ('link', 'folder', 'private')]
+               if within(path, mount['path'])
+               and mount['kind'] not in ('link', 'folder', 'private')]
     return holding[-1]['access'] if holding else 'none'
 
 
