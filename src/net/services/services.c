@@ -72,8 +72,10 @@ static void answer_failure(struct exchange *exchange)
 {
     const struct request *request = exchange->state;
     const struct upstream_fault fault = upstream_fault(request->upstream);
-    report_notice("cannot reach the service %s: %s%s", request->service->name, fault.detail,
-                  fault.certificate ? "; to trust another authority, set SSL_CERT_FILE" : "");
+    /* A client that gave up, as MCP's do to cancel, says nothing of the service. */
+    if (!peer_hung_up(exchange->fd))
+        report_notice("cannot reach the service %s: %s%s", request->service->name, fault.detail,
+                      fault.certificate ? "; to trust another authority, set SSL_CERT_FILE" : "");
     exchange_reply(exchange, 502, "text/plain",
                    arena_printf(&exchange->arena, "tallybox: cannot reach the service %s: %s\n",
                                 request->service->name, fault.summary));
