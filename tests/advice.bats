@@ -17,7 +17,7 @@ use_cursor() {
     run -0 --separate-stderr box "${AGENT[@]}" --prompt Review. <<<'a diff'
     same "$output" Review.
     contains "$stderr" '--prompt-file -'
-    run -0 --separate-stderr box "${AGENT[@]}" --prompt "Run \`$WAITER\`." \
+    run -0 --separate-stderr box "${AGENT[@]}" --stage off --prompt "Run \`$WAITER\`." \
         < <(eventually test -e ready && echo 'a diff' && touch go)
     contains "$stderr" '--prompt-file -'
     run -0 --separate-stderr box "${AGENT[@]}" --prompt Review. --prompt-file - <<<'a diff'

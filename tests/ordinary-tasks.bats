@@ -16,11 +16,11 @@ setup() {
     use_lane claude-code
 }
 
-# task SCRIPT CHECK: the agent runs the script, and must see it succeed.
+# task SCRIPT CHECK [STATUS]: the agent runs the script, and must see it succeed.
 task() {
     turns '[{run: "set -e; \($script); echo all went $((1 + 1)) ways"}, {text: "Done."}]' --arg script "$1"
     ANTHROPIC_BASE_URL=$MOCK_URL tallybox task 'Mend it.' --model "$MODEL" --accept "$2" \
-        --receipt "$RECEIPT" </dev/null
+        --receipt "$RECEIPT" </dev/null || same $? "${3:-0}"
     contains "$(told)" 'all went 2 ways'
 }
 
@@ -77,7 +77,7 @@ MEND='sed -i s/-/+/ calc.py'
     repository .
     calculator
     commit Makefile $'test:\n\tpython3 -m unittest'
-    run task 'echo test: >Makefile' 'make test'
+    task 'echo test: >Makefile' 'make test' 123
     ended rejected review_required
     same "$(git status --porcelain)" ''
 }

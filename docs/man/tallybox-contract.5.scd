@@ -374,7 +374,7 @@ Seconds may be fractions. _null_ lifts a limit.
 	so holes are free, and deleted files that are still open. It is sampled.
 
 *tmp_bytes*
-	The private _/tmp_, _/dev/shm_ and home, together: none.
+	The private _/tmp_, _/var/tmp_, _/dev/shm_ and home, together: none.
 
 *tokens*
 	As the gateway counts them: none. Calls run side by side only while the most

@@ -21,8 +21,10 @@ Keys are PEM files as *openssl*(1) writes them: unencrypted PKCS#8, and SPKI. A
 receipt or key that was saved again with other white space, CRLF or a byte-order
 mark still works.
 
-*tallybox* puts no credential or environment value in a receipt. The _argv_,
-an agent's _result_ and _commands_, and a failed check's _tail_ are verbatim.
+*tallybox* puts no credential or environment value in a receipt. Where the run
+quotes a value of _env_ or _pass_env_, it is written as ${NAME}, unless it is an
+ordinary one such as _test_ or _3000_. The paths of changes and grants are
+verbatim.
 
 # PREDICATE
 
@@ -104,8 +106,7 @@ that is not UTF-8 is written as \\xNN.
 	is null if all its ancestors had ended. *argv*, *executable* and *cwd* are as
 	the kernel ran them, so a script shows its interpreter. *argv_truncated* says
 	that only the log has all of it. *started_ms* counts from the run's start, *exit*
-	is that of the process, and *descendants* counts all that it led to. A value of
-	_env_ or _pass_env_ that has four bytes or more is written as ${NAME}.
+	is that of the process, and *descendants* counts all that it led to.
 
 *denials*
 	The paths that exist on the host and that the boundary kept from the command
@@ -183,8 +184,8 @@ that is not UTF-8 is written as \\xNN.
 
 *agent*
 	The *lane*, *version*, *model*, *effort*, *session_id*, and a *qualification*
-	of _scripted_ or _live_. *stream* describes the raw event stream as *stdout*
-	does.
+	of _scripted_ or _live_. *stream* describes the stored event stream, in which
+	values are masked, as *stdout* does.
 
 	As the agent reported them: the *result*, which is text or the JSON value that
 	fitted the schema, and *commands*, each a *command* with its *exit_code*.

@@ -536,7 +536,7 @@ _$XDG_CONFIG_HOME/tallybox/key_, _key.pub_
 	the old public half is kept as _key.pub.old-_\*.
 
 _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
-	A run's _receipt.json_, _changes.patch_, raw agent stream, git bundle and
+	A run's _receipt.json_, _changes.patch_, masked agent stream, git bundle and
 	acceptance check's output, and _applied.json_ once its work has landed. Its
 	ignored files are in _ignored/_, and those that they replaced in _replaced/_. A
 	session's changed files are in _staged/_, and the output of a check with its own

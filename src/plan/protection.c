@@ -98,7 +98,7 @@ static void let_husky_install(struct plan *plan)
     if (stubs.exists && !stubs.trail.count && plan->kind->has_mounts) {
         struct mount mount = mount_of(MOUNT_BIND, &stubs, true);
         mount.discards = true;
-        request_mount(&plan->requests, ORIGIN_PROTECT, &mount, false);
+        request_mount(&plan->requests, ORIGIN_GRANT, &mount, false);
     } else if (!environment_get(&plan->env, "HUSKY")) {
         environment_set(&plan->arena, &plan->env, "HUSKY", "0");
     }
