@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <glob.h>
 
@@ -11,8 +12,6 @@ enum {
     SETTINGS_BYTES_MAX = 1024 * 1024,
     TOKEN_LENGTH_MIN = 20,
 };
-
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyz0123456789"
 
 /* XML's comments are passed over, unless one has a password that is not among Maven's examples. */
 static void blank_examples(char *text)
@@ -28,9 +27,11 @@ static void blank_examples(char *text)
 
 static bool has_token(const char *text)
 {
-    for (size_t length; *text; text += length ?: 1) {
-        length = strspn(text, ALPHANUMERIC);
-        if (length >= TOKEN_LENGTH_MIN && strcspn(text, "0123456789") < length)
+    bool has_digit = false;
+    for (size_t length = 0; *text; text++) {
+        length = isalnum((unsigned char)*text) ? length + 1 : 0;
+        has_digit = length && (has_digit || isdigit((unsigned char)*text));
+        if (length >= TOKEN_LENGTH_MIN && has_digit)
             return true;
         /* A user's name or password in an address. */
         if (text_starts(text, "://") && text[3 + strcspn(text + 3, "/@ \n")] == '@')
@@ -59,14 +60,17 @@ static bool may_hold_secret(const char *path)
     return has_token(bytes.data);
 }
 
-static void empty_if_secret(struct plan *plan, const char *path)
+static void empty_if_secret(struct plan *plan, const char *path, struct strings *seen)
 {
     struct resolved file;
     struct error unreachable;
     if (plan_resolve(plan, path, &file, &unreachable) < 0 || !file.exists ||
         !S_ISREG(file.status.st_mode) || authority_names(&plan->authority, file.path) ||
         authority_access(&plan->authority, file.path) != ACCESS_READ ||
-        strings_contain(&plan->emptied, file.path) || !may_hold_secret(file.path))
+        strings_contain(seen, file.path))
+        return;
+    list_add(&plan->arena, seen, file.path);
+    if (!may_hold_secret(file.path))
         return;
     struct mount mount = mount_of(MOUNT_TEXT, &file, false);
     mount.source = fnmatch("*.xml", path, 0) == 0 ? "<settings/>\n" : "";
@@ -86,13 +90,14 @@ void plan_tool_settings(struct plan *plan)
     if (!plan->kind->confines)
         return;
     scoped(buffer) struct buffer home = {0};
+    struct strings seen = {0};
     for (const char *at = plan->home; *at; at++)
         buffer_printf(&home, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
     list_each (pattern, &plan->permissions.boundary.names.tool_settings) {
         glob_t found;
         if (glob(path_from(&plan->arena, home.data, "/", *pattern), GLOB_NOSORT, NULL, &found) == 0)
             for (size_t i = 0; i < found.gl_pathc; i++)
-                empty_if_secret(plan, arena_text(&plan->arena, found.gl_pathv[i]));
+                empty_if_secret(plan, arena_text(&plan->arena, found.gl_pathv[i]), &seen);
         globfree(&found);
     }
 }
