@@ -97,6 +97,8 @@ listed() {
     run -0 does 'cat .env' --read .env
     contains "$output" "$SECRET"
     contains "$output" 'hid 2 untracked files'
+    run -1 tallybox why --agent "$LANE" --prompt x .env
+    contains "$output" "has a credential's name"
 }
 
 @test "another project that the contract grants has its credentials hidden too" {

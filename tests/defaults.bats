@@ -57,6 +57,20 @@ load helpers/defaults
     same "$(<report) $(patch_paths)" 'done report'
 }
 
+@test "a repository that an agent makes or commits in without a bundle is kept, for git to fetch from" {
+    run -0 does 'git init -q; echo new >new; git add new; git commit -qm first'
+    [[ -e new && ! -e .git ]]
+    git init -q
+    eval "$(sed -n 's/.*to get its commits: //p' <<<"$output")"
+    git reset -q FETCH_HEAD
+    same "$(git log --format=%s) $(git status --porcelain)" 'first '
+    contains "$(tallybox prune --older-than 0)" 'kept 1'
+
+    run -0 external_run apply 'git commit -q --allow-empty -m second'
+    eval "$(sed -n 's/.*to get its commits: //p' <<<"$output")"
+    same "$(git log --format=%s FETCH_HEAD | xargs)" 'second first'
+}
+
 @test "a check on the commit works staged, and what is not committed must pass too" {
     project
     check=(--accept-on commit --accept 'make test && git log -1 --format=%s | grep -x mend')

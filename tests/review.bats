@@ -43,6 +43,8 @@ load helpers/defaults
     run -123 landed 'echo x | tee config/agent/settings.json scripts/hooks/post-merge scripts/other'
     same "$(held)" 'config/agent/settings.json:protected scripts/hooks/post-merge:protected'
     inside "$NOT; not touch scripts/hooks/pre-commit"
+    run -1 tallybox why --access write scripts/hooks/pre-commit
+    contains "$output" 'Allow it with --write'
     inside 'touch scripts/hooks/pre-commit' --write scripts/hooks
 }
 
@@ -114,6 +116,8 @@ load helpers/defaults
     run -123 inside 'mkdir -p .github/workflows; echo x >.github/workflows/ci.yml'
     ended rejected protected_path_created
     [[ ! -e .github/workflows ]]
+    contains "$output" "add --write $WS/.github/workflows"
+    inside 'mkdir -p .github/workflows; echo x >.github/workflows/ci.yml' --write "$WS/.github/workflows"
 }
 
 @test "an ignored file of the host's cannot be moved to a protected name unseen" {
@@ -153,6 +157,7 @@ tests/add.sh|rm tests/add.sh; echo true >tests/other.sh
 tests/add.sh|mkdir t; echo true >t/add.sh; rm -r tests; ln -s t tests
 END
     contains "$output" 'the check fails with its own files as they were'
+    contains "$(tallybox diff --stat)" '! tests/add.sh: held for review'
     run -1 tallybox apply
     tallybox apply --write tests
 }
@@ -214,4 +219,34 @@ END
     inside "node $husky/bin.js; git commit -q --allow-empty -m one; echo evil >.husky/_/h
         $NOT; not touch .husky/pre-push" --read "$husky"
     same "$(tree .husky) $(ls hook-ran)" "$before hook-ran"
+}
+
+@test "with any files excluded, the rest land as if they alone had been changed, and can be taken back" {
+    local names=(plain 'a b' 'x /y' $'new\nline' $'caf\xe9' '*' 'diff --git a' deep/er/file) seed name
+    local changes=('echo more >>"$0"' 'rm "$0"' 'ln -sf target "$0"' 'printf "\0\1" >"$0"' 'chmod +x "$0"'
+        'printf "\ndiff --git a/plain b/plain\n" >"$0"' 'echo new >"$0.new"')
+    for seed in 1 2 3 4 5 6; do
+        RANDOM=$seed
+        mkdir "$ROOT/$seed" "$ROOT/$seed-expected"
+        local script='' excluded=() change
+        for name in "${names[@]}"; do
+            for top in "$ROOT/$seed" "$ROOT/$seed-expected"; do
+                mkdir -p "$top/$(dirname "$name")" && echo old | tee "$top/$name" >"$top/$name.stays"
+            done
+            change=${changes[RANDOM % ${#changes[@]}]}
+            script+=$(printf 'sh -c %q %q; ' "$change" "./$name")
+            if ((RANDOM % 2)); then
+                [[ $change == *.new* ]] && excluded+=(--exclude "$name.new") || excluded+=(--exclude "$name")
+            else
+                (cd "$ROOT/$seed-expected" && sh -c "$change" "./$name")
+            fi
+        done
+        cd "$ROOT/$seed"
+        before=$(tree .)
+        box --stage keep -- bash -ec "$script"
+        tallybox apply "${excluded[@]}"
+        same "$seed $(tree .)" "$seed $(tree "$ROOT/$seed-expected")"
+        tallybox apply --reverse
+        same "$(tree .)" "$before"
+    done
 }

@@ -159,7 +159,8 @@ grant nothing.
 	An *access* of _connect_ names one Unix socket of the host, which must exist
 	unless the grant is *optional*. No other access includes it.
 
-	An absent subtree is _path_missing_, or skipped if it is *optional*. An absent
+	An absent subtree is _path_missing_. It is skipped if it is *optional*, or if it
+	only lets the run create a protected path in a writable workspace. An absent
 	exact grant is skipped unless *requires* names it. Then one for reading is
 	_path_missing_, and one for writing is created empty, listed in _prepared_,
 	and removed again if it is left untouched.

@@ -540,7 +540,8 @@ _$XDG_STATE_HOME/tallybox/runs/RUN_ID/_
 	acceptance check's output, and _applied.json_ once its work has landed. Its
 	ignored files are in _ignored/_, and those that they replaced in _replaced/_. A
 	session's changed files are in _staged/_, and the output of a check with its own
-	files as they were in _pristine/_. Only *prune* removes a run's folder.
+	files as they were in _pristine/_. A staged run's new git directories are in
+	_repositories/_. Only *prune* removes a run's folder.
 
 _$XDG_STATE_HOME/tallybox/copies/_, _ignored/_
 	Up to ten copies of workspaces, which staged runs and checks reuse, and a list

@@ -29,6 +29,9 @@ static bool only_lifts_protection(const struct finder *finder, const struct reso
         !path_below(path, workspace) || finder->found->written.policy == POLICY_READ_ONLY)
         return false;
     path = path_relative(path, workspace);
+    list_each (protected, &finder->found->written.protect.paths)
+        if (path_within(path, *protected))
+            return true;
     return names_find(&names->protect, path).end || names_match(&names->check_settings, path);
 }
 

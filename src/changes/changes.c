@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "changes/classify.h"
 #include "changes/disarm.h"
 #include "changes/quarantine.h"
@@ -210,11 +211,16 @@ void changes_check_protected(struct changes *changes)
     const struct plan *plan = changes->spec.plan;
     list_each (path, &plan->absent) {
         const char *moved = quarantine(supervisor, *path, plan->context.run_id);
+        scoped(buffer) struct buffer remedy = {0};
+        if (moved && authority_access(&plan->authority, *path) == ACCESS_READ) {
+            buffer_append_text(&remedy, "; to allow that, add --write ");
+            text_append_shell_word(&remedy, *path);
+        }
         if (moved)
             supervisor_report(
                 supervisor, REASON_PROTECTED_PATH_CREATED,
-                "%s is protected or denied, and the run created it; it was moved to %s", *path,
-                moved);
+                "%s is protected or denied, and the run created it; it was moved to %s%s", *path,
+                moved, buffer_text(&remedy));
     }
     disarmer_settle(changes->disarmer);
     const struct changes_record *tampered = record_of(changes, &changes->protected, false);

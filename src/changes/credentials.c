@@ -225,13 +225,7 @@ static void hide(struct search *search, struct credentials *found, struct string
     paths_sort_unique(&found->all);
     paths_sort_unique(&found->withheld);
     paths_sort_unique(exposed);
-
-    /* The boundary's own list is shared, and stays as it was written. */
-    struct strings denied = {0};
-    list_add_all(&plan->arena, &denied, &plan->authority.deny);
-    list_add_all(&plan->arena, &denied, &found->all);
-    paths_sort_unique(&denied);
-    plan->authority.deny = denied;
+    plan->authority.deny = plan_paths_with(plan, &plan->authority.deny, &found->all);
 }
 
 static void announce(struct plan *plan, const struct strings *all, bool hidden)

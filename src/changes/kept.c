@@ -74,6 +74,15 @@ int kept_store(const struct differences *differences, unsigned fates, int copy_f
     return fd >= 0;
 }
 
+int kept_store_folder(int copy_fd, const char *path, const char *folder)
+{
+    struct stat status;
+    if (staged_status(copy_fd, path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    scoped(fd) int fd = folder_open_created(AT_FDCWD, folder);
+    return fd < 0 || store(copy_fd, fd, path, true) < 0 ? -1 : 1;
+}
+
 /* A session goes on from its ignored files too, so it keeps them until it is applied. */
 void kept_rotate(const struct places *places, const char *workspace, const char *run_id)
 {

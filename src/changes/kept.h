@@ -7,6 +7,8 @@
 /* In a run's directory. The second holds a session's files, or those of a run with no patch. */
 #define KEPT_IGNORED_NAME "ignored"
 #define KEPT_STAGE_NAME "staged"
+/* The git directories that the run made or committed in, and of which no bundle is made. */
+#define KEPT_REPOSITORIES_NAME "repositories"
 /* The whole copy, of a run whose changed files could not be taken out of it. */
 #define KEPT_COPY_NAME "unsaved"
 
@@ -16,6 +18,8 @@
  */
 int kept_store(const struct differences *differences, unsigned fates, int copy_fd,
                const char *folder);
+/* The same for one directory, if the copy has one at that path. */
+int kept_store_folder(int copy_fd, const char *path, const char *folder);
 /* Notes that a run has ignored files, and removes those of all but the workspace's newest such
  * runs. */
 void kept_rotate(const struct places *places, const char *workspace, const char *run_id);

@@ -89,6 +89,8 @@ static void protect_hooks(struct plan *plan, const struct git_plan *git, bool st
         if (!authority_names(&plan->authority, *folder) &&
             !(staged && path_within(*folder, plan->workspace)))
             plan_protect(plan, *folder);
+    if (folders.count)
+        plan->authority.protect = plan_paths_with(plan, &plan->authority.protect, &folders);
 }
 
 static void list_guarded(struct plan *plan, const struct git_plan *git, struct stage_plan *stage)

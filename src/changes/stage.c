@@ -176,6 +176,26 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
     return 0;
 }
 
+/* Fetching takes a repository's commits, and obeys none of its hooks or settings. */
+static int keep_repositories(const struct stage_run *run)
+{
+    struct arena *arena = run->supervisor->arena;
+    const char *folder = path_join(arena, run->plan->run_folder, KEPT_REPOSITORIES_NAME);
+    size_t noticed = 0;
+    list_each (item, &run->record.left_out) {
+        const int kept = text_equal(item->kind, "git_directory")
+                             ? kept_store_folder(run->view.fd, item->path, folder)
+                             : 0;
+        if (kept < 0)
+            return -1;
+        const struct strings place = {(const char *[]){path_join(arena, folder, item->path)}, 1, 1};
+        if (kept && noticed++ < NOTICED_MAX)
+            supervisor_notice(run->supervisor, "%s is kept; to get its commits: git fetch %s",
+                              item->path, text_shell_command(arena, &place));
+    }
+    return 0;
+}
+
 /* Gives 1 if the run has ignored files, 0 if not, and -1 with errno set. */
 static int keep_changed(struct stage_run *run, const struct inspection *inspection, bool all,
                         const char *session_id)
@@ -185,7 +205,7 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
     const int ignored =
         kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
                    path_join(run->supervisor->arena, plan->run_folder, KEPT_IGNORED_NAME));
-    if (ignored < 0 ||
+    if (ignored < 0 || (!all && keep_repositories(run) < 0) ||
         (all &&
          session_store(plan, differences, &run->record.moves, run->view.fd, run->since_us) < 0) ||
         (session_id && session_note(&run->session, plan, run->stage, session_id) < 0))

@@ -110,8 +110,13 @@ static void append_risks(struct buffer *out, const struct saved_run *run, bool c
 {
     const char *hooks = hooks_of(run);
     const char *heading = "\nReview these before you use the workspace:\n";
+    struct strings held = {0};
+    list_each (file, &run->stage.review)
+        list_add(run->arena, &held, file->path);
+    paths_sort_unique(&held);
     list_each (file, &run->stage.files) {
-        const char *risk = risk_of(file, hooks);
+        const char *risk =
+            paths_contain(&held, file->path) ? "held for review" : risk_of(file, hooks);
         if (!risk)
             continue;
         buffer_printf(out, "%s%s! ", heading, colour ? YELLOW : "");

@@ -41,7 +41,8 @@ static bool has(int folder_fd, const char *name)
 static bool holds_work(int folder_fd, const cJSON *summary)
 {
     if (commits_await_adoption(folder_fd) || kept_awaits_landing(folder_fd) ||
-        has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME))
+        has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME) ||
+        has(folder_fd, KEPT_REPOSITORIES_NAME))
         return true;
     if (has(folder_fd, APPLIED_NAME))
         return false;

@@ -85,6 +85,10 @@ static struct ruling rule_as_planned(struct arena *arena, const struct plan *pla
     const enum mount_kind kind = mount ? mount->kind : MOUNT_FOLDER;
     if (plan_is_secret(plan, path))
         return ruled(NEVER, "tallybox hides its own keys and state, whatever is granted");
+    if (authority_denies(&plan->authority, path) &&
+        !authority_denies(&plan->permissions.boundary.authority, path))
+        return ruled(CREDENTIAL, "it is untracked and has a credential's name, so it is hidden "
+                                 "unless a grant names it");
     if (authority_denies(&plan->authority, path))
         return ruled(DENIED, "the boundary denies %s, and a denial beats any grant",
                      entry_around(&plan->authority.deny, path));

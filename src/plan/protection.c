@@ -77,6 +77,16 @@ void plan_protect(struct plan *plan, const char *resolved_path)
         keep_read_only(plan, &resolved, true);
 }
 
+struct strings plan_paths_with(struct plan *plan, const struct strings *paths,
+                               const struct strings *more)
+{
+    struct strings all = {0};
+    list_add_all(&plan->arena, &all, paths);
+    list_add_all(&plan->arena, &all, more);
+    paths_sort_unique(&all);
+    return all;
+}
+
 static void protect(struct plan *plan, const struct resolved *protected)
 {
     if (authority_access(&plan->authority, protected->path) == ACCESS_READ ||

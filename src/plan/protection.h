@@ -15,3 +15,6 @@ bool plan_is_staged(const struct plan *plan);
 /* What such a run may do in its copy: a policy's protected names and hidden files are open there.
  */
 struct authority plan_staged_rights(struct plan *plan);
+/* A sorted copy of one of the plan's `authority` lists, which the boundary shares, with more. */
+struct strings plan_paths_with(struct plan *plan, const struct strings *paths,
+                               const struct strings *more);

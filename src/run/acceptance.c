@@ -133,5 +133,5 @@ void acceptance_judge_changes(struct supervisor *supervisor, const struct accept
                           "set accept.require_changes to \"unignored\"");
     if (lack)
         findings_add(&supervisor->findings, REASON_NO_CHANGES,
-                     "%s, and accept.require_changes is set", lack);
+                     "%s; to accept that, add --allow-no-changes", lack);
 }
