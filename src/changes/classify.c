@@ -61,6 +61,11 @@ static ptrdiff_t ignored_top(struct classifier *classifier, enum side side, cons
 static const char *place_in_parent(const struct classifier *classifier,
                                    const struct difference *difference)
 {
+    const struct stamp *holder = difference->before->holder;
+    const struct difference *taken =
+        holder ? difference_of_file(classifier->differences, AFTER, holder) : NULL;
+    if (taken)
+        return path_join(classifier->arena, taken->path, difference->before->name);
     const struct difference *parent =
         difference->parent < 0 ? NULL : &classifier->differences->all.items[difference->parent];
     if (!parent || parent->place == parent->path)

@@ -147,6 +147,18 @@ static int replay_node(const struct replay *replay, const struct node *node)
     return widened ? mode_set(folder_fd, earlier) : 0;
 }
 
+/* The copy has no hidden file to rename, so each is tied to the directory that it went with. */
+static void follow_withheld(struct session *session, const struct view *view)
+{
+    list_each (move, &session->moves) {
+        struct node *node = move->to ? node_find(view->base->top.children, move->from) : NULL;
+        struct stamp holder;
+        if (node && node->withheld &&
+            stamp_read(view->fd, path_parent(&session->arena, move->to), &holder) == 0)
+            node->holder = arena_copy(&session->arena, holder);
+    }
+}
+
 static int replay(void *owner, const struct view *view, struct error *error)
 {
     struct session *session = owner;
@@ -160,6 +172,7 @@ static int replay(void *owner, const struct view *view, struct error *error)
             replay_node(&(struct replay){view, fd, root->length + 1 + STAGED_PATH_MAX}, root) < 0)
             return fail_system(error, "cannot restore the session's files from %s", root->name);
     }
+    follow_withheld(session, view);
     return 0;
 }
 

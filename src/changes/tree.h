@@ -23,6 +23,7 @@ struct node {
     bool holds_shared; /* something below it is shared */
     bool withheld;     /* a credential: it is not copied, and keeps the host's stamp */
     bool tracked;      /* git tracks it, or something below it */
+    const struct stamp *holder; /* of the directory that a session has taken a withheld file to */
     uint64_t host_inode;
     int64_t host_changed;
 };

@@ -392,7 +392,7 @@ static int list_entries(struct worker *worker, struct walk_folder *folder,
     bool needs_stamps = !worker->walk->request.types_only;
     for (size_t at = 0; at < worker->names.size; listing->count++) {
         const unsigned char type = (unsigned char)worker->names.data[at++];
-        const struct walk_entry entry = {worker->names.data + at, {.mode = DTTOIF(type)}};
+        const struct walk_entry entry = {worker->names.data + at, {.mode = (mode_t)DTTOIF(type)}};
         needs_stamps = needs_stamps || type == DT_UNKNOWN;
         buffer_append(&worker->entries, &entry, sizeof entry);
         at += strlen(entry.name) + 1;

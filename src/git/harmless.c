@@ -102,7 +102,8 @@ bool git_setting_names_caller(const struct git_setting *setting)
 
 bool git_setting_needs_key(const struct git_setting *setting)
 {
-    return setting->value && is_among(setting, filter_keys, COUNT(filter_keys)) &&
+    return setting->value && setting->subsection &&
+           is_among(setting, filter_keys, COUNT(filter_keys)) &&
            (may_hold_key(setting->value) || strstr(setting->subsection, "crypt") ||
             strstr(setting->subsection, "sops"));
 }

@@ -8,9 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     scoped(arena) struct arena arena = {0};
     scoped(buffer) struct buffer script = {0};
     const char *text = arena_bytes(&arena, data, size);
-    struct masks masks = {0};
-    list_add(&arena, &masks, (struct mask){"A", "hidden", 6, NULL});
-    list_add(&arena, &masks, (struct mask){"B", "denden", 6, NULL});
+    struct contract contract = {0};
+    list_add(&arena, &contract.env, (struct named_text){"A_KEY", "hidden"});
+    list_add(&arena, &contract.env, (struct named_text){"B_KEY", "denden"});
+    const struct masks masks = masks_of(&arena, &contract, NULL);
 
     const struct observed_command command = {.index = 2, .confirmed = true};
     struct candidates candidates = {0};

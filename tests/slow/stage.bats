@@ -62,17 +62,18 @@ resumes() {
     SESSION=$(field .agent.session_id)
 }
 
-@test "a resumed run sees the host's new files, and still knows the ignored ones that it moved" {
+@test "a resumed run sees the host's new files, and still knows the ignored and hidden ones that it moved" {
     use_lane claude-code
-    mkdir backend && echo secret >backend/.env && echo old | tee backend/app >gone
-    echo /backend/.env >.gitignore
+    mkdir backend && echo secret | tee backend/.env >backend/notes && echo old | tee backend/app >gone
+    echo /backend/notes >.gitignore
     too_large data/set
-    resumes keep 'mv backend server; rm gone; echo more >>server/.env; mkfifo fifo; touch data/new'
+    resumes keep 'mv backend server; rm gone; echo more >>server/notes; mkfifo fifo; touch data/new'
     echo host >later
     resumes apply 'test -p fifo -a ! -e gone -a ! -e backend -a -e data/set && cp later server/app'
-    same "$(patch_paths) $(moves)" "backend/app data/new gone server/app backend/.env>server/.env"
-    same "$(cat server/app server/.env | xargs)" "host secret"
-    same "$(xargs <"$(run_folder)/ignored/server/.env")" "secret more"
+    same "$(patch_paths)" "backend/app data/new gone server/app"
+    same "$(moves)" "backend/.env>server/.env backend/notes>server/notes"
+    same "$(cat server/app server/.env server/notes | xargs)" "host secret secret"
+    same "$(xargs <"$(run_folder)/ignored/server/notes")" "secret more"
 }
 
 @test "a session whose applied run was pruned resumes" {
