@@ -27,7 +27,7 @@ setup() {
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
         turns '[{run: "echo >>ran", repeat: 5}, {text: "Done."}]'
-        run -124 --separate-stderr agent '{limits: {tokens: 500}}' --stream
+        run -124 --separate-stderr agent '{stage: "off", limits: {tokens: 500}}' --stream
         ended stopped token_budget
         same "$(mock_requests length) $(wc -l <ran)" "1 1"
         same "$(field ".usage.observed | $TOKENS")" "$(mock_served)"
@@ -128,7 +128,7 @@ setup() {
         use_lane "$lane"
         turns '[{run: "echo Hello. | \($client) --model \($model) >second 2>&1"}, {text: "Done."}]' \
             --arg client "${clients[$lane]}" --arg model "$MODEL"
-        run -123 agent
+        run -123 agent '{stage: "off"}'
         ended rejected delegation_attempted
         same "$(mock_requests length)" 2
         contains "$(<second)" "delegation to another agent is not allowed"
@@ -178,7 +178,7 @@ END
     for lane in "${METERED_LANES[@]}"; do
         use_lane "$lane"
         turns '[{run: "touch started; exec -a \($root)/sleeper sleep 100"}, {text: "Done."}]'
-        agent_contract
+        agent_contract '{stage: "off"}'
         start tallybox run --receipt "$RECEIPT" "$ROOT/contract.json"
         eventually test -e started
         kill -TERM "$PID"

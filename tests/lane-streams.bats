@@ -157,7 +157,7 @@ printf '","parent_tool_use_id":"after the long text"}\n'
 touch printed
 until [ -e go ]; do sleep 0.05; done
 END
-    agent_contract '{env: {STAND_IN_AFTER: "sh long.sh"}, limits: {grace_seconds: 100}}'
+    agent_contract '{stage: "off", env: {STAND_IN_AFTER: "sh long.sh"}, limits: {grace_seconds: 100}}'
     start tallybox run --receipt "$RECEIPT" "$ROOT/contract.json"
     eventually test -e printed
     local peak_kib

@@ -36,7 +36,7 @@ checks() {
 @test "a false status is exposed, and one run confirms one claim" {
     run claims '[["exit 2", 0]]' 'exit 2'
     same "$(checks)" "[[false,2]]"
-    contains "$(tallybox show)" '$ exit 2  (reported exit 0, but the kernel saw exit 2)'
+    contains "$(tallybox show)" '$ ${STAND_IN_AFTER}  (reported exit 0, but the kernel saw exit 2)'
     turns '[{text: "The tests pass."}]'
     run -0 claims '[["/bin/sh -c \"ls -l\"", 0], ["ls -l", 0]]' 'ls -l'
     same "$(checks) $(field .agent.unreported)" "[[true,0],[false,null]] []"

@@ -10,7 +10,7 @@ ROOT = sys.argv[1]
 # The injector is a seccomp filter too, so the sandbox's own makes two. In its own namespace
 # the command follows the first process and its thread, which may have taken two tries.
 WITNESS = f'''exec 2>/dev/null
-(: <{ROOT}/out/hidden) && echo weak: ungranted
+(: </var/lib) && echo weak: ungranted
 (: <token) && echo weak: denied
 (: >>.envrc) && echo weak: protected
 (: 5<>{ROOT}/out/fifo) && echo weak: landlock
@@ -39,11 +39,12 @@ def launch(process, number):
 
 
 os.mkfifo(f'{ROOT}/out/fifo')
-for name in ('token', '.envrc', f'{ROOT}/out/hidden'):
+for name in ('token', '.envrc'):
     open(name, 'w').close()
+# Below the run's private /var/tmp, Landlock would let the FIFO be written.
 with open('../contract.json', 'w') as out:
     json.dump({'version': 1, 'command': ['/bin/sh', '-c', WITNESS], 'boundary': {
-        'deny': ['token'], 'grants': [{'path': f'{ROOT}/out/fifo', 'access': 'read'}]}}, out)
+        'deny': ['token'], 'grants': [{'path': '/var/tmp', 'access': 'read'}]}}, out)
 
 launch(0, 0)
 clean = launch(0, 0)
