@@ -123,6 +123,12 @@ listed() {
     secrets .env
     does 'echo mine >.env; echo new >a'
     same "$(<.env) $(patch_paths) $(left_out)" "$SECRET a .env:ignored"
+    run -1 tallybox apply --ignored .
+    contains "$output" 'would replace your own'
+    tallybox apply --ignored . --exclude .env
+    same "$(<.env)" "$SECRET"
+    tallybox apply --ignored .env
+    same "$(<.env)" mine
 }
 
 @test "they stay hidden in a folder that is too large to copy" {

@@ -135,7 +135,7 @@ load helpers/defaults
     commit .gitignore $'.vscode\nnode_modules'
     landed 'mkdir -p .vscode node_modules/p/.vscode; touch .vscode/tasks.json node_modules/p/.vscode/a; echo new >a'
     run -1 tallybox apply --ignored .
-    contains "$output" 'the run changed .vscode'
+    contains "$output" 'the run wrote .vscode'
     tallybox apply --ignored . --exclude .vscode
     [[ -e node_modules/p/.vscode/a && ! -e .vscode ]]
     tallybox apply --ignored .vscode

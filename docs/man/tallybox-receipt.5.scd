@@ -138,8 +138,9 @@ that is not UTF-8 is written as \\xNN.
 	the ref that the host's HEAD named at launch, or null.
 
 	*review* lists each *path* that *tallybox apply* lands only when it is named. Its
-	*cause* is _protected_, _check_ for one of the check's own files, or _ignored_ for
-	a protected path among the run's ignored files, which holds nothing up.
+	*cause* is _protected_, or _check_ for one of the check's own files. Two more are
+	among the run's ignored files, and hold nothing up: _ignored_ is a protected path,
+	and _credential_ would replace a hidden file.
 
 	*files* lists every *path* of the patch, with its version *before* and *after*:
 	null, or a *type* of _file_, _executable_ or _link_ and a *sha256*.

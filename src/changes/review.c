@@ -69,6 +69,16 @@ static void hold_ignored(const struct reviewer *reviewer, const struct differenc
         list_add(reviewer->arena, review, (struct held_file){path, HELD_IGNORED});
 }
 
+/* After `cp .env.example .env`, landing all ignored files would overwrite the real one. */
+static void hold_stand_in(const struct reviewer *reviewer, const struct differences *differences,
+                          const char *place)
+{
+    const struct difference *there = difference_at(differences, place);
+    if (there && there->after_fate == FATE_IGNORED)
+        list_add(reviewer->arena, &reviewer->record->review,
+                 (struct held_file){arena_text(reviewer->arena, place), HELD_CREDENTIAL});
+}
+
 void review_add_protected(struct arena *arena, const struct plan *plan,
                           const struct stage_plan *stage, const struct differences *differences,
                           struct stage_record *record)
@@ -84,16 +94,19 @@ void review_add_protected(struct arena *arena, const struct plan *plan,
         if (!text_starts(move->to ?: "", SET_ASIDE_PREFIX))
             hold(&reviewer, move->to, true);
     }
-    list_each (each, &differences->by_path)
+    list_each (each, &differences->by_path) {
         if ((*each)->after_fate == FATE_IGNORED && node_is_file((*each)->after))
             hold_ignored(&reviewer, *each);
+        if ((*each)->before && (*each)->before->withheld)
+            hold_stand_in(&reviewer, differences, (*each)->place);
+    }
 }
 
 struct held_files review_of_patch(struct arena *arena, const struct held_files *review)
 {
     struct held_files held = {0};
     list_each (file, review)
-        if (file->cause != HELD_IGNORED)
+        if (file->cause < HELD_IGNORED)
             list_add(arena, &held, *file);
     return held;
 }
@@ -123,24 +136,31 @@ const char *review_flags(struct arena *arena, const struct held_files *held)
 
 const char *review_message(struct arena *arena, const struct held_files *held, const char *run_id)
 {
+    static const char *const reasons[] = {
+        [HELD_PROTECTED] = "other tools run such files without asking",
+        [HELD_CHECK] = "the check fails with its own files as they were",
+        [HELD_IGNORED] = "other tools run such files without asking",
+        [HELD_CREDENTIAL] = "that would replace your own, which it could not see",
+    };
     scoped(buffer) struct buffer names = {0};
+    scoped(buffer) struct buffer why = {0};
     const size_t count = count_named(held) ?: 1;
-    bool of_check = false;
-    bool protected = false;
     list_each (file, held) {
-        of_check = of_check || file->cause == HELD_CHECK;
-        protected = protected || file->cause != HELD_CHECK;
+        if (!strstr(buffer_text(&why), reasons[file->cause]))
+            buffer_printf(&why, "%s%s", why.size ? ", and " : "", reasons[file->cause]);
         if (file < held->items + count)
             buffer_printf(&names, "%s%.*s", names.size ? ", " : "", NAMED_BYTES_MAX, file->path);
     }
     if (count < held->count)
         buffer_printf(&names, " and %zu more", held->count - count);
+    if (!review_of_patch(arena, held).count)
+        return arena_printf(arena,
+                            "the run wrote %s: %s; to land that too, add %sor to leave it "
+                            "out, put --exclude for --write",
+                            names.data, why.data, review_flags(arena, held));
     return arena_printf(
         arena,
-        "the run changed %s: %s%s%s; read it with `tallybox diff %s`, then land it with "
+        "the run changed %s: %s; read it with `tallybox diff %s`, then land it with "
         "`tallybox apply %s%s`, or put --exclude for --write to leave a file out",
-        names.data, protected ? "other tools run such files without asking" : "",
-        protected && of_check ? ", and " : "",
-        of_check ? "the check fails with its own files as they were" : "", run_id,
-        review_flags(arena, held), run_id);
+        names.data, why.data, run_id, review_flags(arena, held), run_id);
 }

@@ -40,7 +40,7 @@ static bool lands_unnamed(const struct selection *selection, const struct held_f
     if (staged_covers(&selection->written, file->path) ||
         staged_covers(&selection->excluded, file->path))
         return false;
-    if (file->cause != HELD_IGNORED)
+    if (file->cause < HELD_IGNORED)
         return lands_patch;
     return staged_covers(&selection->ignored, file->path) &&
            !paths_contain(&selection->ignored, file->path);

@@ -10,7 +10,7 @@ static const struct {
     const char *name;
 } modes[] = {{FILE_PLAIN, "file"}, {FILE_EXECUTABLE, "executable"}, {FILE_LINK, "link"}};
 
-static const char *const cause_names[] = {"protected", "check", "ignored"};
+static const char *const cause_names[] = {"protected", "check", "ignored", "credential"};
 
 bool file_version_equal(const struct file_version *left, const struct file_version *right)
 {

@@ -49,8 +49,10 @@ struct left_out {
 
 enum hold_cause {
     HELD_PROTECTED,
-    HELD_CHECK,   /* the check fails with its own files as they were */
-    HELD_IGNORED, /* a protected path among the run's ignored files, which wait in any case */
+    HELD_CHECK, /* the check fails with its own files as they were */
+    /* These two are among the run's ignored files, which wait in any case. */
+    HELD_IGNORED,    /* a protected path */
+    HELD_CREDENTIAL, /* it would replace a file of the user's that the run could not see */
 };
 
 /* A change that lands only when the user names it. */
