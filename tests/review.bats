@@ -107,6 +107,18 @@ load helpers/defaults
     same "$(<sub/.envrc)" x
 }
 
+@test "no grant that a ceiling allows lifts the hold on what it protects" {
+    repository .
+    commit .github/workflows/ci.yml old
+    CEILING=(--ceiling "$ROOT/ceiling.json")
+    jq -n --arg ws "$WS" '{version: 1, boundary: {grants: [{path: $ws, access: "write"}],
+        protect: ["\($ws)/.github/workflows"]}}' >"$ROOT/ceiling.json"
+    run -123 landed 'echo new >.github/workflows/ci.yml' --write .github "${CEILING[@]}"
+    ended rejected review_required
+    run landed true --write .github/workflows "${CEILING[@]}"
+    refused exceeds_ceiling .github/workflows
+}
+
 @test "a kept patch is held too, and a direct run that creates such a path is still rejected" {
     repository .
     run -123 staged 'echo x >.envrc'

@@ -39,14 +39,13 @@ static struct name_match find_protected(const struct reviewer *reviewer, const c
     const char *guarded = match.end ? NULL : paths_find_around(&reviewer->stage->guarded, path);
     if (guarded)
         match = (struct name_match){(size_t)(path_name(guarded) - guarded), strlen(guarded)};
-    if (!match.end && leads_on)
-        match = find_on_the_way(reviewer, path);
-    if (match.end &&
-        (names_granted(&plan->authority.grants, path_join(&arena, plan->workspace, path),
-                       strlen(plan->workspace) + 1 + match.start) &
-         MAY_WRITE))
-        return (struct name_match){0};
-    return match;
+    if (!match.end)
+        return leads_on ? find_on_the_way(reviewer, path) : match;
+    /* As for a ceiling, a grant of `.github` leaves `.github/workflows` protected. */
+    const enum access granted =
+        names_granted(&plan->authority.grants, path_join(&arena, plan->workspace, path),
+                      strlen(plan->workspace) + match.end);
+    return granted & MAY_WRITE ? (struct name_match){0} : match;
 }
 
 static void hold(const struct reviewer *reviewer, const char *path, bool leads_on)
