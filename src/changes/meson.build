@@ -31,6 +31,7 @@ launcher_sources += files(
   'session.c',
   'sharing.c',
   'stage.c',
+  'stamp.c',
   'submodules.c',
   'swap.c',
   'tree.c',

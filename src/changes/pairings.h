@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "changes/walk.h"
+#include "base/arena.h"
+#include "changes/stamp.h"
 
 /* It is stored as it is, and read only by the same boot of the same machine. */
 struct pairing {

@@ -185,27 +185,6 @@ const char *node_relative_path(struct arena *arena, const struct node *node)
 }
 
 /* A file system gives a deleted file's inode number to the next new one, but not its birth time. */
-int stamps_compare_files(const struct stamp *left, const struct stamp *right)
-{
-    if (left->inode != right->inode)
-        return left->inode < right->inode ? -1 : 1;
-    if (left->device != right->device)
-        return left->device < right->device ? -1 : 1;
-    return (left->born > right->born) - (left->born < right->born);
-}
-
-bool stamps_same_file(const struct stamp *left, const struct stamp *right)
-{
-    return stamps_compare_files(left, right) == 0;
-}
-
-bool stamps_same_contents(const struct stamp *left, const struct stamp *right)
-{
-    return stamps_same_file(left, right) && left->mode == right->mode &&
-           left->size == right->size && left->modified == right->modified &&
-           left->mark == right->mark;
-}
-
 static struct node *next_present(const struct node *folder, size_t *at)
 {
     while (folder && *at < folder->count && !folder->children[*at].stamp.mode)

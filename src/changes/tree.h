@@ -76,14 +76,6 @@ char *node_path(struct arena *arena, const struct node *node);
 /* From the root that holds it, which is "." itself. */
 const char *node_relative_path(struct arena *arena, const struct node *node);
 
-/* Whether both are of one inode, whatever its name and contents were. */
-bool stamps_same_file(const struct stamp *left, const struct stamp *right);
-/* An order in which those are neighbours. */
-int stamps_compare_files(const struct stamp *left, const struct stamp *right);
-/* Whether it was also not written to in between. A rename sets the change time, so this omits it.
- */
-bool stamps_same_contents(const struct stamp *left, const struct stamp *right);
-
 /* Goes through the children of two directories together, by name. Either directory may be NULL. */
 struct node_pairs {
     const struct node *left_folder;

@@ -14,7 +14,6 @@ enum {
     SEGMENT_LEVELS = 16,
     LISTING_BYTES = 32 * 1024,
     ENTRIES_WORTH_A_THREAD = 1024,
-    MINOR_BITS = 20,
 };
 
 /* The skipped paths that lie below a folder. */
@@ -248,41 +247,6 @@ void walk_descend(struct walk *walk, struct walk_folder *folder, const char *nam
     walk->visitor->queue = child;
 }
 
-static int64_t nanoseconds(struct statx_timestamp time)
-{
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + time.tv_nsec);
-}
-
-static int read_times(int dir_fd, const char *path, struct stamp *stamp)
-{
-    struct statx status;
-    if (statx(dir_fd, path, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
-              STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
-        return -1;
-    *stamp = (struct stamp){
-        .inode = status.stx_ino,
-        .born = nanoseconds(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime),
-        .changed = nanoseconds(status.stx_ctime),
-        .modified = nanoseconds(status.stx_mtime),
-        .size = status.stx_size,
-        .device = status.stx_dev_major << MINOR_BITS | status.stx_dev_minor,
-        .links = status.stx_nlink,
-        .owner = status.stx_uid,
-        .mode = status.stx_mode,
-    };
-    return 0;
-}
-
-int stamp_read(int dir_fd, const char *path, struct stamp *stamp)
-{
-    scoped(fd) int fd = open_no_links(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
-    if (fd < 0 || read_times(fd, "", stamp) < 0)
-        return -1;
-    if (S_ISREG(stamp->mode) && contents_change_unseen(fd))
-        stamp->mark = contents_mark(dir_fd, path);
-    return 0;
-}
-
 /* The host may be at work in the same tree. */
 static bool means_gone(int cause)
 {
@@ -304,7 +268,8 @@ static void *stat_batch(void *argument)
     for (size_t i = 0; i < batch->count && !batch->cause; i++) {
         struct walk_entry *entry = &batch->entries[i];
         entry->stamp.mode = 0;
-        if ((of_roots ? stamp_read : read_times)(batch->dir_fd, entry->name, &entry->stamp) < 0)
+        if ((of_roots ? stamp_read : stamp_read_unmarked)(batch->dir_fd, entry->name,
+                                                          &entry->stamp) < 0)
             batch->cause = means_gone(errno) ? 0 : errno;
         else if (unseen && S_ISREG(entry->stamp.mode))
             entry->stamp.mark = contents_mark(batch->dir_fd, entry->name);

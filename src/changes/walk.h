@@ -6,26 +6,9 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "changes/stamp.h"
 
-#include <stdint.h>
 #include <sys/types.h>
-
-/* What tells one file, and one version of it, from another. Times are in nanoseconds. */
-struct stamp {
-    uint64_t inode;
-    int64_t born; /* `modified` where the file system keeps no birth time */
-    int64_t changed;
-    int64_t modified;
-    uint64_t size;
-    uint64_t mark; /* what shows a change where the times do not: see contents.h */
-    uint32_t device;
-    uint32_t links;
-    uid_t owner;
-    mode_t mode;
-};
-
-/* Follows no link at the path's end. -1 with errno set. */
-int stamp_read(int dir_fd, const char *path, struct stamp *stamp);
 
 struct walk_entry {
     const char *name;

@@ -1,0 +1,64 @@
+#include "changes/stamp.h"
+
+#include "base/file.h"
+#include "changes/contents.h"
+
+enum {
+    MINOR_BITS = 20
+};
+
+static int64_t nanoseconds(struct statx_timestamp time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + time.tv_nsec);
+}
+
+int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp)
+{
+    struct statx status;
+    if (statx(dir_fd, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
+              STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+        return -1;
+    *stamp = (struct stamp){
+        .inode = status.stx_ino,
+        .born = nanoseconds(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime),
+        .changed = nanoseconds(status.stx_ctime),
+        .modified = nanoseconds(status.stx_mtime),
+        .size = status.stx_size,
+        .device = status.stx_dev_major << MINOR_BITS | status.stx_dev_minor,
+        .links = status.stx_nlink,
+        .owner = status.stx_uid,
+        .mode = status.stx_mode,
+    };
+    return 0;
+}
+
+int stamp_read(int dir_fd, const char *path, struct stamp *stamp)
+{
+    scoped(fd) int fd = open_no_links(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
+    if (fd < 0 || stamp_read_unmarked(fd, "", stamp) < 0)
+        return -1;
+    if (S_ISREG(stamp->mode) && contents_change_unseen(fd))
+        stamp->mark = contents_mark(dir_fd, path);
+    return 0;
+}
+
+int stamps_compare_files(const struct stamp *left, const struct stamp *right)
+{
+    if (left->inode != right->inode)
+        return left->inode < right->inode ? -1 : 1;
+    if (left->device != right->device)
+        return left->device < right->device ? -1 : 1;
+    return (left->born > right->born) - (left->born < right->born);
+}
+
+bool stamps_same_file(const struct stamp *left, const struct stamp *right)
+{
+    return stamps_compare_files(left, right) == 0;
+}
+
+bool stamps_same_contents(const struct stamp *left, const struct stamp *right)
+{
+    return stamps_same_file(left, right) && left->mode == right->mode &&
+           left->size == right->size && left->modified == right->modified &&
+           left->mark == right->mark;
+}

@@ -1,0 +1,32 @@
+/* What tells one file, and one version of it, from another. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Times are in nanoseconds. */
+struct stamp {
+    uint64_t inode;
+    int64_t born; /* `modified` where the file system keeps no birth time */
+    int64_t changed;
+    int64_t modified;
+    uint64_t size;
+    uint64_t mark; /* what shows a change where the times do not: see contents.h */
+    uint32_t device;
+    uint32_t links;
+    uid_t owner;
+    mode_t mode;
+};
+
+/* Follows no link at the path's end. -1 with errno set. */
+int stamp_read(int dir_fd, const char *path, struct stamp *stamp);
+/* One system call, for a name in an open directory: it leaves `mark` 0. */
+int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp);
+
+/* Whether both are of one inode, whatever its name and contents were. */
+bool stamps_same_file(const struct stamp *left, const struct stamp *right);
+/* An order in which those are neighbours. */
+int stamps_compare_files(const struct stamp *left, const struct stamp *right);
+/* Whether it was also unwritten in between. It omits the change time, which a rename sets. */
+bool stamps_same_contents(const struct stamp *left, const struct stamp *right);
