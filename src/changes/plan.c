@@ -82,21 +82,19 @@ static struct strings hooks_of(struct plan *plan, const struct git_plan *git)
     return folders;
 }
 
-static void protect_hooks(struct plan *plan, const struct git_plan *git, bool staged)
+static void protect_hooks(struct plan *plan, const struct strings *hooks, bool staged)
 {
-    const struct strings folders = hooks_of(plan, git);
-    list_each (folder, &folders)
+    list_each (folder, hooks)
         if (!authority_names(&plan->authority, *folder) &&
             !(staged && path_within(*folder, plan->workspace)))
             plan_protect(plan, *folder);
-    if (folders.count)
-        plan->authority.protect = plan_paths_with(plan, &plan->authority.protect, &folders);
+    if (hooks->count)
+        plan->authority.protect = plan_paths_with(plan, &plan->authority.protect, hooks);
 }
 
-static void list_guarded(struct plan *plan, const struct git_plan *git, struct stage_plan *stage)
+static void list_guarded(struct plan *plan, const struct strings *hooks, struct stage_plan *stage)
 {
-    const struct strings hooks = hooks_of(plan, git);
-    list_each (folder, &hooks)
+    list_each (folder, hooks)
         add_if_inner(&plan->arena, plan, &stage->guarded, *folder);
     list_each (guarded, &plan->permissions.boundary.guarded) {
         if (guarded->trail.count)
@@ -158,7 +156,8 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
 {
     struct arena *arena = &plan->arena;
     const bool staged = plan_is_staged(plan);
-    protect_hooks(plan, git, staged);
+    const struct strings hooks = hooks_of(plan, git);
+    protect_hooks(plan, &hooks, staged);
     if (!staged)
         return 0;
     if (check_grants(plan, error) < 0 || !git_program_find(arena, error))
@@ -173,7 +172,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     stage->withheld = *withheld;
     stage->rights = plan_staged_rights(plan);
     list_closed(plan, stage);
-    list_guarded(plan, git, stage);
+    list_guarded(plan, &hooks, stage);
 
     /* Without mounts the CLI sees this path, and files its sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");

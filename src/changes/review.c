@@ -3,6 +3,7 @@
 #include "authority/names.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/moves.h"
 
 enum {
     NAMED_MAX = 5,
@@ -90,7 +91,7 @@ void review_add_protected(struct arena *arena, const struct plan *plan,
              file->after.mode == FILE_LINK || file->before.mode == FILE_LINK);
     list_each (move, &record->moves) {
         hold(&reviewer, move->from, true);
-        if (!text_starts(move->to ?: "", SET_ASIDE_PREFIX))
+        if (!move_sets_aside(move))
             hold(&reviewer, move->to, true);
     }
     list_each (each, &differences->by_path) {
