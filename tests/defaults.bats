@@ -3,10 +3,6 @@
 # shellcheck disable=SC2016,SC2154
 
 load helpers/common
-load helpers/agents
-load helpers/own-lane
-load helpers/git
-load helpers/stage
 load helpers/defaults
 
 @test "an agent's edit lands only after its check, unless stage is off" {

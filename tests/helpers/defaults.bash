@@ -1,5 +1,10 @@
-# An agent that does what a test tells it to, with no flag. Load it after own-lane.bash and git.bash.
+# An agent that does what a test tells it to, with no flag. Load it after common.bash.
 # shellcheck shell=bash disable=SC2016,SC2154
+
+load "$TESTS/helpers/agents"
+load "$TESTS/helpers/own-lane"
+load "$TESTS/helpers/git"
+load "$TESTS/helpers/stage"
 
 setup() {
     git_setup
