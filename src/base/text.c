@@ -195,6 +195,13 @@ char *text_trimmed(struct arena *arena, const char *text)
     return arena_bytes(arena, text, size);
 }
 
+const char *text_shell_word(struct arena *arena, const char *text)
+{
+    scoped(buffer) struct buffer word = {0};
+    text_append_shell_word(&word, text);
+    return arena_text(arena, buffer_text(&word));
+}
+
 const char *text_shell_command(struct arena *arena, const struct strings *words)
 {
     scoped(buffer) struct buffer line = {0};

@@ -46,6 +46,7 @@ void text_append_printable(struct buffer *out, const char *text);
 void text_append_inert_json(struct buffer *out, const char *json);
 /* Appends one word that a POSIX shell reads back as `text`. */
 void text_append_shell_word(struct buffer *out, const char *text);
+const char *text_shell_word(struct arena *arena, const char *text);
 /* Such words, with a space between them. */
 const char *text_shell_command(struct arena *arena, const struct strings *words);
 void hex_encode(char *out, const void *bytes, size_t size);

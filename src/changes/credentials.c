@@ -230,23 +230,23 @@ static void hide(struct search *search, struct credentials *found, struct string
 
 static void announce(struct plan *plan, const struct strings *all, bool hidden)
 {
-    scoped(buffer) struct buffer first = {0};
     if (!all->count)
         return;
     const char *path = all->items[0];
-    text_append_shell_word(
-        &first, path_below(path, plan->workspace) ? path_relative(path, plan->workspace) : path);
+    const char *first = text_shell_word(&plan->arena, path_below(path, plan->workspace)
+                                                          ? path_relative(path, plan->workspace)
+                                                          : path);
     const char *files = all->count == 1 ? "file" : "files";
     if (hidden)
         plan_notice(plan,
                     "hid %zu untracked %s with a credential's name, which `tallybox plan` lists; "
                     "to show one: --read %s",
-                    all->count, files, first.data);
+                    all->count, files, first);
     else
         plan_notice(plan,
                     "the %s kind cannot hide %zu untracked %s with a credential's name, such as "
                     "%s; move them out of the workspace, or use the managed kind",
-                    kind_names[plan->kind->id], all->count, files, first.data);
+                    kind_names[plan->kind->id], all->count, files, first);
 }
 
 static void search_release(struct search *search)

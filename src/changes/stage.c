@@ -188,10 +188,10 @@ static int keep_repositories(const struct stage_run *run)
                              : 0;
         if (kept < 0)
             return -1;
-        const struct strings place = {(const char *[]){path_join(arena, folder, item->path)}, 1, 1};
         if (kept && noticed++ < NOTICED_MAX)
             supervisor_notice(run->supervisor, "%s is kept; to get its commits: git fetch %s",
-                              item->path, text_shell_command(arena, &place));
+                              item->path,
+                              text_shell_word(arena, path_join(arena, folder, item->path)));
     }
     return 0;
 }

@@ -60,10 +60,9 @@ static void note_blocked(struct network *network, const char *destination, const
         text_equal(destination, needed)
             ? destination
             : arena_printf(arena, "%s, which resolves to %s", destination, rule.host);
-    scoped(buffer) struct buffer entry = {0};
-    text_append_shell_word(&entry, usual_port ? rule.host : needed);
+    const char *entry = text_shell_word(arena, usual_port ? rule.host : needed);
     network_notify(network,
-                   arena_printf(arena, "blocked %s; allow it with --allow %s", what, entry.data));
+                   arena_printf(arena, "blocked %s; allow it with --allow %s", what, entry));
 }
 
 bool traffic_take(struct network *network, const struct report *report)

@@ -251,10 +251,9 @@ static bool is_covered(const struct grants *grants, const struct grant *needed)
 /* The error that the command printed seldom points at the boundary. */
 static void tell_cause(const struct denials *denials, const struct found *found)
 {
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, found->needed.path);
     supervisor_notice(denials->supervisor, "the run could not %s %s; allow it with --%s %s",
-                      found->denial.access, found->needed.path, found->denial.access, word.data);
+                      found->denial.access, found->needed.path, found->denial.access,
+                      text_shell_word(denials->supervisor->arena, found->needed.path));
 }
 
 static void keep_node(void *node)

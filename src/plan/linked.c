@@ -158,15 +158,13 @@ static void guard(struct plan *plan, struct arena *arena, const char *folder)
         keep_read_only(plan, &plain);
     if (plan->requests.list.count == before)
         return;
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, folder);
     list_add(&plan->arena, &plan->linked, arena_text(&plan->arena, folder));
     list_add(
         &plan->arena, &plan->hints,
         arena_printf(&plan->arena,
                      "the packages in %s were read-only, since their files are hard links to a "
                      "store that other projects share; to let a run change them, add --write %s",
-                     folder, word.data));
+                     folder, text_shell_word(&plan->arena, folder)));
 }
 
 struct place {

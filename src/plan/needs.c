@@ -111,12 +111,10 @@ static int refuse_required(struct plan *plan, const struct launch_needs *needs,
 {
     plan->required = *missing;
     list_each (need, &needs->implied) {
-        scoped(buffer) struct buffer word = {0};
-        text_append_shell_word(&word, need->grant.path);
         if (authority_access(&needs->declared, need->grant.path) == ACCESS_NONE)
             return fail(error, REASON_BOUNDARY_REQUIRED,
                         "%s, %s, is outside the boundary; allow it with --read %s", need->what,
-                        need->grant.path, word.data);
+                        need->grant.path, text_shell_word(&plan->arena, need->grant.path));
     }
     return fail(error, REASON_BOUNDARY_REQUIRED,
                 "the launch needs to %s, beyond the boundary; add the delta in `required` to it",

@@ -69,9 +69,8 @@ static const char *flag_that_shows(struct plan *plan, const char *folder)
     const char *prefix = path_parent(&plan->arena, folder);
     const bool whole = text_among(path_name(folder), WORDS("bin", "shims")) &&
                        !path_within(plan->home, prefix) && !text_equal(path_name(prefix), ".local");
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, whole ? prefix : folder);
-    return arena_printf(&plan->arena, "--read %s", word.data);
+    return arena_printf(&plan->arena, "--read %s",
+                        text_shell_word(&plan->arena, whole ? prefix : folder));
 }
 
 static bool is_program(const char *path, struct stat *status)

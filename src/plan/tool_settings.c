@@ -75,14 +75,12 @@ static void empty_if_secret(struct plan *plan, const char *path, struct strings 
     struct mount mount = mount_of(MOUNT_TEXT, &file, false);
     mount.source = fnmatch("*.xml", path, 0) == 0 ? "<settings/>\n" : "";
     request_mount(&plan->requests, ORIGIN_HIDE, &mount, true);
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, file.path);
     list_add(&plan->arena, &plan->emptied, file.path);
     list_add(
         &plan->arena, &plan->hints,
         arena_printf(&plan->arena,
                      "%s was hidden, since it may hold a credential; to show it, add --read %s",
-                     file.path, word.data));
+                     file.path, text_shell_word(&plan->arena, file.path)));
 }
 
 void plan_tool_settings(struct plan *plan)
