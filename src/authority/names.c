@@ -17,11 +17,11 @@ static const char *tail_for(const char *pattern, const char *path, const char *n
     return name;
 }
 
-/* Every file of a workspace meets every pattern, so most must be turned down without fnmatch. */
+/* Turns most patterns down without fnmatch, by the first byte of `tail` and by its last. */
 static bool may_fit(const char *pattern, const char *tail, char last)
 {
     if (*pattern != '*')
-        return *pattern == *tail || *pattern == '?' || *pattern == '[';
+        return *pattern == *tail || *pattern == '?' || *pattern == '[' || *pattern == '\\';
     const char end = strchr(pattern, '\0')[-1];
     return end == last || strchr("*?]", end);
 }
@@ -43,6 +43,25 @@ const char *names_match(const struct strings *patterns, const char *path)
             found = negated ? NULL : tail;
     }
     return found;
+}
+
+const char *name_sieve_match(struct name_sieve *sieve, const char *path)
+{
+    const char *name = path_name(path);
+    if (!*name)
+        return NULL;
+    const char last = strchr(name, '\0')[-1];
+    struct strings ***row = &sieve->by_ends[(unsigned char)*name];
+    if (!*row)
+        *row = arena_alloc(sieve->arena, sizeof sieve->by_ends);
+    struct strings **candidates = &(*row)[(unsigned char)last];
+    if (!*candidates) {
+        *candidates = arena_new(sieve->arena, struct strings);
+        list_each (pattern, sieve->patterns)
+            if (may_fit(path_name(*pattern + (**pattern == '!')), name, last))
+                list_add(sieve->arena, *candidates, *pattern);
+    }
+    return names_match(*candidates, path);
 }
 
 struct name_match names_find(const struct strings *patterns, const char *path)

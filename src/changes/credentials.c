@@ -29,6 +29,7 @@ struct search {
     struct arena arena;
     struct plan *plan;
     const struct policy_names *names;
+    struct name_sieve sieve;
     struct strings found;
 };
 
@@ -136,7 +137,7 @@ static void visit(void *owner, struct walk *walk, struct walk_folder *folder, vo
             struct level *inner = level ? level_new(search, kept, level) : level_at(search, kept);
             if (!level || !is_passed_over(search, inner))
                 walk_descend(walk, folder, entry->name, entry->stamp.mode, inner);
-        } else if (names_match(&search->names->credentials, path.data + 1) &&
+        } else if (name_sieve_match(&search->sieve, path.data + 1) &&
                    (S_ISLNK(entry->stamp.mode) || !is_tracked(search, level, path.data, false))) {
             list_add(&search->arena, &search->found, arena_text(&search->arena, path.data));
         }
@@ -260,6 +261,8 @@ int credentials_hide(struct plan *plan, struct credentials *found, struct error 
         return 0;
     scoped(search) struct search search = {.plan = plan,
                                            .names = &plan->permissions.boundary.names};
+    search.sieve.arena = &search.arena;
+    search.sieve.patterns = &search.names->credentials;
     const struct strings roots = roots_of(&search);
     const struct walk_request request = {&roots, &roots, visit, &search, .types_only = true};
     scoped(walk) struct walk *walk = walk_run(&request, error);
