@@ -40,7 +40,7 @@ def main(names: list[str]) -> None:
     before = processor_ticks()
     print(describe_machine(), end='\n\n')
     print('| Work | tallybox | Baseline | Its time | Result | At most |\n|---|---|---|---|---|---|')
-    for name in names or [row for row in ROWS if row != 'projects']:
+    for name in dict.fromkeys(names) or [row for row in ROWS if row != 'projects']:
         for folder in ('home', 'work'):
             (top / name / folder).mkdir(parents=True)
         os.environ['HOME'] = str(top / name / 'home')
