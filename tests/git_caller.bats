@@ -66,6 +66,14 @@ encrypted() {
     same "$(<token.enc) $(git status --porcelain)" 'PLAINTEXT '
 }
 
+@test "a reset inside does not replace a decrypted file with its encrypted bytes" {
+    encrypted
+    echo PLAINTEXT unsaved >sub/token.enc
+    run -0 inside 'git reset -q --hard'
+    same "$(tr -d '\0' <sub/token.enc)" 'PLAINTEXT unsaved'
+    contains "$output" 'git inside has no key for sub/token.enc'
+}
+
 @test "an encrypted file's edit stays out of the run's commits, and a new one cannot be added" {
     encrypted
     run -0 inside 'echo PLAINTEXT again >sub/token.enc; echo edit >a; git add -A; git commit -qam edit
