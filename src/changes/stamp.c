@@ -42,6 +42,7 @@ int stamp_read(int dir_fd, const char *path, struct stamp *stamp)
     return 0;
 }
 
+/* A file system gives a deleted file's inode number to the next new one, but not its birth time. */
 int stamps_compare_files(const struct stamp *left, const struct stamp *right)
 {
     if (left->inode != right->inode)

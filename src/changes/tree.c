@@ -184,7 +184,6 @@ const char *node_relative_path(struct arena *arena, const struct node *node)
     return node == root ? "." : node_path(arena, node) + root->length + 1;
 }
 
-/* A file system gives a deleted file's inode number to the next new one, but not its birth time. */
 static struct node *next_present(const struct node *folder, size_t *at)
 {
     while (folder && *at < folder->count && !folder->children[*at].stamp.mode)
