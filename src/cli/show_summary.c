@@ -209,9 +209,7 @@ static void add_published(struct page *page, const cJSON *predicate)
 
 static void add_flag(struct page *page, const char *name, const char *value)
 {
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, value ?: "");
-    page_row(page, TONE_PLAIN, "--%s %s", name, word.data);
+    page_row(page, TONE_PLAIN, "--%s %s", name, text_shell_word(&page->arena, value ?: ""));
 }
 
 static void add_required(struct page *page, const cJSON *predicate)
