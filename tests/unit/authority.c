@@ -2,6 +2,7 @@
 #include "authority/authority.h"
 #include "base/path.h"
 #include "unit/check.h"
+#include "unit/seeded.h"
 
 enum {
     ROUNDS = 20000
@@ -14,13 +15,6 @@ static const char *const hosts[] = {"*",           "*:443",   "*.x.test",   "*.a
                                     "localhost:8", "10.0.0.1"};
 
 static struct arena arena;
-static uint64_t state = 1;
-
-static size_t pick(size_t count)
-{
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (state >> 33) % count;
-}
 
 static struct authority random_authority(void)
 {

@@ -1,9 +1,9 @@
 /* Seeded properties of the lists of names, against a model that gives every tail to fnmatch. */
 #include "authority/names.h"
 #include "unit/check.h"
+#include "unit/seeded.h"
 
 #include <fnmatch.h>
-#include <stdint.h>
 
 enum {
     LISTS = 500,
@@ -17,13 +17,6 @@ static const char *const names[] = {".env", ".env.local", "a.env",  "a.pem", "id
                                     ".ssh", ".kube",      "config", "é",     "*x",     "a"};
 
 static struct arena arena;
-static uint64_t state = 1;
-
-static size_t pick(size_t count)
-{
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (state >> 33) % count;
-}
 
 static bool fits_a_tail(const char *glob, const char *path)
 {
