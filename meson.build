@@ -46,8 +46,8 @@ scripts = generator(find_program('tools/embed-script'), arguments: '@INPUT@', ca
 # Each folder adds its files to these. The helper programs take only `common_sources`.
 common_sources = []
 launcher_sources = []
-foreach folder : ['base', 'contract', 'net', 'jsonschema', 'receipt', 'authority', 'plan', 'sandbox',
-                  'job', 'git', 'changes', 'network', 'agent', 'observe', 'run', 'cli']
+foreach folder : ['base', 'contract', 'receipt', 'authority', 'plan', 'sandbox', 'job', 'git',
+                  'changes', 'network', 'agent', 'observe', 'run', 'cli']
   subdir('src' / folder)
 endforeach
 
@@ -65,8 +65,8 @@ executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: laun
 net_library = static_library('net', net_sources, c_args: source_args,
                              dependencies: [common, net_dependencies])
 net = declare_dependency(link_with: net_library, dependencies: [common, net_dependencies])
-executable('tallybox-net', 'src/net/main.c', c_args: source_args, dependencies: net,
-           install: true, install_dir: libexec_dir)
+executable('tallybox-net', 'src/network/confined/main.c', c_args: source_args,
+           dependencies: net, install: true, install_dir: libexec_dir)
 
 # What an agent wrote is parsed by a program of its own, and none of that code is in the launcher.
 parser_needs = [common, dependency('libseccomp')]

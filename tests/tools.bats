@@ -11,10 +11,10 @@ TOOLS=$TESTS/../tools
 }
 
 @test "an include against the order is named by file and line" {
-    mkdir -p src/{base,net,plan}
+    mkdir -p src/{base,network/confined,plan}
     echo '#include "base/text.h"' >src/plan/fine.c
     "$TOOLS/check-includes" src
-    for fault in "base plan/plan.h" "net receipt/keys.h" "base ../cli/cli.h" "plan src/cli/cli.h"; do
+    for fault in "base plan/plan.h" "network/confined receipt/keys.h" "base ../cli/cli.h" "plan src/cli/cli.h"; do
         printf '\n#include "%s"\n' "${fault#* }" >"src/${fault% *}/wrong.c"
         run -1 "$TOOLS/check-includes" src
         contains "$output" "src/${fault% *}/wrong.c:2: "

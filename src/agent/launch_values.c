@@ -1,5 +1,5 @@
 #include "agent/launch_values.h"
-#include "jsonschema/schema.h"
+#include "agent/confined/schema/schema.h"
 
 enum {
     SCHEMA_ARGUMENT_MAX = 100000 /* the kernel takes 128 KiB in one argument */

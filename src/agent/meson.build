@@ -50,3 +50,5 @@ common_sources += files('protocol.c')
 mcp_relay_sources = files('confined/events.c', 'confined/mcp_relay.c', 'confined/mcp_server.c')
 mcp_http_sources = files('confined/mcp_headers.c', 'confined/mcp_http.c', 'confined/mcp_post.c',
                          'confined/mcp_reply.c')
+
+subdir('confined/schema')

@@ -1,9 +1,9 @@
 #include "agent/plan_texts.h"
 
+#include "agent/confined/schema/schema.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "jsonschema/schema.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "contract/platforms.h"
-#include "net/protocol.h"
 #include "network/key.h"
+#include "network/protocol.h"
 
 const char *credential_source(const struct provider *provider)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contract/contract.h"
-#include "net/protocol.h"
+#include "network/protocol.h"
 #include "receipt/usage.h"
 
 /* Kept current as reports arrive. The gateway itself enforces the model and the effort. */

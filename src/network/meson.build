@@ -13,3 +13,5 @@ launcher_sources += files(
   'services.c',
   'traffic.c',
 )
+
+subdir('confined')

@@ -1,8 +1,8 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "net/protocol.h"
 #include "network/network.h"
+#include "network/protocol.h"
 
 struct port {
     enum socket_kind kind;

@@ -1,7 +1,7 @@
 /* As an entry, a URL, a CONNECT and NO_PROXY. Whatever is accepted must be a plain, stable host. */
 #include "base/text.h"
-#include "net/proxy/tunnel.h"
-#include "net/route.h"
+#include "network/confined/proxy/tunnel.h"
+#include "network/confined/route.h"
 
 static void check_canonical(struct arena *arena, const struct host_rule *rule)
 {

@@ -1,6 +1,6 @@
 /* As a query to the name server. Only a name below site.test may get an answer record. */
-#include "net/direct/dns.h"
-#include "net/report.h"
+#include "network/confined/direct/dns.h"
+#include "network/confined/report.h"
 #include "sandbox/listeners.h"
 
 #include <string.h>

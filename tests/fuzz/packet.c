@@ -1,5 +1,5 @@
 /* As a packet from the raw socket. Its refusal must parse as the refusal of that very attempt. */
-#include "net/direct/packet.h"
+#include "network/confined/direct/packet.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Every meter must read a reply the same, whole or byte by byte. So must the key's redactor. */
-#include "net/apis/api.h"
-#include "net/redact.h"
+#include "network/confined/apis/api.h"
+#include "network/confined/redact.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A target, a line end and a body. The whole text of what is admitted must be as harmless. */
 #include "base/text.h"
 #include "contract/platforms.h"
-#include "net/gateway/admit.h"
+#include "network/confined/gateway/admit.h"
 
 static void inspect_whole(const struct admission *admission, const struct buffer *body)
 {

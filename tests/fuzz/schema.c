@@ -1,5 +1,5 @@
 /* The input is [SCHEMA, VALUE]. No value fits both an accepted schema and its negation. */
-#include "jsonschema/schema.h"
+#include "agent/confined/schema/schema.h"
 
 #include <string.h>
 

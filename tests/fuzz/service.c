@@ -3,8 +3,8 @@
  * allowed one stays below /base/org/. As a reply: no split of it may let the key through.
  */
 #include "base/text.h"
-#include "net/services/path.h"
-#include "net/services/reply.h"
+#include "network/confined/services/path.h"
+#include "network/confined/services/reply.h"
 
 #include <curl/curl.h>
 

@@ -1,5 +1,5 @@
 /* What passes the filter must not depend on how the bytes arrive, and only usage may be missing. */
-#include "net/gateway/usage_filter.h"
+#include "network/confined/gateway/usage_filter.h"
 
 #include <stdint.h>
 #include <stdlib.h>

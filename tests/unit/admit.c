@@ -1,6 +1,6 @@
 /* What the gateway forwards and what it refuses. In bodies, ' stands for ". */
-#include "net/gateway/admit.h"
-#include "net/gateway/bill.h"
+#include "network/confined/gateway/admit.h"
+#include "network/confined/gateway/bill.h"
 #include "unit/check.h"
 
 #define A API_ANTHROPIC, "/v1/messages"

@@ -1,5 +1,5 @@
 /* The allowlist and the choice of the caller's proxy. Nothing here connects to anything. */
-#include "net/route.h"
+#include "network/confined/route.h"
 #include "unit/check.h"
 
 static struct arena arena;

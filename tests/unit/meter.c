@@ -1,6 +1,6 @@
 /* Replies in the providers' published formats, in pieces of every size. ' stands for ". */
-#include "net/apis/api.h"
-#include "net/redact.h"
+#include "network/confined/apis/api.h"
+#include "network/confined/redact.h"
 #include "unit/check.h"
 
 #include <endian.h>

@@ -1,5 +1,5 @@
 /* What tallybox-net can still do once it has confined itself. */
-#include "net/confine.h"
+#include "network/confined/confine.h"
 #include "unit/check.h"
 
 #include <fcntl.h>

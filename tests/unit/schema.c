@@ -1,6 +1,6 @@
 /* Output schemas: what is refused, what fits, and the JSON Schema Test Suite where it is at hand.
  */
-#include "jsonschema/schema.h"
+#include "agent/confined/schema/schema.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "unit/check.h"

@@ -1,9 +1,9 @@
 #include "agent/confined/summary.h"
 
+#include "agent/confined/schema/schema.h"
 #include "agent/confined/shell_call.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "jsonschema/schema.h"
 
 #include <string.h>
 

@@ -1,7 +1,0 @@
-/* tallybox-net reads hostile bytes and holds a key, so it gives up all that it does not need. */
-#pragma once
-
-#include "net/config.h"
-
-/* Before any thread starts. Afterwards no file can be written and no program started. */
-int confine(const struct outside *outside, struct error *error);

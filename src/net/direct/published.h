@@ -1,6 +1,0 @@
-/* A connection from the host to a published port. It blocks its thread. */
-#pragma once
-
-#include "net/proxy/tunnel.h"
-
-void published_serve(const struct tunnel_client *host, const struct served_socket *socket);

@@ -1,6 +1,0 @@
-/* The proxy's plain HTTP: requests for an absolute URL, streamed both ways. */
-#pragma once
-
-#include "net/inbound.h"
-
-extern const struct handler proxy_handler;

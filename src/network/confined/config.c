@@ -1,0 +1,133 @@
+#include "network/confined/config.h"
+
+#include "base/file.h"
+#include "contract/provider_reader.h"
+
+enum {
+    CONFIG_BYTES_MAX = 64 * 1024 * 1024
+};
+
+static uint64_t count_of(const cJSON *object, const char *key, uint64_t otherwise)
+{
+    json_get_count(object, key, &otherwise);
+    return otherwise;
+}
+
+static struct strings strings_of(struct arena *arena, const cJSON *array)
+{
+    struct strings strings = {0};
+    const cJSON *item;
+    cJSON_ArrayForEach (item, array)
+        if (cJSON_IsString(item))
+            list_add(arena, &strings, item->valuestring);
+    return strings;
+}
+
+static int read_replay(struct arena *arena, const cJSON *json, struct gateway_config *gateway,
+                       struct error *error)
+{
+    const cJSON *replies = json_get(json, "replies");
+    const cJSON *item;
+    cJSON_ArrayForEach (item, replies) {
+        const char *type = json_get_text(item, "content_type");
+        const char *body = json_get_text(item, "body");
+        list_add(arena, &gateway->replay,
+                 (struct scripted_reply){(unsigned)count_of(item, "status", 200),
+                                         type ? type : "text/event-stream", body ? body : ""});
+    }
+    gateway->forbidden = strings_of(arena, json_get(json, "forbidden"));
+    if (json && !gateway->replay.count)
+        return fail(error, REASON_LAUNCHER_ERROR, "the script to replay has no replies");
+    return 0;
+}
+
+static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_config *gateway,
+                        struct error *error)
+{
+    *gateway = (struct gateway_config){
+        .api = (enum provider_api)count_of(json, "api", API_UNSET),
+        .url = json_get_text(json, "url"),
+        .platform = (enum platform)count_of(json, "platform", PLATFORM_DIRECT),
+        .region = json_get_text(json, "region"),
+        .project = json_get_text(json, "project"),
+        .credential = json_get_text(json, "credential"),
+        .key_source = json_get_text(json, "key_source"),
+        .credential_changes = json_get_flag(json, "credential_changes"),
+        .stand_in = json_get_text(json, "stand_in"),
+        .models = strings_of(arena, json_get(json, "models")),
+        .effort = json_get_text(json, "effort"),
+        .for_agent = json_get_flag(json, "for_agent"),
+        .allow_delegation = json_get_flag(json, "allow_delegation"),
+        .allow_sessions = json_get_flag(json, "allow_sessions"),
+        .client_tools = strings_of(arena, json_get(json, "client_tools")),
+        .has_cost_budget = json_get(json, "cost_budget"),
+        .cost_budget = cJSON_GetNumberValue(json_get(json, "cost_budget")),
+        .pricing.uses_list = json_get_flag(json, "uses_list_prices"),
+        .server_tools = json_get_flag(json, "server_tools"),
+        .allow_incomplete_usage = json_get_flag(json, "allow_incomplete_usage"),
+    };
+    gateway->has_budget = json_get_count(json, "budget", &gateway->budget);
+    struct reader reader = {arena, error, NULL};
+    if (json &&
+        (read_prices(&reader, json_get(json, "prices"), NULL, &gateway->pricing.given) < 0 ||
+         read_model_aliases(&reader, json_get(json, "aliases"), NULL, &gateway->pricing.aliases) <
+             0))
+        return -1;
+    return read_replay(arena, json_get(json, "replay"), gateway, error);
+}
+
+static int read_rules(struct config *config, const cJSON *array, struct error *error)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, array) {
+        struct host_rule rule;
+        const char *text = json_get_text(item, "rule");
+        if (host_rule_parse(&config->arena, text ? text : "", &rule, error) < 0)
+            return -1;
+        rule.public_only = json_get_flag(item, "public_only");
+        list_add(&config->arena, &config->rules, rule);
+    }
+    return 0;
+}
+
+static void read_sockets(struct config *config, const cJSON *array)
+{
+    const cJSON *item;
+    config->socket_maker_fd = -1;
+    cJSON_ArrayForEach (item, array) {
+        struct served_socket socket = {.fd = (int)count_of(item, "fd", 0),
+                                       .kind = (enum socket_kind)count_of(item, "kind", 0),
+                                       .name = json_get_text(item, "name"),
+                                       .port = (uint16_t)count_of(item, "port", 0)};
+        address_parse(json_get_text(item, "address") ?: "", &socket.address);
+        if (socket.kind == SOCKET_MAKER)
+            config->socket_maker_fd = socket.fd;
+        else
+            list_add(&config->arena, &config->sockets, socket);
+    }
+}
+
+int config_read(int fd, struct config *config, struct error *error)
+{
+    scoped(buffer) struct buffer text = {0};
+    if (fd_read_all(fd, CONFIG_BYTES_MAX, &text) < 0)
+        return fail_system(error, "cannot read the configuration");
+    const cJSON *json = config->json = json_parse(text.data, text.size, JSON_STRICT, error);
+    if (!json)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "the configuration");
+
+    config->control_fd = (int)count_of(json, "control_fd", 0);
+    config->confinement_optional = json_get_flag(json, "confinement_optional");
+    config->outside = (struct outside){
+        .https_proxy = json_get_text(json, "https_proxy"),
+        .http_proxy = json_get_text(json, "http_proxy"),
+        .all_proxy = json_get_text(json, "all_proxy"),
+        .no_proxy = json_get_text(json, "no_proxy"),
+        .ca_file = json_get_text(json, "ca_file"),
+        .ca_folders = json_get_text(json, "ca_folders"),
+    };
+    read_sockets(config, json_get(json, "sockets"));
+    if (read_rules(config, json_get(json, "rules"), error) < 0)
+        return -1;
+    return read_gateway(&config->arena, json_get(json, "gateway"), &config->gateway, error);
+}

@@ -1,0 +1,32 @@
+/* The run's usage, and the budgets that model calls share. Any thread may call these. */
+#pragma once
+
+#include "network/confined/gateway/bill.h"
+
+/* One model call's part in the totals. It must stay at one address while it is open. */
+struct account_entry {
+    bool open;
+    uint64_t number; /* from 0, in the order of admission */
+    struct bill bill;
+    struct account_entry *next;
+};
+
+/* An agent has one client session, the first seen: a call with another or none is refused. */
+bool account_admit_session(struct admission *admission);
+/*
+ * The entry's bill is set. Under a budget, waits until the call is alone or its most fits in what
+ * is left. False with a refusal when a budget is spent, and without one when the client at
+ * `client_fd` has left meanwhile.
+ */
+bool account_open(struct account_entry *entry, struct admission *admission, int client_fd);
+/* Reports the call's new bill. With NULL, only that there is traffic. */
+void account_update(struct account_entry *entry, const struct bill *bill);
+/* `unread` is whether the client may have missed this reply's counts. */
+void account_settle(struct account_entry *entry, const struct bill *bill, enum meter_result result,
+                    bool unread);
+/* For a call that never left. */
+void account_cancel(struct account_entry *entry);
+
+bool account_has_open_calls(void);
+/* Reports the usage by model. That stands from here on: any further call blocks for good. */
+void account_close(void);

@@ -1,0 +1,114 @@
+#include "network/confined/proxy/relay.h"
+
+#include <poll.h>
+
+enum {
+    FLOW_BYTES = 64 * 1024,
+    IDLE_SECONDS = 3600,
+    HALF_CLOSED_SECONDS = 300,
+};
+
+/* One end of a tunnel, and the bytes that it has sent and the other has not yet taken. */
+struct side {
+    int fd;
+    struct upstream *upstream; /* NULL for a plain socket */
+    size_t at;
+    size_t size;
+    bool ended;  /* it sends no more */
+    bool broken; /* it takes no more */
+    bool reset;
+    char *bytes; /* FLOW_BYTES of them */
+};
+
+static ssize_t side_receive(struct side *side)
+{
+    return side->upstream ? upstream_receive(side->upstream, side->bytes, FLOW_BYTES)
+                          : recv(side->fd, side->bytes, FLOW_BYTES, 0);
+}
+
+static ssize_t side_send(const struct side *side, const char *bytes, size_t size)
+{
+    return side->upstream ? upstream_send(side->upstream, bytes, size)
+                          : send(side->fd, bytes, size, MSG_NOSIGNAL);
+}
+
+static bool is_flowing(const struct side *from, const struct side *to)
+{
+    return !from->ended && !to->broken;
+}
+
+/* Moves what it can without waiting, and returns how much. */
+static size_t flow(struct side *from, struct side *to)
+{
+    if (!is_flowing(from, to))
+        return 0;
+    if (from->at == from->size) {
+        const ssize_t received = side_receive(from);
+        if (received < 0 && errno == EAGAIN)
+            return 0;
+        if (received <= 0) {
+            from->ended = true;
+            from->broken = from->reset = received < 0;
+            if (!from->reset)
+                shutdown(to->fd, SHUT_WR);
+            return 0;
+        }
+        from->at = 0;
+        from->size = (size_t)received;
+    }
+    const ssize_t sent = side_send(to, from->bytes + from->at, from->size - from->at);
+    if (sent < 0) {
+        to->broken = errno != EAGAIN;
+        return 0;
+    }
+    from->at += (size_t)sent;
+    return (size_t)sent;
+}
+
+static struct pollfd interest(const struct side *side, const struct side *other)
+{
+    const bool reads = is_flowing(side, other) && side->at == side->size;
+    const bool writes = is_flowing(other, side) && other->at < other->size;
+    return (struct pollfd){.fd = reads || writes ? side->fd : -1,
+                           .events = (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0))};
+}
+
+static void relay(struct tally *tally, struct side *client, struct side *server, int finishing_fd)
+{
+    for (;;) {
+        const size_t out = flow(client, server);
+        const size_t in = flow(server, client);
+        if (out || in) {
+            tally_add_bytes(tally, out, in);
+            continue;
+        }
+        const bool sending = is_flowing(client, server);
+        const bool receiving = is_flowing(server, client);
+        struct pollfd polled[] = {interest(client, server),
+                                  interest(server, client),
+                                  {.fd = sending ? -1 : finishing_fd, .events = POLLIN}};
+        const int seconds = sending && receiving ? IDLE_SECONDS : HALF_CLOSED_SECONDS;
+        if ((!sending && !receiving) || poll(polled, COUNT(polled), seconds * 1000) == 0 ||
+            polled[2].revents)
+            return;
+    }
+}
+
+void reset_on_close(int fd)
+{
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+}
+
+enum relay_end relay_bytes(const struct relay_ends *ends, struct tally *tally)
+{
+    /* The buffers are left as they are, so that an idle connection touches few pages. */
+    struct side inside = {.fd = ends->inside_fd};
+    struct side outside = {.fd = ends->outside_fd, .upstream = ends->upstream};
+    scoped(memory) char *bytes = must_realloc(NULL, 2 * (size_t)FLOW_BYTES);
+    inside.bytes = bytes;
+    outside.bytes = bytes + FLOW_BYTES;
+    relay(tally, &inside, &outside, ends->finishing_fd);
+    if (outside.reset)
+        reset_on_close(inside.fd);
+    return inside.reset ? RELAY_RESET_INSIDE : RELAY_ENDED;
+}
