@@ -40,7 +40,7 @@ configure_file(output: 'config.h', configuration: config)
 includes = include_directories('.', 'src')
 
 # Scripts that run in a sandbox are part of the launcher: `launcher_sources += scripts.process(...)`.
-scripts = generator(find_program('tools/embed-script'), arguments: '@INPUT@', capture: true,
+scripts = generator(find_program('tools/lib/embed-script'), arguments: '@INPUT@', capture: true,
                     output: '@BASENAME@_script.c')
 
 # Each folder adds its files to these. The helper programs take only `common_sources`.

@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# What an agent's run shows on a terminal.
+# shellcheck disable=SC2016,SC2154
+
+load ../support/common
+load ../support/agents
+
+setup() {
+    common_setup
+    share_qualifications
+    use_lane claude-code
+}
+
+# on_terminal FLAGS...: runs the contract with stderr on a terminal, which is copied to $OUT/screen.
+on_terminal() {
+    TERM=xterm start script --quiet --flush --return /dev/null --command \
+        "stty cols 150; tallybox run $* '$ROOT/contract.json' >'$OUT/stdout'" >"$OUT/screen"
+}
+
+@test "a terminal shows the time, the cost and the tokens against their budgets and the current command" {
+    turns '[{run: ": \u202e\nuntil [ -e go ]; do sleep 0.05; done"}, {text: "Done."}]'
+    agent_contract '{stage: "off", limits: {tokens: 90000, cost_usd: 2}}'
+    on_terminal
+    eventually grep -aqE 'claude-code 0:[0-9][1-9] +4254/90000 tokens +\$ : .*until' "$OUT/screen"
+    contains "$(<"$OUT/screen")" '$0.0054/$2.00  claude-code'
+    touch go
+    finish
+    same "$status $(<"$OUT/stdout")" "0 Done."
+    lacks "$(<"$OUT/screen")" $'\xe2\x80\xae'
+    same "$(wc -l <"$OUT/screen")" 0
+    [[ $(<"$OUT/screen") == *$'\r\e[K' ]]
+}
+
+@test "--quiet shows no progress" {
+    turns '[{run: "sleep 0.5"}, {text: "Done."}]'
+    agent_contract
+    on_terminal --quiet
+    finish
+    same "$status $(<"$OUT/screen")" "0 "
+}
+
+@test "an answer cannot steer a terminal, and reaches a file as it is" {
+    turns '[{text: "a\u001b]0;title\u0007\n\tb"}]'
+    agent >"$OUT/answer"
+    same "$(<"$OUT/answer")" $'a\e]0;title\a\n\tb'
+    run -0 script --quiet --return /dev/null --command "tallybox run --quiet '$ROOT/contract.json'"
+    lacks "$output" $'\e'
+    contains "$output" $'\r\n\tb'
+}

@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# --help is made from the program's own tables. The man pages and completions must match it.
+# shellcheck disable=SC2154,SC2016
+
+load ../support/common
+
+SHARE=$TALLYBOX_PREFIX/share
+
+commands() {
+    tallybox --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
+}
+
+# flags_of COMMAND: sorted, with --help.
+flags_of() {
+    tallybox "$1" --help | sed -n '/^Flags:/,/^$/s/^  \(--[a-z-]*\).*/\1/p' | sort
+}
+
+# documented_flags HEADING...: those that head an entry under these headings of tallybox(1).
+documented_flags() {
+    local heading
+    for heading; do
+        sed -n "/^##* $heading\$/,/^#/{/^\*--.*/{N;/\n\t/P}}" "$TESTS/../docs/man/tallybox.1.scd"
+    done | grep -o -- '--[a-z-]*' | cat - <(echo --help) | sort
+}
+
+# Each prints, one a line, what the real shell offers at the end of its argument.
+offers_bash() {
+    bash -c 'source "$0" && read -ra COMP_WORDS <<<"${1//=/ = }"
+        [[ $1 != *" " ]] || COMP_WORDS+=("")
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _tallybox && printf "%s\n" "${COMPREPLY[@]}"' "$SHARE/bash-completion/completions/tallybox" "$1"
+}
+
+offers_fish() {
+    fish --no-config -c 'source $argv[1]; complete -C $argv[2]' \
+        "$SHARE/fish/vendor_completions.d/tallybox.fish" "$1" | cut -f 1
+}
+
+offers_zsh() {
+    cat >"$HOME/.zshrc" <<END
+fpath=($SHARE/zsh/site-functions \$fpath)
+autoload compinit && compinit -u
+_insert_all() { _main_complete; compstate[insert]=all }
+zle -C insert-all complete-word _insert_all
+zle-line-init() { LBUFFER=\$LINE; zle insert-all; print -r -- \$BUFFER >$OUT/line; exit }
+zle -N zle-line-init
+END
+    LINE=$1 TERM=xterm timeout 60 script -qec 'zsh -d -i' /dev/null </dev/null >/dev/null
+    tr -s ' ' '\n' <"$OUT/line" | tail -n "+$(wc -w <<<"$1x")" | sed 's/=$//'
+}
+
+offers() {
+    "offers_$1" "$2" | sort -u
+}
+
+completes_like_help() {
+    local command
+    same "$(offers "$1" 'tallybox ')" "$({ commands && offers "$1" 'tallybox ' | grep ^--; } | sort)"
+    same "$(offers "$1" 'tallybox --' | xargs)" "--help --version"
+    for command in $(commands); do
+        same "$command: $(offers "$1" "tallybox $command --" | xargs)" \
+            "$command: $(flags_of "$command" | xargs)"
+    done
+}
+
+completes_values() {
+    local policies lanes
+    policies=$(basename -s .json "$SHARE"/tallybox/policies/*.json | grep -vx system | sort)
+    lanes=$(ls "$SHARE/tallybox/policies/lanes")
+    same "$({ offers "$1" 'tallybox run --policy ' && offers "$1" 'tallybox run --include '; } | sort)" \
+        "$policies"
+    same "$(offers "$1" 'tallybox run --agent ')" "$lanes"
+    same "$(offers "$1" 'tallybox qualify ')" "$lanes"
+    same "$(offers "$1" 'tallybox verify --allow-kind ' | xargs)" "bypass external"
+    same "$(offers "$1" 'tallybox run -- sha256s')" sha256sum
+}
+
+@test "--version prints the project's version" {
+    version=$(sed -n "s/^project(.* version: '\([^']*\)'.*/\1/p" "$TESTS/../meson.build")
+    same "$(tallybox --version)" "tallybox $version"
+}
+
+@test "every command has --help, with its usage and an example, and it changes nothing" {
+    same "$(commands | xargs)" \
+        "task run init plan why verify show diff apply list prune keygen expand approve qualify doctor"
+    for command in $(commands); do
+        run -0 --separate-stderr tallybox "$command" --help
+        same "$stderr" ""
+        contains "$output" $'Usage:\n  tallybox '"$command"
+        contains "${output#*Example:}" "tallybox $command"
+        same "$(tallybox help "$command")" "$output"
+    done
+    same "$(find "$HOME" "$WS" -mindepth 1)" ""
+}
+
+@test "a mistyped command or flag gets the right one" {
+    run -2 tallybox verfy
+    contains "$output" 'did you mean "verify"?'
+    run -2 tallybox verify --contrat x y
+    contains "$output" "did you mean --contract?"
+    run -2 tallybox keygen
+    contains "$output" "usage: tallybox keygen PATH"
+}
+
+@test "man finds the pages from PATH, and formats them without a warning" {
+    for page in tallybox tallybox-contract tallybox-receipt tallybox-events; do
+        run -0 --separate-stderr env LC_ALL=C.UTF-8 MANWIDTH=80 man --warnings "$page"
+        same "$stderr" ""
+        contains "$output" "$page - "
+    done
+}
+
+@test "tallybox(1) has each command, with exactly its flags" {
+    same "$(sed -n 's/^## //p' "$TESTS/../docs/man/tallybox.1.scd")" "$(commands)"
+    for command in $(commands); do
+        case $command in
+        run | plan) headings=("CONTRACT FLAGS" "LAUNCH FLAGS") ;;
+        why | task) headings=("$command"  "CONTRACT FLAGS" "LAUNCH FLAGS") ;;
+        init) headings=(init "CONTRACT FLAGS") ;;
+        *) headings=("$command") ;;
+        esac
+        same "$command: $(documented_flags "${headings[@]}" | xargs)" \
+            "$command: $(flags_of "$command" | xargs)"
+    done
+}
+
+@test "the format pages name every field of their schemas" {
+    for format in contract receipt events; do
+        page=$(<"$TESTS/../docs/man/tallybox-$format.5.scd")
+        for name in $(jq -r '.. | .properties? | objects | keys[]' \
+            "$SHARE/tallybox/$format.schema.json" | sort -u); do
+            [[ $page == *"*$name*"* ]] || same "" "$name in tallybox-$format(5)"
+        done
+    done
+}
+
+@test "tallybox-receipt(5) and the schema list the program's reasons, each under its outcome" {
+    reasons=$(sed -n 's/^ *X([A-Z_]*, "\(.*\)", \([A-Z]*\)).*/\L\2 \1/p' "$TESTS/../src/base/error.h")
+    contains "$reasons" "stopped wall_limit"
+    same "$(awk '/^#/ { outcome = /^## / ? $2 : "" }
+        outcome && /^\*/ { gsub(/[*,]/, ""); for (i = 1; i <= NF; i++) print outcome, $i }' \
+        "$TESTS/../docs/man/tallybox-receipt.5.scd" | sort)" "$(sort <<<"$reasons")"
+    same "$(jq -r '.properties.reason.examples[]' "$SHARE/tallybox/receipt.schema.json" | sort)" \
+        "$(cut -d ' ' -f 2 <<<"$reasons" | sort -u)"
+}
+
+@test "bash completes every command, flag and choice" {
+    completes_like_help bash
+    completes_values bash
+    same "$(offers bash 'tallybox run --policy=re')" read-only
+}
+
+@test "zsh completes every command, flag and choice" {
+    completes_like_help zsh
+    completes_values zsh
+}
+
+@test "fish completes every command, flag and choice" {
+    completes_like_help fish
+    completes_values fish
+}

@@ -1,0 +1,58 @@
+# For tests of the CI recipes. Load it after common.bash.
+# shellcheck shell=bash disable=SC2034,SC2154,SC2016
+
+load "$TESTS/support/mocks"
+load "$TESTS/support/project"
+load "$TESTS/support/receipts"
+
+PACKAGING=$TESTS/../packaging
+
+recipe() {
+    python3 -B "$TESTS/support/recipes.py" "$@"
+}
+
+# gitlab_script JOB
+gitlab_script() {
+    recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r --arg name "$1" '
+        (.variables | to_entries[] | "export \(.key)=\(.value)"),
+        (.[$name] | .before_script[]?, .script[], .after_script[]?)'
+}
+
+# A CI service checks out an ordinary repository.
+make_checkout() {
+    make_project
+    WS=$ROOT/primary
+    cd "$WS" || return
+    mkdir old && echo 1 >old/file
+    echo '*.gen' >.gitignore
+}
+
+# commit_contract FILE PATH: commits it, and makes $ROOT/remote and a second checkout, $ROOT/second.
+commit_contract() {
+    install -D -m 644 "$1" "$2"
+    commit_all .
+    git clone -q --bare . "$ROOT/remote"
+    git clone -q "$ROOT/remote" "$ROOT/second"
+    git remote add origin "$ROOT/remote"
+    touch "$ROOT"/second/stray{,.gen}
+}
+
+# start_agent COMMAND: as start_provider, with an agent that also runs that.
+start_agent() {
+    start_provider
+    mock_start anthropic "$(jq --arg more "$1" '.[0].tools[0][1].command += " && " + $more' "$MOCK/script.json")"
+    ANTHROPIC_BASE_URL=$MOCK_URL
+}
+
+# An ignored file that is added by force, a name that git would take for a pattern, a new mode, and
+# a directory that becomes a symlink.
+AWKWARD='touch table.gen "s*" && git add --force table.gen && chmod +x add.sh && mv old new && ln -s new old'
+
+# The branch has all of that, and none of the second checkout's stray files.
+awkward_was_pushed() {
+    local git=(git -c "safe.directory=$ROOT/remote" --git-dir "$ROOT/remote")
+    same "$("${git[@]}" diff --no-renames --name-status HEAD agent/7 | xargs)" \
+        'M add.sh A new/file A old D old/file A s* A table.gen'
+    contains "$("${git[@]}" ls-tree agent/7 add.sh)" 100755
+    contains "$("${git[@]}" show agent/7:add.sh)" ' + '
+}
