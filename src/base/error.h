@@ -89,6 +89,7 @@ enum reason {
 #define X(identifier, name, outcome) REASON_##identifier,
     REASONS(X)
 #undef X
+    REASON_COUNT,
 };
 
 /* Plain data, so that it can cross a socket whole. The message may quote hostile bytes. */

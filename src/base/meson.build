@@ -1,6 +1,7 @@
 common_sources += files(
   'arena.c',
   'buffer.c',
+  'carry.c',
   'cpus.c',
   'descriptor.c',
   'digest.c',

@@ -38,52 +38,52 @@ static void carry(struct transfer *transfer, const void *pointer_address, size_t
 
 #define carry_value(transfer, pointer) carry(transfer, &(pointer), sizeof *(pointer))
 /* With the zeroed item that follows the last. */
-#define carry_items(transfer, list)                                                                \
+#define copy_items(transfer, list)                                                                \
     carry(transfer, &(list)->items, ((list)->count + 1) * sizeof *(list)->items)
 
-static void carry_text(struct transfer *transfer, const char *const *text)
+static void copy_text(struct transfer *transfer, const char *const *text)
 {
     if (*text)
         carry(transfer, text, strlen(transfer->next ?: *text) + 1);
 }
 
-static void carry_strings(struct transfer *transfer, const struct strings *const *strings)
+static void copy_strings(struct transfer *transfer, const struct strings *const *strings)
 {
     carry_value(transfer, *strings);
-    carry_items(transfer, *strings);
+    copy_items(transfer, *strings);
     list_each (text, *strings)
-        carry_text(transfer, text);
+        copy_text(transfer, text);
 }
 
 /* Every pointer of the spec, but for `kind`, which is a constant. */
 static void carry_spec(struct transfer *transfer, const struct sandbox_spec *spec)
 {
     carry_value(transfer, spec->mounts);
-    carry_items(transfer, spec->mounts);
+    copy_items(transfer, spec->mounts);
     list_each (mount, spec->mounts) {
-        carry_text(transfer, &mount->path);
-        carry_text(transfer, &mount->source);
+        copy_text(transfer, &mount->path);
+        copy_text(transfer, &mount->source);
     }
     carry_value(transfer, spec->staged);
     if (spec->staged) {
-        carry_text(transfer, &spec->staged->workspace);
-        carry_text(transfer, &spec->staged->folder);
+        copy_text(transfer, &spec->staged->workspace);
+        copy_text(transfer, &spec->staged->folder);
     }
     carry_value(transfer, spec->listeners);
     if (spec->listeners)
-        carry_items(transfer, spec->listeners);
-    carry_text(transfer, &spec->traps.program);
+        copy_items(transfer, spec->listeners);
+    copy_text(transfer, &spec->traps.program);
     for (size_t i = 0; i < TRAP_COUNT; i++)
-        carry_text(transfer, &spec->traps.arguments[i]);
-    carry_text(transfer, &spec->program);
+        copy_text(transfer, &spec->traps.arguments[i]);
+    copy_text(transfer, &spec->program);
     carry_value(transfer, spec->identity);
     if (spec->identity) {
-        carry_text(transfer, &spec->identity->path);
-        carry_text(transfer, &spec->identity->resolved);
+        copy_text(transfer, &spec->identity->path);
+        copy_text(transfer, &spec->identity->resolved);
     }
-    carry_strings(transfer, &spec->argv);
-    carry_strings(transfer, &spec->env);
-    carry_text(transfer, &spec->cwd);
+    copy_strings(transfer, &spec->argv);
+    copy_strings(transfer, &spec->env);
+    copy_text(transfer, &spec->cwd);
     carry_value(transfer, spec->terminal);
 }
 
