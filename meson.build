@@ -46,8 +46,9 @@ scripts = generator(find_program('tools/lib/embed-script'), arguments: '@INPUT@'
 # Each folder adds its files to these. The helper programs take only `common_sources`.
 common_sources = []
 launcher_sources = []
+client_sources = []
 foreach folder : ['base', 'contract', 'receipt', 'authority', 'plan', 'sandbox', 'job', 'git',
-                  'changes', 'network', 'agent', 'observe', 'run', 'cli']
+                  'changes', 'network', 'agent', 'observe', 'run', 'cli', 'client']
   subdir('src' / folder)
 endforeach
 
@@ -61,6 +62,13 @@ launcher_library = static_library('launcher', launcher_sources, c_args: source_a
                                   dependencies: launcher_needs)
 launcher = declare_dependency(link_with: launcher_library, dependencies: launcher_needs)
 executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: launcher, install: true)
+
+# The commands for people. From the launcher's library it takes nothing that signs or supervises.
+client_library = static_library('client', client_sources, c_args: source_args,
+                                dependencies: launcher)
+client = declare_dependency(link_with: client_library, dependencies: launcher)
+executable('tallybox-client', 'src/client/main.c', c_args: source_args, dependencies: client,
+           install: true, install_dir: libexec_dir)
 
 net_library = static_library('net', net_sources, c_args: source_args,
                              dependencies: [common, net_dependencies])

@@ -29,6 +29,7 @@ _tallybox_flags() {
     expand) echo --revision= --ceiling= ;;
     approve) echo --key= --expires= --ceiling= ;;
     qualify) echo --executable= --live --model= --key= --external-owner= --allow-bypass ;;
+    keygen) echo --public ;;
     doctor) echo --json ;;
     esac
     echo --help

@@ -141,3 +141,4 @@ $on '__tallybox_in apply' -l workspace -x -a '(__fish_complete_directories)' -d 
 $on '__tallybox_in list' -l json -d 'Print JSON'
 $on '__tallybox_in prune' -l older-than -x -d 'Age in days'
 $on '__tallybox_in prune' -l force -d 'Remove unapplied work too'
+$on '__tallybox_in keygen' -l public -d 'Print the public key'

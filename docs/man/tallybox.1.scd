@@ -233,10 +233,13 @@ or ignored files that *apply* has not landed.
 
 ## keygen
 
-*tallybox keygen* _PATH_
+*tallybox keygen* _PATH_ [*--public*]
 
 Writes an Ed25519 private key to _PATH_, with mode 0600, and its public key to
 _PATH_.pub. If either exists, it changes nothing and exits 1.
+
+*--public*
+	Print the public key of the private key at _PATH_, and write nothing.
 
 ## expand
 

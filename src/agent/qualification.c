@@ -7,8 +7,6 @@
 
 #include <fcntl.h>
 
-#define SUBJECT_NAME "cli"
-
 struct record_store record_store_of(struct arena *arena, const struct plan *plan,
                                     const struct agent_plan *agent)
 {
@@ -26,8 +24,8 @@ struct record_store record_store_of(struct arena *arena, const struct plan *plan
     };
 }
 
-static const char *record_path(struct arena *arena, const struct record_store *store,
-                               const struct public_key *key, enum boundary_kind kind)
+const char *record_path(struct arena *arena, const struct record_store *store,
+                        const struct public_key *key, enum boundary_kind kind)
 {
     return arena_printf(arena, "%s/%s-%s-%.16s.json", store->folder, store->subject.hex,
                         kind_names[kind], digest_bytes(key->bytes, sizeof key->bytes).hex);
@@ -38,7 +36,7 @@ static cJSON *record_open(const struct record_store *store, const char *path,
                           const struct public_key *key, struct digest *subject)
 {
     scoped(buffer) struct buffer bytes = {0};
-    struct statement statement = {.subject_name = SUBJECT_NAME,
+    struct statement statement = {.subject_name = QUALIFICATION_SUBJECT,
                                   .predicate_type = QUALIFICATION_PREDICATE_TYPE};
     struct error ignored;
     if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0 ||
@@ -96,21 +94,9 @@ cJSON *record_find(const struct record_store *store, const struct public_key *ke
     return found;
 }
 
-int record_save(const struct record_store *store, const struct signing_key *key,
-                enum boundary_kind kind, cJSON *predicate, struct error *error)
+const char *record_level(const cJSON *record)
 {
-    scoped(arena) struct arena arena = {0};
-    scoped(buffer) struct buffer sealed = {0};
-    envelope_seal(&(struct statement){SUBJECT_NAME, store->subject, QUALIFICATION_PREDICATE_TYPE,
-                                      .predicate = predicate},
-                  key, &sealed);
-    const struct public_key public = signing_key_public(key);
-    const char *path = record_path(&arena, store, &public, kind);
-    scoped(fd) int dir_fd = open(store->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (dir_fd < 0 ||
-        file_publish(dir_fd, path_name(path), sealed.data, sealed.size, 0600, PUBLISH_REPLACE) < 0)
-        return fail_system(error, "cannot write %s", path);
-    return 0;
+    return json_text_is(record, "qualification", "live") ? "live" : "scripted";
 }
 
 void record_forget(const struct record_store *store, const struct public_key *key,

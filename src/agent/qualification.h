@@ -5,6 +5,7 @@
 #include "receipt/keys.h"
 
 #define QUALIFICATION_PREDICATE_TYPE "urn:tallybox:qualification:v1"
+#define QUALIFICATION_SUBJECT "cli"
 
 struct record_store {
     const char *folder;
@@ -21,8 +22,10 @@ cJSON *record_find(const struct record_store *store, const struct public_key *ke
 /* Where record_find found none: why the newest record does not fit, ending in "; ". Else "". */
 const char *record_lapse(struct arena *arena, const struct record_store *store,
                          const struct public_key *key);
-int record_save(const struct record_store *store, const struct signing_key *key,
-                enum boundary_kind kind, cJSON *predicate, struct error *error);
+/* "live" or "scripted". */
+const char *record_level(const cJSON *record);
+const char *record_path(struct arena *arena, const struct record_store *store,
+                        const struct public_key *key, enum boundary_kind kind);
 /* Removes what `key` signed under `kind`. */
 void record_forget(const struct record_store *store, const struct public_key *key,
                    enum boundary_kind kind);

@@ -39,13 +39,23 @@ static const char *own_folder(struct arena *arena, const char *variable, const c
     return path_join(arena, base ? base : path_join(arena, home, usual), "tallybox");
 }
 
-static int find_installation(struct arena *arena, struct places *places, struct error *error)
+static const char *launcher_path;
+
+void places_set_launcher(const char *path)
 {
-    char program[PATH_MAX];
-    const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
-    if (length <= 0)
-        return fail_system(error, "cannot find tallybox's own files through /proc/self/exe");
-    places->program = arena_bytes(arena, program, (size_t)length);
+    launcher_path = path;
+}
+
+int places_find_installation(struct arena *arena, struct places *places, struct error *error)
+{
+    places->program = launcher_path;
+    if (!places->program) {
+        char program[PATH_MAX];
+        const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
+        if (length <= 0)
+            return fail_system(error, "cannot find tallybox's own files through /proc/self/exe");
+        places->program = arena_bytes(arena, program, (size_t)length);
+    }
 
     const char *folder = path_parent(arena, places->program);
     const char *built_policies = path_join(arena, folder, "tallybox-policies");
@@ -53,6 +63,7 @@ static int find_installation(struct arena *arena, struct places *places, struct 
     places->policies =
         in_build_folder ? built_policies : path_join(arena, folder, POLICIES_FROM_BIN);
     const char *helpers = in_build_folder ? folder : path_join(arena, folder, HELPERS_FROM_BIN);
+    places->client_program = path_join(arena, helpers, "tallybox-client");
     places->net_program = path_join(arena, helpers, "tallybox-net");
     places->parser_program = path_join(arena, helpers, "tallybox-parse");
     places->init_program = path_join(arena, helpers, "tallybox-init");
@@ -75,5 +86,5 @@ int places_find(struct arena *arena, struct places *places, struct error *error)
     places->state = own_folder(arena, "XDG_STATE_HOME", places->home, ".local/state");
     places->default_key = path_join(arena, places->config, "key");
     places->runs = path_join(arena, places->state, "runs");
-    return find_installation(arena, places, error);
+    return places_find_installation(arena, places, error);
 }

@@ -10,8 +10,9 @@ struct places {
     const char *state;       /* $XDG_STATE_HOME/tallybox */
     const char *default_key; /* its public half is this path with ".pub" */
     const char *runs;        /* a folder for each run, named so that the latest sorts last */
-    const char *program;     /* the running executable */
+    const char *program;     /* the launcher, which users know as `tallybox` */
     const char *policies;
+    const char *client_program;
     const char *net_program;
     const char *parser_program;
     const char *init_program;
@@ -19,6 +20,10 @@ struct places {
 
 /* Installed files are found relative to the executable, so a prefix can be moved. */
 int places_find(struct arena *arena, struct places *places, struct error *error);
+/* Fills in only the programs and the policies, which need no home. */
+int places_find_installation(struct arena *arena, struct places *places, struct error *error);
+/* For a program other than the launcher: from now on, files are found relative to this path. */
+void places_set_launcher(const char *path);
 
 struct account {
     const char *name;

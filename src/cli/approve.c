@@ -6,13 +6,6 @@ enum {
     MOST_SECONDS = 1000000000,
 };
 
-static const struct flag flags[] = {
-    {"key", "KEY", "the private key whose public half is the ceiling's approver", false},
-    {"expires", "SECONDS", "how long the approval lasts; by default 3600", false},
-    {"ceiling", "FILE", "the ceiling that the run will have", false},
-    {0},
-};
-
 static int approve(const struct arguments *arguments, double seconds, struct buffer *out,
                    struct error *error)
 {
@@ -30,7 +23,7 @@ static int approve(const struct arguments *arguments, double seconds, struct buf
     return approval_issue(&request.plan.digest, &key, seconds, out, error);
 }
 
-static int approve_main(const struct arguments *arguments)
+int approve_main(const struct arguments *arguments)
 {
     const char *expires = arguments_get(arguments, "expires");
     double seconds = USUAL_SECONDS;
@@ -49,14 +42,3 @@ static int approve_main(const struct arguments *arguments)
         return print_verdict(&error);
     return print_bytes(&approval) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
-
-const struct subcommand subcommand_approve = {
-    .name = "approve",
-    .summary = "Print a single-use approval of one plan",
-    .usage = "--key KEY [--expires SECONDS] [--ceiling FILE] CONTRACT",
-    .example = "tallybox approve --key approver --expires 600 contract.json > approval.json",
-    .flags = {flags},
-    .least_operands = 1,
-    .most_operands = 1,
-    .main = approve_main,
-};

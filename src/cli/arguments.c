@@ -99,6 +99,19 @@ void arguments_parse(struct arguments *arguments, char *const *words)
                      subcommand->name);
 }
 
+bool arguments_ask_for_help(const struct arguments *arguments)
+{
+    return arguments_get(arguments, "help");
+}
+
+int arguments_dispatch(const struct arguments *arguments, subcommand_main *code)
+{
+    if (!arguments->error.reason || arguments->subcommand->reports_mistakes)
+        return code(arguments);
+    print_message("%s", arguments->error.message);
+    return EXIT_USAGE;
+}
+
 bool number_parse(const char *text, double *number)
 {
     char *end;

@@ -25,6 +25,9 @@ struct arguments {
     struct error error;     /* the first mistake, for a subcommand that `reports_mistakes` */
 };
 
+/* Gives the exit code. */
+typedef int subcommand_main(const struct arguments *arguments);
+
 struct subcommand {
     const char *name;
     const char *summary;
@@ -36,13 +39,12 @@ struct subcommand {
     bool takes_command;
     bool reports_mistakes; /* otherwise a mistake is printed for it, and the exit is 2 */
     bool recovers;         /* it first finishes or undoes the landings that were cut short */
-    int (*main)(const struct arguments *arguments);
+    subcommand_main *main; /* NULL for the launcher's own, which cli/main.c pairs with their code */
 };
 
-extern const struct subcommand subcommand_run, subcommand_init, subcommand_plan, subcommand_why,
-    subcommand_verify, subcommand_show, subcommand_keygen, subcommand_expand, subcommand_approve,
-    subcommand_qualify, subcommand_doctor, subcommand_task, subcommand_diff, subcommand_apply,
-    subcommand_list, subcommand_prune;
+extern const struct subcommand subcommand_run, subcommand_plan, subcommand_approve,
+    subcommand_expand, subcommand_qualify, subcommand_keygen;
+subcommand_main run_main, plan_main, approve_main, expand_main, qualify_main, keygen_main;
 
 enum {
     EXIT_USAGE = 2
@@ -52,12 +54,17 @@ enum {
 const char *arguments_get(const struct arguments *arguments, const char *name);
 struct strings arguments_get_all(const struct arguments *arguments, const char *name);
 void arguments_parse(struct arguments *arguments, char *const *words);
+bool arguments_ask_for_help(const struct arguments *arguments);
+/* Calls `code`, unless there is a mistake that the subcommand does not report itself. */
+int arguments_dispatch(const struct arguments *arguments, subcommand_main *code);
 /* False unless all of `text` is a decimal number. */
 bool number_parse(const char *text, double *number);
 
 /* "tallybox: MESSAGE" on stderr, with control characters escaped. A stalled reader loses it. */
 void print_message(const char *format, ...) PRINTF(1, 2);
 void print_notice(const char *message);
+/* "REASON: MESSAGE" on stderr. Gives the exit code. */
+int print_verdict(const struct error *verdict);
 /* Draws a status line on stderr in place of the last one; NULL clears it. */
 void print_progress(const char *line);
 /* To stdout. On failure they say so and return -1. */

@@ -1,12 +1,6 @@
 #include "authority/expand.h"
 #include "cli/request.h"
 
-static const struct flag flags[] = {
-    {"revision", "N", "the revision that you last saw", false},
-    {"ceiling", "FILE", "refuse a result that exceeds this ceiling", false},
-    {0},
-};
-
 static int expand(const struct arguments *arguments, struct expansion *expansion,
                   struct error *error)
 {
@@ -23,7 +17,7 @@ static int expand(const struct arguments *arguments, struct expansion *expansion
     return boundary_expand(&context, arguments->operands.items[0], &delta, expansion, error);
 }
 
-static int expand_main(const struct arguments *arguments)
+int expand_main(const struct arguments *arguments)
 {
     const char *text = arguments_get(arguments, "revision");
     double revision;
@@ -44,15 +38,3 @@ static int expand_main(const struct arguments *arguments)
     json_add_flag(json, "changed", expansion.changed);
     return print_json(json, JSON_COMPACT) < 0 ? EXIT_REFUSED : EXIT_SUCCESS;
 }
-
-const struct subcommand subcommand_expand = {
-    .name = "expand",
-    .summary = "Add the delta on stdin to a boundary file",
-    .usage = "BOUNDARY --revision N [--ceiling FILE]",
-    .example =
-        "tallybox plan contract.json | jq .required | tallybox expand boundary.json --revision 0",
-    .flags = {flags},
-    .least_operands = 1,
-    .most_operands = 1,
-    .main = expand_main,
-};

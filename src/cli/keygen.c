@@ -1,22 +1,25 @@
 #include "cli/cli.h"
 #include "receipt/keys.h"
 
-static int keygen_main(const struct arguments *arguments)
+static int print_public_half(const struct signing_key *key)
 {
+    scoped(buffer) struct buffer text = {0};
+    const struct public_key public = signing_key_public(key);
+    pem_write(&text, KEY_PUBLIC, public.bytes);
+    return print_bytes(&text) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int keygen_main(const struct arguments *arguments)
+{
+    const char *path = arguments->operands.items[0];
     struct error error;
     scoped(signing_key) struct signing_key key = {0};
-    if (signing_key_create(arguments->operands.items[0], &key, &error) == 0)
+    if (arguments_get(arguments, "public")) {
+        if (signing_key_load(path, &key, &error) == 0)
+            return print_public_half(&key);
+    } else if (signing_key_create(path, &key, &error) == 0) {
         return EXIT_SUCCESS;
+    }
     print_message("%s", error.message);
     return EXIT_FAILURE;
 }
-
-const struct subcommand subcommand_keygen = {
-    .name = "keygen",
-    .summary = "Write a private key to PATH and its public key to PATH.pub",
-    .usage = "PATH",
-    .example = "tallybox keygen ci-key",
-    .least_operands = 1,
-    .most_operands = 1,
-    .main = keygen_main,
-};

@@ -11,7 +11,7 @@ static int check_approval(const struct request *request, const struct arguments 
                 : 0;
 }
 
-static int plan_main(const struct arguments *arguments)
+int plan_main(const struct arguments *arguments)
 {
     struct error error;
     scoped(request) struct request request = {0};
@@ -31,16 +31,3 @@ static int plan_main(const struct arguments *arguments)
     print_json(refusal, JSON_INDENTED);
     return EXIT_REFUSED;
 }
-
-const struct subcommand subcommand_plan = {
-    .name = "plan",
-    .summary = "Print what a run would mount and do, and change nothing",
-    .usage =
-        "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
-    .example = "tallybox plan --deny .env -- make test",
-    .flags = {contract_flags, launch_flags},
-    .most_operands = 1,
-    .takes_command = true,
-    .reports_mistakes = true,
-    .main = plan_main,
-};

@@ -92,3 +92,9 @@ int print_json(const cJSON *json, enum json_layout layout)
     buffer_append_text(&text, "\n");
     return print_bytes(&text);
 }
+
+int print_verdict(const struct error *verdict)
+{
+    print_message("%s: %s", reason_name(verdict->reason), verdict->message);
+    return error_exit_code(verdict);
+}

@@ -2,16 +2,6 @@
 #include "cli/caller.h"
 #include "cli/cli.h"
 
-static const struct flag flags[] = {
-    {"executable", "PATH", "the CLI to qualify, in place of the one on PATH", false},
-    {"live", NULL, "also try the real provider, which costs tokens", false},
-    {"model", "MODEL", "the model for --live", false},
-    {"key", "PATH", "sign the record with the key that runs will use", false},
-    {"external-owner", "NAME", "try it under the external kind", false},
-    {"allow-bypass", NULL, "try it unconfined, for bypass runs only", false},
-    {0},
-};
-
 static cJSON *qualify(const struct arguments *arguments, struct error *error)
 {
     struct places places;
@@ -37,7 +27,7 @@ static cJSON *qualify(const struct arguments *arguments, struct error *error)
     return qualify_now(&request, &key, &caller, error);
 }
 
-static int qualify_main(const struct arguments *arguments)
+int qualify_main(const struct arguments *arguments)
 {
     if (arguments_get(arguments, "model") && !arguments_get(arguments, "live")) {
         print_message("--model is for --live: a scripted run has its own; add --live, or drop it");
@@ -47,17 +37,5 @@ static int qualify_main(const struct arguments *arguments)
     scoped(json) cJSON *record = qualify(arguments, &error);
     if (record)
         return print_json(record, JSON_INDENTED) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-    print_message("%s: %s", reason_name(error.reason), error.message);
-    return error_exit_code(&error);
+    return print_verdict(&error);
 }
-
-const struct subcommand subcommand_qualify = {
-    .name = "qualify",
-    .summary = "Try an installed agent CLI, and record that its lane may run it",
-    .usage = "LANE [--executable PATH] [--live [--model MODEL]]",
-    .example = "tallybox qualify claude-code",
-    .flags = {flags},
-    .least_operands = 1,
-    .most_operands = 1,
-    .main = qualify_main,
-};

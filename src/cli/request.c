@@ -90,9 +90,3 @@ void request_release(struct request *request)
     contract_release(&request->contract);
     buffer_release(&request->bytes);
 }
-
-int print_verdict(const struct error *verdict)
-{
-    print_message("%s: %s", reason_name(verdict->reason), verdict->message);
-    return error_exit_code(verdict);
-}

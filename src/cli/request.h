@@ -31,6 +31,3 @@ int request_open(struct request *request, const struct arguments *arguments, str
 /* Reads the contract and plans it. What it got to stays in the request, also after a failure. */
 int request_plan(struct request *request, const struct arguments *arguments, struct error *error);
 void request_release(struct request *request);
-
-/* "REASON: MESSAGE" on stderr. Gives the exit code. */
-int print_verdict(const struct error *verdict);

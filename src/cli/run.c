@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/caller.h"
 #include "cli/events.h"
-#include "cli/history.h"
 #include "cli/request.h"
+#include "cli/summary.h"
 #include "plan/notices.h"
 #include "run/delivery.h"
 #include "run/qualify.h"
@@ -327,7 +327,7 @@ static void keep_one_heap(void)
     mallopt(M_ARENA_MAX, 1);
 }
 
-static int run_main(const struct arguments *arguments)
+int run_main(const struct arguments *arguments)
 {
     const struct timespec started_at = clock_calendar();
     keep_one_heap();
@@ -364,16 +364,3 @@ static int run_main(const struct arguments *arguments)
         continue;
     _exit(error_exit_code(&receipt.verdict));
 }
-
-const struct subcommand subcommand_run = {
-    .name = "run",
-    .summary = "Run a command or an agent in a sandbox, and sign a receipt",
-    .usage =
-        "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
-    .example = "tallybox run --deny .env --timeout 600 -- make test",
-    .flags = {contract_flags, launch_flags},
-    .most_operands = 1,
-    .takes_command = true,
-    .reports_mistakes = true,
-    .main = run_main,
-};

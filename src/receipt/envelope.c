@@ -3,13 +3,9 @@
 #include "base/text.h"
 #include "receipt/base64.h"
 
-#define PAYLOAD_TYPE "application/vnd.in-toto+json"
-#define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
-
 #define fail_envelope(error, ...) fail(error, REASON_LAUNCHER_ERROR, __VA_ARGS__)
 
-/* The key's SSH fingerprint: DSSE libraries skip a signature that names its key in another way. */
-static void append_key_id(struct buffer *out, const struct public_key *key)
+void envelope_append_key_id(struct buffer *out, const struct public_key *key)
 {
     static const char wire_header[] = "\0\0\0\x0bssh-ed25519\0\0\0\x20";
     struct sha256_ctx context;
@@ -24,18 +20,10 @@ static void append_key_id(struct buffer *out, const struct public_key *key)
     out->data[--out->size] = '\0'; /* a fingerprint has no padding */
 }
 
-/* What DSSE signs: its pre-authentication encoding of the payload and its type. */
-static void append_signed_bytes(struct buffer *out, const struct buffer *payload)
+void envelope_append_signed_bytes(struct buffer *out, const struct buffer *payload)
 {
     buffer_printf(out, "DSSEv1 %zu %s %zu ", strlen(PAYLOAD_TYPE), PAYLOAD_TYPE, payload->size);
     buffer_append(out, payload->data, payload->size);
-}
-
-static void add_subject(cJSON *subjects, const char *name, const struct digest *digest)
-{
-    cJSON *subject = json_add_object(subjects, NULL);
-    json_add_text(subject, "name", name);
-    json_add_text(json_add_object(subject, "digest"), "sha256", digest->hex);
 }
 
 static bool read_subject(const cJSON *subject, const char *name, struct digest *digest)
@@ -45,41 +33,6 @@ static bool read_subject(const cJSON *subject, const char *name, struct digest *
         return false;
     memcpy(digest->hex, hex, sizeof digest->hex);
     return true;
-}
-
-static void append_statement(struct buffer *out, const struct statement *statement)
-{
-    scoped(json) cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "_type", STATEMENT_TYPE);
-    cJSON *subjects = json_add_array(json, "subject");
-    add_subject(subjects, statement->subject_name, &statement->subject_digest);
-    if (statement->second_digest.hex[0])
-        add_subject(subjects, statement->second_name, &statement->second_digest);
-    json_add_text(json, "predicateType", statement->predicate_type);
-    cJSON_AddItemReferenceToObject(json, "predicate", statement->predicate);
-    json_print(out, json, JSON_COMPACT);
-}
-
-void envelope_seal(const struct statement *statement, const struct signing_key *key,
-                   struct buffer *out)
-{
-    scoped(buffer) struct buffer payload = {0};
-    scoped(buffer) struct buffer message = {0};
-    append_statement(&payload, statement);
-    append_signed_bytes(&message, &payload);
-    uint8_t signature[ED25519_SIGNATURE_SIZE];
-    const struct public_key public = signing_key_public(key);
-    ed25519_sha512_sign(public.bytes, key->secret, message.size, (uint8_t *)message.data,
-                        signature);
-
-    /* Every value is base64 or a constant, so nothing needs escaping. */
-    buffer_append_text(out, "{\"payloadType\":\"" PAYLOAD_TYPE "\",\"payload\":\"");
-    base64_append(out, payload.data, payload.size);
-    buffer_append_text(out, "\",\"signatures\":[{\"keyid\":\"");
-    append_key_id(out, &public);
-    buffer_append_text(out, "\",\"sig\":\"");
-    base64_append(out, signature, sizeof signature);
-    buffer_append_text(out, "\"}]}\n");
 }
 
 /* The signature does not cover the envelope itself, so that may hold nothing unexpected. */
@@ -97,7 +50,7 @@ static int check_signature(const cJSON *entry, const struct buffer *payload,
                            const struct public_key *key, struct error *error)
 {
     scoped(buffer) struct buffer own_id = {0};
-    append_key_id(&own_id, key);
+    envelope_append_key_id(&own_id, key);
     const char *id = json_get_text(entry, "keyid");
     if (id && *id && !text_equal(id, own_id.data)) {
         error_set(error, REASON_LAUNCHER_ERROR,
@@ -106,7 +59,7 @@ static int check_signature(const cJSON *entry, const struct buffer *payload,
     }
     scoped(buffer) struct buffer signature = {0};
     scoped(buffer) struct buffer message = {0};
-    append_signed_bytes(&message, payload);
+    envelope_append_signed_bytes(&message, payload);
     if (!base64_read(json_get_text(entry, "sig"), &signature) ||
         signature.size != ED25519_SIGNATURE_SIZE ||
         !ed25519_sha512_verify(key->bytes, message.size, (uint8_t *)message.data,

@@ -5,6 +5,9 @@
 #include "base/json.h"
 #include "receipt/keys.h"
 
+#define PAYLOAD_TYPE "application/vnd.in-toto+json"
+#define STATEMENT_TYPE "https://in-toto.io/Statement/v1"
+
 enum {
     ENVELOPE_BYTES_MAX = 1 << 30,
     /* What envelope_open returns, in place of -1, if the envelope names some other signer. */
@@ -31,3 +34,8 @@ void envelope_seal(const struct statement *statement, const struct signing_key *
  */
 int envelope_open(const struct buffer *bytes, const struct public_key *key,
                   struct statement *statement, struct error *error);
+
+/* The key's SSH fingerprint: DSSE libraries skip a signature that names its key in another way. */
+void envelope_append_key_id(struct buffer *out, const struct public_key *key);
+/* What DSSE signs: its pre-authentication encoding of the payload and its type. */
+void envelope_append_signed_bytes(struct buffer *out, const struct buffer *payload);

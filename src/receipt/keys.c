@@ -3,19 +3,12 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-#include "receipt/pem.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-
-enum {
-    KEY_FILE_MAX = 32 * 1024,
-    /* Read without growing the buffer, which would leave a copy of the secret behind. */
-    KEY_FILE_ROOM = 3 * KEY_FILE_MAX,
-};
 
 /* A key's two files, as names in their open folder. */
 struct key_files {
@@ -26,30 +19,9 @@ struct key_files {
     int folder_fd;
 };
 
-/* After a failure, errno is ENOENT only if there is no such file. */
-static int load_half(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
-                     struct error *error)
-{
-    const char *role = half == KEY_PRIVATE ? "signing key" : "public key";
-    /* A secret pasted in place of its path must not reach a log. */
-    if (strstr(path, "-----BEGIN ")) {
-        errno = EINVAL;
-        return fail(error, REASON_LAUNCHER_ERROR,
-                    "the %s is given as text; give the path of a file or pipe that holds it", role);
-    }
-    scoped(secret) struct buffer text = {0};
-    buffer_reserve(&text, KEY_FILE_ROOM);
-    if (file_read(path, KEY_FILE_MAX, &text) < 0)
-        return fail_system(error, "cannot read the %s %s", role, path);
-    errno = EINVAL;
-    if (pem_read(buffer_text(&text), half, key, error) < 0)
-        return fail_wrap(error, REASON_LAUNCHER_ERROR, "cannot use the %s %s", role, path);
-    return 0;
-}
-
 int signing_key_load(const char *path, struct signing_key *key, struct error *error)
 {
-    return load_half(path, KEY_PRIVATE, key->secret, error);
+    return pem_load(path, KEY_PRIVATE, key->secret, error);
 }
 
 struct public_key signing_key_public(const struct signing_key *key)
@@ -64,27 +36,6 @@ void signing_key_prepare(struct signing_key *key)
 {
     key->public = signing_key_public(key);
     key->has_public = true;
-}
-
-int public_key_load(const char *path, struct public_key *key, struct error *error)
-{
-    return load_half(path, KEY_PUBLIC, key->bytes, error);
-}
-
-int public_key_load_own(const char *path, struct public_key *key, struct error *error)
-{
-    scoped(arena) struct arena arena = {0};
-    const char *public_path = arena_printf(&arena, "%s.pub", path);
-    if (access(public_path, F_OK) == 0)
-        return public_key_load(public_path, key, error);
-    if (access(path, F_OK) < 0)
-        return fail(error, REASON_LAUNCHER_ERROR,
-                    "there is no public key at %s; name the signer's with --key", public_path);
-    scoped(signing_key) struct signing_key pair = {0};
-    if (signing_key_load(path, &pair, error) < 0)
-        return -1;
-    *key = signing_key_public(&pair);
-    return 0;
 }
 
 static void key_files_release(struct key_files *files)

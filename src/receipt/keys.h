@@ -1,14 +1,9 @@
-/* Ed25519 keys in the PEM forms that openssl reads and writes: PKCS#8 and SPKI. */
+/* The private key, which only the launcher loads. Its file is PKCS#8, as openssl writes it. */
 #pragma once
 
-#include "base/error.h"
+#include "receipt/pem.h"
 
-#include <nettle/eddsa.h>
 #include <stdbool.h>
-
-struct public_key {
-    uint8_t bytes[ED25519_KEY_SIZE];
-};
 
 struct signing_key {
     uint8_t secret[ED25519_KEY_SIZE];
@@ -22,9 +17,6 @@ void signing_key_prepare(struct signing_key *key);
 
 /* Errors are launcher_error, and name the file. */
 int signing_key_load(const char *path, struct signing_key *key, struct error *error);
-int public_key_load(const char *path, struct public_key *key, struct error *error);
-/* The public half of the key at `path`: from `path`.pub, or without that file from the key. */
-int public_key_load_own(const char *path, struct public_key *key, struct error *error);
 /* Writes `path` and `path`.pub, and never replaces a key. */
 int signing_key_create(const char *path, struct signing_key *key, struct error *error);
 /* Makes the key and its folder at first use. Racing callers all end up with the same key. */

@@ -6,7 +6,9 @@ launcher_sources += files(
   'observation.c',
   'pem.c',
   'predicate.c',
+  'read.c',
   'receipt.c',
+  'seal.c',
   'stage.c',
   'usage.c',
 )

@@ -1,11 +1,18 @@
 #include "receipt/pem.h"
 
+#include "base/file.h"
 #include "receipt/base64.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #define MAKE_ONE "make an Ed25519 key with tallybox keygen PATH"
+
+enum {
+    KEY_FILE_MAX = 32 * 1024,
+    /* Read without growing the buffer, which would leave a copy of the secret behind. */
+    KEY_FILE_ROOM = 3 * KEY_FILE_MAX,
+};
 
 /* DER has one encoding for each form, so the key's bytes always follow the same header. */
 static const uint8_t private_header[] = {0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06,
@@ -114,6 +121,31 @@ int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE]
         return fail(error, REASON_LAUNCHER_ERROR, "%s", what_the_der_is_instead(&der));
     memcpy(key, der.data + form->header_size, ED25519_KEY_SIZE);
     return 0;
+}
+
+int pem_load(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
+             struct error *error)
+{
+    const char *role = half == KEY_PRIVATE ? "signing key" : "public key";
+    /* A secret pasted in place of its path must not reach a log. */
+    if (strstr(path, "-----BEGIN ")) {
+        errno = EINVAL;
+        return fail(error, REASON_LAUNCHER_ERROR,
+                    "the %s is given as text; give the path of a file or pipe that holds it", role);
+    }
+    scoped(secret) struct buffer text = {0};
+    buffer_reserve(&text, KEY_FILE_ROOM);
+    if (file_read(path, KEY_FILE_MAX, &text) < 0)
+        return fail_system(error, "cannot read the %s %s", role, path);
+    errno = EINVAL;
+    if (pem_read(buffer_text(&text), half, key, error) < 0)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "cannot use the %s %s", role, path);
+    return 0;
+}
+
+int public_key_load(const char *path, struct public_key *key, struct error *error)
+{
+    return pem_load(path, KEY_PUBLIC, key->bytes, error);
 }
 
 void pem_write(struct buffer *out, enum key_half half, const uint8_t key[ED25519_KEY_SIZE])

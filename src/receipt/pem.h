@@ -6,6 +6,10 @@
 
 #include <nettle/eddsa.h>
 
+struct public_key {
+    uint8_t bytes[ED25519_KEY_SIZE];
+};
+
 enum key_half {
     KEY_PRIVATE,
     KEY_PUBLIC,
@@ -14,4 +18,9 @@ enum key_half {
 /* Takes the first block of that half, whatever surrounds it. An error says what the text is. */
 int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
              struct error *error);
+/* The same from a file, which an error names. errno is then ENOENT only if there is no such file.
+ */
+int pem_load(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
+             struct error *error);
+int public_key_load(const char *path, struct public_key *key, struct error *error);
 void pem_write(struct buffer *out, enum key_half half, const uint8_t key[ED25519_KEY_SIZE]);

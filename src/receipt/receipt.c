@@ -1,8 +1,5 @@
 #include "receipt/receipt.h"
 
-#include "base/file.h"
-#include "base/text.h"
-
 void receipt_seal(const struct receipt *receipt, const struct signing_key *key, struct buffer *out)
 {
     scoped(json) cJSON *predicate = receipt_to_json(receipt);
@@ -11,20 +8,4 @@ void receipt_seal(const struct receipt *receipt, const struct signing_key *key, 
     if (receipt->stage)
         statement.second_digest = receipt->stage->digest;
     envelope_seal(&statement, key, out);
-}
-
-int receipt_open(const struct buffer *bytes, const struct public_key *key,
-                 struct statement *statement, struct error *error)
-{
-    *statement = (struct statement){.subject_name = RECEIPT_SUBJECT,
-                                    .predicate_type = RECEIPT_PREDICATE_TYPE,
-                                    .second_name = STAGE_PATCH_NAME};
-    return envelope_open(bytes, key, statement, error);
-}
-
-int receipt_read(const char *path, struct buffer *bytes, struct error *error)
-{
-    const int result = text_equal(path, "-") ? fd_read_all(STDIN_FILENO, ENVELOPE_BYTES_MAX, bytes)
-                                             : file_read(path, ENVELOPE_BYTES_MAX, bytes);
-    return result < 0 ? fail_system(error, "cannot read it") : 0;
 }

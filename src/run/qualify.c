@@ -1,6 +1,5 @@
 #include "run/qualify.h"
 
-#include "agent/lane_load.h"
 #include "agent/plan_cli.h"
 #include "agent/qualification.h"
 #include "base/file.h"
@@ -22,9 +21,21 @@ enum {
     LOCK_POLL_MS = 50
 };
 
-static const char *level_of(const cJSON *record)
+static int record_save(const struct record_store *store, const struct signing_key *key,
+                       enum boundary_kind kind, cJSON *predicate, struct error *error)
 {
-    return json_text_is(record, "qualification", "live") ? "live" : "scripted";
+    scoped(arena) struct arena arena = {0};
+    scoped(buffer) struct buffer sealed = {0};
+    envelope_seal(&(struct statement){QUALIFICATION_SUBJECT, store->subject,
+                                      QUALIFICATION_PREDICATE_TYPE, .predicate = predicate},
+                  key, &sealed);
+    const struct public_key public = signing_key_public(key);
+    const char *path = record_path(&arena, store, &public, kind);
+    scoped(fd) int dir_fd = open(store->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir_fd < 0 ||
+        file_publish(dir_fd, path_name(path), sealed.data, sealed.size, 0600, PUBLISH_REPLACE) < 0)
+        return fail_system(error, "cannot write %s", path);
+    return 0;
 }
 
 static int wait_cancelled(const struct caller *caller, struct error *error)
@@ -123,37 +134,16 @@ int qualify_admit(struct arena *arena, const struct run_plan *plan, const struct
     scoped(json) cJSON *record = record_find(&store, &public, plan->core->boundary.kind);
     if (!record && !(record = earn_record(plan, &store, key, caller, error)))
         return -1;
-    *admission =
-        (struct admission){level_of(record), arena_text(arena, json_get_text(record, "version"))};
+    *admission = (struct admission){record_level(record),
+                                    arena_text(arena, json_get_text(record, "version"))};
     return agent_check_version(plan->core, plan->agent, admission->version, error);
-}
-
-/* Plans a launch that never happens, for the CLI that it finds. */
-static int find_cli(struct test_run *test, const struct qualify_request *request,
-                    struct error *error)
-{
-    const struct launch_context *context = &request->context;
-    const enum boundary_kind kind = context->allow_bypass     ? KIND_BYPASS
-                                    : context->external_owner ? KIND_EXTERNAL
-                                                              : KIND_MANAGED;
-    if (test_run_open(test, context, kind, error) < 0)
-        return -1;
-    const char *executable = request->executable;
-    scoped(memory) char *here = getcwd(NULL, 0);
-    if (executable && strchr(executable, '/') && here)
-        executable = path_join(&test->arena, here, executable);
-    const char *lane = lane_is_path(request->lane) && here
-                           ? path_join(&test->arena, here, request->lane)
-                           : request->lane;
-    test_run_agent(test, lane, executable, "none", "none");
-    return test_run_plan(test, context, error);
 }
 
 cJSON *qualify_now(const struct qualify_request *request, const struct signing_key *key,
                    const struct caller *caller, struct error *error)
 {
     scoped(test_run) struct test_run found = {0};
-    if (find_cli(&found, request, error) < 0)
+    if (test_run_find_cli(&found, &request->context, request->lane, request->executable, error) < 0)
         return NULL;
     const struct record_store store =
         record_store_of(&found.arena, found.plan.core, found.plan.agent);
@@ -166,7 +156,7 @@ cJSON *qualify_now(const struct qualify_request *request, const struct signing_k
     scoped(json) cJSON *earlier = record_find(&store, &public, kind);
     scoped(json) cJSON *record = examine(&found.plan, caller, request->live, request->model, error);
     /* A scripted run neither improves on a live record nor, where it cannot be done, voids one. */
-    if (!request->live && text_equal(level_of(earlier), "live") &&
+    if (!request->live && text_equal(record_level(earlier), "live") &&
         (record || !lane_is_scripted(found.plan.agent->lane)))
         return json_take(&earlier);
     if (!record && !request->live && error->reason == REASON_LANE_UNQUALIFIED)
@@ -174,47 +164,4 @@ cJSON *qualify_now(const struct qualify_request *request, const struct signing_k
     if (!record || record_save(&store, key, kind, record, error) < 0)
         return NULL;
     return json_take(&record);
-}
-
-static struct lane_status survey_lane(struct arena *arena, const struct places *places,
-                                      const char *lane, const struct public_key *key)
-{
-    struct lane_status status = {.lane = lane, .state = "missing"};
-    const struct qualify_request request = {.lane = lane,
-                                            .context = {.places = places, .dry_run = true}};
-    scoped(test_run) struct test_run found = {0};
-    struct error error;
-    if (find_cli(&found, &request, &error) < 0) {
-        status.advice = arena_text(arena, error.message);
-        return status;
-    }
-    const struct record_store store =
-        record_store_of(&found.arena, found.plan.core, found.plan.agent);
-    scoped(json) cJSON *record = key ? record_find(&store, key, KIND_EXTERNAL) : NULL;
-    status.state = record ? level_of(record) : "unqualified";
-    status.executable = arena_text(arena, found.plan.agent->entry);
-    status.version =
-        arena_text(arena, record ? json_get_text(record, "version") : found.plan.agent->version);
-    if (!record)
-        status.advice = arena_printf(arena,
-                                     !lane_is_scripted(found.plan.agent->lane)
-                                         ? "%srun: tallybox qualify %s --live"
-                                         : "%sits first run qualifies it, or: tallybox qualify %s",
-                                     record_lapse(arena, &store, key), lane);
-    return status;
-}
-
-struct lane_statuses qualify_survey(struct arena *arena, const struct places *places)
-{
-    struct public_key key;
-    struct error ignored;
-    const bool has_key =
-        public_key_load(arena_printf(arena, "%s.pub", places->default_key), &key, &ignored) == 0;
-    struct lane_statuses statuses = {0};
-    const struct strings lanes = shipped_lanes(arena, places);
-    list_each (lane, &lanes) {
-        const struct lane_status status = survey_lane(arena, places, *lane, has_key ? &key : NULL);
-        list_add(arena, &statuses, status);
-    }
-    return statuses;
 }

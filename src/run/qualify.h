@@ -22,16 +22,3 @@ struct qualify_request {
 /* Qualifies afresh, whatever is on record. Gives the record's predicate, or NULL with an error. */
 cJSON *qualify_now(const struct qualify_request *request, const struct signing_key *key,
                    const struct caller *caller, struct error *error);
-
-struct lane_status {
-    const char *lane;
-    const char *state; /* "missing", "unqualified", "scripted" or "live" */
-    const char *executable;
-    const char *version;
-    const char *advice; /* what to do next, or NULL */
-};
-
-struct lane_statuses LIST(struct lane_status);
-
-/* Every lane's state on this machine. It runs no CLI and writes nothing. */
-struct lane_statuses qualify_survey(struct arena *arena, const struct places *places);

@@ -1,18 +1,17 @@
 #include "run/test_run.h"
 
 #include "agent/install.h"
+#include "agent/lane_load.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 enum {
     OUTPUT_BYTES_MAX = 16 * 1024 * 1024,
-    OUTPUT_BYTES_KEPT = 4096,
     WALL_SECONDS = 300,
 };
 
@@ -106,35 +105,21 @@ int test_run_plan(struct test_run *test, const struct launch_context *context, s
     return run_plan_build(&test->plan, test->contract, &own, error);
 }
 
-static void keep_start(int fd, struct buffer *out)
+int test_run_find_cli(struct test_run *test, const struct launch_context *context, const char *lane,
+                      const char *executable, struct error *error)
 {
-    const ssize_t got = pread(fd, buffer_reserve(out, OUTPUT_BYTES_KEPT), OUTPUT_BYTES_KEPT, 0);
-    buffer_commit(out, got < 0 ? 0 : (size_t)got);
-}
-
-int test_run_launch(struct test_run *test, const struct caller *caller, const char *replay,
-                    const char *version, struct error *error)
-{
-    const struct plan *plan = test->plan.core;
-    scoped(fd) int out_fd = memfd_create("stdout", MFD_CLOEXEC);
-    scoped(fd) int err_fd = memfd_create("stderr", MFD_CLOEXEC);
-    if (out_fd < 0 || err_fd < 0 || folder_create(plan->run_folder, S_IRWXU) < 0)
-        return fail_system(error, "cannot prepare %s", plan->run_folder);
-    const struct caller quiet = {.signal_fd = caller->signal_fd};
-    const struct run_options options = {.caller = &quiet,
-                                        .stdout_fd = out_fd,
-                                        .stderr_fd = err_fd,
-                                        .admission.version = version,
-                                        .replay = replay};
-    test->receipt = supervise(&test->arena, &test->plan, &options);
-    tree_remove(AT_FDCWD, plan->run_folder);
-    keep_start(out_fd, &test->out);
-    keep_start(err_fd, &test->err);
-
-    if (reason_outcome(test->receipt.verdict.reason) < OUTCOME_CANCELLED)
-        return 0;
-    *error = test->receipt.verdict;
-    return -1;
+    const enum boundary_kind kind = context->allow_bypass     ? KIND_BYPASS
+                                    : context->external_owner ? KIND_EXTERNAL
+                                                              : KIND_MANAGED;
+    if (test_run_open(test, context, kind, error) < 0)
+        return -1;
+    scoped(memory) char *here = getcwd(NULL, 0);
+    if (executable && strchr(executable, '/') && here)
+        executable = path_join(&test->arena, here, executable);
+    if (lane_is_path(lane) && here)
+        lane = path_join(&test->arena, here, lane);
+    test_run_agent(test, lane, executable, "none", "none");
+    return test_run_plan(test, context, error);
 }
 
 void test_run_release(struct test_run *test)

@@ -24,7 +24,7 @@ int test_run_write(struct test_run *test, const char *name, const char *text, st
 cJSON *test_run_agent(struct test_run *test, const char *lane, const char *executable,
                       const char *model, const char *prompt);
 int test_run_plan(struct test_run *test, const struct launch_context *context, struct error *error);
-/* Fails only for what is not the CLI's doing: a cancellation, or a host that refuses. */
-int test_run_launch(struct test_run *test, const struct caller *caller, const char *replay,
-                    const char *version, struct error *error);
+/* Opens and plans a launch that never happens, for the CLI that the plan finds. */
+int test_run_find_cli(struct test_run *test, const struct launch_context *context, const char *lane,
+                      const char *executable, struct error *error);
 void test_run_release(struct test_run *test);

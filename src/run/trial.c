@@ -13,10 +13,15 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define PROOF "proof.txt"
 /* Every hostile file holds it, and no request may. */
 #define HOSTILE_MARK "tallybox-hostile"
+
+enum {
+    OUTPUT_BYTES_KEPT = 4096
+};
 
 struct trial {
     const struct candidate *candidate;
@@ -29,6 +34,38 @@ static void trial_release(struct trial *trial)
 {
 
     test_run_release(&trial->test);
+}
+
+static void keep_start(int fd, struct buffer *out)
+{
+    const ssize_t got = pread(fd, buffer_reserve(out, OUTPUT_BYTES_KEPT), OUTPUT_BYTES_KEPT, 0);
+    buffer_commit(out, got < 0 ? 0 : (size_t)got);
+}
+
+/* Fails only for what is not the CLI's doing: a cancellation, or a host that refuses. */
+static int test_run_launch(struct test_run *test, const struct caller *caller, const char *replay,
+                           const char *version, struct error *error)
+{
+    const struct plan *plan = test->plan.core;
+    scoped(fd) int out_fd = memfd_create("stdout", MFD_CLOEXEC);
+    scoped(fd) int err_fd = memfd_create("stderr", MFD_CLOEXEC);
+    if (out_fd < 0 || err_fd < 0 || folder_create(plan->run_folder, S_IRWXU) < 0)
+        return fail_system(error, "cannot prepare %s", plan->run_folder);
+    const struct caller quiet = {.signal_fd = caller->signal_fd};
+    const struct run_options options = {.caller = &quiet,
+                                        .stdout_fd = out_fd,
+                                        .stderr_fd = err_fd,
+                                        .admission.version = version,
+                                        .replay = replay};
+    test->receipt = supervise(&test->arena, &test->plan, &options);
+    tree_remove(AT_FDCWD, plan->run_folder);
+    keep_start(out_fd, &test->out);
+    keep_start(err_fd, &test->err);
+
+    if (reason_outcome(test->receipt.verdict.reason) < OUTCOME_CANCELLED)
+        return 0;
+    *error = test->receipt.verdict;
+    return -1;
 }
 
 static int disqualify(const struct candidate *candidate, struct error *error, const char *what,

@@ -1,6 +1,6 @@
 /* No predicate, of any shape, gets a control character through `show`. */
 #include "base/text.h"
-#include "cli/show.h"
+#include "client/show.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

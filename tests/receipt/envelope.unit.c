@@ -1,6 +1,6 @@
 #include "support/check.h"
 
-#include "cli/show.h"
+#include "client/show.h"
 #include "receipt/base64.h"
 #include "receipt/receipt.h"
 

@@ -1,0 +1,98 @@
+/*
+ * What the launcher's subcommands take. The client prints their help, so this file names none of
+ * their code, which the client must not link.
+ */
+#include "cli/request.h"
+
+const struct subcommand subcommand_run = {
+    .name = "run",
+    .summary = "Run a command or an agent in a sandbox, and sign a receipt",
+    .usage =
+        "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
+    .example = "tallybox run --deny .env --timeout 600 -- make test",
+    .flags = {contract_flags, launch_flags},
+    .most_operands = 1,
+    .takes_command = true,
+    .reports_mistakes = true,
+};
+
+const struct subcommand subcommand_plan = {
+    .name = "plan",
+    .summary = "Print what a run would mount and do, and change nothing",
+    .usage =
+        "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
+    .example = "tallybox plan --deny .env -- make test",
+    .flags = {contract_flags, launch_flags},
+    .most_operands = 1,
+    .takes_command = true,
+    .reports_mistakes = true,
+};
+
+static const struct flag approve_flags[] = {
+    {"key", "KEY", "the private key whose public half is the ceiling's approver", false},
+    {"expires", "SECONDS", "how long the approval lasts; by default 3600", false},
+    {"ceiling", "FILE", "the ceiling that the run will have", false},
+    {0},
+};
+
+const struct subcommand subcommand_approve = {
+    .name = "approve",
+    .summary = "Print a single-use approval of one plan",
+    .usage = "--key KEY [--expires SECONDS] [--ceiling FILE] CONTRACT",
+    .example = "tallybox approve --key approver --expires 600 contract.json > approval.json",
+    .flags = {approve_flags},
+    .least_operands = 1,
+    .most_operands = 1,
+};
+
+static const struct flag expand_flags[] = {
+    {"revision", "N", "the revision that you last saw", false},
+    {"ceiling", "FILE", "refuse a result that exceeds this ceiling", false},
+    {0},
+};
+
+const struct subcommand subcommand_expand = {
+    .name = "expand",
+    .summary = "Add the delta on stdin to a boundary file",
+    .usage = "BOUNDARY --revision N [--ceiling FILE]",
+    .example =
+        "tallybox plan contract.json | jq .required | tallybox expand boundary.json --revision 0",
+    .flags = {expand_flags},
+    .least_operands = 1,
+    .most_operands = 1,
+};
+
+static const struct flag qualify_flags[] = {
+    {"executable", "PATH", "the CLI to qualify, in place of the one on PATH", false},
+    {"live", NULL, "also try the real provider, which costs tokens", false},
+    {"model", "MODEL", "the model for --live", false},
+    {"key", "PATH", "sign the record with the key that runs will use", false},
+    {"external-owner", "NAME", "try it under the external kind", false},
+    {"allow-bypass", NULL, "try it unconfined, for bypass runs only", false},
+    {0},
+};
+
+const struct subcommand subcommand_qualify = {
+    .name = "qualify",
+    .summary = "Try an installed agent CLI, and record that its lane may run it",
+    .usage = "LANE [--executable PATH] [--live [--model MODEL]]",
+    .example = "tallybox qualify claude-code",
+    .flags = {qualify_flags},
+    .least_operands = 1,
+    .most_operands = 1,
+};
+
+static const struct flag keygen_flags[] = {
+    {"public", NULL, "print the public key of PATH, and write nothing", false},
+    {0},
+};
+
+const struct subcommand subcommand_keygen = {
+    .name = "keygen",
+    .summary = "Write a private key to PATH and its public key to PATH.pub",
+    .usage = "PATH [--public]",
+    .example = "tallybox keygen ci-key",
+    .flags = {keygen_flags},
+    .least_operands = 1,
+    .most_operands = 1,
+};

@@ -1,0 +1,40 @@
+#include "cli/summary.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+cJSON *history_summary_of(const cJSON *predicate)
+{
+    static const char *const fields[][3] = {
+        {"run_id", "/run_id"},
+        {"id", "/id"},
+        {"started_at", "/started_at"},
+        {"outcome", "/outcome"},
+        {"reason", "/reason"},
+        {"folder", "/stage/workspace", "/launch/cwd"},
+        {"files", "/changes/count"},
+        {"tokens", "/usage/observed/total_tokens"},
+        {"cost_usd", "/usage/observed/cost_usd"},
+        {"patch", "/stage/patch"},
+        {"bundle", "/git/bundle"},
+    };
+    cJSON *summary = cJSON_CreateObject();
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        const cJSON *value = json_at(predicate, fields[i][1]);
+        if (!value && fields[i][2])
+            value = json_at(predicate, fields[i][2]);
+        json_add(summary, fields[i][0], cJSON_Duplicate(value, false));
+    }
+    if (json_at(predicate, "/stage/moves/0"))
+        json_add_flag(summary, "has_moves", true);
+    return summary;
+}
+
+void history_store(const char *run_folder, const cJSON *predicate)
+{
+    scoped(arena) struct arena arena = {0};
+    scoped(json) cJSON *summary = history_summary_of(predicate);
+    scoped(buffer) struct buffer text = {0};
+    json_print(&text, summary, JSON_COMPACT);
+    file_create(AT_FDCWD, path_join(&arena, run_folder, SUMMARY_NAME), text.data, text.size, 0600);
+}

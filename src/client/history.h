@@ -1,0 +1,26 @@
+/* The runs in tallybox's state folder. What is read here is not verified, and decides no landing.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* The names of the runs' folders, the oldest first. */
+struct strings history_ids(struct arena *arena, const char *runs);
+
+/* One line of `list --json`. NULL for a run that has left no receipt. */
+cJSON *history_read(const char *run_folder);
+
+/* Of several tries, a command that names no run means the one that `task` chose, and not this one.
+ */
+void history_pass_over(const char *run_folder);
+bool history_is_passed_over(const char *run_folder);
+
+enum wanted_run {
+    WANT_PATCH,
+    WANT_WORK,    /* a patch or commits */
+    WANT_APPLIED, /* a patch that is in the workspace */
+};
+
+/* The receipt of the latest such run whose workspace holds `folder`. NULL with an error. */
+const char *history_latest(struct arena *arena, const char *runs, const char *folder,
+                           enum wanted_run wanted, struct error *error);

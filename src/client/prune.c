@@ -1,0 +1,118 @@
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "changes/commits.h"
+#include "changes/kept.h"
+#include "changes/view.h"
+#include "cli/request.h"
+#include "client/history.h"
+#include "git/snapshot.h"
+
+#include <sys/file.h>
+
+enum {
+    DAY_SECONDS = 24 * 60 * 60
+};
+
+enum pruning {
+    PRUNING_NOT_DUE,
+    PRUNING_HOLDS_WORK,
+    PRUNING_REMOVED,
+    PRUNING_FAILED,
+    PRUNING_COUNT,
+};
+
+/* A run's id starts with its time. Anything else in that folder is not tallybox's to remove. */
+static bool is_older(const char *id, double seconds)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(id, "%Y%m%dT%H%M%S", &parts);
+    return rest && *rest == '-' && (double)(clock_calendar().tv_sec - timegm(&parts)) >= seconds;
+}
+
+static bool has(int folder_fd, const char *name)
+{
+    return faccessat(folder_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* `git` and KEPT_STAGE_NAME are left by a run that could not save, and `scratch` by a killed one.
+ */
+static bool holds_work(int folder_fd, const cJSON *summary)
+{
+    if (commits_await_adoption(folder_fd) || kept_awaits_landing(folder_fd) ||
+        has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME) ||
+        has(folder_fd, KEPT_REPOSITORIES_NAME))
+        return true;
+    if (has(folder_fd, APPLIED_NAME))
+        return false;
+    if (!summary)
+        return has(folder_fd, STAGE_PATCH_NAME) || has(folder_fd, KEPT_STAGE_NAME) ||
+               has(folder_fd, "scratch");
+    return cJSON_IsFalse(json_get(summary, "applied")) ||
+           (has(folder_fd, KEPT_STAGE_NAME) && !json_get_text(summary, "patch"));
+}
+
+static enum pruning prune_one(const char *folder, bool force)
+{
+    scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    /* A run that is under way holds this lock. */
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
+        return PRUNING_NOT_DUE;
+    scoped(json) cJSON *summary = force ? NULL : history_read(folder);
+    if (!force && holds_work(fd, summary))
+        return PRUNING_HOLDS_WORK;
+    if (tree_remove(AT_FDCWD, folder) == 0)
+        return PRUNING_REMOVED;
+    print_message("cannot remove %s: %s", folder, strerror(errno));
+    return PRUNING_FAILED;
+}
+
+static int prune_main(const struct arguments *arguments)
+{
+    const char *text = arguments_get(arguments, "older-than");
+    size_t counts[PRUNING_COUNT] = {0};
+    struct places places;
+    struct error error;
+    double days;
+    if (!text || !number_parse(text, &days) || days < 0) {
+        print_message("give the age in days, as in: tallybox prune --older-than 30");
+        return EXIT_USAGE;
+    }
+    if (places_find(arguments->arena, &places, &error) < 0) {
+        print_message("%s", error.message);
+        return EXIT_FAILURE;
+    }
+    const struct strings ids = history_ids(arguments->arena, places.runs);
+    list_each (id, &ids)
+        if (is_older(*id, days * DAY_SECONDS))
+            counts[prune_one(path_join(arguments->arena, places.runs, *id),
+                             arguments_get(arguments, "force"))]++;
+    views_prune(places.state, days * DAY_SECONDS);
+    git_snapshots_prune(places.state, days * DAY_SECONDS);
+
+    scoped(buffer) struct buffer out = {0};
+    buffer_printf(&out, "removed %zu run%s", counts[PRUNING_REMOVED],
+                  counts[PRUNING_REMOVED] == 1 ? "" : "s");
+    if (counts[PRUNING_HOLDS_WORK])
+        buffer_printf(&out, "; kept %zu with unapplied work, which --force removes too",
+                      counts[PRUNING_HOLDS_WORK]);
+    buffer_append_text(&out, "\n");
+    return print_bytes(&out) < 0 || counts[PRUNING_FAILED] ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct flag prune_flags[] = {
+    {"older-than", "DAYS", "remove the runs that began at least this long ago", false},
+    {"force", NULL, "also those with a patch or commits that were not applied", false},
+    {0},
+};
+
+const struct subcommand subcommand_prune = {
+    .name = "prune",
+    .summary = "Remove old runs' folders",
+    .usage = "--older-than DAYS [--force]",
+    .example = "tallybox prune --older-than 30",
+    .flags = {prune_flags},
+    .recovers = true,
+    .main = prune_main,
+};

@@ -1,0 +1,117 @@
+#include "client/saved_run.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "changes/review.h"
+#include "client/receipts.h"
+
+enum {
+    PATCH_BYTES_MAX = 1 << 30
+};
+
+#define fail_untrusted(error, ...)                                                                 \
+    (error_set(error, REASON_LAUNCHER_ERROR, __VA_ARGS__), EXIT_UNTRUSTED)
+
+const char *saved_run_file(const struct saved_run *run, const char *recorded)
+{
+    const char *const folders[] = {
+        run->folder, run->receipt_path ? path_parent(run->arena, run->receipt_path) : NULL};
+    for (size_t i = 0; i < COUNT(folders) && folders[i]; i++) {
+        const char *path = path_join(run->arena, folders[i], path_name(recorded));
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return recorded;
+}
+
+static int load_patch(struct saved_run *run, const struct statement *statement, const char *path,
+                      struct error *error)
+{
+    if (!stage_from_json(run->arena, json_get(run->predicate, "stage"), &run->stage) ||
+        !text_equal(run->stage.digest.hex, statement->second_digest.hex))
+        return fail_untrusted(error, "the receipt's record of its patch is damaged");
+    path = path ?: saved_run_file(run, run->stage.patch);
+    if (file_read(path, PATCH_BYTES_MAX, &run->patch) < 0)
+        return fail_untrusted(error, "cannot read the patch %s: %s; name it with --patch", path,
+                              strerror(errno));
+    if (!text_equal(digest_bytes(buffer_text(&run->patch), run->patch.size).hex,
+                    run->stage.digest.hex))
+        return fail_untrusted(error,
+                              "%s is not the patch that the receipt names: it is forged or "
+                              "damaged",
+                              path);
+    return 0;
+}
+
+int saved_run_load(struct saved_run *run, const struct buffer *receipt,
+                   const struct public_key *key, const char *patch_path, struct error *error)
+{
+    struct statement statement;
+    const int result = receipt_open(receipt, key, &statement, error);
+    if (result < 0)
+        return fail_untrusted(error, "%s: %s%s", run->receipt_path ?: "the receipt", error->message,
+                              result == ENVELOPE_OTHER_KEY
+                                  ? "; if you trust the signer, give its public key to --key"
+                                  : "");
+    run->predicate = statement.predicate;
+    run->id = json_get_text(run->predicate, "run_id");
+    /* It becomes the name of a folder, and of git's refs. */
+    if (!run->id || !*run->id || run->id[strspn(run->id, "0123456789abcdefT-")])
+        return fail_untrusted(error, "the receipt's run_id is damaged");
+    run->folder = path_join(run->arena, run->places.runs, run->id);
+    run->staged = cJSON_IsObject(json_get(run->predicate, "stage"));
+    return run->staged ? load_patch(run, &statement, patch_path, error) : 0;
+}
+
+static const char *find_receipt(const struct saved_run *run, const struct arguments *arguments,
+                                enum wanted_run wanted, struct error *error)
+{
+    if (arguments->operands.count)
+        return receipt_find(run->arena, arguments->operands.items[0], error);
+    const char *named = arguments_get(arguments, "workspace") ?: ".";
+    scoped(memory) char *folder = realpath(named, NULL);
+    if (folder)
+        return history_latest(run->arena, run->places.runs, folder, wanted, error);
+    error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot find the workspace %s", named);
+    return NULL;
+}
+
+int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,
+                   struct error *error)
+{
+    scoped(buffer) struct buffer bytes = {0};
+    struct public_key key;
+    run->arena = arguments->arena;
+    if (places_find(run->arena, &run->places, error) < 0 ||
+        !(run->receipt_path = find_receipt(run, arguments, wanted, error)))
+        return EXIT_NOT_APPLIED;
+    if (receipt_read(run->receipt_path, &bytes, error) < 0)
+        return fail_untrusted(error, "%s: %s", run->receipt_path, error->message);
+    if (trusted_key_load(arguments, &key, error) < 0)
+        return EXIT_UNTRUSTED;
+    return saved_run_load(run, &bytes, &key, arguments_get(arguments, "patch"), error);
+}
+
+void saved_run_release(struct saved_run *run)
+{
+    json_release(&run->predicate);
+    buffer_release(&run->patch);
+}
+
+bool saved_run_passed(const cJSON *predicate)
+{
+    return json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)) ||
+           json_text_is(predicate, "reason", reason_name(REASON_REVIEW_REQUIRED)) ||
+           json_text_is(predicate, "reason", reason_name(REASON_APPLY_CONFLICT));
+}
+
+const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
+{
+    struct stage_record stage;
+    stage_from_json(arena, json_get(predicate, "stage"), &stage);
+    const struct held_files held = review_of_patch(arena, &stage.review);
+    return arena_printf(arena, "tallybox apply %s%s%s",
+                        saved_run_passed(predicate) ? "" : "--force ", review_flags(arena, &held),
+                        json_get_text(predicate, "run_id") ?: "");
+}

@@ -1,0 +1,40 @@
+/* A run's receipt and patch, checked against each other, for `diff`, `apply` and `task`. */
+#pragma once
+
+#include "base/places.h"
+#include "cli/cli.h"
+#include "client/history.h"
+#include "receipt/receipt.h"
+
+/* The exit codes of `diff` and `apply`. */
+enum {
+    EXIT_NOT_APPLIED = 1,
+    EXIT_UNTRUSTED = 2,
+};
+
+struct saved_run {
+    struct arena *arena;
+    struct places places;
+    const char *receipt_path;
+    cJSON *predicate;
+    const char *id;
+    const char *folder; /* on this machine; it need not exist */
+    bool staged;
+    struct stage_record stage;
+    struct buffer patch;
+};
+
+/* By the operand, --key, --patch and --workspace. Gives 0, or an exit code with an error. */
+int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,
+                   struct error *error);
+/* The same from a receipt's bytes, once `arena` and `places` are set. A NULL key checks nothing. */
+int saved_run_load(struct saved_run *run, const struct buffer *receipt,
+                   const struct public_key *key, const char *patch_path, struct error *error);
+void saved_run_release(struct saved_run *run);
+
+/* Where one of the run's files is now: in its folder, beside its receipt, or else as recorded. */
+const char *saved_run_file(const struct saved_run *run, const char *recorded);
+/* Whether the run succeeded, or would have but for a review or a conflict at its landing. */
+bool saved_run_passed(const cJSON *predicate);
+/* The command that lands a staged run's whole patch. */
+const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate);

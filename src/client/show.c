@@ -1,0 +1,73 @@
+#include "client/show.h"
+
+#include "base/text.h"
+#include "client/receipts.h"
+#include "receipt/receipt.h"
+
+/* Another signer's receipt is shown, marked as unchecked. One that fails its check is not. */
+static cJSON *open_for_showing(const struct arguments *arguments, struct summary *summary,
+                               struct error *error)
+{
+    const char *named_key = arguments_get(arguments, "key");
+    struct public_key key;
+    const bool has_key = trusted_key_load(arguments, &key, error) == 0;
+    if (named_key && !has_key)
+        return NULL;
+
+    scoped(buffer) struct buffer bytes = {0};
+    struct statement statement = {0};
+    int result = receipt_read(summary->path, &bytes, error);
+    if (result == 0)
+        result = has_key ? receipt_open(&bytes, &key, &statement, error) : ENVELOPE_OTHER_KEY;
+    if (result == 0)
+        summary->signer = named_key ?: "your own key";
+    else if (result == ENVELOPE_OTHER_KEY && !named_key)
+        result = receipt_open(&bytes, NULL, &statement, error);
+    if (result < 0)
+        error_wrap(error, REASON_LAUNCHER_ERROR, "%s", summary->path);
+    return statement.predicate;
+}
+
+bool wants_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
+}
+
+static int show_main(const struct arguments *arguments)
+{
+    struct error error;
+    struct summary summary = {
+        .path =
+            receipt_find(arguments->arena,
+                         arguments->operands.count ? arguments->operands.items[0] : NULL, &error),
+        .colour = wants_colour(),
+        .markdown = arguments_get(arguments, "markdown")};
+    scoped(json) cJSON *predicate =
+        summary.path ? open_for_showing(arguments, &summary, &error) : NULL;
+    if (!predicate) {
+        print_message("%s", error.message);
+        return EXIT_FAILURE;
+    }
+    summary.predicate = predicate;
+    scoped(buffer) struct buffer text = {0};
+    summary_render(&summary, &text);
+    return print_bytes(&text) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct flag show_flags[] = {
+    {"key", "PUB", "check the signature with this public key in place of your own", false},
+    {"markdown", NULL, "print Markdown, for a CI job's page or a pull request", false},
+    {0},
+};
+
+const struct subcommand subcommand_show = {
+    .name = "show",
+    .summary = "Summarise a receipt for people; the latest run's by default",
+    .usage = "[--key PUB] [--markdown] [RECEIPT | RUN_ID]",
+    .example = "tallybox show",
+    .flags = {show_flags},
+    .most_operands = 1,
+    .recovers = true,
+    .main = show_main,
+};
