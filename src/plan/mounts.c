@@ -83,3 +83,33 @@ struct mounts mounts_redirect(struct arena *arena, const struct mounts *mounts, 
     }
     return redirected;
 }
+
+void carry_mounts(struct message *message, struct mounts *mounts)
+{
+    carry_each (mount, message, mounts) {
+        bool *const flags[] = {&mount->writable, &mount->staged,    &mount->discards,
+                               &mount->connects, &mount->skippable, &mount->pin,
+                               &mount->covered,  &mount->closed_way};
+        carry_number(message, &mount->kind, MOUNT_DEV);
+        carry_text(message, &mount->path);
+        if (mount->kind == MOUNT_BIND || mount->kind == MOUNT_TEXT || mount->kind == MOUNT_LINK)
+            carry_text(message, &mount->source);
+        carry_number(message, &mount->type, S_IFMT);
+        carry_number(message, &mount->device, UINT64_MAX);
+        carry_number(message, &mount->inode, UINT64_MAX);
+        for (size_t i = 0; i < COUNT(flags); i++)
+            carry_flag(message, flags[i]);
+    }
+}
+
+void carry_staged_view(struct message *message, const struct staged_view **view)
+{
+    struct staged_view value = !message->arena && *view ? **view : (struct staged_view){0};
+    const bool present = carry_count(message, value.folder != NULL, 1);
+    if (present) {
+        carry_text(message, &value.workspace);
+        carry_text(message, &value.folder);
+    }
+    if (message->arena)
+        *view = present ? arena_copy(message->arena, value) : NULL;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "authority/resolve.h"
+#include "base/carry.h"
 
 /* tallybox's own folder inside a managed sandbox. */
 #define INSIDE_FOLDER "/tallybox"
@@ -45,6 +46,10 @@ struct mount {
 };
 
 struct mounts LIST(struct mount);
+
+void carry_mounts(struct message *message, struct mounts *mounts);
+/* The view may be NULL. */
+void carry_staged_view(struct message *message, const struct staged_view **view);
 
 /* The same mounts, with the files of `source` in place of the host's in `root`, less those `kept`.
  */
