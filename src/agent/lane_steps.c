@@ -3,10 +3,9 @@
 #include "agent/lane.h"
 #include "agent/template.h"
 
-int read_members(struct reader *reader, const cJSON *value, field_reader *read,
-                 const struct field *field, void *out)
+int read_members(struct reader *reader, const cJSON *value, field_reader *read, void *out)
 {
-    return cJSON_IsObject(value) ? reader_each(reader, value, read, field, out)
+    return cJSON_IsObject(value) ? reader_each(reader, value, read, out)
                                  : reader_wrong_type(reader, value, "an object");
 }
 
@@ -18,40 +17,34 @@ int check_inner_path(const struct reader *reader, const char *path)
     return 0;
 }
 
-int read_inner_path(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_inner_path(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_path(reader, value, field, out) < 0 ? -1
-                                                    : check_inner_path(reader, value->valuestring);
+    return read_path(reader, value, out) < 0 ? -1 : check_inner_path(reader, value->valuestring);
 }
 
-static int check_inner_item(struct reader *reader, const cJSON *value, const struct field *field,
-                            void *out)
+static int check_inner_item(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field, (void)out;
+    (void)out;
     return check_inner_path(reader, value->valuestring);
 }
 
-int read_inner_paths(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+int read_inner_paths(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_paths(reader, value, field, out) < 0
-               ? -1
-               : reader_each(reader, value, check_inner_item, field, NULL);
+    return read_paths(reader, value, out) < 0 ? -1
+                                              : reader_each(reader, value, check_inner_item, NULL);
 }
 
 /* Every string and key in `value` is a template. */
-static int check_templates(struct reader *reader, const cJSON *value, const struct field *field,
-                           void *out)
+static int check_templates(struct reader *reader, const cJSON *value, void *out)
 {
     struct error fault;
     if ((value->string && template_check(value->string, &fault) < 0) ||
         (cJSON_IsString(value) && template_check(value->valuestring, &fault) < 0))
         return reader_fail(reader, NULL, "%s", fault.message);
-    return reader_each(reader, value, check_templates, field, out);
+    return reader_each(reader, value, check_templates, out);
 }
 
-static int read_condition(struct reader *reader, const cJSON *value, const struct field *field,
-                          void *out)
+static int read_condition(struct reader *reader, const cJSON *value, void *out)
 {
     struct lane_step *step = out;
     struct lane_condition condition = {.name = arena_text(reader->arena, value->string),
@@ -63,16 +56,14 @@ static int read_condition(struct reader *reader, const cJSON *value, const struc
         list_add(reader->arena, &condition.among, arena_text(reader->arena, value->valuestring));
     else if (!cJSON_IsBool(value) && !(cJSON_IsArray(value) && value->child))
         return reader_wrong_type(reader, value, "true, false, a string or some strings");
-    else if (value->child && read_texts(reader, value, field, &condition.among) < 0)
+    else if (value->child && read_texts(reader, value, &condition.among) < 0)
         return -1;
     list_add(reader->arena, &step->when, condition);
     return 0;
 }
 
-static int read_content(struct reader *reader, const cJSON *value, const struct field *field,
-                        void *out)
+static int read_content(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     struct lane_step *step = out;
     const bool is_json = cJSON_IsObject(value);
     if (!is_json && !cJSON_IsString(value))
@@ -85,52 +76,40 @@ static int read_content(struct reader *reader, const cJSON *value, const struct 
     return check_inner_path(reader, content.name);
 }
 
-static int read_setting(struct reader *reader, const cJSON *value, const struct field *field,
-                        void *out)
+static int read_setting(struct reader *reader, const cJSON *value, void *out)
 {
     struct lane_step *step = out;
     struct named_text variable = {arena_text(reader->arena, value->string), NULL};
     if (!*variable.name || strchr(variable.name, '='))
         return reader_fail(reader, NULL, "a variable's name cannot be empty or hold \"=\"");
-    if (!cJSON_IsNull(value) && read_text(reader, value, field, &variable.text) < 0)
+    if (!cJSON_IsNull(value) && read_text(reader, value, &variable.text) < 0)
         return -1;
     list_add(reader->arena, &step->env, variable);
     return 0;
 }
 
-/* The field's detail says how to read one member. */
-struct member_reader {
-    field_reader *read;
-};
-
-static int read_map(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static int read_step(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_members(reader, value, ((const struct member_reader *)field->detail)->read, field,
-                        out);
-}
-
-static int read_step(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
-{
-#define STEP(member) offsetof(struct lane_step, member)
-    static const struct member_reader conditions = {read_condition};
-    static const struct member_reader settings = {read_setting};
-    static const struct member_reader contents = {read_content};
+#define STEP(member) AT(lane_step, member)
+    static const struct collection conditions = {.expected = "an object",
+                                                 .item.read = read_condition};
+    static const struct collection settings = {.expected = "an object", .item.read = read_setting};
+    static const struct collection contents = {.expected = "an object", .item.read = read_content};
     static const struct field fields[] = {
-        {"comment", read_ignored, 0, NULL, false},
-        {"when", read_map, 0, &conditions, false},
-        {"for_each_server", read_flag, STEP(for_each_server), NULL, false},
-        {"args", read_texts, STEP(args), NULL, false},
-        {"node_args", read_texts, STEP(node_args), NULL, false},
-        {"env", read_map, 0, &settings, false},
-        {"files", read_map, 0, &contents, false},
-        {"prompt", read_text, STEP(prompt), NULL, false},
-        {"escape", read_variables, STEP(escapes), NULL, false},
+        {"comment", read_ignored, .offset = 0},
+        {"when", read_map, .items = &conditions},
+        {"for_each_server", read_flag, STEP(for_each_server)},
+        {"args", read_texts, STEP(args)},
+        {"node_args", read_texts, STEP(node_args)},
+        {"env", read_map, .items = &settings},
+        {"files", read_map, .items = &contents},
+        {"prompt", read_text, STEP(prompt)},
+        {"escape", read_variables, STEP(escapes)},
         {0},
     };
     struct lane_step step = {0};
     if (read_fields(reader, value, fields, &step) < 0 ||
-        reader_each(reader, value, check_templates, field, NULL) < 0)
+        reader_each(reader, value, check_templates, NULL) < 0)
         return -1;
     struct lane *lane = out;
     lane->needs_model |= !step.when.count && strstr(json_text(reader->arena, value), "{{model");
@@ -138,8 +117,8 @@ static int read_step(struct reader *reader, const cJSON *value, const struct fie
     return 0;
 }
 
-int read_lane_steps(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_lane_steps(struct reader *reader, const cJSON *value, void *out)
 {
-    return cJSON_IsArray(value) ? reader_each(reader, value, read_step, field, out)
+    return cJSON_IsArray(value) ? reader_each(reader, value, read_step, out)
                                 : reader_wrong_type(reader, value, "an array of steps");
 }

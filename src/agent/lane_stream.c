@@ -11,65 +11,59 @@ static int check_pointer_text(const struct reader *reader, const char *pointer)
     return 0;
 }
 
-static int check_pointer(struct reader *reader, const cJSON *value, const struct field *field,
-                         void *out)
+static int check_pointer(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field, (void)out;
+    (void)out;
     return cJSON_IsString(value) ? check_pointer_text(reader, value->valuestring)
                                  : reader_wrong_type(reader, value, "a string");
 }
 
-static int check_pointers(struct reader *reader, const cJSON *value, const struct field *field,
-                          void *out)
+static int check_pointers(struct reader *reader, const cJSON *value, void *out)
 {
-    return cJSON_IsArray(value) ? reader_each(reader, value, check_pointer, field, out)
-                                : check_pointer(reader, value, field, out);
+    return cJSON_IsArray(value) ? reader_each(reader, value, check_pointer, out)
+                                : check_pointer(reader, value, out);
 }
 
-static int check_wanted(struct reader *reader, const cJSON *value, const struct field *field,
-                        void *out)
+static int check_wanted(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field, (void)out;
+    (void)out;
     if (cJSON_IsObject(value) || cJSON_IsArray(value))
         return reader_wrong_type(reader, value, "a string, a number, a boolean or null");
     return check_pointer_text(reader, value->string);
 }
 
-static int check_match(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int check_match(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_members(reader, value, check_wanted, field, out);
+    return read_members(reader, value, check_wanted, out);
 }
 
-static int read_rule(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static int read_rule(struct reader *reader, const cJSON *value, void *out)
 {
     static const struct field usage[] = {
-        {"input", check_pointers, 0, NULL, true},
-        {"cache_read", check_pointers, 0, NULL, false},
-        {"cache_write", check_pointers, 0, NULL, false},
-        {"output", check_pointers, 0, NULL, true},
-        {"input_includes_cache", read_flag, 0, NULL, false},
+        {"input", check_pointers, .required = true},
+        {"cache_read", check_pointers, .offset = 0},
+        {"cache_write", check_pointers, .offset = 0},
+        {"output", check_pointers, .required = true},
+        {"input_includes_cache", read_flag, .offset = 0},
         {0},
     };
     static const struct field fields[] = {
-        {"comment", read_ignored, 0, NULL, false},
-        {"each", check_pointer, 0, NULL, false},
-        {"match", check_match, 0, NULL, false},
-        {"unless", check_match, 0, NULL, false},
-        {"session", check_pointer, 0, NULL, false},
-        {"model", check_pointer, 0, NULL, false},
-        {"tool", check_pointer, 0, NULL, false},
-        {"command", check_pointer, 0, NULL, false},
-        {"exit_code", check_pointer, 0, NULL, false},
-        {"answer", check_pointer, 0, NULL, false},
-        {"answer_part", check_pointer, 0, NULL, false},
-        {"usage", read_object, 0, usage, false},
-        {"error", check_pointers, 0, NULL, false},
-        {"end", read_flag, 0, NULL, false},
+        {"comment", read_ignored, .offset = 0},
+        {"each", check_pointer, .offset = 0},
+        {"match", check_match, .offset = 0},
+        {"unless", check_match, .offset = 0},
+        {"session", check_pointer, .offset = 0},
+        {"model", check_pointer, .offset = 0},
+        {"tool", check_pointer, .offset = 0},
+        {"command", check_pointer, .offset = 0},
+        {"exit_code", check_pointer, .offset = 0},
+        {"answer", check_pointer, .offset = 0},
+        {"answer_part", check_pointer, .offset = 0},
+        {"usage", read_object, .fields = usage},
+        {"error", check_pointers, .offset = 0},
+        {"end", read_flag, .offset = 0},
         {0},
     };
-    (void)field;
     struct lane_stream *stream = out;
     bool unused;
     stream->names_session |= json_get(value, "session") != NULL;
@@ -86,15 +80,14 @@ static bool gives_answer(const cJSON *rules)
     return false;
 }
 
-int read_lane_stream(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+int read_lane_stream(struct reader *reader, const cJSON *value, void *out)
 {
     static const char *const readers[] = {"text",       "claude-code", "codex", "cursor",
                                           "gemini-cli", "pi",          NULL};
     struct lane_stream *stream = out;
     if (cJSON_IsArray(value)) {
         *stream = (struct lane_stream){.reader = "rules", .rules = json_text(reader->arena, value)};
-        if (reader_each(reader, value, read_rule, field, stream) < 0)
+        if (reader_each(reader, value, read_rule, stream) < 0)
             return -1;
         return gives_answer(value)
                    ? 0
@@ -103,7 +96,8 @@ int read_lane_stream(struct reader *reader, const cJSON *value, const struct fie
     unsigned index;
     if (!cJSON_IsString(value))
         return reader_wrong_type(reader, value, "an array of rules, or a reader's name");
-    if (read_choice(reader, value, &(struct field){.detail = readers}, &index) < 0)
+    if (read_field(reader, value, &(struct field){.read = read_choice, .choices = readers},
+                   &index) < 0)
         return -1;
     const bool tells_all = !text_equal(readers[index], "text");
     *stream = (struct lane_stream){readers[index], NULL, tells_all, tells_all, tells_all};

@@ -1,8 +1,7 @@
 #include "authority/ceiling.h"
 
+#include "authority/bounds.h"
 #include "base/text.h"
-
-#include <math.h>
 
 static int read_ceiling(const struct host *host, struct resolved_ceiling *ceiling,
                         struct error *error)
@@ -33,7 +32,9 @@ const struct resolved_ceiling *ceiling_load(const struct host *host, const char 
 {
     struct resolved_ceiling *ceiling = arena_new(host->resolver->arena, struct resolved_ceiling);
     *ceiling = (struct resolved_ceiling){.path = path, .resolver = host->resolver};
-    return read_ceiling(host, ceiling, error) < 0 ? NULL : ceiling;
+    if (bounds_check_stated(error) < 0 || read_ceiling(host, ceiling, error) < 0)
+        return NULL;
+    return ceiling;
 }
 
 static int check_authority(const struct resolved_ceiling *ceiling, const char *who,
@@ -63,6 +64,8 @@ int ceiling_check_boundary(const struct resolved_ceiling *ceiling, const struct 
         return exceeds(error, "the ceiling keeps git read-only; set boundary.git to read-only");
     if (ceiling->written.rejects_blocked && boundary->on_blocked != BLOCKED_REJECT)
         return exceeds(error, "the ceiling rejects blocked connections; drop boundary.on_blocked");
+    if (bounds_check_boundary(boundary, most, error) < 0)
+        return -1;
     return check_authority(ceiling, "the boundary", authority, error);
 }
 
@@ -71,7 +74,9 @@ int ceiling_check_grant(const struct resolved_ceiling *ceiling, const char *fiel
 {
     struct grant only = *grant;
     const struct authority need = {.grants = {&only, 1, 1}};
-    return ceiling ? check_authority(ceiling, field, &need, error) : 0;
+    if (!ceiling)
+        return 0;
+    return check_authority(ceiling, field, &need, error);
 }
 
 int ceiling_check_variables(const struct resolved_ceiling *ceiling, const struct strings *pass_env,
@@ -86,13 +91,13 @@ int ceiling_check_variables(const struct resolved_ceiling *ceiling, const struct
 int ceiling_check_limits(const struct resolved_ceiling *ceiling, struct limits *limits,
                          struct error *error)
 {
-    for (size_t i = 0; ceiling && i < LIMIT_COUNT; i++) {
+    for (enum limit i = 0; ceiling && i < LIMIT_COUNT; i++) {
         const double most = ceiling->written.limits.value[i];
         if (!ceiling->written.limits.given[i] || isinf(most))
             continue;
         if (limits->given[i] && limits->value[i] > most)
             return exceeds(error, "limits.%s is above the ceiling's %.15g; lower it, or drop it",
-                           limit_names[i], most);
+                           limit_name(i), most);
         if (limits->value[i] > most)
             limits->value[i] = most;
         limits->given[i] = true;

@@ -2,6 +2,7 @@ launcher_sources += files(
   'approval.c',
   'authority.c',
   'boundary.c',
+  'bounds.c',
   'ceiling.c',
   'endpoints.c',
   'expand.c',

@@ -1,5 +1,6 @@
 #include "authority/provider_ceiling.h"
 
+#include "authority/bounds.h"
 #include "base/text.h"
 #include "contract/platforms.h"
 
@@ -46,7 +47,9 @@ static int check_place(struct arena *arena, const struct provider *provider,
         return exceeds(error, "the provider's project is %s, and the ceiling's is %s",
                        provider->project ?: "not named", most->project ?: "not named");
     const enum provider_api api = most->api ? most->api : provider->api;
-    const char *url = most->url ?: api == provider->api ? platform_url(arena, provider) : NULL;
+    const char *url = most->url;
+    if (!url && api == provider->api)
+        url = platform_url(arena, provider);
     if (api != provider->api || !url || !same_url(provider->url, url))
         return exceeds(error, "the provider is %s at %s, and the ceiling allows only %s at %s",
                        api_names[provider->api], provider->url, api_names[api],
@@ -97,12 +100,11 @@ int ceiling_check_provider(const struct resolved_ceiling *ceiling, const struct 
     list_each (model, &provider->models)
         if (most->models.count && !strings_contain(&most->models, *model))
             return exceeds(error, "the ceiling does not allow the model %s", *model);
-    list_each (type, &provider->client_tools)
-        if (!most->server_tools && !strings_contain(&most->client_tools, *type))
-            return exceeds(error, "the ceiling's provider.client_tools lacks %s", *type);
-    if (provider->server_tools && !most->server_tools)
-        return exceeds(error, "the ceiling does not allow provider.server_tools");
-    if (provider->allow_incomplete_usage && !most->allow_incomplete_usage)
-        return exceeds(error, "the ceiling does not allow provider.allow_incomplete_usage");
+    /* A ceiling that allows tools at the provider allows every type of tool. */
+    struct provider allowed = *most;
+    if (most->server_tools)
+        allowed.client_tools = provider->client_tools;
+    if (bounds_check_provider(provider, &allowed, error) < 0)
+        return -1;
     return check_key(ceiling->resolver, provider, most, error);
 }

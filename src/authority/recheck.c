@@ -1,5 +1,6 @@
 #include "authority/recheck.h"
 
+#include "authority/bounds.h"
 #include "authority/provider_ceiling.h"
 #include "base/text.h"
 
@@ -20,6 +21,8 @@ static int recheck_boundary(const struct host *host, const struct holdings *held
         return -1;
     if (now.kind < before->kind || now.git > before->git || now.on_blocked < before->on_blocked)
         return revoked(error, "%s now has a stricter kind, git or on_blocked", file);
+    if (bounds_check_boundary(before, &now, error) < 0)
+        return revoked(error, "%s now allows less than the run has", file);
     if (authority_contains(arena, &found.authority, held->authority, &missing, &denied))
         return 0;
     if (denied)

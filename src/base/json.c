@@ -79,6 +79,12 @@ cJSON *json_array_in(cJSON *parent, const char *key)
     return found ? found : json_add_array(parent, key);
 }
 
+cJSON *json_object_in(cJSON *parent, const char *key)
+{
+    cJSON *found = json_get(parent, key);
+    return found ? found : json_add_object(parent, key);
+}
+
 void json_add_text(cJSON *parent, const char *key, const char *text)
 {
     scoped(buffer) struct buffer valid = {0};

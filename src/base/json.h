@@ -56,8 +56,9 @@ bool json_as_count(const cJSON *value, uint64_t *count);
 cJSON *json_add(cJSON *parent, const char *key, cJSON *value);
 cJSON *json_add_object(cJSON *parent, const char *key);
 cJSON *json_add_array(cJSON *parent, const char *key);
-/* The member, which is first added as an empty array if there is none. */
+/* The member, which is first added as an empty one if there is none. */
 cJSON *json_array_in(cJSON *parent, const char *key);
+cJSON *json_object_in(cJSON *parent, const char *key);
 /* Bytes that are not UTF-8 are written as \xNN. */
 void json_add_text(cJSON *parent, const char *key, const char *text);
 /* Adds `path`, and for one that is not UTF-8 also `path_hex`. */

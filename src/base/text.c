@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdint.h>
 #include <sys/param.h>
 
@@ -210,4 +211,11 @@ const char *text_shell_command(struct arena *arena, const struct strings *words)
         text_append_shell_word(&line, *word);
     }
     return arena_text(arena, buffer_text(&line));
+}
+
+bool number_parse(const char *text, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && !*end && !text[strspn(text, "0123456789.eE+-")] && isfinite(*number);
 }

@@ -29,6 +29,8 @@ static inline bool text_is_blank(const char *text)
 bool text_among(const char *text, const char *const *words);
 /* Lowers ASCII letters in place. NULL stays NULL. */
 char *text_lower(char *text);
+/* False unless all of `text` is a decimal number. */
+bool number_parse(const char *text, double *number);
 char *text_trimmed(struct arena *arena, const char *text);
 char *text_replace(struct arena *arena, const char *text, const char *old, const char *with);
 

@@ -1,8 +1,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-#include <math.h>
-
 const char *arguments_get(const struct arguments *arguments, const char *name)
 {
     list_each (flag, &arguments->flags)
@@ -110,11 +108,4 @@ int arguments_dispatch(const struct arguments *arguments, subcommand_main *code)
         return code(arguments);
     print_message("%s", arguments->error.message);
     return EXIT_USAGE;
-}
-
-bool number_parse(const char *text, double *number)
-{
-    char *end;
-    *number = strtod(text, &end);
-    return end != text && !*end && !text[strspn(text, "0123456789.eE+-")] && isfinite(*number);
 }

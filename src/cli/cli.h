@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/text.h"
 
 struct flag {
     const char *name;  /* without the dashes */
@@ -57,8 +58,6 @@ void arguments_parse(struct arguments *arguments, char *const *words);
 bool arguments_ask_for_help(const struct arguments *arguments);
 /* Calls `code`, unless there is a mistake that the subcommand does not report itself. */
 int arguments_dispatch(const struct arguments *arguments, subcommand_main *code);
-/* False unless all of `text` is a decimal number. */
-bool number_parse(const char *text, double *number);
 
 /* "tallybox: MESSAGE" on stderr, with control characters escaped. A stalled reader loses it. */
 void print_message(const char *format, ...) PRINTF(1, 2);

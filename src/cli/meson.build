@@ -3,7 +3,6 @@ launcher_sources += files(
   'arguments.c',
   'caller.c',
   'contract_flags.c',
-  'endpoint_flags.c',
   'events.c',
   'expand.c',
   'keygen.c',

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "run/planning.h"
 
-extern const struct flag contract_flags[];
+extern struct flag contract_flags[];
 extern const struct flag launch_flags[];
 
 /* Appends the contract that the flags mean, as `init` prints it. */
@@ -13,10 +13,6 @@ int contract_from_flags(const struct arguments *arguments, struct buffer *bytes,
 /* The same, from a contract: a repeatable flag adds to its field, and another replaces it. */
 int contract_apply_flags(cJSON *contract, const struct arguments *arguments, struct buffer *bytes,
                          struct error *error);
-/* Each adds what one --service or --publish means to that member of a boundary. */
-int service_from_flag(struct arena *arena, cJSON *services, const char *value, struct error *error);
-int published_from_flag(struct arena *arena, cJSON *publish, const char *value,
-                        struct error *error);
 
 struct request {
     struct places places;

@@ -1,8 +1,7 @@
-/* Boundaries, and the documents made of the same parts: ceilings, policies and deltas. */
-#include "contract/reader.h"
+#include "contract/boundary.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "contract/tables.h"
 
 const char *const scope_names[] = {"subtree", "exact", NULL};
 const char *const policy_names[] = {"workspace-write", "read-only", NULL};
@@ -22,32 +21,22 @@ const char *access_name(enum access access)
     return grant_names[i];
 }
 
-static int read_access(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int read_access(struct reader *reader, const cJSON *value, void *out)
 {
     unsigned choice;
-    if (read_choice(reader, value, field, &choice) < 0)
+    if (read_choice(reader, value, &choice) < 0)
         return -1;
     *(enum access *)out = grant_rights[choice];
     return 0;
 }
 
-static int read_grant(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+static int read_grant(struct reader *reader, const cJSON *value, void *out)
 {
-    static const struct field fields[] = {
-        {"path", read_path, offsetof(struct grant, path), NULL, true},
-        {"access", read_access, offsetof(struct grant, access), grant_names, true},
-        {"scope", read_choice, offsetof(struct grant, scope), scope_names, false},
-        {"optional", read_flag, offsetof(struct grant, optional), NULL, false},
-        {0},
-    };
-    (void)field;
     if (cJSON_IsString(value))
         return reader_wrong_type(reader, value,
                                  "{\"path\": ..., \"access\": \"read\" or \"write\"}");
     struct grant grant = {0};
-    if (read_fields(reader, value, fields, &grant) < 0)
+    if (read_object(reader, value, &grant) < 0)
         return -1;
     if (grant.access == ACCESS_CONNECT)
         grant.scope = SCOPE_EXACT;
@@ -55,20 +44,36 @@ static int read_grant(struct reader *reader, const cJSON *value, const struct fi
     return 0;
 }
 
-int read_grants(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static const struct field grant_fields[] = {
+    {"path", read_path, AT(grant, path), BY_CONTAINMENT, .required = true},
+    {"access", read_access, AT(grant, access), BY_CONTAINMENT, .required = true,
+     .choices = grant_names},
+    {"scope", read_choice, AT(grant, scope), BY_CONTAINMENT, .choices = scope_names},
+    {"optional", read_flag, AT(grant, optional), NO_AUTHORITY,
+     .about = "Skip a subtree that is absent."},
+    {0},
+};
+
+const struct collection grant_list = {
+    "grants",
+    "an array of grants",
+    {.read = read_grant, .fields = grant_fields},
+    GRANTS_MAX,
+    "more than the limit of 10,000 grants; grant their folders instead"};
+
+/* Each of these flags is named after the access that it grants. */
+static int write_grant(const struct flag_use *use)
 {
-    if (!cJSON_IsArray(value))
-        return reader_wrong_type(reader, value, "an array of grants");
-    if (cJSON_GetArraySize(value) > GRANTS_MAX)
-        return reader_fail(reader, NULL,
-                           "more than the limit of 10,000 grants; grant their folders instead");
-    return reader_each(reader, value, read_grant, field, out);
+    struct grant grant = {.path = use->value};
+    for (size_t i = 0; i < COUNT(grant_rights); i++)
+        if (text_equal(grant_names[i], use->flag))
+            grant.access = grant_rights[i];
+    json_add(flag_array(use), NULL, grant_to_document(&grant));
+    return 0;
 }
 
-static int read_host(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static int read_host(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     struct host_rule rule;
     if (!cJSON_IsString(value))
         return reader_wrong_type(reader, value, "a string");
@@ -78,18 +83,12 @@ static int read_host(struct reader *reader, const cJSON *value, const struct fie
     return 0;
 }
 
-int read_network(struct reader *reader, const cJSON *value, const struct field *field, void *out)
-{
-    if (!cJSON_IsArray(value))
-        return reader_wrong_type(reader, value, "an array of hosts");
-    return reader_each(reader, value, read_host, field, out);
-}
+const struct collection host_list = {"network", "an array of hosts", .item.read = read_host};
 
-static int read_glob(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static int read_glob(struct reader *reader, const cJSON *value, void *out)
 {
     const char *glob;
-    if (read_path(reader, value, field, &glob) < 0)
+    if (read_path(reader, value, &glob) < 0)
         return -1;
     const char *bare = glob + (*glob == '!');
     const char *parts = arena_printf(reader->arena, "/%s/", bare);
@@ -103,169 +102,107 @@ static int read_glob(struct reader *reader, const cJSON *value, const struct fie
     return 0;
 }
 
-static int read_path_or_glob(struct reader *reader, const cJSON *value, const struct field *field,
-                             void *out)
+static int read_path_or_glob(struct reader *reader, const cJSON *value, void *out)
 {
     static const struct field fields[] = {
-        {"glob", read_glob, offsetof(struct path_list, globs), NULL, true},
+        {"glob", read_glob, AT(path_list, globs), .required = true},
         {0},
     };
     const char *path;
     if (cJSON_IsObject(value) && !is_bytes(value))
         return read_fields(reader, value, fields, out);
-    if (read_path(reader, value, field, &path) < 0)
+    if (read_path(reader, value, &path) < 0)
         return -1;
     list_add(reader->arena, &((struct path_list *)out)->paths, path);
     return 0;
 }
 
-int read_path_list(struct reader *reader, const cJSON *value, const struct field *field, void *out)
-{
-    if (!cJSON_IsArray(value))
-        return reader_wrong_type(reader, value, "an array of strings");
-    return reader_each(reader, value, read_path_or_glob, field, out);
-}
+const struct collection path_or_glob_list = {"paths_or_globs", "an array of strings",
+                                             .item.read = read_path_or_glob};
 
-#define BOUNDARY(member) offsetof(struct boundary, member)
+#define BOUNDARY(member) AT(boundary, member)
 
-/* The first two are for a file of its own. */
-static const struct field boundary_file_fields[] = {
-    {"$schema", read_ignored, 0, NULL, false},
-    {"version", read_version, 0, NULL, false},
-    {"kind", read_choice, BOUNDARY(kind), kind_names, false},
-    {"revision", read_count, BOUNDARY(revision), NULL, false},
-    {"policy", read_choice, BOUNDARY(policy), policy_names, false},
-    {"include", read_words, BOUNDARY(include), NULL, false},
-    {"grants", read_grants, BOUNDARY(grants), NULL, false},
-    {"deny", read_path_list, BOUNDARY(deny), NULL, false},
-    {"protect", read_path_list, BOUNDARY(protect), NULL, false},
-    {"git", read_choice, BOUNDARY(git), git_mode_names, false},
-    {"network", read_network, BOUNDARY(network), NULL, false},
-    {"services", read_services, BOUNDARY(endpoints.services), NULL, false},
-    {"publish", read_publish, BOUNDARY(endpoints.publish), NULL, false},
-    {"on_blocked", read_choice, BOUNDARY(on_blocked), on_blocked_names, false},
-    {"features", read_features, BOUNDARY(features), NULL, false},
+const struct field boundary_file_fields[] = {
+    {"$schema", read_ignored, .bound = NO_AUTHORITY},
+    {"version", read_version, .bound = NO_AUTHORITY},
+    {"kind", read_choice, BOUNDARY(kind), BY_OWN_CHECK, .choices = kind_names},
+    {"revision", read_count, BOUNDARY(revision), NO_AUTHORITY,
+     .about = "Raised by each tallybox expand."},
+    {"policy", read_choice, BOUNDARY(policy), BY_CONTAINMENT, .choices = policy_names,
+     FLAG("policy", "NAME", "workspace-write, the default, or read-only")},
+    {"include", read_words, BOUNDARY(include), BY_CONTAINMENT, .about = "More shipped policies.",
+     FLAG("include", "NAME", "node, python, rust, go, java, ruby or caches")},
+    {"grants", read_array, BOUNDARY(grants), .items = &grant_list,
+     FLAGS({"read", "PATH", "also read this", write_grant, .bytes = true},
+           {"write", "PATH", "also read and write this", write_grant, .bytes = true},
+           {"scratch", "PATH", "also read this, and discard writes to it", write_grant,
+            .bytes = true},
+           {"connect", "SOCKET", "connect to this Unix socket of the host", write_grant,
+            .bytes = true})},
+    {"deny", read_array, BOUNDARY(deny), BY_CONTAINMENT, .items = &path_or_glob_list,
+     .about = "Paths inside grants that can be neither read nor written.",
+     FLAGS({"deny", "PATH", "hide this", .bytes = true},
+           {"deny-glob", "PATTERN", "hide what this line of a .gitignore matches",
+            .write = write_glob})},
+    {"protect", read_array, BOUNDARY(protect), BY_CONTAINMENT, .items = &path_or_glob_list,
+     .about = "Workspace paths kept read-only unless a grant names them.",
+     FLAGS({"protect", "PATH", "keep this read-only", .bytes = true},
+           {"protect-glob", "PATTERN", "keep what this matches read-only", .write = write_glob})},
+    {"git", read_choice, BOUNDARY(git), BY_OWN_CHECK, .choices = git_mode_names},
+    {"network", read_array, BOUNDARY(network), BY_CONTAINMENT, .items = &host_list,
+     .about = "host, host:port, *.domain, an IP literal, or *. No port means 80 and 443.",
+     FLAG("allow", "HOST", "reach HOST or HOST:PORT")},
+    {"services", read_map, BOUNDARY(endpoints.services), .items = &service_map,
+     .about = "Servers that the run uses with a key that stays outside, by name.",
+     FLAG("service", "NAME=URL[,KEY=VALUE...]", "use a server with a key that stays outside",
+          write_service)},
+    {"publish", read_array, BOUNDARY(endpoints.publish), .items = &port_list,
+     .about = "Servers inside that the host's loopback reaches.",
+     FLAG("publish", "[HOST_PORT:]PORT", "let the host reach a server inside", write_port)},
+    {"on_blocked", read_choice, BOUNDARY(on_blocked), BY_OWN_CHECK, .choices = on_blocked_names},
+    {"features", read_choice_set, BOUNDARY(features), BY_CONTAINMENT, .choices = feature_names,
+     FLAG("feature", "NAME", "allow debug or namespaces")},
     {0},
 };
-
-int read_boundary(struct reader *reader, const cJSON *value, const struct field *field, void *out)
-{
-    (void)field;
-    return read_fields(reader, value, boundary_file_fields + 2, out);
-}
 
 int boundary_parse(struct arena *arena, const struct buffer *bytes, struct boundary *boundary,
                    struct error *error)
 {
-    struct reader reader = {arena, error, NULL};
+    struct reader reader = {.arena = arena, .error = error};
     *boundary = (struct boundary){0};
     return read_document(&reader, bytes->data, bytes->size, boundary_file_fields, boundary, NULL);
 }
 
-static int require_absolute(const struct reader *reader, const char *member, const char *path)
-{
-    if (!path || !path_needs_workspace(path))
-        return 0;
-    return reader_fail(reader, member,
-                       "\"%s\" is relative, and there is no workspace here; "
-                       "write an absolute path",
-                       path);
-}
+/* clang-format off */
+#define DELTA_FIELDS                                                                               \
+    {"grants", read_array, AT(needs, delta.grants), .items = &grant_list},                         \
+    {"network", read_array, AT(needs, delta.network), NO_AUTHORITY, .items = &host_list},          \
+    {"services", read_map, AT(needs, delta.endpoints.services), .items = &service_map},            \
+    {"publish", read_array, AT(needs, delta.endpoints.publish), .items = &port_list},              \
+    {"features", read_choice_set, AT(needs, delta.features), NO_AUTHORITY, .choices = feature_names}
+/* clang-format on */
 
-static int require_absolute_grants(const struct reader *reader, const struct grants *grants)
-{
-    list_each (grant, grants)
-        if (require_absolute(reader, "grants", grant->path) < 0)
-            return -1;
-    return 0;
-}
+const struct field needs_fields[] = {
+    DELTA_FIELDS,
+    {"revision", read_count, AT(needs, revision), NO_AUTHORITY},
+    {0},
+};
 
-static int read_ceiling_boundary(struct reader *reader, const cJSON *value,
-                                 const struct field *field, void *out)
+int read_needs(struct reader *reader, const cJSON *value, void *out)
 {
-    struct ceiling *ceiling = out;
-    struct boundary *boundary = &ceiling->boundary;
-    if (read_boundary(reader, value, field, boundary) < 0)
-        return -1;
-    ceiling->rejects_blocked =
-        json_get(value, "on_blocked") && boundary->on_blocked == BLOCKED_REJECT;
-    if (boundary->deny.globs.count || boundary->protect.globs.count)
-        return reader_fail(
-            reader, boundary->deny.globs.count ? "deny" : "protect",
-            "a glob is matched in a workspace, and there is none here; write absolute paths");
-    list_each (path, &boundary->deny.paths)
-        if (require_absolute(reader, "deny", *path) < 0)
-            return -1;
-    list_each (path, &boundary->protect.paths)
-        if (require_absolute(reader, "protect", *path) < 0)
-            return -1;
-    list_each (service, &boundary->endpoints.services)
-        if (require_absolute(reader, "services", service->key_file) < 0)
-            return -1;
-    return require_absolute_grants(reader, &boundary->grants);
-}
-
-int ceiling_parse(struct arena *arena, const struct buffer *bytes, struct ceiling *ceiling,
-                  struct error *error)
-{
-    static const struct field fields[] = {
-        {"$schema", read_ignored, 0, NULL, false},
-        {"version", read_version, 0, NULL, true},
-        {"boundary", read_ceiling_boundary, 0, NULL, false},
-        {"limits", read_limits, offsetof(struct ceiling, limits), NULL, false},
-        {"provider", read_provider, offsetof(struct ceiling, provider), NULL, false},
-        {"pass_env", read_variable_names, offsetof(struct ceiling, pass_env), NULL, false},
-        {"approver", read_path, offsetof(struct ceiling, approver), NULL, false},
-        {0},
-    };
-    struct reader reader = {arena, error, NULL};
-    *ceiling = (struct ceiling){0};
-    if (read_document(&reader, bytes->data, bytes->size, fields, ceiling, NULL) < 0 ||
-        require_absolute(&reader, "approver", ceiling->approver) < 0)
-        return -1;
-    return ceiling->provider ? require_absolute(&reader, "provider", ceiling->provider->key_file)
-                             : 0;
-}
-
-int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy *policy,
-                 struct error *error)
-{
-    static const struct field fields[] = {
-        {"description", read_ignored, 0, NULL, false},
-        {"include", read_words, offsetof(struct policy, include), NULL, false},
-        {"grants", read_grants, offsetof(struct policy, grants), NULL, false},
-        {"deny", read_paths, offsetof(struct policy, deny), NULL, false},
-        {"protect", read_paths, offsetof(struct policy, names.protect), NULL, false},
-        {"credentials", read_paths, offsetof(struct policy, names.credentials), NULL, false},
-        {"dependencies", read_paths, offsetof(struct policy, names.dependencies), NULL, false},
-        {"builds", read_paths, offsetof(struct policy, names.builds), NULL, false},
-        {"check_files", read_paths, offsetof(struct policy, names.check_files), NULL, false},
-        {"check_settings", read_paths, offsetof(struct policy, names.check_settings), NULL, false},
-        {"packages", read_paths, offsetof(struct policy, names.packages), NULL, false},
-        {"tool_settings", read_paths, offsetof(struct policy, names.tool_settings), NULL, false},
-        {"inspectors", read_paths, offsetof(struct policy, names.inspectors), NULL, false},
-        {"env", read_variables, offsetof(struct policy, env), NULL, false},
-        {0},
-    };
-    struct reader reader = {arena, error, NULL};
-    *policy = (struct policy){0};
-    return read_document(&reader, bytes->data, bytes->size, fields, policy, NULL);
+    ((struct needs *)out)->has_revision = json_get(value, "revision") != NULL;
+    return read_object(reader, value, out);
 }
 
 int delta_parse(struct arena *arena, const struct buffer *bytes, struct delta *delta,
                 struct error *error)
 {
-    static const struct field fields[] = {
-        {"grants", read_grants, offsetof(struct delta, grants), NULL, false},
-        {"network", read_network, offsetof(struct delta, network), NULL, false},
-        {"services", read_services, offsetof(struct delta, endpoints.services), NULL, false},
-        {"publish", read_publish, offsetof(struct delta, endpoints.publish), NULL, false},
-        {"features", read_features, offsetof(struct delta, features), NULL, false},
-        {0},
-    };
-    struct reader reader = {arena, error, NULL};
-    *delta = (struct delta){0};
-    return read_document(&reader, bytes->data, bytes->size, fields, delta, NULL);
+    static const struct field fields[] = {DELTA_FIELDS, {0}};
+    struct reader reader = {.arena = arena, .error = error};
+    struct needs needs = {0};
+    const int result = read_document(&reader, bytes->data, bytes->size, fields, &needs, NULL);
+    *delta = needs.delta;
+    return result;
 }
 
 cJSON *grant_to_json(const struct grant *grant)

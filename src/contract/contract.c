@@ -1,16 +1,14 @@
-#include "contract/reader.h"
+#include "contract/contract.h"
 
-#include "base/file.h"
 #include "base/text.h"
-#include "contract/mcp.h"
+#include "contract/tables.h"
 
 #include <limits.h>
 
-static int read_digest(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int read_digest(struct reader *reader, const cJSON *value, void *out)
 {
     char *text = NULL;
-    if (read_text(reader, value, field, &text) < 0)
+    if (read_text(reader, value, &text) < 0)
         return -1;
     if (!digest_text_valid(text_lower(text)))
         return reader_fail(reader, NULL, "must be 64 hex digits, as sha256sum prints them");
@@ -18,116 +16,31 @@ static int read_digest(struct reader *reader, const cJSON *value, const struct f
     return 0;
 }
 
-static int read_link(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static int read_link(struct reader *reader, const cJSON *value, void *out)
 {
     struct named_text link = {arena_text(reader->arena, value->string), NULL};
     if (!*link.name || strchr(link.name, '/') || text_equal(link.name, ".") ||
         text_equal(link.name, "..") || strlen(link.name) > NAME_MAX)
         return reader_fail(reader, NULL, "a link's name must be one file name, with no \"/\"");
-    if (read_path(reader, value, field, &link.text) < 0)
+    if (read_path(reader, value, &link.text) < 0)
         return -1;
     list_add(reader->arena, (struct named_texts *)out, link);
     return 0;
 }
 
-static int read_links(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
-{
-    if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value, "an object such as {\"project\": \"/path\"}");
-    return reader_each(reader, value, read_link, field, out);
-}
+static const struct collection link_map = {"links", "an object such as {\"project\": \"/path\"}",
+                                           .item.read = read_link};
 
-static int read_boundary_or_file(struct reader *reader, const cJSON *value,
-                                 const struct field *field, void *out)
+static int read_boundary_or_file(struct reader *reader, const cJSON *value, void *out)
 {
     struct contract *contract = out;
-    return is_bytes(value) ? read_path(reader, value, field, &contract->boundary_file)
-                           : read_boundary(reader, value, field, &contract->boundary);
+    if (is_bytes(value))
+        return read_path(reader, value, &contract->boundary_file);
+    return read_object(reader, value, &contract->boundary);
 }
 
-static int read_needs(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+static int read_required_changes(struct reader *reader, const cJSON *value, void *out)
 {
-    static const struct field fields[] = {
-        {"grants", read_grants, offsetof(struct needs, delta.grants), NULL, false},
-        {"network", read_network, offsetof(struct needs, delta.network), NULL, false},
-        {"services", read_services, offsetof(struct needs, delta.endpoints.services), NULL, false},
-        {"publish", read_publish, offsetof(struct needs, delta.endpoints.publish), NULL, false},
-        {"features", read_features, offsetof(struct needs, delta.features), NULL, false},
-        {"revision", read_count, offsetof(struct needs, revision), NULL, false},
-        {0},
-    };
-    (void)field;
-    ((struct needs *)out)->has_revision = json_get(value, "revision") != NULL;
-    return read_fields(reader, value, fields, out);
-}
-
-static int read_instructions(struct reader *reader, const cJSON *value, const struct field *field,
-                             void *out)
-{
-    struct strings *files = arena_new(reader->arena, struct strings);
-    *(const struct strings **)out = files;
-    return read_paths(reader, value, field, files);
-}
-
-static int read_schema(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
-{
-    struct inline_or_file *schema = out;
-    if (cJSON_IsString(value))
-        return read_path(reader, value, field, &schema->path);
-    if (!cJSON_IsObject(value) && !cJSON_IsBool(value))
-        return reader_wrong_type(reader, value, "a JSON Schema, or the path of one");
-    schema->value = value;
-    return 0;
-}
-
-static int read_agent(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
-{
-    static const char *const delegation_names[] = {"deny", "allow", NULL};
-    static const char *const on_mismatch_names[] = {"reject", "record", NULL};
-#define AGENT(member) offsetof(struct agent, member)
-    static const struct field fields[] = {
-        {"lane", read_word, AGENT(lane), NULL, true},
-        {"model", read_word, AGENT(model), NULL, false},
-        {"effort", read_word, AGENT(effort), NULL, false},
-        {"prompt", read_text, AGENT(prompt), NULL, false},
-        {"prompt_file", read_path, AGENT(prompt_file), NULL, false},
-        {"instructions", read_instructions, AGENT(instructions), NULL, false},
-        {"executable", read_path, AGENT(executable), NULL, false},
-        {"version", read_word, AGENT(version), NULL, false},
-        {"output_schema", read_schema, AGENT(output_schema), NULL, false},
-        {"max_turns", read_count, AGENT(max_turns), NULL, false},
-        {"state", read_path, AGENT(state), NULL, false},
-        {"resume", read_word, AGENT(resume), NULL, false},
-        {"on_usage_mismatch", read_choice, AGENT(on_usage_mismatch), on_mismatch_names, false},
-        {"mcp", read_mcp_servers, AGENT(mcp), NULL, false},
-        {"skills", read_paths, AGENT(skills), NULL, false},
-        {"delegation", read_choice, AGENT(delegation), delegation_names, false},
-        {"interactive", read_flag, AGENT(interactive), NULL, false},
-        {0},
-    };
-    (void)field;
-    struct agent *agent = arena_new(reader->arena, struct agent);
-    if (read_fields(reader, value, fields, agent) < 0)
-        return -1;
-    if (!agent->interactive && !agent->prompt_file && (!agent->prompt || !*agent->prompt))
-        return reader_fail(reader, "prompt", "an agent needs a task; give prompt or prompt_file");
-    if (json_get(value, "max_turns") && !agent->max_turns)
-        return reader_fail(reader, "max_turns", "must be at least 1; leave it out for no limit");
-    if (agent->resume && !agent->state)
-        return reader_fail(reader, "resume", "needs the earlier run's `state` folder; add it");
-    *(const struct agent **)out = agent;
-    return 0;
-}
-
-static int read_required_changes(struct reader *reader, const cJSON *value,
-                                 const struct field *field, void *out)
-{
-    (void)field;
     const bool unignored = text_equal(cJSON_GetStringValue(value), "unignored");
     if (!unignored && !cJSON_IsBool(value))
         return reader_wrong_type(reader, value, "true, false or \"unignored\"");
@@ -137,53 +50,90 @@ static int read_required_changes(struct reader *reader, const cJSON *value,
     return 0;
 }
 
-static const char *const checked_names[] = {"tree", "commit", NULL};
-
-static int read_accept(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int write_required_changes(const struct flag_use *use)
 {
-    static const struct field fields[] = {
-        {"command", read_command, offsetof(struct accept, command), NULL, false},
-        {"require_changes", read_required_changes, offsetof(struct accept, require_changes), NULL,
-         false},
-        {"on", read_choice, offsetof(struct accept, on), checked_names, false},
-        {"pristine", read_path_list, offsetof(struct accept, pristine), NULL, false},
-        {0},
-    };
-    (void)field;
+    if (text_equal(use->flag, "require-changes"))
+        json_add_text(use->object, use->key, "unignored");
+    else
+        json_add_flag(use->object, use->key, false);
+    return 0;
+}
+
+#define ACCEPT(member) AT(accept, member)
+
+static const struct field accept_fields[] = {
+    {"command", read_command, ACCEPT(command), NO_AUTHORITY,
+     .about = "A check, run after a success with its writes discarded.",
+     FLAG("accept", "COMMAND", "a shell command that must pass afterwards", write_script)},
+    {"require_changes", read_required_changes, ACCEPT(require_changes), NO_AUTHORITY,
+     .about = "Reject a run that changed nothing, or only files that git ignores. True with an "
+              "agent and a check.",
+     FLAGS({"require-changes", NULL, "reject a run that changes only what git ignores",
+            .write = write_required_changes},
+           {"allow-no-changes", NULL, "accept an agent's run that changes nothing",
+            .write = write_required_changes})},
+    {"on", read_choice, ACCEPT(on), NO_AUTHORITY, .choices = WORDS("tree", "commit"),
+     .about = "What the check sees: the working tree, or the run's last commit.",
+     FLAG("accept-on", "FILES", "what that check sees: tree, the default, or commit")},
+    {"pristine", read_array, ACCEPT(pristine), NO_AUTHORITY, .items = &path_or_glob_list,
+     .about = "What a staged run's check sees as it was before the run.",
+     FLAGS({"pristine", "PATH", "a staged run's check sees this as it was", .bytes = true},
+           {"pristine-glob", "PATTERN", "the same, for what this matches", .write = write_glob})},
+    {0},
+};
+
+static int read_accept(struct reader *reader, const cJSON *value, void *out)
+{
     struct accept *accept = arena_new(reader->arena, struct accept);
     accept->pristine_given = json_get(value, "pristine");
     *(const struct accept **)out = accept;
-    return read_fields(reader, value, fields, accept);
+    return read_object(reader, value, accept);
 }
 
-static const char *const observed_names[] = {"commands", "denials", NULL};
-static const char *const stage_names[] = {"off", "keep", "apply", NULL};
-static const char *const stdin_names[] = {"inherit", "closed", NULL};
+#define CONTRACT(member) AT(contract, member)
 
-#define CONTRACT(member) offsetof(struct contract, member)
-
-static const struct field contract_fields[] = {
-    {"$schema", read_ignored, 0, NULL, false},
-    {"version", read_version, 0, NULL, true},
-    {"id", read_text, CONTRACT(id), NULL, false},
-    {"command", read_command, CONTRACT(command), NULL, false},
-    {"agent", read_agent, CONTRACT(agent), NULL, false},
-    {"executable_sha256", read_digest, CONTRACT(executable_sha256), NULL, false},
-    {"workspace", read_path, CONTRACT(workspace), NULL, false},
-    {"cwd", read_path, CONTRACT(cwd), NULL, false},
-    {"links", read_links, CONTRACT(links), NULL, false},
-    {"env", read_variables, CONTRACT(env), NULL, false},
-    {"pass_env", read_variable_names, CONTRACT(pass_env), NULL, false},
-    {"stdin", read_choice, CONTRACT(stdin_mode), stdin_names, false},
-    {"boundary", read_boundary_or_file, 0, NULL, false},
-    {"requires", read_needs, CONTRACT(needs), NULL, false},
-    {"provider", read_provider, CONTRACT(provider), NULL, false},
-    {"limits", read_limits, CONTRACT(limits), NULL, false},
-    {"stage", read_choice, CONTRACT(stage), stage_names, false},
-    {"record_changes", read_flag, CONTRACT(record_changes), NULL, false},
-    {"observe", read_choice_set, CONTRACT(observe), observed_names, false},
-    {"accept", read_accept, CONTRACT(accept), NULL, false},
+const struct field contract_fields[] = {
+    {"$schema", read_ignored, .bound = NO_AUTHORITY, .about = "Ignored."},
+    {"version", read_version, .bound = NO_AUTHORITY, .required = true},
+    {"id", read_text, CONTRACT(id), NO_AUTHORITY, .about = "A free label, copied to the receipt."},
+    {"command", read_command, CONTRACT(command), NO_AUTHORITY,
+     .about = "A literal argv. No shell reads it."},
+    {"agent", read_agent, CONTRACT(agent), .fields = agent_fields},
+    {"executable_sha256", read_digest, CONTRACT(executable_sha256), NO_AUTHORITY,
+     .about = "Refuse unless the executable has this digest."},
+    {"workspace", read_path, CONTRACT(workspace), BY_CONTAINMENT,
+     .about = "Other relative paths resolve against it.",
+     FLAG("workspace", "DIR", "the folder to work in; by default the current one")},
+    {"cwd", read_path, CONTRACT(cwd), NO_AUTHORITY, .about = "Where the command starts."},
+    {"links", read_map, CONTRACT(links), NO_AUTHORITY, .items = &link_map,
+     .about = "Symlinks in a private folder, by name."},
+    {"env", read_variables, CONTRACT(env), NO_AUTHORITY, .about = "Variables to set.",
+     FLAG("env", "NAME[=VALUE]", "set a variable, or pass on the caller's", write_variable,
+          .bytes = true)},
+    {"pass_env", read_variable_names, CONTRACT(pass_env), BY_OWN_CHECK,
+     .about = "Variables to copy from the caller."},
+    {"stdin", read_choice, CONTRACT(stdin_mode), NO_AUTHORITY,
+     .choices = WORDS("inherit", "closed")},
+    {"boundary", read_boundary_or_file, .fields = BOUNDARY_FIELDS, USUALLY({}),
+     .about = "The boundary, or the path of a file that holds one.",
+     FLAG("boundary", "FILE", "a file that holds the whole boundary", .bytes = true)},
+    {"requires", read_needs, CONTRACT(needs), .fields = needs_fields,
+     .about = "What this launch needs. It authorizes nothing."},
+    {"provider", read_provider, CONTRACT(provider), .fields = provider_fields},
+    {"limits", read_limits, CONTRACT(limits), .fields = limit_fields, USUALLY({}),
+     .about = "null lifts a limit."},
+    {"stage", read_choice, CONTRACT(stage), NO_AUTHORITY, .choices = WORDS("off", "keep", "apply"),
+     .about =
+         "Hold the workspace's edits back as a patch, and keep it or apply it after a "
+         "success. The default is apply for an agent that is not interactive, and otherwise off.",
+     FLAG("stage", "MODE", "keep edits as a patch, apply it on success, or off")},
+    {"record_changes", read_flag, CONTRACT(record_changes), NO_AUTHORITY,
+     .about = "List what changed under the write grants. True with agent, accept or stage."},
+    {"observe", read_choice_set, CONTRACT(observe), NO_AUTHORITY,
+     .choices = WORDS("commands", "denials"),
+     .about = "What to record from the kernel. An agent has commands where the host allows it.",
+     FLAG("observe", "WHAT", "record commands or denials")},
+    {"accept", read_accept, CONTRACT(accept), .fields = accept_fields},
     {0},
 };
 
@@ -242,11 +192,11 @@ static int check_whole(const struct reader *reader, const struct contract *contr
     return 0;
 }
 
+/* The defaults that depend on other fields. */
 static void set_defaults(struct contract *contract)
 {
     const cJSON *json = contract->json;
     const struct agent *agent = contract->agent;
-    limits_set_defaults(&contract->limits);
     contract->stage_given = json_get(json, "stage");
     if (!contract->stage_given && agent && !agent->interactive)
         contract->stage = STAGE_APPLY;
@@ -263,7 +213,7 @@ struct contract *contract_parse(const char *bytes, size_t size, struct error *er
 {
     scoped(contract) struct contract *contract = must_realloc(NULL, sizeof *contract);
     *contract = (struct contract){0};
-    struct reader reader = {&contract->arena, error, NULL};
+    struct reader reader = {.arena = &contract->arena, .error = error};
     if (read_document(&reader, bytes, size, contract_fields, contract, &contract->json) < 0)
         return NULL;
 
@@ -284,16 +234,4 @@ void contract_release(struct contract **contract)
     arena_release(&(*contract)->arena);
     free(*contract);
     *contract = NULL;
-}
-
-int document_read(const char *path, struct buffer *bytes, struct error *error)
-{
-    const bool from_stdin = text_equal(path, "-");
-    if ((from_stdin ? fd_read_all(STDIN_FILENO, DOCUMENT_BYTES_MAX, bytes)
-                    : file_read(path, DOCUMENT_BYTES_MAX, bytes)) == 0)
-        return 0;
-    const char *name = from_stdin ? "stdin" : path;
-    if (errno == EFBIG)
-        return fail(error, REASON_INVALID_CONTRACT, "%s is larger than the limit of 1 MiB", name);
-    return fail_errno(error, REASON_INVALID_CONTRACT, "cannot read %s", name);
 }

@@ -1,7 +1,7 @@
 #include "contract/endpoints.h"
 
 #include "base/text.h"
-#include "contract/reader.h"
+#include "contract/tables.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -59,11 +59,10 @@ bool request_rules_cover(const struct strings *rules, const char *request)
     return false;
 }
 
-static int read_rules(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+static int read_rules(struct reader *reader, const cJSON *value, void *out)
 {
     const struct strings *rules = out;
-    if (read_words(reader, value, field, out) < 0)
+    if (read_words(reader, value, out) < 0)
         return -1;
     if (rules->count > REQUEST_RULES_MAX)
         return reader_fail(reader, NULL, "more than the limit of 1,000 entries; join some with *");
@@ -76,10 +75,9 @@ static int read_rules(struct reader *reader, const cJSON *value, const struct fi
 }
 
 /* The message does not quote it, because a mistaken one may hold the key itself. */
-static int read_header(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int read_header(struct reader *reader, const cJSON *value, void *out)
 {
-    if (read_word(reader, value, field, out) < 0)
+    if (read_word(reader, value, out) < 0)
         return -1;
     const char *line = value->valuestring;
     const char *colon = line + strspn(line, ALPHANUMERIC "-_");
@@ -101,26 +99,14 @@ static const char *usual_variable(struct arena *arena, const char *name)
     return variable;
 }
 
-static int read_service(struct reader *reader, const cJSON *value, const struct field *field,
-                        void *out)
+static int read_service(struct reader *reader, const cJSON *value, void *out)
 {
-#define SERVICE(member) offsetof(struct service, member)
-    static const struct field fields[] = {
-        {"url", read_url, SERVICE(url), NULL, true},
-        {"key_env", read_variable_name, SERVICE(key_env), NULL, false},
-        {"key_file", read_path, SERVICE(key_file), NULL, false},
-        {"header", read_header, SERVICE(header), NULL, false},
-        {"allow", read_rules, SERVICE(allow), NULL, false},
-        {"env", read_variable_name, SERVICE(env), NULL, false},
-        {0},
-    };
-    (void)field;
     struct service service = {.name = arena_text(reader->arena, value->string)};
     const size_t length = strspn(service.name, ALPHANUMERIC "-_");
     if (!isalpha((unsigned char)*service.name) || service.name[length] || length > NAME_BYTES_MAX)
         return reader_fail(
             reader, NULL, "a service's name is a letter and up to 63 more letters, digits, - or _");
-    if (read_fields(reader, value, fields, &service) < 0)
+    if (read_object(reader, value, &service) < 0)
         return -1;
     if (service.key_env && service.key_file)
         return reader_fail(reader, NULL, "has both key_env and key_file; keep one");
@@ -129,8 +115,6 @@ static int read_service(struct reader *reader, const cJSON *value, const struct 
 
     if (!service.header && (service.key_env || service.key_file))
         service.header = USUAL_HEADER;
-    if (!json_get(value, "allow"))
-        list_add(reader->arena, &service.allow, USUAL_RULE);
     service.env = service.env ?: usual_variable(reader->arena, service.name);
     service.key_path = service.key_file;
     list_each (other, (struct services *)out)
@@ -142,21 +126,51 @@ static int read_service(struct reader *reader, const cJSON *value, const struct 
     return 0;
 }
 
-int read_services(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static const struct field service_fields[] = {
+    {"url", read_url, AT(service, url), BY_CONTAINMENT, .required = true},
+    {"key_env", read_variable_name, AT(service, key_env), BY_CONTAINMENT},
+    {"key_file", read_path, AT(service, key_file), BY_CONTAINMENT},
+    {"header", read_header, AT(service, header), BY_CONTAINMENT},
+    {"allow", read_rules, AT(service, allow), BY_CONTAINMENT, .usual = "[\"" USUAL_RULE "\"]"},
+    {"env", read_variable_name, AT(service, env), NO_AUTHORITY,
+     .about = "The variable for its URL inside."},
+    {0},
+};
+
+const struct collection service_map = {"services",
+                                       "an object such as {\"NAME\": {\"url\": ...}}",
+                                       {.read = read_service, .fields = service_fields},
+                                       SERVICES_MAX,
+                                       "more than the limit of 32 services; list fewer"};
+
+int write_service(const struct flag_use *use)
 {
-    if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value, "an object such as {\"NAME\": {\"url\": ...}}");
-    if (cJSON_GetArraySize(value) > SERVICES_MAX)
-        return reader_fail(reader, NULL, "more than the limit of %d services; list fewer",
-                           SERVICES_MAX);
-    return reader_each(reader, value, read_service, field, out);
+    char *rest = arena_text(use->arena, use->value);
+    cJSON *service = NULL;
+    for (char *part; (part = strsep(&rest, ","));) {
+        const char *key = strsep(&part, "=");
+        if (!part)
+            return flag_fail(
+                use, "write --service as NAME=URL, then any of ,key_env=VARIABLE ,key_file=PATH "
+                     ",header=LINE ,allow=REQUEST ,env=VARIABLE");
+        if (!service) {
+            service = json_add_object(flag_map_without(use, key), key);
+            key = "url";
+        }
+        if (text_equal(key, "allow"))
+            json_add_text(json_array_in(service, key), NULL, part);
+        else if (json_get(service, key))
+            return flag_fail(use, "--service has %.100s twice; keep one", key);
+        else
+            json_add_text(service, key, part);
+    }
+    return 0;
 }
 
-static int read_port(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static int read_port(struct reader *reader, const cJSON *value, void *out)
 {
     uint64_t number;
-    if (read_count(reader, value, field, &number) < 0)
+    if (read_count(reader, value, &number) < 0)
         return -1;
     if (number < 1 || number > UINT16_MAX)
         return reader_fail(reader, NULL, "must be a port, from 1 to 65535");
@@ -164,19 +178,12 @@ static int read_port(struct reader *reader, const cJSON *value, const struct fie
     return 0;
 }
 
-static int read_published(struct reader *reader, const cJSON *value, const struct field *field,
-                          void *out)
+static int read_published(struct reader *reader, const cJSON *value, void *out)
 {
-    static const struct field fields[] = {
-        {"port", read_port, offsetof(struct published_port, port), NULL, true},
-        {"host_port", read_port, offsetof(struct published_port, host_port), NULL, false},
-        {0},
-    };
-    (void)field;
     struct published_port published = {0};
     if (!cJSON_IsObject(value))
         return reader_wrong_type(reader, value, "{\"port\": ..., \"host_port\": ...}");
-    if (read_fields(reader, value, fields, &published) < 0)
+    if (read_object(reader, value, &published) < 0)
         return -1;
     if (published.port < FIRST_UNPRIVILEGED_PORT)
         return reader_fail(reader, "port",
@@ -190,14 +197,30 @@ static int read_published(struct reader *reader, const cJSON *value, const struc
     return 0;
 }
 
-int read_publish(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static const struct field port_fields[] = {
+    {"port", read_port, AT(published_port, port), BY_CONTAINMENT, .required = true},
+    {"host_port", read_port, AT(published_port, host_port), BY_CONTAINMENT},
+    {0},
+};
+
+const struct collection port_list = {"publish",
+                                     "an array of ports",
+                                     {.read = read_published, .fields = port_fields},
+                                     PUBLISHED_MAX,
+                                     "more than the limit of 64 ports; list fewer"};
+
+int write_port(const struct flag_use *use)
 {
-    if (!cJSON_IsArray(value))
-        return reader_wrong_type(reader, value, "an array of ports");
-    if (cJSON_GetArraySize(value) > PUBLISHED_MAX)
-        return reader_fail(reader, NULL, "more than the limit of %d ports; list fewer",
-                           PUBLISHED_MAX);
-    return reader_each(reader, value, read_published, field, out);
+    char *second = arena_text(use->arena, use->value);
+    const char *first = strsep(&second, ":");
+    double host_port;
+    double port;
+    if (!number_parse(first, &host_port) || !number_parse(second ?: first, &port))
+        return flag_fail(use, "--publish takes PORT or HOST_PORT:PORT, not \"%.100s\"", use->value);
+    cJSON *entry = json_add_object(flag_array(use), NULL);
+    json_add(entry, "port", cJSON_CreateNumber(port));
+    json_add(entry, "host_port", cJSON_CreateNumber(host_port));
+    return 0;
 }
 
 static void add_service_json(cJSON *services, const struct service *service)
@@ -223,8 +246,7 @@ static void add_service_json(cJSON *services, const struct service *service)
 void endpoints_add_json(cJSON *parent, const struct endpoints *endpoints)
 {
     list_each (service, &endpoints->services)
-        add_service_json(json_get(parent, "services") ?: json_add_object(parent, "services"),
-                         service);
+        add_service_json(json_object_in(parent, "services"), service);
     list_each (published, &endpoints->publish) {
         cJSON *json = json_add_object(json_array_in(parent, "publish"), NULL);
         json_add_count(json, "port", published->port);

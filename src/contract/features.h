@@ -9,6 +9,9 @@ enum feature {
     FEATURES_ALL = FEATURE_DEBUG | FEATURE_NAMESPACES,
 };
 
+/* In the order of the bits, and ended by NULL. */
+extern const char *const feature_names[];
+
 /* The name of the first in a set that is not empty. */
 const char *feature_name(unsigned features);
 /* Adds their names to the array `features`. An empty set makes no such member. */

@@ -1,44 +1,54 @@
-#include "contract/reader.h"
+#include "contract/limits.h"
 
-const char *const limit_names[] = {"wall_seconds", "idle_seconds", "grace_seconds", "output_bytes",
-                                   "memory_bytes", "processes",    "tmp_bytes",     "tokens",
-                                   "cost_usd",     "cpu_seconds",  "disk_bytes",    NULL};
+#include "contract/tables.h"
 
-static const struct limit_rule {
-    double usual;
-    bool whole;
-    bool may_be_zero;
-} rules[LIMIT_COUNT] = {
-    [LIMIT_WALL_SECONDS] = {3600, false, false},    [LIMIT_IDLE_SECONDS] = {INFINITY, false, false},
-    [LIMIT_GRACE_SECONDS] = {5, false, true},       [LIMIT_OUTPUT_BYTES] = {1 << 30, true, true},
-    [LIMIT_MEMORY_BYTES] = {INFINITY, true, false}, [LIMIT_PROCESSES] = {4096, true, false},
-    [LIMIT_TMP_BYTES] = {INFINITY, true, false},    [LIMIT_TOKENS] = {INFINITY, true, true},
-    [LIMIT_COST_USD] = {INFINITY, false, true},     [LIMIT_CPU_SECONDS] = {INFINITY, false, false},
-    [LIMIT_DISK_BYTES] = {INFINITY, true, true},
+#define LIMIT(id) read_limit, AT(limits, value[LIMIT_##id]), BY_LIMITS
+
+/* In the order of `enum limit`. */
+const struct field limit_fields[] = {
+    {"wall_seconds", LIMIT(WALL_SECONDS), USUALLY(3600), .about = "The whole run.",
+     FLAG("timeout", "SECONDS", "stop the run after this long")},
+    {"idle_seconds", LIMIT(IDLE_SECONDS), .about = "Time without output."},
+    {"grace_seconds", LIMIT(GRACE_SECONDS), .may_be_zero = true, USUALLY(5),
+     .about = "From a signal to the kill."},
+    {"output_bytes", LIMIT(OUTPUT_BYTES), .whole = true, .may_be_zero = true, USUALLY(1073741824),
+     .about = "Each of stdout and stderr."},
+    {"memory_bytes", LIMIT(MEMORY_BYTES), .whole = true, .about = "The whole tree.",
+     FLAG("memory-bytes", "N", "stop the run above this much memory")},
+    {"processes", LIMIT(PROCESSES), .whole = true, USUALLY(4096), .about = "The whole tree."},
+    {"tmp_bytes", LIMIT(TMP_BYTES), .whole = true, .about = "The private temporary folders."},
+    {"tokens", LIMIT(TOKENS), .whole = true, .may_be_zero = true,
+     .about = "As the gateway counts them.",
+     FLAG("tokens", "N", "stop the run once this many are spent")},
+    {"cost_usd", LIMIT(COST_USD), .may_be_zero = true,
+     .about = "Dollars, by provider.prices and the shipped list prices.",
+     FLAG("cost-usd", "DOLLARS", "stop the run once this much is spent")},
+    {"cpu_seconds", LIMIT(CPU_SECONDS), .about = "Processor time of the whole run.",
+     FLAG("cpu-seconds", "SECONDS", "stop the run after this much CPU time")},
+    {"disk_bytes", LIMIT(DISK_BYTES), .whole = true, .may_be_zero = true,
+     .about = "How much the files under the write grants may grow.",
+     FLAG("disk-bytes", "N", "stop the run once its files grow by more")},
+    {0},
 };
+_Static_assert(COUNT(limit_fields) == LIMIT_COUNT + 1, "each limit has one row");
 
-void limits_set_defaults(struct limits *limits)
+const char *limit_name(enum limit limit)
 {
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        if (!limits->given[i])
-            limits->value[i] = rules[i].usual;
+    return limit_fields[limit].name;
 }
 
 const char *limits_budget_name(const struct limits *limits)
 {
     for (enum limit limit = LIMIT_TOKENS; limit <= LIMIT_COST_USD; limit++)
         if (isfinite(limits->value[limit]))
-            return limit_names[limit];
+            return limit_name(limit);
     return NULL;
 }
 
-static int read_limit(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+int read_limit(struct reader *reader, const cJSON *value, void *out)
 {
-    const struct limit_rule *rule = field->detail;
-    struct limits *limits = out;
-    limits->given[rule - rules] = true;
-    limits->value[rule - rules] = cJSON_IsNull(value) ? INFINITY : value->valuedouble;
+    const struct field *rule = reader->field;
+    *(double *)out = cJSON_IsNull(value) ? INFINITY : value->valuedouble;
     if (cJSON_IsNull(value))
         return 0;
     if (!cJSON_IsNumber(value))
@@ -53,11 +63,12 @@ static int read_limit(struct reader *reader, const cJSON *value, const struct fi
     return 0;
 }
 
-int read_limits(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_limits(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
-    struct field fields[LIMIT_COUNT + 1] = {0};
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        fields[i] = (struct field){limit_names[i], read_limit, 0, &rules[i], false};
-    return read_fields(reader, value, fields, out);
+    struct limits *limits = out;
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        limits->value[limit] = INFINITY;
+        limits->given[limit] = json_get(value, limit_name(limit));
+    }
+    return read_object(reader, value, limits);
 }

@@ -1,6 +1,7 @@
-#include "contract/mcp.h"
-
+/* The MCP servers that a contract gives its agent. */
 #include "base/text.h"
+#include "contract/agent.h"
+#include "contract/tables.h"
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
@@ -10,17 +11,8 @@ enum {
     SERVERS_MAX = 64,
 };
 
-static int read_server(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+static int read_server(struct reader *reader, const cJSON *value, void *out)
 {
-    static const struct field fields[] = {
-        {"command", read_command, offsetof(struct mcp_server, command), NULL, false},
-        {"env", read_variables, offsetof(struct mcp_server, env), NULL, false},
-        {"socket", read_path, offsetof(struct mcp_server, socket), NULL, false},
-        {"service", read_word, offsetof(struct mcp_server, service), NULL, false},
-        {0},
-    };
-    (void)field;
     struct mcp_server server = {.name = arena_text(reader->arena, value->string)};
     const size_t length = strspn(server.name, NAME_BYTES);
     if (!length || length > SERVER_NAME_MAX || server.name[length])
@@ -31,7 +23,7 @@ static int read_server(struct reader *reader, const cJSON *value, const struct f
         return reader_fail(reader, "args",
                            "put the program and its arguments in one array: \"command\": "
                            "[\"npx\", \"-y\", \"server\"]");
-    if (read_fields(reader, value, fields, &server) < 0)
+    if (read_object(reader, value, &server) < 0)
         return -1;
     if (cJSON_GetArraySize(value) - (json_get(value, "env") != NULL) != 1)
         return reader_fail(reader, NULL,
@@ -42,13 +34,32 @@ static int read_server(struct reader *reader, const cJSON *value, const struct f
     return 0;
 }
 
-int read_mcp_servers(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+static const struct field server_fields[] = {
+    {"command", read_command, AT(mcp_server, command), NO_AUTHORITY},
+    {"env", read_variables, AT(mcp_server, env), NO_AUTHORITY},
+    {"socket", read_path, AT(mcp_server, socket), BY_REACH},
+    {"service", read_word, AT(mcp_server, service), BY_CONTAINMENT},
+    {0},
+};
+
+const struct collection server_map = {"mcp",
+                                      "an object such as {\"files\": {\"command\": [\"server\"]}}",
+                                      {.read = read_server, .fields = server_fields},
+                                      SERVERS_MAX,
+                                      "has over 64 servers; name fewer"};
+
+/* --mcp gives a server's command, and --mcp-KEY its other keys. */
+int write_server(const struct flag_use *use)
 {
-    if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value,
-                                 "an object such as {\"files\": {\"command\": [\"server\"]}}");
-    if (cJSON_GetArraySize(value) > SERVERS_MAX)
-        return reader_fail(reader, NULL, "has over %d servers; name fewer", SERVERS_MAX);
-    return reader_each(reader, value, read_server, field, out);
+    char *rest = arena_text(use->arena, use->value);
+    const char *name = strsep(&rest, "=");
+    if (!rest || !*rest)
+        return flag_fail(use, "--%s takes a name, \"=\" and the server, not \"%.100s\"", use->flag,
+                         use->value);
+    cJSON *server = json_add_object(flag_map_without(use, name), name);
+    if (text_equal(use->flag, "mcp"))
+        json_add(server, "command", cJSON_CreateStringArray(WORDS("sh", "-c", rest), 3));
+    else
+        json_add_text(server, use->flag + strlen("mcp-"), rest);
+    return 0;
 }

@@ -1,7 +1,7 @@
 #include "contract/prices.h"
 
 #include "base/text.h"
-#include "contract/provider_reader.h"
+#include "contract/tables.h"
 
 #include <sys/param.h>
 
@@ -32,7 +32,9 @@ static const struct price *find_in(const struct price *table, const char *name, 
 static const struct price *find_call(const struct price *table, const struct model_aliases *aliases,
                                      const char *asked, const char *claimed, const char *premium)
 {
-    const struct price *price = find_in(table, claimed, premium) ?: find_in(table, asked, premium);
+    const struct price *price = find_in(table, claimed, premium);
+    if (!price)
+        price = find_in(table, asked, premium);
     list_each (alias, aliases)
         if (!price && text_equal(alias->model, asked))
             price = find_in(table, alias->name, premium);
@@ -94,10 +96,8 @@ bool price_equal(const struct price *left, const struct price *right)
            rates_equal(&left->long_prompt, &right->long_prompt);
 }
 
-static int read_rate(struct reader *reader, const cJSON *value, const struct field *field,
-                     void *out)
+int read_rate(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     if (!cJSON_IsNumber(value))
         return reader_wrong_type(reader, value, "a number of dollars a million tokens");
     if (value->valuedouble < 0 || value->valuedouble > RATE_MAX)
@@ -108,12 +108,25 @@ static int read_rate(struct reader *reader, const cJSON *value, const struct fie
 }
 
 /* clang-format off */
-#define RATE(start, name, required)                                                                \
-    {#name, read_rate, (start) + offsetof(struct rates, name), NULL, required}
-#define RATE_FIELDS(start)                                                                         \
-    RATE(start, input, true), RATE(start, cache_read, false), RATE(start, cache_write, false),     \
-    RATE(start, cache_write_1h, false), RATE(start, output, true)
+#define RATE(rates, name, is_required)                                                             \
+    {#name, read_rate, AT(price, rates.name), BY_OWN_CHECK, .required = is_required}
+#define RATE_FIELDS(rates)                                                                         \
+    RATE(rates, input, true), RATE(rates, cache_read, false), RATE(rates, cache_write, false),     \
+    RATE(rates, cache_write_1h, false), RATE(rates, output, true)
 /* clang-format on */
+
+static const struct field long_prompt_fields[] = {
+    RATE_FIELDS(long_prompt),
+    {"above", read_count, AT(price, long_above), BY_OWN_CHECK, .required = true},
+    {0},
+};
+
+static const struct field price_fields[] = {
+    RATE_FIELDS(usual),
+    {"long_prompt", read_object, .fields = long_prompt_fields,
+     .about = "For a call whose prompt has more tokens than `above`."},
+    {0},
+};
 
 static void complete_rates(const cJSON *json, struct rates *rates)
 {
@@ -125,24 +138,12 @@ static void complete_rates(const cJSON *json, struct rates *rates)
         rates->cache_write_1h = rates->cache_write;
 }
 
-static int read_price(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+static int read_price(struct reader *reader, const cJSON *value, void *out)
 {
-    static const struct field long_fields[] = {
-        RATE_FIELDS(offsetof(struct price, long_prompt)),
-        {"above", read_count, offsetof(struct price, long_above), NULL, true},
-        {0},
-    };
-    static const struct field fields[] = {
-        RATE_FIELDS(offsetof(struct price, usual)),
-        {"long_prompt", read_object, 0, long_fields, false},
-        {0},
-    };
-    (void)field;
     struct price price = {.model = arena_text(reader->arena, value->string)};
     if (!*price.model)
         return reader_fail(reader, NULL, "a price needs the name of its model");
-    if (read_fields(reader, value, fields, &price) < 0)
+    if (read_object(reader, value, &price) < 0)
         return -1;
     if (json_get(value, "long_prompt") && !price.long_above)
         return reader_fail(reader, "long_prompt", "its \"above\" must be at least 1 token");
@@ -152,12 +153,28 @@ static int read_price(struct reader *reader, const cJSON *value, const struct fi
     return 0;
 }
 
-int read_prices(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+const struct collection price_map = {
+    "prices", "an object such as {\"MODEL\": {\"input\": 3, \"output\": 15}}",
+    .item = {.read = read_price, .fields = price_fields}};
+
+int write_price(const struct flag_use *use)
 {
-    if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value,
-                                 "an object such as {\"MODEL\": {\"input\": 3, \"output\": 15}}");
-    return reader_each(reader, value, read_price, field, out);
+    char *rates = arena_text(use->arena, use->value);
+    const char *model = strsep(&rates, "=");
+    cJSON *price = json_add_object(flag_map_without(use, model), model);
+    bool valid = true;
+    for (const char *const *key = WORDS("input", "output", "cache_read", "cache_write");
+         *key && rates && valid; key++) {
+        double rate;
+        valid = number_parse(strsep(&rates, ","), &rate);
+        json_add(price, *key, cJSON_CreateNumber(rate));
+    }
+    if (valid && !rates && json_get(price, "output"))
+        return 0;
+    return flag_fail(use,
+                     "--price takes MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in dollars a "
+                     "million tokens, not \"%.100s\"",
+                     use->value);
 }
 
 static cJSON *add_rates(cJSON *parent, const char *key, const struct rates *rates)

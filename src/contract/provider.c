@@ -1,7 +1,7 @@
 #include "contract/provider.h"
 
 #include "base/text.h"
-#include "contract/provider_reader.h"
+#include "contract/tables.h"
 
 #include <regex.h>
 
@@ -62,24 +62,29 @@ struct pricing provider_pricing(const struct provider *provider)
                             provider->platform != PLATFORM_CHATGPT};
 }
 
-static int read_model_alias(struct reader *reader, const cJSON *value, const struct field *field,
-                            void *out)
+static int read_model_alias(struct reader *reader, const cJSON *value, void *out)
 {
     struct model_alias alias = {arena_text(reader->arena, value->string), NULL};
     if (!*alias.name)
         return reader_fail(reader, NULL, "an alias needs the name that replies give");
-    if (read_word(reader, value, field, &alias.model) < 0)
+    if (read_word(reader, value, &alias.model) < 0)
         return -1;
     list_add(reader->arena, (struct model_aliases *)out, alias);
     return 0;
 }
 
-int read_model_aliases(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+const struct collection alias_map = {"aliases", "an object such as {\"NAME_IN_REPLY\": \"MODEL\"}",
+                                     .item.read = read_model_alias};
+
+static int write_alias(const struct flag_use *use)
 {
-    if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value, "an object such as {\"NAME_IN_REPLY\": \"MODEL\"}");
-    return reader_each(reader, value, read_model_alias, field, out);
+    char *model = arena_text(use->arena, use->value);
+    const char *name = strsep(&model, "=");
+    if (!model)
+        return flag_fail(use, "--model-alias takes NAME_IN_REPLY=MODEL, not \"%.100s\"",
+                         use->value);
+    json_add_text(flag_map_without(use, name), name, model);
+    return 0;
 }
 
 cJSON *model_aliases_to_json(const struct model_aliases *aliases)
@@ -101,45 +106,68 @@ static int check_place(const struct reader *reader, const struct provider *provi
     return 0;
 }
 
-int read_url(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_url(struct reader *reader, const cJSON *value, void *out)
 {
-    if (read_word(reader, value, field, out) < 0)
+    if (read_word(reader, value, out) < 0)
         return -1;
     const char *fault = provider_url_fault(value->valuestring);
     return fault ? reader_fail(reader, NULL, "%s", fault) : 0;
 }
 
-static int read_api(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static int read_api(struct reader *reader, const cJSON *value, void *out)
 {
     struct provider *provider = out;
     provider->chat = text_equal(cJSON_GetStringValue(value), API_OPENAI_CHAT_NAME);
     provider->api = API_OPENAI;
-    return provider->chat ? 0 : read_choice(reader, value, field, &provider->api);
+    if (provider->chat)
+        return 0;
+    return read_choice(reader, value, &provider->api);
 }
 
-int read_provider(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+#define PROVIDER(member) AT(provider, member)
+
+const struct field provider_fields[] = {
+    {"api", read_api, .bound = BY_OWN_CHECK, .choices = api_names,
+     FLAG("api", "API", "anthropic, openai, openai-chat or gemini")},
+    {"platform", read_choice, PROVIDER(platform), BY_OWN_CHECK, .choices = platform_names,
+     FLAG("platform", "NAME", "direct, bedrock, vertex, azure or chatgpt")},
+    {"region", read_word, PROVIDER(region), BY_OWN_CHECK, .about = "For bedrock and vertex.",
+     FLAG("region", "REGION", "the region of bedrock or vertex")},
+    {"project", read_word, PROVIDER(project), BY_OWN_CHECK,
+     .about = "The project, workspace or account that pays.",
+     FLAG("project", "ID", "the project or account that pays")},
+    {"url", read_url, PROVIDER(url), BY_OWN_CHECK,
+     FLAG("provider-url", "URL", "the base URL of the provider")},
+    {"key_env", read_variable_name, PROVIDER(key_env), BY_OWN_CHECK,
+     .about = "The caller's variable that holds the key."},
+    {"key_file", read_path, PROVIDER(key_file), BY_OWN_CHECK, .about = "A file that holds the key.",
+     FLAG("provider-key-file", "FILE", "a file that holds the key; read for each call")},
+    {"keyless", read_flag, PROVIDER(keyless), BY_OWN_CHECK,
+     .about = "Send no key, as for a local model.",
+     FLAG("keyless", NULL, "send no key, as for a local model")},
+    {"models", read_words, PROVIDER(models), BY_OWN_CHECK,
+     .about = "The only models that the gateway forwards."},
+    {"aliases", read_map, PROVIDER(aliases), BY_OWN_CHECK, .items = &alias_map,
+     .about = "For each name in a reply, the model that it stands for.",
+     FLAG("model-alias", "NAME=MODEL", "a reply that names NAME is from MODEL", write_alias)},
+    {"prices", read_map, PROVIDER(prices), .items = &price_map,
+     .about = "By model. They come before the shipped list prices.",
+     FLAG("price", "MODEL=IN,OUT", "dollars a million tokens of input and output", write_price)},
+    {"client_tools", read_words, PROVIDER(client_tools), IF_CEILING_LISTS,
+     .about = "More types of tool that the client runs.",
+     FLAG("client-tool", "TYPE", "one more type of tool that the client runs")},
+    {"server_tools", read_flag, PROVIDER(server_tools), IF_CEILING_SETS,
+     .about = "Allow tools that run at the provider."},
+    {"allow_incomplete_usage", read_flag, PROVIDER(allow_incomplete_usage), IF_CEILING_SETS,
+     .about = "Accept a run in which a reply was cut short.",
+     FLAG("allow-incomplete-usage", NULL, "accept replies that could not be counted")},
+    {0},
+};
+
+int read_provider(struct reader *reader, const cJSON *value, void *out)
 {
-#define PROVIDER(member) offsetof(struct provider, member)
-    static const struct field fields[] = {
-        {"api", read_api, 0, api_names, false},
-        {"platform", read_choice, PROVIDER(platform), platform_names, false},
-        {"region", read_word, PROVIDER(region), NULL, false},
-        {"project", read_word, PROVIDER(project), NULL, false},
-        {"url", read_url, PROVIDER(url), NULL, false},
-        {"key_env", read_variable_name, PROVIDER(key_env), NULL, false},
-        {"key_file", read_path, PROVIDER(key_file), NULL, false},
-        {"keyless", read_flag, PROVIDER(keyless), NULL, false},
-        {"models", read_words, PROVIDER(models), NULL, false},
-        {"aliases", read_model_aliases, PROVIDER(aliases), NULL, false},
-        {"prices", read_prices, PROVIDER(prices), NULL, false},
-        {"client_tools", read_words, PROVIDER(client_tools), NULL, false},
-        {"server_tools", read_flag, PROVIDER(server_tools), NULL, false},
-        {"allow_incomplete_usage", read_flag, PROVIDER(allow_incomplete_usage), NULL, false},
-        {0},
-    };
-    (void)field;
     struct provider *provider = arena_new(reader->arena, struct provider);
-    if (read_fields(reader, value, fields, provider) < 0 || check_place(reader, provider) < 0)
+    if (read_object(reader, value, provider) < 0 || check_place(reader, provider) < 0)
         return -1;
     if (provider->keyless && (provider->key_env || provider->key_file))
         return reader_fail(reader, "keyless", "a key is named too; keep one of the two");

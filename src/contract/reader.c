@@ -1,5 +1,6 @@
 #include "contract/reader.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -61,15 +62,14 @@ int reader_wrong_type(const struct reader *reader, const cJSON *value, const cha
                        type_advice(value, expected));
 }
 
-int reader_each(struct reader *reader, const cJSON *container, field_reader *read,
-                const struct field *field, void *out)
+int reader_each(struct reader *reader, const cJSON *container, field_reader *read, void *out)
 {
     struct step step = {.outer = reader->step};
     int result = 0;
     reader->step = &step;
     for (const cJSON *item = container->child; item && result == 0; item = item->next) {
         step.key = item->string;
-        result = read(reader, item, field, out);
+        result = read(reader, item, out);
         step.index++;
     }
     reader->step = step.outer;
@@ -93,30 +93,87 @@ static int fail_unknown(const struct reader *reader, const char *what, const cha
                        buffer_text(&all));
 }
 
-static int read_member(struct reader *reader, const cJSON *value, const struct field *fields,
-                       void *out)
+int read_field(struct reader *reader, const cJSON *value, const struct field *field, void *out)
 {
-    for (const struct field *field = fields; field->name; field++)
+    struct reader inner = {reader->arena, reader->error, reader->step, field};
+    return field->read(&inner, value, (char *)out + field->offset);
+}
+
+static int read_member(struct reader *reader, const cJSON *value, void *out)
+{
+    for (const struct field *field = reader->field->fields; field->name; field++)
         if (text_equal(field->name, value->string))
-            return field->read(reader, value, field, (char *)out + field->offset);
+            return read_field(reader, value, field, out);
 
     struct strings names = {0};
-    for (const struct field *field = fields; field->name; field++)
+    for (const struct field *field = reader->field->fields; field->name; field++)
         list_add(reader->arena, &names, field->name);
     return fail_unknown(reader, "key", value->string, &names);
 }
 
-int read_fields(struct reader *reader, const cJSON *value, const struct field *fields, void *out)
+static int read_absent(struct reader *reader, const struct field *field, void *out)
+{
+    if (field->required)
+        return reader_fail(reader, field->name, "this key is required; add %s",
+                           field->read == read_version ? "\"version\": 1" : "it");
+    scoped(json) cJSON *usual =
+        json_parse(field->usual, strlen(field->usual), JSON_STRICT, reader->error);
+    return usual ? read_field(reader, usual, field, out) : -1;
+}
+
+int read_object(struct reader *reader, const cJSON *value, void *out)
 {
     if (!cJSON_IsObject(value))
         return reader_wrong_type(reader, value, "an object");
-    if (reader_each(reader, value, read_member, fields, out) < 0)
+    if (reader_each(reader, value, read_member, out) < 0)
         return -1;
-    for (const struct field *field = fields; field->name; field++)
-        if (field->required && !json_get(value, field->name))
-            return reader_fail(reader, field->name, "this key is required; add %s",
-                               field->read == read_version ? "\"version\": 1" : "it");
+    for (const struct field *field = reader->field->fields; field->name; field++)
+        if ((field->required || field->usual) && !json_get(value, field->name) &&
+            read_absent(reader, field, out) < 0)
+            return -1;
     return 0;
+}
+
+int read_fields(struct reader *reader, const cJSON *value, const struct field *fields, void *out)
+{
+    return read_field(reader, value, &(struct field){.read = read_object, .fields = fields}, out);
+}
+
+static int read_item(struct reader *reader, const cJSON *value, void *out)
+{
+    return read_field(reader, value, &reader->field->items->item, out);
+}
+
+static int read_items(struct reader *reader, const cJSON *value, bool fits, void *out)
+{
+    const struct collection *items = reader->field->items;
+    if (!fits)
+        return reader_wrong_type(reader, value, items->expected);
+    if (items->most && cJSON_GetArraySize(value) > items->most)
+        return reader_fail(reader, NULL, "%s", items->too_many);
+    return reader_each(reader, value, read_item, out);
+}
+
+int read_array(struct reader *reader, const cJSON *value, void *out)
+{
+    return read_items(reader, value, cJSON_IsArray(value), out);
+}
+
+int read_map(struct reader *reader, const cJSON *value, void *out)
+{
+    return read_items(reader, value, cJSON_IsObject(value), out);
+}
+
+int document_read(const char *path, struct buffer *bytes, struct error *error)
+{
+    const bool from_stdin = text_equal(path, "-");
+    if ((from_stdin ? fd_read_all(STDIN_FILENO, DOCUMENT_BYTES_MAX, bytes)
+                    : file_read(path, DOCUMENT_BYTES_MAX, bytes)) == 0)
+        return 0;
+    const char *name = from_stdin ? "stdin" : path;
+    if (errno == EFBIG)
+        return fail(error, REASON_INVALID_CONTRACT, "%s is larger than the limit of 1 MiB", name);
+    return fail_errno(error, REASON_INVALID_CONTRACT, "cannot read %s", name);
 }
 
 int read_document(struct reader *reader, const char *bytes, size_t size, const struct field *fields,
@@ -133,15 +190,15 @@ int read_document(struct reader *reader, const char *bytes, size_t size, const s
     return result;
 }
 
-int read_ignored(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_ignored(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field, (void)out;
+    (void)out;
     return cJSON_IsString(value) ? 0 : reader_wrong_type(reader, value, "a string");
 }
 
-int read_version(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_version(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field, (void)out;
+    (void)out;
     if (!cJSON_IsNumber(value))
         return reader_wrong_type(reader, value, "the number 1");
     if (value->valuedouble != 1)
@@ -149,23 +206,16 @@ int read_version(struct reader *reader, const cJSON *value, const struct field *
     return 0;
 }
 
-int read_object(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_flag(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_fields(reader, value, field->detail, out);
-}
-
-int read_flag(struct reader *reader, const cJSON *value, const struct field *field, void *out)
-{
-    (void)field;
     if (!cJSON_IsBool(value))
         return reader_wrong_type(reader, value, "true or false");
     *(bool *)out = cJSON_IsTrue(value);
     return 0;
 }
 
-int read_count(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_count(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     if (!cJSON_IsNumber(value))
         return reader_wrong_type(reader, value, "a whole number");
     if (!json_as_count(value, out))
@@ -173,13 +223,11 @@ int read_count(struct reader *reader, const cJSON *value, const struct field *fi
     return 0;
 }
 
-/* `out` is an enum whose values index the names. An empty name is a value that cannot be written.
- */
-int read_choice(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_choice(struct reader *reader, const cJSON *value, void *out)
 {
     if (!cJSON_IsString(value))
         return reader_wrong_type(reader, value, "a string");
-    const char *const *names = field->detail;
+    const char *const *names = reader->field->choices;
     for (unsigned i = 0; names[i]; i++) {
         if (*names[i] && text_equal(names[i], value->valuestring)) {
             memcpy(out, &i, sizeof i);
@@ -198,9 +246,8 @@ bool is_bytes(const cJSON *value)
     return cJSON_IsString(value) || (json_get(value, "hex") && cJSON_GetArraySize(value) == 1);
 }
 
-int read_text(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_text(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     if (!cJSON_IsString(value) && is_bytes(value))
         return reader_fail(
             reader, NULL,
@@ -212,11 +259,10 @@ int read_text(struct reader *reader, const cJSON *value, const struct field *fie
 }
 
 /* A text, or {"hex": DIGITS} for one that JSON cannot hold. */
-static int read_bytes(struct reader *reader, const cJSON *value, const struct field *field,
-                      void *out)
+static int read_bytes(struct reader *reader, const cJSON *value, void *out)
 {
     if (cJSON_IsString(value) || !is_bytes(value))
-        return read_text(reader, value, field, out);
+        return read_text(reader, value, out);
     const char *digits = json_get_text(value, "hex") ?: "";
     const size_t size = strlen(digits) / 2;
     char *bytes = arena_alloc(reader->arena, size + 1);
@@ -230,16 +276,16 @@ static int read_bytes(struct reader *reader, const cJSON *value, const struct fi
     return 0;
 }
 
-int read_word(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_word(struct reader *reader, const cJSON *value, void *out)
 {
-    if (read_text(reader, value, field, out) < 0)
+    if (read_text(reader, value, out) < 0)
         return -1;
     return *value->valuestring ? 0 : reader_fail(reader, NULL, "must not be empty");
 }
 
-int read_path(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_path(struct reader *reader, const cJSON *value, void *out)
 {
-    if (read_bytes(reader, value, field, out) < 0)
+    if (read_bytes(reader, value, out) < 0)
         return -1;
     const size_t length = strlen(*(const char **)out);
     if (length >= PATH_MAX)
@@ -254,19 +300,17 @@ static int check_variable_name(const struct reader *reader, const char *name)
     return 0;
 }
 
-int read_variable_name(struct reader *reader, const cJSON *value, const struct field *field,
-                       void *out)
+int read_variable_name(struct reader *reader, const cJSON *value, void *out)
 {
-    if (read_text(reader, value, field, out) < 0)
+    if (read_text(reader, value, out) < 0)
         return -1;
     return check_variable_name(reader, value->valuestring);
 }
 
-static int read_element(struct reader *reader, const cJSON *value, const struct field *element,
-                        void *out)
+static int read_element(struct reader *reader, const cJSON *value, void *out)
 {
     const char *text = NULL;
-    if (element->read(reader, value, element, &text) < 0)
+    if (reader->field->read(reader, value, &text) < 0)
         return -1;
     list_add(reader->arena, (struct strings *)out, text);
     return 0;
@@ -274,57 +318,52 @@ static int read_element(struct reader *reader, const cJSON *value, const struct 
 
 static int read_list(struct reader *reader, const cJSON *value, field_reader *read, void *out)
 {
+    struct reader inner = {reader->arena, reader->error, reader->step,
+                           &(struct field){.read = read}};
     if (!cJSON_IsArray(value))
         return reader_wrong_type(reader, value, "an array of strings");
-    return reader_each(reader, value, read_element, &(struct field){.read = read}, out);
+    return reader_each(&inner, value, read_element, out);
 }
 
-int read_texts(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_texts(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     return read_list(reader, value, read_text, out);
 }
 
-int read_words(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_words(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     return read_list(reader, value, read_word, out);
 }
 
-int read_paths(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_paths(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     return read_list(reader, value, read_path, out);
 }
 
-int read_variable_names(struct reader *reader, const cJSON *value, const struct field *field,
-                        void *out)
+int read_variable_names(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     return read_list(reader, value, read_variable_name, out);
 }
 
-static int read_variable(struct reader *reader, const cJSON *value, const struct field *field,
-                         void *out)
+static int read_variable(struct reader *reader, const cJSON *value, void *out)
 {
     struct named_text variable = {arena_text(reader->arena, value->string), NULL};
     if (check_variable_name(reader, variable.name) < 0 ||
-        read_bytes(reader, value, field, &variable.text) < 0)
+        read_bytes(reader, value, &variable.text) < 0)
         return -1;
     list_add(reader->arena, (struct named_texts *)out, variable);
     return 0;
 }
 
-int read_variables(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_variables(struct reader *reader, const cJSON *value, void *out)
 {
     if (!cJSON_IsObject(value))
         return reader_wrong_type(reader, value, "an object such as {\"NAME\": \"value\"}");
-    return reader_each(reader, value, read_variable, field, out);
+    return reader_each(reader, value, read_variable, out);
 }
 
-int read_command(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_command(struct reader *reader, const cJSON *value, void *out)
 {
-    (void)field;
     const struct strings *argv = out;
     if (cJSON_IsString(value))
         return reader_fail(reader, NULL,
@@ -337,18 +376,18 @@ int read_command(struct reader *reader, const cJSON *value, const struct field *
     return 0;
 }
 
-static int read_bit(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+static int read_bit(struct reader *reader, const cJSON *value, void *out)
 {
     unsigned bit = 0;
-    if (read_choice(reader, value, field, &bit) < 0)
+    if (read_choice(reader, value, &bit) < 0)
         return -1;
     *(unsigned *)out |= 1U << bit;
     return 0;
 }
 
-int read_choice_set(struct reader *reader, const cJSON *value, const struct field *field, void *out)
+int read_choice_set(struct reader *reader, const cJSON *value, void *out)
 {
     if (!cJSON_IsArray(value))
         return reader_wrong_type(reader, value, "an array of names");
-    return reader_each(reader, value, read_bit, field, out);
+    return reader_each(reader, value, read_bit, out);
 }

@@ -1,12 +1,14 @@
 /* Reads JSON into structs by tables of fields, and keeps the place for its error messages. */
 #pragma once
 
-#include "contract/contract.h"
+#include "contract/document.h"
+#include "contract/field.h"
 
 struct reader {
     struct arena *arena;
     struct error *error;
-    const struct step *step; /* the innermost step of the JSON pointer */
+    const struct step *step;   /* the innermost step of the JSON pointer */
+    const struct field *field; /* the row of the value in hand */
 };
 
 struct step {
@@ -15,26 +17,14 @@ struct step {
     size_t index;
 };
 
-struct field;
-typedef int field_reader(struct reader *reader, const cJSON *value, const struct field *field,
-                         void *out);
-
-/* A table of them ends with one that has no name. */
-struct field {
-    const char *name;
-    field_reader *read;
-    size_t offset;
-    const void *detail; /* the names of a choice, or the fields of an object */
-    bool required;
-};
-
 /* Fails with "POINTER: MESSAGE", the pointer being that of the value in hand or its `member`. */
 int reader_fail(const struct reader *reader, const char *member, const char *format, ...)
     PRINTF(3, 4);
 int reader_wrong_type(const struct reader *reader, const cJSON *value, const char *expected);
 /* Calls `read` on each member or element, one step deeper. */
-int reader_each(struct reader *reader, const cJSON *container, field_reader *read,
-                const struct field *field, void *out);
+int reader_each(struct reader *reader, const cJSON *container, field_reader *read, void *out);
+/* Reads one value by its row. `out` is the struct that has the row's member. */
+int read_field(struct reader *reader, const cJSON *value, const struct field *field, void *out);
 int read_fields(struct reader *reader, const cJSON *value, const struct field *fields, void *out);
 /* Parses the bytes and reads them. With `kept`, the tree is handed over instead of freed. */
 int read_document(struct reader *reader, const char *bytes, size_t size, const struct field *fields,
@@ -43,12 +33,15 @@ int read_document(struct reader *reader, const char *bytes, size_t size, const s
 /* Whether it is a string or {"hex": ...}, as a path may be. */
 bool is_bytes(const cJSON *value);
 
+/* The types that any table may use. */
 field_reader read_ignored;
 field_reader read_version;
-field_reader read_object;
+field_reader read_object; /* by the row's `fields` */
+field_reader read_array;  /* by the row's `items` */
+field_reader read_map;    /* by the row's `items` */
 field_reader read_flag;
 field_reader read_count;
-field_reader read_choice;
+field_reader read_choice;     /* an enum whose values index the row's `choices` */
 field_reader read_choice_set; /* an array of them, as a bit for each */
 field_reader read_text;
 field_reader read_word; /* a text that is not empty */
@@ -60,17 +53,3 @@ field_reader read_paths;
 field_reader read_variable_names;
 field_reader read_variables;
 field_reader read_command;
-
-/* Parts that several documents share. */
-field_reader read_boundary;
-field_reader read_path_list;
-field_reader read_grants;
-field_reader read_network;
-field_reader read_services;
-field_reader read_publish;
-field_reader read_url;
-field_reader read_features;
-field_reader read_limits;
-field_reader read_provider;
-
-void limits_set_defaults(struct limits *limits);

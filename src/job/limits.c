@@ -45,7 +45,7 @@ static void judge(const struct sampler *sampler, enum limit limit, double used)
         return;
     findings_add(&sampler->supervisor->findings, excesses[limit].reason,
                  "%s %.16g %s; raise limits.%s", excesses[limit].subject, limit_of(sampler, limit),
-                 excesses[limit].unit, limit_names[limit]);
+                 excesses[limit].unit, limit_name(limit));
     supervisor_end_job(sampler->supervisor, END_AT_ONCE);
 }
 

@@ -125,7 +125,7 @@ static void await_reply(struct network *network)
         findings_add(
             &network->supervisor->findings, limit,
             "the command had ended, but a reply from the provider had not; raise limits.%s",
-            limit_names[limit == REASON_WALL_LIMIT ? LIMIT_WALL_SECONDS : LIMIT_IDLE_SECONDS]);
+            limit_name(limit == REASON_WALL_LIMIT ? LIMIT_WALL_SECONDS : LIMIT_IDLE_SECONDS));
     } else if (clock_seconds() >= network->explain_at) {
         network->explain_at = INFINITY;
         supervisor_notice(network->supervisor,

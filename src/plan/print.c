@@ -34,7 +34,7 @@ static cJSON *limits_to_json(const struct limits *limits)
 {
     cJSON *json = cJSON_CreateObject();
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        json_add(json, limit_names[i],
+        json_add(json, limit_name(i),
                  isfinite(limits->value[i]) ? cJSON_CreateNumber(limits->value[i]) : NULL);
     return json;
 }

@@ -61,9 +61,9 @@ int test_run_open(struct test_run *test, const struct launch_context *context,
     if (context->dry_run)
         json_add_text(boundary, "policy", policy_names[POLICY_READ_ONLY]);
     cJSON *limits = json_add_object(draft, "limits");
-    json_add_count(limits, limit_names[LIMIT_WALL_SECONDS], WALL_SECONDS);
-    json_add_count(limits, limit_names[LIMIT_OUTPUT_BYTES], OUTPUT_BYTES_MAX);
-    json_add_count(limits, limit_names[LIMIT_GRACE_SECONDS], 1);
+    json_add_count(limits, limit_name(LIMIT_WALL_SECONDS), WALL_SECONDS);
+    json_add_count(limits, limit_name(LIMIT_OUTPUT_BYTES), OUTPUT_BYTES_MAX);
+    json_add_count(limits, limit_name(LIMIT_GRACE_SECONDS), 1);
     return 0;
 }
 

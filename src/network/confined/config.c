@@ -1,7 +1,7 @@
 #include "network/confined/config.h"
 
 #include "base/file.h"
-#include "contract/provider_reader.h"
+#include "contract/tables.h"
 
 enum {
     CONFIG_BYTES_MAX = 64 * 1024 * 1024
@@ -67,11 +67,13 @@ static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_c
         .allow_incomplete_usage = json_get_flag(json, "allow_incomplete_usage"),
     };
     gateway->has_budget = json_get_count(json, "budget", &gateway->budget);
-    struct reader reader = {arena, error, NULL};
-    if (json &&
-        (read_prices(&reader, json_get(json, "prices"), NULL, &gateway->pricing.given) < 0 ||
-         read_model_aliases(&reader, json_get(json, "aliases"), NULL, &gateway->pricing.aliases) <
-             0))
+    static const struct field prices = {"prices", read_map, AT(pricing, given),
+                                        .items = &price_map};
+    static const struct field aliases = {"aliases", read_map, AT(pricing, aliases),
+                                         .items = &alias_map};
+    struct reader reader = {.arena = arena, .error = error};
+    if (json && (read_field(&reader, json_get(json, "prices"), &prices, &gateway->pricing) < 0 ||
+                 read_field(&reader, json_get(json, "aliases"), &aliases, &gateway->pricing) < 0))
         return -1;
     return read_replay(arena, json_get(json, "replay"), gateway, error);
 }
