@@ -17,8 +17,7 @@ static void write_contract(cJSON *draft, bool staged, struct buffer *contract)
     json_add_text(draft, "stdin", "closed");
     if (staged) {
         json_add_text(draft, "stage", "keep");
-        json_add_count(json_get(draft, "limits"), limit_name(LIMIT_CPU_SECONDS),
-                       TRIAL_CPU_SECONDS);
+        json_add_count(json_get(draft, "limits"), limit_name(LIMIT_CPU_SECONDS), TRIAL_CPU_SECONDS);
     }
     json_print(contract, draft, JSON_COMPACT);
 }
