@@ -1,144 +1,37 @@
-# fish completion for tallybox(1)
+# fish completion for tallybox(1). The program says what to offer, from its own tables.
 
-# True while the words are tallybox's own, and its command is one of the arguments.
-function __tallybox_in
-    set -l words (commandline -opc)
-    contains -- "$words[2]" $argv; and not contains -- -- $words
+function __tallybox_values -a current kind
+    switch "$kind"
+        case files
+            __fish_complete_path $current
+        case directories
+            __fish_complete_directories $current
+        case hosts
+            __fish_print_hostnames
+        case variables
+            set --export --names
+        case words
+            string join \n -- $argv[3..]
+    end
 end
 
-function __tallybox_wrapped_command
+function __tallybox_complete
     set -l words (commandline -opc)
-    set -e words[1..(contains -i -- -- $words)]
-    complete -C (string join ' ' -- (string escape -- $words) (commandline -ct))
+    set -l current (commandline -ct)
+    if set -l dashes (contains -i -- -- $words)
+        set -e words[1..$dashes]
+        complete -C (string join ' ' -- (string escape -- $words) "$current")
+        return
+    end
+
+    set -l program tallybox
+    string match -q '*/*' -- $words[1]; and set program (string replace -r '^~' ~ -- $words[1])
+    set -l answer ($program --complete $words[2..] "$current" 2>/dev/null)
+    set -l flag (string match -r -- '^--[^=]*=' "$current")
+    set -l value (string replace -r -- '^--[^=]*=' '' "$current")
+    for offer in (__tallybox_values "$value" $answer)
+        printf '%s%s\n' "$flag" $offer
+    end
 end
 
-set -l lanes 'agy claude-code codex cursor gemini-cli muse opencode pi qwen-code'
-
-set -l on complete -c tallybox -f -n 'test (count (commandline -opc)) = 1'
-$on -a run -d 'Run a command or an agent in a sandbox'
-$on -a task -d 'Have an agent do a task, and land what passes'
-$on -a diff -d 'Print the patch of a staged run'
-$on -a apply -d 'Land the patch of a staged run'
-$on -a list -d 'List past runs'
-$on -a prune -d 'Remove old runs'
-$on -a init -d 'Print the contract that flags mean'
-$on -a plan -d 'Print what a run would do'
-$on -a why -d 'Name the rule for a path or a host'
-$on -a verify -d 'Check receipts'
-$on -a show -d 'Summarise a receipt'
-$on -a keygen -d 'Make a signing key'
-$on -a expand -d 'Widen a boundary file'
-$on -a approve -d 'Approve one launch'
-$on -a qualify -d 'Check an installed agent CLI'
-$on -a doctor -d 'Check this host'
-$on -l version -d 'Print the version'
-
-complete -c tallybox -n 'not contains -- -- (commandline -opc)' -l help -d 'Print help'
-complete -c tallybox -n 'contains -- -- (commandline -opc)' -f -a '(__tallybox_wrapped_command)'
-
-set on complete -c tallybox -n '__tallybox_in task run plan why init'
-$on -l workspace -x -a '(__fish_complete_directories)' -d 'Folder to work in'
-$on -l policy -x -a 'workspace-write read-only' -d 'Base policy'
-$on -l include -x -a 'node python rust go java ruby caches' -d 'Add a toolchain'
-$on -l boundary -r -d 'Take the boundary from a file'
-$on -l read -r -d 'Grant reading'
-$on -l write -r -d 'Grant writing'
-$on -l scratch -r -d 'Also read this, and discard writes to it'
-$on -l deny -r -d 'Hide a path'
-$on -l deny-glob -x -d 'Hide what a pattern matches'
-$on -l protect -r -d 'Keep a path read-only'
-$on -l protect-glob -x -d 'Keep what a pattern matches read-only'
-$on -l stage -x -a 'off keep apply' -d 'Hold edits back as a patch'
-$on -l pristine -r -d 'The check sees this as it was'
-$on -l pristine-glob -x -d 'The check sees its matches as they were'
-$on -l accept -x -d 'Check to run afterwards'
-$on -l accept-on -x -a 'tree commit' -d 'What the check sees'
-$on -l allow-no-changes -d 'Accept a run that changes nothing'
-$on -l require-changes -d 'Reject a run that changes nothing'
-$on -l allow -x -d 'Allow a host'
-$on -l service -x -d 'Use a server with a key that stays outside'
-$on -l publish -x -d 'Let the host reach a server inside'
-$on -l connect -r -d 'Connect to a Unix socket of the host'
-$on -l feature -x -a 'debug namespaces' -d 'Allow debug or namespaces'
-$on -l env -x -a '(set --export --names)' -d 'Set or pass a variable'
-$on -l observe -x -a 'commands denials' -d 'Record from the kernel'
-$on -l timeout -x -d 'Wall limit in seconds'
-$on -l cpu-seconds -x -d 'Stop the run after this much CPU time'
-$on -l memory-bytes -x -d 'Stop the run above this much memory'
-$on -l disk-bytes -x -d 'Stop the run once its files grow by more'
-$on -l agent -x -a $lanes -d 'Run an agent'
-$on -l model -x -d 'Model of the agent'
-$on -l prompt -x -d 'Task of the agent'
-$on -l prompt-file -r -d 'Read the task from a file'
-$on -l output-schema -r -d 'Schema of the answer'
-$on -l effort -x -d 'Effort of the model'
-$on -l mcp -x -d 'MCP server, as NAME=COMMAND'
-$on -l mcp-socket -x -d 'MCP server, as NAME=PATH'
-$on -l mcp-service -x -d 'MCP server, as NAME=SERVICE'
-$on -l skills -r -d 'Folder of skills'
-$on -l delegation -x -a 'deny allow' -d 'Whether subagents may run'
-$on -l interactive -d 'Use the terminal interface of the CLI'
-$on -l tokens -x -d 'Token budget'
-$on -l cost-usd -x -d 'Stop the run once this much is spent'
-$on -l on-usage-mismatch -x -a 'reject record' -d 'Reject, the default, or record'
-$on -l api -x -a 'anthropic openai openai-chat gemini' -d 'Anthropic, openai, openai-chat or gemini'
-$on -l platform -x -a 'direct bedrock vertex azure chatgpt' -d 'Direct, bedrock, vertex, azure or chatgpt'
-$on -l region -x -d 'The region of bedrock or vertex'
-$on -l project -x -d 'The project or account that pays'
-$on -l provider-url -x -d 'The base URL of the provider'
-$on -l provider-key-file -r -d 'A file that holds the key; read for each call'
-$on -l keyless -d 'Send no key, as for a local model'
-$on -l model-alias -x -d 'A reply that names NAME is from MODEL'
-$on -l price -x -d 'Dollars a million tokens of input and output'
-$on -l client-tool -x -d 'One more type of tool that the client runs'
-$on -l allow-incomplete-usage -d 'Accept replies that could not be counted'
-
-set on complete -c tallybox -n '__tallybox_in task run plan why'
-$on -l receipt -r -d 'Also write the receipt here'
-$on -l receipt-fd -x -d 'Also write the receipt to a descriptor'
-$on -l events -r -d 'Write events here'
-$on -l events-fd -x -d 'Write events to a descriptor'
-$on -l approval -r -d 'Approval of this plan'
-$on -l sync -d 'Have the receipt on the disk before the exit'
-$on -l stream -d 'Print the raw event stream'
-$on -l quiet -d 'Print no notices'
-
-set on complete -c tallybox -n
-$on '__tallybox_in task run plan why qualify' -l external-owner -x -d 'Allow the external kind'
-$on '__tallybox_in task run plan why qualify' -l allow-bypass -d 'Allow the bypass kind'
-$on '__tallybox_in task run plan why approve qualify' -l key -r -d 'Signing key'
-$on '__tallybox_in verify show' -l key -r -d 'Trusted public key'
-$on '__tallybox_in task run plan why expand approve' -l ceiling -r -d 'The most that is allowed'
-$on '__tallybox_in verify' -l contract -r -d 'Contract that the receipts must be for'
-$on '__tallybox_in verify' -l allow-kind -x -a 'external bypass' -d 'Accept a weaker kind'
-$on '__tallybox_in expand' -l revision -x -d 'Revision last seen'
-$on '__tallybox_in approve' -l expires -x -d 'Seconds that it lasts'
-$on '__tallybox_in qualify' -f -a $lanes
-$on '__tallybox_in qualify' -l executable -r -d 'The CLI'
-$on '__tallybox_in qualify' -l live -d 'Use the real provider'
-$on '__tallybox_in qualify' -l model -x -d 'Model for --live'
-$on '__tallybox_in doctor' -l json -d 'Print JSON'
-
-complete -c tallybox -n '__tallybox_in init' -l from -r -d 'Start from this contract'
-$on '__tallybox_in why' -l contract -r -d 'Ask about this contract'
-$on '__tallybox_in why' -l access -x -a 'read write' -d 'What to ask about'
-$on '__tallybox_in show' -l markdown -d 'Print Markdown'
-
-set on complete -c tallybox -n
-$on '__tallybox_in task' -l tries -x -d 'Runs to start at once'
-$on '__tallybox_in task' -l print -d 'Print the contract'
-$on '__tallybox_in diff' -l stat -d 'Sum the patch up'
-$on '__tallybox_in diff apply' -l key -r -d 'Trusted public key'
-$on '__tallybox_in diff apply' -l patch -r -d 'The patch'
-$on '__tallybox_in apply' -l force -d 'Apply a run that did not succeed'
-$on '__tallybox_in apply' -l reverse -d 'Take the change back'
-$on '__tallybox_in apply' -l commit -d 'Adopt the commits too'
-$on '__tallybox_in apply' -l write -r -d 'Land what is held for review there'
-$on '__tallybox_in apply' -l exclude -r -d 'Land the patch without this path'
-$on '__tallybox_in apply' -l ignored -r -d 'Land ignored files too'
-$on '__tallybox_in apply' -l bundle -r -d 'The bundle'
-$on '__tallybox_in apply' -l workspace -x -a '(__fish_complete_directories)' -d 'Where to apply it'
-$on '__tallybox_in list' -l json -d 'Print JSON'
-$on '__tallybox_in prune' -l older-than -x -d 'Age in days'
-$on '__tallybox_in prune' -l force -d 'Remove unapplied work too'
-$on '__tallybox_in keygen' -l public -d 'Print the public key'
+complete -c tallybox -f -a '(__tallybox_complete)'

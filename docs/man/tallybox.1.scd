@@ -11,7 +11,7 @@ tallybox - run a command or a coding agent in a sandbox, and get a signed receip
 *tallybox run* [_FLAGS_] *--agent* _LANE_ *--model* _MODEL_ *--prompt* _TEXT_++
 *tallybox run* [_FLAGS_] _CONTRACT_++
 *tallybox* _COMMAND_ [_ARGUMENTS_]++
-*tallybox* [_COMMAND_] *--help*++
+*tallybox* [_COMMAND_] *--help* | *--help-all*++
 *tallybox --version*
 
 # DESCRIPTION

@@ -79,6 +79,8 @@ void arguments_parse(struct arguments *arguments, char *const *words)
     for (; *words && !text_equal(*words, "--"); words++) {
         if (text_equal(*words, "--help") || text_equal(*words, "-h"))
             list_add(arguments->arena, &arguments->flags, (struct flag_value){"help", ""});
+        else if (text_equal(*words, "--help-all"))
+            list_add(arguments->arena, &arguments->flags, (struct flag_value){"help-all", ""});
         else if ((*words)[0] == '-' && (*words)[1])
             words += parse_flag(arguments, words);
         else
@@ -99,7 +101,7 @@ void arguments_parse(struct arguments *arguments, char *const *words)
 
 bool arguments_ask_for_help(const struct arguments *arguments)
 {
-    return arguments_get(arguments, "help");
+    return arguments_get(arguments, "help") || arguments_get(arguments, "help-all");
 }
 
 int arguments_dispatch(const struct arguments *arguments, subcommand_main *code)

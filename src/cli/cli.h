@@ -2,14 +2,18 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/flag.h"
 #include "base/json.h"
 #include "base/text.h"
 
-struct flag {
-    const char *name;  /* without the dashes */
-    const char *value; /* what --help calls its value; NULL if it takes none */
-    const char *help;
-    bool repeats;
+/* What a shell offers for an operand, or for a flag's value. */
+enum completion {
+    COMPLETE_NOTHING,
+    COMPLETE_FILE,
+    COMPLETE_DIRECTORY,
+    COMPLETE_HOST,
+    COMPLETE_VARIABLE,
+    COMPLETE_LANE,
 };
 
 struct flag_value {
@@ -37,6 +41,7 @@ struct subcommand {
     const struct flag *flags[3]; /* tables, each ended by a flag without a name */
     size_t least_operands;
     size_t most_operands;
+    enum completion operand_completes;
     bool takes_command;
     bool reports_mistakes; /* otherwise a mistake is printed for it, and the exit is 2 */
     bool recovers;         /* it first finishes or undoes the landings that were cut short */

@@ -38,6 +38,18 @@ static size_t rank_of(const struct field_flag *flag, size_t *unlisted)
     return rank + (*unlisted)++;
 }
 
+static enum flag_group group_of(const char *object)
+{
+    static const char *const objects[GROUP_COUNT] = {[GROUP_AGENT] = "agent",
+                                                     [GROUP_CHECK] = "accept",
+                                                     [GROUP_LIMITS] = "limits",
+                                                     [GROUP_PROVIDER] = "provider"};
+    for (enum flag_group group = GROUP_OWN; object && group < GROUP_COUNT; group++)
+        if (text_equal(objects[group], object))
+            return group;
+    return GROUP_FILES;
+}
+
 static void find_places(const char *object, const struct field *table, size_t *unlisted)
 {
     for (const struct field *field = table; field->name; field++) {
@@ -46,8 +58,13 @@ static void find_places(const char *object, const struct field *table, size_t *u
             if (rank >= FLAGS_MAX)
                 abort();
             places[rank] = (struct place){object, field, flag};
-            contract_flags[rank] =
-                (struct flag){flag->name, flag->value, flag->help, flag_repeats(field)};
+            contract_flags[rank] = (struct flag){flag->name,
+                                                 flag->value,
+                                                 flag->help,
+                                                 flag_repeats(field),
+                                                 flag->group ?: group_of(object),
+                                                 flag->common,
+                                                 flag->choices ?: field->choices};
         }
         if (!object && field->fields)
             find_places(field->name, field->fields, unlisted);

@@ -4,18 +4,20 @@
 #include "base/text.h"
 
 const struct flag launch_flags[] = {
-    {"receipt", "PATH", "also write the receipt here", false},
-    {"receipt-fd", "N", "also write the receipt to this descriptor", false},
-    {"events", "PATH", "write JSON lines here as things happen", false},
-    {"events-fd", "N", "write them to this descriptor", false},
-    {"sync", NULL, "have the receipt on the disk before the exit", false},
-    {"key", "PATH", "sign with this private key", false},
-    {"ceiling", "FILE", "refuse or stop a run that exceeds this ceiling", false},
-    {"approval", "FILE", "what `tallybox approve` printed for this plan", false},
-    {"external-owner", "NAME", "allow the external kind, and name who isolates it", false},
-    {"allow-bypass", NULL, "allow the bypass kind, which confines nothing", false},
-    {"stream", NULL, "put an agent's raw events on stdout", false},
-    {"quiet", NULL, "print no notices or progress", false},
+    {"receipt", "PATH", "also write the receipt here", .group = GROUP_OUTPUT},
+    {"receipt-fd", "N", "also write the receipt to this descriptor", .group = GROUP_OUTPUT},
+    {"events", "PATH", "write JSON lines here as things happen", .group = GROUP_OUTPUT},
+    {"events-fd", "N", "write them to this descriptor", .group = GROUP_OUTPUT},
+    {"sync", NULL, "have the receipt on the disk before the exit", .group = GROUP_OUTPUT},
+    {"key", "PATH", "sign with this private key", .group = GROUP_OUTPUT},
+    {"ceiling", "FILE", "refuse or stop a run that exceeds this ceiling", .group = GROUP_AUTHORITY},
+    {"approval", "FILE", "what `tallybox approve` printed for this plan", .group = GROUP_AUTHORITY},
+    {"external-owner", "NAME", "allow the external kind, and name who isolates it",
+     .group = GROUP_AUTHORITY},
+    {"allow-bypass", NULL, "allow the bypass kind, which confines nothing",
+     .group = GROUP_AUTHORITY},
+    {"stream", NULL, "put an agent's raw events on stdout", .group = GROUP_OUTPUT},
+    {"quiet", NULL, "print no notices or progress", .group = GROUP_OUTPUT},
     {0},
 };
 

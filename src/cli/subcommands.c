@@ -12,6 +12,7 @@ const struct subcommand subcommand_run = {
     .example = "tallybox run --deny .env --timeout 600 -- make test",
     .flags = {contract_flags, launch_flags},
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .takes_command = true,
     .reports_mistakes = true,
 };
@@ -24,14 +25,15 @@ const struct subcommand subcommand_plan = {
     .example = "tallybox plan --deny .env -- make test",
     .flags = {contract_flags, launch_flags},
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .takes_command = true,
     .reports_mistakes = true,
 };
 
 static const struct flag approve_flags[] = {
-    {"key", "KEY", "the private key whose public half is the ceiling's approver", false},
-    {"expires", "SECONDS", "how long the approval lasts; by default 3600", false},
-    {"ceiling", "FILE", "the ceiling that the run will have", false},
+    {"key", "KEY", .help = "the private key whose public half is the ceiling's approver"},
+    {"expires", "SECONDS", .help = "how long the approval lasts; by default 3600"},
+    {"ceiling", "FILE", .help = "the ceiling that the run will have"},
     {0},
 };
 
@@ -43,11 +45,12 @@ const struct subcommand subcommand_approve = {
     .flags = {approve_flags},
     .least_operands = 1,
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
 };
 
 static const struct flag expand_flags[] = {
-    {"revision", "N", "the revision that you last saw", false},
-    {"ceiling", "FILE", "refuse a result that exceeds this ceiling", false},
+    {"revision", "N", .help = "the revision that you last saw"},
+    {"ceiling", "FILE", .help = "refuse a result that exceeds this ceiling"},
     {0},
 };
 
@@ -55,20 +58,21 @@ const struct subcommand subcommand_expand = {
     .name = "expand",
     .summary = "Add the delta on stdin to a boundary file",
     .usage = "BOUNDARY --revision N [--ceiling FILE]",
-    .example =
-        "tallybox plan contract.json | jq .required | tallybox expand boundary.json --revision 0",
+    .example = "tallybox plan contract.json | jq .required |\n"
+               "    tallybox expand boundary.json --revision 0",
     .flags = {expand_flags},
     .least_operands = 1,
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
 };
 
 static const struct flag qualify_flags[] = {
-    {"executable", "PATH", "the CLI to qualify, in place of the one on PATH", false},
-    {"live", NULL, "also try the real provider, which costs tokens", false},
-    {"model", "MODEL", "the model for --live", false},
-    {"key", "PATH", "sign the record with the key that runs will use", false},
-    {"external-owner", "NAME", "try it under the external kind", false},
-    {"allow-bypass", NULL, "try it unconfined, for bypass runs only", false},
+    {"executable", "PATH", .help = "the CLI to qualify, in place of the one on PATH"},
+    {"live", .help = "also try the real provider, which costs tokens"},
+    {"model", "MODEL", .help = "the model for --live"},
+    {"key", "PATH", .help = "sign the record with the key that runs will use"},
+    {"external-owner", "NAME", .help = "try it under the external kind"},
+    {"allow-bypass", .help = "try it unconfined, for bypass runs only"},
     {0},
 };
 
@@ -80,10 +84,11 @@ const struct subcommand subcommand_qualify = {
     .flags = {qualify_flags},
     .least_operands = 1,
     .most_operands = 1,
+    .operand_completes = COMPLETE_LANE,
 };
 
 static const struct flag keygen_flags[] = {
-    {"public", NULL, "print the public key of PATH, and write nothing", false},
+    {"public", .help = "print the public key of PATH, and write nothing"},
     {0},
 };
 
@@ -95,4 +100,5 @@ const struct subcommand subcommand_keygen = {
     .flags = {keygen_flags},
     .least_operands = 1,
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
 };

@@ -365,16 +365,16 @@ static int apply_main(const struct arguments *arguments)
 }
 
 static const struct flag apply_flags[] = {
-    {"force", NULL, "apply a run that did not succeed", false},
-    {"reverse", NULL, "take the change back", false},
-    {"commit", NULL, "also adopt the run's commits, if they hold what was checked", false},
-    {"write", "PATH", "also land what is held for review there", true},
-    {"exclude", "PATH", "land the patch without what it changes there", true},
-    {"ignored", "PATH", "also land what the run wrote there that git ignores", true},
-    {"key", "PUB", "trust this public key in place of your own", false},
-    {"patch", "FILE", "the run's patch, if it has been moved", false},
-    {"bundle", "FILE", "the same for its bundle; implies --commit", false},
-    {"workspace", "DIR", "where to apply it; with --key, the current folder by default", false},
+    {"force", .help = "apply a run that did not succeed"},
+    {"reverse", .help = "take the change back"},
+    {"commit", .help = "also adopt the run's commits, if they hold what was checked"},
+    {"write", "PATH", "also land what is held for review there", .repeats = true},
+    {"exclude", "PATH", "land the patch without what it changes there", .repeats = true},
+    {"ignored", "PATH", "also land what the run wrote there that git ignores", .repeats = true},
+    {"key", "PUB", .help = "trust this public key in place of your own"},
+    {"patch", "FILE", .help = "the run's patch, if it has been moved"},
+    {"bundle", "FILE", .help = "the same for its bundle; implies --commit"},
+    {"workspace", "DIR", .help = "where to apply it; with --key, the current folder by default"},
     {0},
 };
 
@@ -385,6 +385,7 @@ const struct subcommand subcommand_apply = {
     .example = "tallybox run --stage keep -- make format && tallybox apply",
     .flags = {apply_flags},
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .recovers = true,
     .main = apply_main,
 };

@@ -191,9 +191,9 @@ static int diff_main(const struct arguments *arguments)
 }
 
 static const struct flag diff_flags[] = {
-    {"stat", NULL, "print only the lines added and removed in each file", false},
-    {"key", "PUB", "trust this public key in place of your own", false},
-    {"patch", "FILE", "the run's patch, if it has been moved", false},
+    {"stat", .help = "print only the lines added and removed in each file"},
+    {"key", "PUB", .help = "trust this public key in place of your own"},
+    {"patch", "FILE", .help = "the run's patch, if it has been moved"},
     {0},
 };
 
@@ -204,6 +204,7 @@ const struct subcommand subcommand_diff = {
     .example = "tallybox diff --stat",
     .flags = {diff_flags},
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .recovers = true,
     .main = diff_main,
 };

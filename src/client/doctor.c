@@ -8,7 +8,7 @@
 #include <sys/utsname.h>
 
 static const struct flag flags[] = {
-    {"json", NULL, "print the findings as JSON", false},
+    {"json", .help = "print the findings as JSON"},
     {0},
 };
 

@@ -33,7 +33,7 @@ static int init_main(const struct arguments *arguments)
 }
 
 static const struct flag init_flags[] = {
-    {"from", "CONTRACT", "start from this contract; - is stdin", false},
+    {"from", "CONTRACT", .help = "start from this contract; - is stdin"},
     {0},
 };
 

@@ -57,7 +57,7 @@ static int list_main(const struct arguments *arguments)
 }
 
 static const struct flag list_flags[] = {
-    {"json", NULL, "print each run as a line of JSON", false},
+    {"json", .help = "print each run as a line of JSON"},
     {0},
 };
 

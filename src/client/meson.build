@@ -1,7 +1,9 @@
 client_sources += files(
   'apply.c',
+  'completions.c',
   'diff.c',
   'doctor.c',
+  'help.c',
   'history.c',
   'host_trial.c',
   'init.c',
@@ -19,6 +21,7 @@ client_sources += files(
   'show_page.c',
   'show_stage.c',
   'show_summary.c',
+  'subcommands.c',
   'task.c',
   'task_contract.c',
   'verify.c',

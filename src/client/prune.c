@@ -102,8 +102,8 @@ static int prune_main(const struct arguments *arguments)
 }
 
 static const struct flag prune_flags[] = {
-    {"older-than", "DAYS", "remove the runs that began at least this long ago", false},
-    {"force", NULL, "also those with a patch or commits that were not applied", false},
+    {"older-than", "DAYS", .help = "remove the runs that began at least this long ago"},
+    {"force", .help = "also those with a patch or commits that were not applied"},
     {0},
 };
 

@@ -56,8 +56,8 @@ static int show_main(const struct arguments *arguments)
 }
 
 static const struct flag show_flags[] = {
-    {"key", "PUB", "check the signature with this public key in place of your own", false},
-    {"markdown", NULL, "print Markdown, for a CI job's page or a pull request", false},
+    {"key", "PUB", .help = "check the signature with this public key in place of your own"},
+    {"markdown", .help = "print Markdown, for a CI job's page or a pull request"},
     {0},
 };
 
@@ -68,6 +68,7 @@ const struct subcommand subcommand_show = {
     .example = "tallybox show",
     .flags = {show_flags},
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .recovers = true,
     .main = show_main,
 };

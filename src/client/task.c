@@ -302,8 +302,8 @@ static int task_main(const struct arguments *arguments)
 }
 
 static const struct flag task_flags[] = {
-    {"tries", "N", "start this many runs at once, and land one that passes", false},
-    {"print", NULL, "print the plain contract, and run nothing", false},
+    {"tries", "N", .help = "start this many runs at once, and land one that passes"},
+    {"print", .help = "print the plain contract, and run nothing"},
     {0},
 };
 

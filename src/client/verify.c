@@ -107,20 +107,22 @@ static int verify_main(const struct arguments *arguments)
 }
 
 static const struct flag verify_flags[] = {
-    {"key", "PUB", "trust this public key in place of your own", false},
-    {"contract", "FILE", "require that each receipt is for exactly this contract", false},
-    {"allow-kind", "KIND", "also accept an external or bypass boundary", true},
+    {"key", "PUB", .help = "trust this public key in place of your own"},
+    {"contract", "FILE", .help = "require that each receipt is for exactly this contract"},
+    {"allow-kind", "KIND", "also accept an external or bypass boundary", .repeats = true,
+     .choices = WORDS("external", "bypass")},
     {0},
 };
 
 const struct subcommand subcommand_verify = {
     .name = "verify",
     .summary = "Check receipts, and print each authentic one as a line of JSON",
-    .usage = "[--key PUB] [--contract FILE] [--allow-kind KIND] (RECEIPT | RUN_ID)...",
+    .usage = "[FLAGS] (RECEIPT | RUN_ID)...",
     .example = "tallybox verify receipt.json | jq .changes",
     .flags = {verify_flags},
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .operand_completes = COMPLETE_FILE,
     .recovers = true,
     .main = verify_main,
 };

@@ -19,8 +19,8 @@ struct answer {
 };
 
 static const struct flag why_flags[] = {
-    {"contract", "FILE", "ask about this contract, in place of flags", false},
-    {"access", "ACCESS", "read, the default, or write", false},
+    {"contract", "FILE", .help = "ask about this contract, in place of flags"},
+    {"access", "ACCESS", "read, the default, or write", .choices = WORDS("read", "write")},
     {0},
 };
 
@@ -148,6 +148,7 @@ const struct subcommand subcommand_why = {
     .flags = {why_flags, contract_flags, launch_flags},
     .least_operands = 1,
     .most_operands = 1,
+    .operand_completes = COMPLETE_FILE,
     .takes_command = true,
     .main = why_main,
 };

@@ -64,7 +64,8 @@ static int write_required_changes(const struct flag_use *use)
 static const struct field accept_fields[] = {
     {"command", read_command, ACCEPT(command), NO_AUTHORITY,
      .about = "A check, run after a success with its writes discarded.",
-     FLAG("accept", "COMMAND", "a shell command that must pass afterwards", write_script)},
+     FLAG("accept", "COMMAND", "a shell command that must pass afterwards", write_script,
+          .common = true)},
     {"require_changes", read_required_changes, ACCEPT(require_changes), NO_AUTHORITY,
      .about = "Reject a run that changed nothing, or only files that git ignores. True with an "
               "agent and a check.",
@@ -109,7 +110,7 @@ const struct field contract_fields[] = {
      .about = "Symlinks in a private folder, by name."},
     {"env", read_variables, CONTRACT(env), NO_AUTHORITY, .about = "Variables to set.",
      FLAG("env", "NAME[=VALUE]", "set a variable, or pass on the caller's", write_variable,
-          .bytes = true)},
+          .bytes = true, .common = true, .group = GROUP_NETWORK)},
     {"pass_env", read_variable_names, CONTRACT(pass_env), BY_OWN_CHECK,
      .about = "Variables to copy from the caller."},
     {"stdin", read_choice, CONTRACT(stdin_mode), NO_AUTHORITY,
@@ -126,13 +127,14 @@ const struct field contract_fields[] = {
      .about =
          "Hold the workspace's edits back as a patch, and keep it or apply it after a "
          "success. The default is apply for an agent that is not interactive, and otherwise off.",
-     FLAG("stage", "MODE", "keep edits as a patch, apply it on success, or off")},
+     FLAG("stage", "MODE", "keep edits as a patch, apply it on success, or off", .common = true,
+          .group = GROUP_CHECK)},
     {"record_changes", read_flag, CONTRACT(record_changes), NO_AUTHORITY,
      .about = "List what changed under the write grants. True with agent, accept or stage."},
     {"observe", read_choice_set, CONTRACT(observe), NO_AUTHORITY,
      .choices = WORDS("commands", "denials"),
      .about = "What to record from the kernel. An agent has commands where the host allows it.",
-     FLAG("observe", "WHAT", "record commands or denials")},
+     FLAG("observe", "WHAT", "record commands or denials", .group = GROUP_OUTPUT)},
     {"accept", read_accept, CONTRACT(accept), .fields = accept_fields},
     {0},
 };

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/flag.h"
 #include "base/json.h"
 
 struct reader;
@@ -33,8 +34,11 @@ struct field_flag {
     const char *name;  /* without the dashes */
     const char *value; /* what --help calls its value; NULL if it takes none */
     const char *help;
-    flag_writer *write; /* NULL if the value is written as it is, by the field's type */
-    bool bytes;         /* it need not be UTF-8; that goes without saying for a plain path */
+    flag_writer *write;    /* NULL if the value is written as it is, by the field's type */
+    bool bytes;            /* it need not be UTF-8; that goes without saying for a plain path */
+    enum flag_group group; /* in --help; by default that of the field's object */
+    bool common;           /* --help shows it; otherwise only --help-all does */
+    const char *const *choices; /* to complete to, where the field has none */
 };
 
 /* A table of rows ends with one that has no name. */

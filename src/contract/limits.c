@@ -7,7 +7,7 @@
 /* In the order of `enum limit`. */
 const struct field limit_fields[] = {
     {"wall_seconds", LIMIT(WALL_SECONDS), USUALLY(3600), .about = "The whole run.",
-     FLAG("timeout", "SECONDS", "stop the run after this long")},
+     FLAG("timeout", "SECONDS", "stop the run after this long", .common = true)},
     {"idle_seconds", LIMIT(IDLE_SECONDS), .about = "Time without output."},
     {"grace_seconds", LIMIT(GRACE_SECONDS), .may_be_zero = true, USUALLY(5),
      .about = "From a signal to the kill."},
@@ -22,7 +22,7 @@ const struct field limit_fields[] = {
      FLAG("tokens", "N", "stop the run once this many are spent")},
     {"cost_usd", LIMIT(COST_USD), .may_be_zero = true,
      .about = "Dollars, by provider.prices and the shipped list prices.",
-     FLAG("cost-usd", "DOLLARS", "stop the run once this much is spent")},
+     FLAG("cost-usd", "DOLLARS", "stop the run once this much is spent", .common = true)},
     {"cpu_seconds", LIMIT(CPU_SECONDS), .about = "Processor time of the whole run.",
      FLAG("cpu-seconds", "SECONDS", "stop the run after this much CPU time")},
     {"disk_bytes", LIMIT(DISK_BYTES), .whole = true, .may_be_zero = true,

@@ -128,7 +128,8 @@ static int read_api(struct reader *reader, const cJSON *value, void *out)
 
 const struct field provider_fields[] = {
     {"api", read_api, .bound = BY_OWN_CHECK, .choices = api_names,
-     FLAG("api", "API", "anthropic, openai, openai-chat or gemini")},
+     FLAG("api", "API", "anthropic, openai, openai-chat or gemini",
+          .choices = WORDS("anthropic", "openai", "openai-chat", "gemini"))},
     {"platform", read_choice, PROVIDER(platform), BY_OWN_CHECK, .choices = platform_names,
      FLAG("platform", "NAME", "direct, bedrock, vertex, azure or chatgpt")},
     {"region", read_word, PROVIDER(region), BY_OWN_CHECK, .about = "For bedrock and vertex.",

@@ -10,9 +10,9 @@ commands() {
     tallybox --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
 }
 
-# flags_of COMMAND: sorted, with --help.
+# flags_of COMMAND: sorted, with --help and --help-all.
 flags_of() {
-    tallybox "$1" --help | sed -n '/^Flags:/,/^$/s/^  \(--[a-z-]*\).*/\1/p' | sort
+    tallybox "$1" --help-all | sed -n 's/^  \(--[a-z-]*\).*/\1/p' | sort
 }
 
 # documented_flags HEADING...: those that head an entry under these headings of tallybox(1).
@@ -20,7 +20,7 @@ documented_flags() {
     local heading
     for heading; do
         sed -n "/^##* $heading\$/,/^#/{/^\*--.*/{N;/\n\t/P}}" "$TESTS/../docs/man/tallybox.1.scd"
-    done | grep -o -- '--[a-z-]*' | cat - <(echo --help) | sort
+    done | grep -o -- '--[a-z-]*' | cat - <(printf '%s\n' --help --help-all) | sort
 }
 
 # Each prints, one a line, what the real shell offers at the end of its argument.
@@ -56,7 +56,7 @@ offers() {
 completes_like_help() {
     local command
     same "$(offers "$1" 'tallybox ')" "$({ commands && offers "$1" 'tallybox ' | grep ^--; } | sort)"
-    same "$(offers "$1" 'tallybox --' | xargs)" "--help --version"
+    same "$(offers "$1" 'tallybox --' | xargs)" "--help --help-all --version"
     for command in $(commands); do
         same "$command: $(offers "$1" "tallybox $command --" | xargs)" \
             "$command: $(flags_of "$command" | xargs)"
@@ -73,6 +73,21 @@ completes_values() {
     same "$(offers "$1" 'tallybox qualify ')" "$lanes"
     same "$(offers "$1" 'tallybox verify --allow-kind ' | xargs)" "bypass external"
     same "$(offers "$1" 'tallybox run -- sha256s')" sha256sum
+    same "$(offers "$1" 'tallybox run --env A=b --stage=keep --allow a:1 --accept-on ' | xargs)" "commit tree"
+    same "$(offers "$1" 'tallybox run --policy=re' | sed 's/^--policy=//')" read-only
+    same "$(TALLYBOX_MADE_UP=1 offers "$1" 'tallybox run --env TALLYBOX_MADE')" TALLYBOX_MADE_UP
+    same "$(offers "$1" 'tallybox run --stage=keep --stag' | grep -x -- --stage)" ""
+    same "$(offers "$1" 'tallybox run --read . --rea' | grep -x -- --read)" --read
+}
+
+# bash leaves these to readline.
+completes_paths() {
+    mkdir some-directory
+    touch some-file
+    same "$(offers "$1" 'tallybox run --workspace some-' | tr -d /)" some-directory
+    same "$(offers "$1" 'tallybox run --deny=some-f' | sed 's/^--deny=//')" some-file
+    same "$(offers "$1" 'tallybox verify some-file some-' | tr -d / | xargs)" "some-directory some-file"
+    same "$(offers "$1" 'tallybox run --model some-' | grep -vx some-)" ""
 }
 
 @test "--version prints the project's version" {
@@ -91,6 +106,26 @@ completes_values() {
         same "$(tallybox help "$command")" "$output"
     done
     same "$(find "$HOME" "$WS" -mindepth 1)" ""
+}
+
+@test "--help fits a screen, and names --help-all where that has more" {
+    (($(tallybox --help | wc -l) < 24))
+    same "$({ tallybox --help && tallybox --help-all; } | awk 'length > 80')" ""
+    for command in $(commands); do
+        short=$(tallybox "$command" --help) all=$(tallybox "$command" --help-all)
+        same "$(tallybox --help-all "$command")" "$all"
+        same "$(awk 'length > 80' <<<"$short"$'\n'"$all")" ""
+        count=$(($(flags_of "$command" | wc -l) - 2))
+        if (($(grep -c '^  --' <<<"$short") == count)); then
+            (($(wc -l <<<"$short") <= 24))
+        else
+            (($(wc -l <<<"$short") <= 32))
+            contains "$short" "tallybox $command --help-all    (lists all $count flags)"
+        fi
+    done
+    contains "$(tallybox run --help)" $'Files:\n  --include'
+    lacks "$(tallybox run --help)" --deny-glob
+    same "$(tallybox run -- echo --help-all)" --help-all
 }
 
 @test "a mistyped command or flag gets the right one" {
@@ -153,9 +188,11 @@ completes_values() {
 @test "zsh completes every command, flag and choice" {
     completes_like_help zsh
     completes_values zsh
+    completes_paths zsh
 }
 
 @test "fish completes every command, flag and choice" {
     completes_like_help fish
     completes_values fish
+    completes_paths fish
 }
