@@ -100,6 +100,7 @@ install_subdir('policies', install_dir: share_dir)
 run_command('ln', '-sfn', meson.project_source_root() / 'policies',
             meson.project_build_root() / 'tallybox-policies', check: true)
 
+subdir('tools/schemas')
 subdir('tests')
 subdir('completions')
 subdir('docs')

@@ -1,5 +1,5 @@
 # tools/test builds and runs these. tests/git/text.unit.c is the target tests/git-text-unit.
-linked = {'dependencies': [client, net, parser, compiler.find_library('m')]}
+linked = {'dependencies': [client, net, parser, schemas, compiler.find_library('m')]}
 kinds = {'*.unit.c': linked}
 if get_option('b_sanitize') == 'none'
   # Probes that run inside sandboxes, where a sanitizer's runtime cannot.
