@@ -6,7 +6,7 @@ add_project_arguments('-D_GNU_SOURCE', language: 'c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c', native: true)
 add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 source_args = ['-Wall', '-Wextra', '-Wconversion', '-Wshadow', '-Wstrict-prototypes',
-               '-Wmissing-prototypes', '-fstack-protector-strong']
+               '-Wmissing-prototypes', '-fstack-protector-strong', '-fvisibility=hidden']
 if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
   source_args += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
 endif
@@ -46,9 +46,10 @@ scripts = generator(find_program('tools/lib/embed-script'), arguments: '@INPUT@'
 # Each folder adds its files to these. The helper programs take only `common_sources`.
 common_sources = []
 launcher_sources = []
+worker_sources = []
 client_sources = []
-foreach folder : ['base', 'contract', 'receipt', 'authority', 'plan', 'sandbox', 'job', 'git',
-                  'changes', 'network', 'agent', 'observe', 'run', 'cli', 'client']
+foreach folder : ['base', 'contract', 'receipt', 'authority', 'plan', 'sandbox', 'job', 'worker',
+                  'git', 'changes', 'network', 'agent', 'observe', 'run', 'cli', 'client']
   subdir('src' / folder)
 endforeach
 
@@ -63,10 +64,18 @@ launcher_library = static_library('launcher', launcher_sources, c_args: source_a
 launcher = declare_dependency(link_with: launcher_library, dependencies: launcher_needs)
 executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: launcher, install: true)
 
+# The launcher does not link this library. Its confined worker loads the module, and so has its own
+# copy of all that it uses. The client takes from it what `apply` and `diff` need.
+worker_library = static_library('worker', worker_sources, c_args: source_args, dependencies: launcher)
+worker = declare_dependency(link_with: worker_library, dependencies: launcher)
+shared_module('tallybox-worker', 'src/worker/confined/main.c', name_prefix: '', c_args: source_args,
+              link_args: '-Wl,--exclude-libs,ALL', dependencies: worker, install: true,
+              install_dir: libexec_dir)
+
 # The commands for people. From the launcher's library it takes nothing that signs or supervises.
 client_library = static_library('client', client_sources, c_args: source_args,
-                                dependencies: launcher)
-client = declare_dependency(link_with: client_library, dependencies: launcher)
+                                dependencies: worker)
+client = declare_dependency(link_with: client_library, dependencies: worker)
 executable('tallybox-client', 'src/client/main.c', c_args: source_args, dependencies: client,
            install: true, install_dir: libexec_dir)
 

@@ -2,7 +2,6 @@
 
 #include "agent/mcp.h"
 #include "agent/progress.h"
-#include "agent/skills.h"
 #include "agent/verdict.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -10,7 +9,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -27,10 +25,7 @@ struct agent_run {
     bool interactive;    /* so it has no stream, and no parser */
     struct watch linger; /* ends a CLI that stays after its result */
 
-    int workspace_lock;
-    int state_lock;
     int prompt_fd;
-    uint64_t restored_bytes; /* of a resumed conversation's logs */
 
     int log_fd; /* keeps the raw events in the run's folder */
     struct masking log_masking;
@@ -40,38 +35,6 @@ struct agent_run {
     struct buffer diagnostics; /* the end of its stderr */
     bool tools_died;
 };
-
-/* The lock is on the folder itself, so nothing is left in it and a dead run holds nothing. */
-static int lock_folder(const char *path, const char *what, int *lock, struct error *error)
-{
-    *lock = open_no_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
-    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
-        return 0;
-    if (errno != EWOULDBLOCK)
-        return fail_system(error, "cannot lock the %s %s", what, path);
-    return fail(
-        error, REASON_WORKSPACE_BUSY,
-        "another agent's run is writing to the %s %s; wait for it, or give this run its own", what,
-        path);
-}
-
-static int take_locks(struct agent_run *run, struct error *error)
-{
-    const struct plan *plan = run->spec.plan;
-    const char *state = run->spec.agent->state;
-    if (!plan->staged &&
-        (!plan->kind->confines ||
-         authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE) &&
-        lock_folder(plan->workspace, "workspace", &run->workspace_lock, error) < 0)
-        return -1;
-    if (!state)
-        return 0;
-    /* A link that appeared since planning is refused, not followed. */
-    scoped(fd) int state_fd = folder_open_created(AT_FDCWD, state);
-    if (state_fd < 0)
-        return fail_system(error, "cannot create agent.state, %s", state);
-    return lock_folder(state, "state folder", &run->state_lock, error);
-}
 
 static void feed_earlier_log(void *parser, const char *bytes, size_t size)
 {
@@ -83,43 +46,39 @@ static void feed_saved_log(void *parser, const char *bytes, size_t size)
     parser_feed(parser, PARSE_SAVED_LOG, bytes, size);
 }
 
-static int prepare_home(struct agent_run *run, struct error *error)
+/* Without a gateway, the caller's own key goes into the sandbox. */
+static int find_key(const struct agent_spec *spec, struct work_request *request,
+                    struct error *error)
 {
-    const struct plan *plan = run->spec.plan;
-    const struct agent_plan *agent = run->spec.agent;
-    const char *resume = plan->contract->agent->resume;
-    const char *folder =
-        agent_keeps_conversation(plan, agent)
-            ? path_join(run->supervisor->arena, agent->host_home, agent->lane->conversations)
-            : agent->host_home;
-    if (folder_create(folder, S_IRWXU) < 0)
-        return fail_system(error, "cannot create %s", folder);
-    if (!resume)
+    const struct agent_plan *agent = spec->agent;
+    request->gateway_url = spec->gateway ? spec->gateway->url : NULL;
+    request->agent_key = spec->gateway ? spec->gateway->key : getenv(agent->key_variable);
+    if (request->agent_key && *request->agent_key)
         return 0;
-
-    const struct conversation conversation = agent_conversation(plan, agent, resume);
-    if (conversation_restore(&conversation, error) < 0)
-        return -1;
-    if (agent->lane->logs_are_read)
-        run->restored_bytes = conversation_read(&conversation, 0, feed_earlier_log, &run->parser);
-    return 0;
+    return fail(error, REASON_CREDENTIAL_MISSING, "the %s lane needs a key; set %s",
+                agent->lane->name, agent->key_variable);
 }
 
 static int prepare(struct agent_run *run, struct command *command, struct error *error)
 {
     struct arena *arena = run->supervisor->arena;
     const struct agent_spec *spec = &run->spec;
+    struct work_request request = {WORK_OPEN_AGENT, .env = command->env};
     if (!run->interactive)
         parser_start(&run->parser, arena, spec->plan, spec->agent, spec->admission.version);
-    if (take_locks(run, error) < 0 || prepare_home(run, error) < 0 ||
-        skills_write(arena, spec->plan, spec->agent, error) < 0 ||
-        mcp_open(&run->mcp, run->supervisor, spec->plan, spec->agent, &command->env, error) < 0)
+    if (find_key(spec, &request, error) < 0)
         return -1;
-    const char *prompt = agent_command(arena, &run->spec, command, error);
-    if (!prompt)
+    spec->worker->log = (struct sink){-1, feed_earlier_log, &run->parser};
+    const struct work_reply reply = worker_call(spec->worker, arena, request);
+    if (reply.error.reason) {
+        *error = reply.error;
         return -1;
-    run->prompt_fd = file_from_memory(prompt, strlen(prompt));
-    return run->prompt_fd < 0 ? fail_system(error, "cannot hand over the prompt") : 0;
+    }
+    *command = reply.command;
+    const char *prompt = reply.prompt ? reply.prompt : "";
+    if ((run->prompt_fd = file_from_memory(prompt, strlen(prompt))) < 0)
+        return fail_system(error, "cannot hand over the prompt");
+    return mcp_open(&run->mcp, run->supervisor, spec->plan, error);
 }
 
 static void end_lingering(void *owner, short events)
@@ -139,8 +98,6 @@ struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_s
         .interactive = spec->plan->contract->agent->interactive,
         .progress = {supervisor, spec->agent->lane->name, spec->gateway, run->parser.command, {0}},
         .linger = {.fd = -1, .ready = end_lingering, .owner = supervisor},
-        .workspace_lock = -1,
-        .state_lock = -1,
         .prompt_fd = -1,
         .log_fd = -1,
         .log_masking.masks = &supervisor->masks,
@@ -219,7 +176,7 @@ int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struc
         return 0;
     const char *path =
         path_join(run->supervisor->arena, run->spec.plan->run_folder, "stream.jsonl");
-    run->log_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    run->log_fd = open_no_links(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (run->log_fd < 0)
         return fail_system(error, "cannot create %s", path);
     job->stdin_fd = run->prompt_fd;
@@ -238,16 +195,14 @@ static void stop_following(struct agent_run *run)
 
 static void keep_conversation(struct agent_run *run)
 {
-    const struct agent_plan *agent = run->spec.agent;
-    if (!run->parser.session_id || !agent->lane->conversations)
+    struct worker *worker = run->spec.worker;
+    const struct work_request request = {WORK_KEEP_CONVERSATION,
+                                         .session_id = run->parser.session_id};
+    if (!request.session_id || !run->spec.agent->lane->conversations)
         return;
-    const struct conversation conversation =
-        agent_conversation(run->spec.plan, agent, run->parser.session_id);
-    if (agent->lane->logs_are_read)
-        conversation_read(&conversation, run->restored_bytes, feed_saved_log, &run->parser);
-    struct error error;
-    if (agent->state && conversation_save(&conversation, &error) < 0)
-        findings_add(&run->supervisor->findings, REASON_AGENT_ERROR, "%s", error.message);
+    worker->log = (struct sink){-1, feed_saved_log, &run->parser};
+    const struct work_reply reply = worker_call(worker, run->supervisor->arena, request);
+    findings_add_error(&run->supervisor->findings, &reply.error);
 }
 
 static void summarise(struct agent_run *run, struct summary *summary)
@@ -339,8 +294,6 @@ void agent_run_release(struct agent_run **run)
     buffer_release(&own->diagnostics);
     masking_release(&own->log_masking);
     masking_release(&own->diagnostics_masking);
-    fd_release(&own->workspace_lock);
-    fd_release(&own->state_lock);
     fd_release(&own->prompt_fd);
     fd_release(&own->log_fd);
     *run = NULL;

@@ -1,8 +1,25 @@
 /* An agent's part of a run: its lane's launch, its event stream and the verdict on it. */
 #pragma once
 
-#include "agent/command.h"
+#include "agent/agent_plan.h"
 #include "job/job.h"
+#include "network/gateway.h"
+#include "worker/worker.h"
+
+/* How a CLI was admitted. */
+struct admission {
+    const char *level;   /* "scripted" or "live"; NULL while it is on trial */
+    const char *version; /* NULL if unknown */
+};
+
+struct agent_spec {
+    const struct plan *plan;
+    const struct agent_plan *agent;
+    struct worker *worker;
+    struct admission admission;
+    const struct gateway *gateway; /* NULL for a lane without one */
+    bool git_follows;              /* in a managed sandbox, once the CLI has exited */
+};
 
 struct agent_result {
     const struct agent_record *record;

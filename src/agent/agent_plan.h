@@ -1,8 +1,11 @@
 /* An agent's part of a plan: its lane, the bytes of its CLI, and the texts that the model gets. */
 #pragma once
 
-#include "agent/conversation.h"
+#include "agent/lane.h"
 #include "plan/plan.h"
+
+/* In the scratch folder, and inside. It holds the FIFO, and NAME.json for each server. */
+#define MCP_FOLDER "mcp"
 
 /* An MCP server. To the CLI every one is the same command, with its own argument. */
 struct planned_server {
@@ -23,13 +26,16 @@ struct skill_file {
     mode_t mode;
 };
 
+/* The supervisor fills in the first group and `state`. run/plan_message.c says what else it gets.
+ */
 struct agent_plan {
     const struct lane *lane;
     const char *api;          /* one of the lane's; NULL if it has none */
     const char *key_variable; /* the caller's variable that holds the key, or NULL */
     const char *exact_model;  /* NULL if the CLI chooses, or expands an alias */
-    const char *host_home;    /* under `plan->scratch`: what tallybox writes or reads of `home` */
-    const char *home;         /* the CLI's own folder, as the child sees it */
+
+    const char *host_home; /* under `plan->scratch`: what tallybox writes or reads of `home` */
+    const char *home;      /* the CLI's own folder, as the child sees it */
 
     const char *entry; /* the CLI's program, or the script that `plan->executable` runs */
     const char *named; /* the file by which that was found */

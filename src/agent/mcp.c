@@ -1,6 +1,5 @@
 #include "agent/mcp.h"
 
-#include "agent/mcp_plan.h"
 #include "agent/protocol.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -14,29 +13,6 @@ enum {
 };
 
 static const double start_seconds = 60;
-
-static int write_server(struct arena *arena, const char *folder, const struct agent_plan *agent,
-                        const struct planned_server *server, const struct strings *base)
-{
-    struct strings env = {0};
-    list_add_all(arena, &env, base);
-    list_each (variable, &server->asked->env)
-        environment_set(arena, &env, variable->name, variable->text);
-
-    scoped(json) cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "index", (uint64_t)(server - agent->servers.items));
-    struct strings command = server->asked->command;
-    if (server->service) {
-        list_add(arena, &command, server->bridge);
-        list_add(arena, &command, environment_get(base, server->service->env) ?: "");
-    }
-    json_add_strings(json, "command", &command);
-    json_add_strings(json, "env", &env);
-    json_add_text(json, "socket", server->socket);
-    const char *text = json_text(arena, json);
-    return file_create(AT_FDCWD, path_join(arena, folder, path_name(server->argument)), text,
-                       strlen(text), 0600);
-}
 
 static void count_call(struct arena *arena, struct server_record *server, const char *tool)
 {
@@ -101,29 +77,24 @@ static void on_reports(void *owner, short events)
 }
 
 int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct plan *plan,
-             const struct agent_plan *agent, const struct strings *env, struct error *error)
+             struct error *error)
 {
     struct arena *arena = supervisor->arena;
-    if (!agent->servers.count)
+    const struct mcp_servers *servers = &plan->contract->agent->mcp;
+    if (!servers->count)
         return 0;
-    const char *folder = path_join(arena, plan->scratch, MCP_FOLDER);
-    const char *fifo = path_join(arena, folder, MCP_REPORTS_NAME);
+    const char *fifo = path_join(arena, plan->scratch, MCP_FOLDER "/" MCP_REPORTS_NAME);
     /* As a writer too, it never sees the FIFO end. */
-    const int fd = folder_create(folder, S_IRWXU) < 0 || mkfifo(fifo, 0600) < 0
-                       ? -1
-                       : open(fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    const int fd = open_no_links(AT_FDCWD, fifo, O_RDWR | O_NONBLOCK, 0);
     if (fd < 0)
-        return fail_system(error, "cannot create %s", fifo);
+        return fail_system(error, "cannot open %s", fifo);
     *run = (struct mcp_run){.supervisor = supervisor, .reports = {fd, POLLIN, 0, on_reports, run}};
-    list_each (server, &agent->servers) {
-        if (write_server(arena, folder, agent, server, env) < 0)
-            return fail_system(error, "cannot write in %s", folder);
+    list_each (server, servers)
         list_add(arena, &run->records,
                  (struct server_record){.name = server->name,
                                         .kind = server->socket    ? "socket"
                                                 : server->service ? "service"
                                                                   : "command"});
-    }
     return 0;
 }
 

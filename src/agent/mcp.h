@@ -15,9 +15,9 @@ struct mcp_run {
     bool failed;
 };
 
-/* Writes what the relay needs. A server gets the variables in `env`, and its own. */
+/* After the worker has made the FIFO. */
 int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct plan *plan,
-             const struct agent_plan *agent, const struct strings *env, struct error *error);
+             struct error *error);
 /* Just before the CLI starts. */
 void mcp_follow(struct mcp_run *run);
 /* After the CLI is gone. */

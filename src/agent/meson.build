@@ -1,32 +1,17 @@
 launcher_sources += files(
   'agent.c',
   'answer.c',
-  'command.c',
-  'conversation.c',
-  'imports.c',
-  'install.c',
-  'instructions.c',
   'lane.c',
   'lane_check.c',
   'lane_load.c',
   'lane_steps.c',
   'lane_stream.c',
-  'launch.c',
-  'launch_values.c',
-  'libraries.c',
-  'locate.c',
   'mcp.c',
-  'mcp_plan.c',
   'parser.c',
   'plan.c',
-  'plan_cli.c',
-  'plan_texts.c',
   'progress.c',
   'qualification.c',
-  'settings.c',
-  'skills.c',
   'template.c',
-  'tree.c',
   'verdict.c',
 )
 
@@ -52,3 +37,4 @@ mcp_http_sources = files('confined/mcp_headers.c', 'confined/mcp_http.c', 'confi
                          'confined/mcp_reply.c')
 
 subdir('confined/schema')
+subdir('confined/setup')

@@ -1,21 +1,21 @@
-/* Plans an agent's launch. The provider is planned between the two steps. */
+/* The supervisor's part in planning an agent: all that decides which keys and paths it gets. */
 #pragma once
 
 #include "agent/agent_plan.h"
 
-/* Finds the lane, and plans its home. NULL with an error. */
+enum {
+    VERSION_SIZE = 64
+};
+
+/* Finds the lane. NULL with an error. */
 struct agent_plan *agent_plan_open(struct plan *plan, struct error *error);
 /* What the lane asks of the gateway. NULL for a lane that cannot use one. */
 const struct provider *agent_provider_defaults(struct plan *plan, const struct agent_plan *agent);
-/* The texts, the state and the CLI. It sets `plan->executable`. */
-int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct error *error);
+/* After the provider, whose key file the state must not be. */
+int agent_plan_state(struct plan *plan, struct agent_plan *agent, struct error *error);
 
-/* Adds what the contract only names: the prompt, instructions, schema and all the CLI's bytes. */
-void agent_plan_hash(const struct agent_plan *agent, struct hasher *hasher);
-/* The `agent` member of a printed plan. NULL gives NULL. */
-cJSON *agent_plan_to_json(const struct plan *plan, const struct agent_plan *agent);
-
-/* Whether the CLI's conversation is wanted after the run, and so is in `host_home`. */
-bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *agent);
-struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
-                                       const char *session_id);
+/* Whether the text is a version number, such as 2.1.0 or 2026.10.01-e373342. */
+bool version_valid(const char *text);
+/* executable_mismatch if the contract names another version. `version` is NULL if unknown. */
+int agent_check_version(const struct plan *plan, const struct agent_plan *agent,
+                        const char *version, struct error *error);

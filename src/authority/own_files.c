@@ -35,11 +35,15 @@ int own_files_find(struct own_files *own, struct resolver *resolver,
     const char *key = context->key_path;
     /* The default key is named by itself too, because it may be a link out of its folder. */
     const char *const secrets[] = {places->config, places->state, places->default_key, key};
-    const char *const pinned[] = {
-        context->contract_path, places->program,
-        places->client_program, places->net_program,
-        places->parser_program, places->init_program,
-        places->policies,       key ? arena_printf(resolver->arena, "%s.pub", key) : NULL};
+    const char *const pinned[] = {context->contract_path,
+                                  places->program,
+                                  places->client_program,
+                                  places->worker_module,
+                                  places->net_program,
+                                  places->parser_program,
+                                  places->init_program,
+                                  places->policies,
+                                  key ? arena_printf(resolver->arena, "%s.pub", key) : NULL};
     for (size_t i = 0; i < COUNT(secrets); i++)
         if (secrets[i] && add_secret(own, resolver, secrets[i], error) < 0)
             return -1;

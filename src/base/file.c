@@ -49,7 +49,7 @@ void file_reads_cancel_on(int fd)
     cancelling_fd = fd;
 }
 
-static int wait_for_input(int fd)
+int fd_await_input(int fd)
 {
     struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
                                {.fd = cancelling_fd, .events = POLLIN}};
@@ -65,7 +65,7 @@ int fd_read_all(int fd, size_t most, struct buffer *out)
     if (fstat(fd, &status) < 0)
         return -1;
     for (size_t total = 0; total <= most;) {
-        if (!S_ISREG(status.st_mode) && wait_for_input(fd) < 0)
+        if (!S_ISREG(status.st_mode) && fd_await_input(fd) < 0)
             return -1;
         const size_t chunk = total < 4000 ? 4000 : 65536;
         const ssize_t got = read(fd, buffer_reserve(out, chunk), chunk);
@@ -216,4 +216,10 @@ bool stat_unchanged(const struct stat *before, const struct stat *after)
     return before->st_dev == after->st_dev && before->st_ino == after->st_ino &&
            before->st_size == after->st_size && same_time(before->st_mtim, after->st_mtim) &&
            same_time(before->st_ctim, after->st_ctim);
+}
+
+const char *real_path(struct arena *arena, const char *path)
+{
+    scoped(memory) char *resolved = realpath(path, NULL);
+    return arena_text(arena, resolved);
 }

@@ -1,6 +1,7 @@
 /* Files, opened and written with care. Failure is -1 with errno set; descriptors close on exec. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 #include <fcntl.h>
@@ -14,10 +15,15 @@ int open_beneath(int dir_fd, const char *path, int flags, mode_t mode);
 /* Opens for reading without following links or waiting on a FIFO. EINVAL unless a regular file. */
 int open_regular(int dir_fd, const char *path);
 
+/* The path without symlinks, or NULL if it is absent. */
+const char *real_path(struct arena *arena, const char *path);
+
 /* Appends all that is left to read. EFBIG as soon as that passes `most` bytes. */
 int fd_read_all(int fd, size_t most, struct buffer *out);
 /* From now on, a read that would wait gives ECANCELED once `fd` is readable. -1 undoes that. */
 void file_reads_cancel_on(int fd);
+/* Waits as such a read does. */
+int fd_await_input(int fd);
 int fd_write_all(int fd, const void *bytes, size_t size);
 /* Copies a regular file of that size into an empty one, and passes over its holes. */
 int fd_copy_sparse(int from, int to, off_t size);

@@ -64,6 +64,7 @@ int places_find_installation(struct arena *arena, struct places *places, struct 
         in_build_folder ? built_policies : path_join(arena, folder, POLICIES_FROM_BIN);
     const char *helpers = in_build_folder ? folder : path_join(arena, folder, HELPERS_FROM_BIN);
     places->client_program = path_join(arena, helpers, "tallybox-client");
+    places->worker_module = path_join(arena, helpers, "tallybox-worker.so");
     places->net_program = path_join(arena, helpers, "tallybox-net");
     places->parser_program = path_join(arena, helpers, "tallybox-parse");
     places->init_program = path_join(arena, helpers, "tallybox-init");

@@ -4,6 +4,18 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+/* The directories in tallybox's state that a run writes, besides its own. */
+#define STATE_COPIES "copies"           /* of recent workspaces */
+#define STATE_DIGESTS "digests"         /* of programs */
+#define STATE_IGNORED "ignored"         /* which runs of each workspace still have ignored files */
+#define STATE_JOURNALS "applying"       /* each workspace's lock, and its landing's journal */
+#define STATE_LANDINGS "landing"        /* a symlink to each workspace that has a journal */
+#define STATE_SNAPSHOTS "git-snapshots" /* of repositories without their hidden files */
+#define STATE_STAGED "staged"           /* the copy for each agent.state that is in use */
+
+/* The argument with which the launcher has the client complete landings that were cut short. */
+#define CLIENT_RECOVER "--recover"
+
 struct places {
     const char *home;
     const char *config;      /* $XDG_CONFIG_HOME/tallybox */
@@ -13,6 +25,7 @@ struct places {
     const char *program;     /* the launcher, which users know as `tallybox` */
     const char *policies;
     const char *client_program;
+    const char *worker_module;
     const char *net_program;
     const char *parser_program;
     const char *init_program;

@@ -86,8 +86,8 @@ int application_check_paths(const struct application *application, const struct 
     scoped(arena) struct arena arena = {0};
     const struct places *places = application->places;
     struct strings own = {0};
-    for (const char *const *path =
-             WORDS(places->config, places->state, places->program, places->client_program);
+    for (const char *const *path = WORDS(places->config, places->state, places->program,
+                                         places->client_program, places->worker_module);
          *path; path++) {
         scoped(memory) char *real = realpath(*path, NULL);
         list_add(&arena, &own, arena_text(&arena, real ?: *path));

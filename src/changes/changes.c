@@ -16,7 +16,7 @@ struct watched {
 };
 
 struct changes {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     struct changes_spec spec;
     struct stage_run *stage;
     struct git_run *git;
@@ -116,7 +116,7 @@ static struct tree_scope protected_scope(struct arena *arena, const struct chang
 static int watch(struct changes *changes, struct watched *watched, struct tree_scope scope,
                  struct error *error)
 {
-    struct arena *arena = changes->supervisor->arena;
+    struct arena *arena = changes->uplink->arena;
     const struct strings *prepared = &changes->spec.plan->prepared;
     struct tree_scope at_launch = {.widens = true};
     list_each (root, &scope.roots)
@@ -134,34 +134,33 @@ static int watch(struct changes *changes, struct watched *watched, struct tree_s
 
 static int open_all(struct changes *changes, struct error *error)
 {
-    struct supervisor *supervisor = changes->supervisor;
+    const struct uplink *uplink = changes->uplink;
     const struct changes_spec *spec = &changes->spec;
     const struct plan *plan = spec->plan;
     if ((spec->stage &&
-         !(changes->stage = stage_run_open(supervisor, plan, spec->stage, spec->git, error))) ||
-        (spec->git && !(changes->git = git_run_open(supervisor, plan, spec->git, error))))
+         !(changes->stage = stage_run_open(uplink, plan, spec->stage, spec->git, error))) ||
+        (spec->git && !(changes->git = git_run_open(uplink, plan, spec->git, error))))
         return -1;
     if (changes->stage)
         changes->stage->git_run = changes->git;
-    changes->views = (struct check_views){supervisor,   plan,           spec->git,
+    changes->views = (struct check_views){uplink,       plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
-    changes->disarmer = disarmer_open(supervisor, plan, spec->git);
-    changes->submodules =
-        (struct submodules){supervisor, plan, .git = spec->stage ? NULL : spec->git};
+    changes->disarmer = disarmer_open(uplink, plan, spec->git);
+    changes->submodules = (struct submodules){uplink, plan, .git = spec->stage ? NULL : spec->git};
     if (submodules_open(&changes->submodules, error) < 0 ||
         (plan->contract->record_changes &&
-         watch(changes, &changes->writable, writable_scope(supervisor->arena, spec), error) < 0))
+         watch(changes, &changes->writable, writable_scope(uplink->arena, spec), error) < 0))
         return -1;
     if (!plan->kind->landlock_only || !plan->read_only.count)
         return 0;
-    return watch(changes, &changes->protected, protected_scope(supervisor->arena, spec), error);
+    return watch(changes, &changes->protected, protected_scope(uplink->arena, spec), error);
 }
 
-struct changes *changes_open(struct supervisor *supervisor, const struct changes_spec *spec,
+struct changes *changes_open(const struct uplink *uplink, const struct changes_spec *spec,
                              struct error *error)
 {
-    struct changes *changes = arena_new(supervisor->arena, struct changes);
-    *changes = (struct changes){.supervisor = supervisor, .spec = *spec};
+    struct changes *changes = arena_new(uplink->arena, struct changes);
+    *changes = (struct changes){.uplink = uplink, .spec = *spec};
     if (open_all(changes, error) < 0)
         changes_release(&changes);
     return changes;
@@ -178,13 +177,13 @@ static const char *mark_ignored(const struct changes *changes, struct difference
         return NULL;
     list_each (difference, &differences->all)
         difference->after_fate = FATE_CARRIED;
-    return arena_text(changes->supervisor->arena, error.message);
+    return arena_text(changes->uplink->arena, error.message);
 }
 
 static const struct changes_record *record_of(const struct changes *changes,
                                               const struct watched *watched, bool asks_git)
 {
-    struct supervisor *supervisor = changes->supervisor;
+    const struct uplink *uplink = changes->uplink;
     const char *workspace = changes->spec.plan->workspace;
     scoped(arena) struct arena arena = {0};
     struct differences differences;
@@ -194,40 +193,38 @@ static const struct changes_record *record_of(const struct changes *changes,
     scoped(tree) struct tree *after = tree_scan(&watched->scope, &error);
     if (!after || differences_find(&arena, &watched->before->top, &after->top, workspace,
                                    &differences, &error) < 0) {
-        findings_add(&supervisor->findings, REASON_LAUNCHER_ERROR, "cannot record changes: %s",
-                     error.message);
+        uplink_finding(uplink, REASON_LAUNCHER_ERROR, "cannot record changes: %s", error.message);
         return NULL;
     }
     const char *unknown = asks_git ? mark_ignored(changes, &differences) : NULL;
-    struct changes_record record = record_direct(supervisor->arena, &differences, after, workspace);
+    struct changes_record record = record_direct(uplink->arena, &differences, after, workspace);
     record.has_ignored = asks_git && !unknown;
     record.ignored_unknown = unknown;
-    return arena_copy(supervisor->arena, record);
+    return arena_copy(uplink->arena, record);
 }
 
 void changes_check_protected(struct changes *changes)
 {
-    struct supervisor *supervisor = changes->supervisor;
+    const struct uplink *uplink = changes->uplink;
     const struct plan *plan = changes->spec.plan;
     list_each (path, &plan->absent) {
-        const char *moved = quarantine(supervisor, *path, plan->context.run_id);
+        const char *moved = quarantine(uplink, *path, plan->context.run_id);
         scoped(buffer) struct buffer remedy = {0};
         if (moved && authority_access(&plan->authority, *path) == ACCESS_READ) {
             buffer_append_text(&remedy, "; to allow that, add --write ");
             text_append_shell_word(&remedy, *path);
         }
         if (moved)
-            supervisor_report(
-                supervisor, REASON_PROTECTED_PATH_CREATED,
-                "%s is protected or denied, and the run created it; it was moved to %s%s", *path,
-                moved, buffer_text(&remedy));
+            uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
+                          "%s is protected or denied, and the run created it; it was moved to %s%s",
+                          *path, moved, buffer_text(&remedy));
     }
     disarmer_settle(changes->disarmer);
     const struct changes_record *tampered = record_of(changes, &changes->protected, false);
     if (tampered && tampered->count)
-        findings_add(&supervisor->findings, REASON_PROTECTED_PATH_CREATED,
-                     "%s is protected, and the run changed it; restore it before you use it",
-                     tampered->files.count ? tampered->files.items[0].path : "a path");
+        uplink_finding(uplink, REASON_PROTECTED_PATH_CREATED,
+                       "%s is protected, and the run changed it; restore it before you use it",
+                       tampered->files.count ? tampered->files.items[0].path : "a path");
 }
 
 /* Outside a repository, only require_changes is worth starting git for. */
@@ -239,10 +236,35 @@ static bool asks_git(const struct changes_spec *spec)
                             (required == CHANGES_ANY && spec->plan->kind->confines));
 }
 
+static void judge_direct_changes(const struct uplink *uplink, const struct accept *accept,
+                                 const struct changes_record *changes, const struct git_record *git)
+{
+    if (!accept || !accept->require_changes || !changes)
+        return;
+    const bool all_ignored = changes->ignored == changes->count;
+    const bool unignored = accept->require_changes == CHANGES_UNIGNORED;
+    const char *lack = NULL;
+    if (!changes->count)
+        lack = "the run changed no file under its write grants";
+    else if (unignored && !changes->has_ignored)
+        lack = arena_printf(uplink->arena, "git cannot tell which files it ignores (%s)",
+                            changes->ignored_unknown);
+    else if (unignored && all_ignored)
+        lack = "the run changed only files that git ignores";
+    else if (accept->on == ON_COMMIT && git && text_equal(git->head, git->base))
+        lack = "the run made no commit for the check to run on";
+    else if (all_ignored)
+        uplink_notice(uplink, "the run changed only files that git ignores; to reject that, "
+                              "set accept.require_changes to \"unignored\"");
+    if (lack)
+        uplink_finding(uplink, REASON_NO_CHANGES, "%s; to accept that, add --allow-no-changes",
+                       lack);
+}
+
 /* Git comes before the patch, which takes files out of the copy. */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id)
 {
-    struct arena *arena = changes->supervisor->arena;
+    struct arena *arena = changes->uplink->arena;
     struct changes_result result = {0};
     changes_check_protected(changes);
     submodules_settle(&changes->submodules, changes->git);
@@ -258,8 +280,10 @@ struct changes_result changes_inspect(struct changes *changes, const char *sessi
             result.record = arena_copy(arena, whole);
         }
     }
-    changes->views.commit_is_all = result.git && result.git->has_dirty && !result.git->dirty;
     result.git = git_run_check_hooks(changes->git, result.git, result.record);
+    if (!changes->stage)
+        judge_direct_changes(changes->uplink, changes->spec.plan->contract->accept, result.record,
+                             result.git);
     return result;
 }
 

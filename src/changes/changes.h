@@ -23,7 +23,7 @@ struct changes_result {
 };
 
 /* Makes the staged files and git's, and notes the state of the rest. NULL with an error. */
-struct changes *changes_open(struct supervisor *supervisor, const struct changes_spec *spec,
+struct changes *changes_open(const struct uplink *uplink, const struct changes_spec *spec,
                              struct error *error);
 /*
  * After the command's last process is gone, whatever the verdict: saves the work, and judges. A

@@ -34,7 +34,7 @@ static struct strings pristine_folders(struct arena *arena, const struct check_v
 /* What would take the place of a pristine file, or of a directory on its way, is left out too. */
 static void leave_out_pristine(const struct check_views *views, struct landing_spec *spec)
 {
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     const struct strings folders = pristine_folders(arena, views);
     const struct landing_spec whole = *spec;
     struct strings staying = {0};
@@ -52,9 +52,9 @@ static void leave_out_pristine(const struct check_views *views, struct landing_s
             (!file->after.mode && !paths_contain(&staying, file->path)))
             list_add(arena, &spec->files, *file);
         else if (noticed++ < NOTICED_MAX)
-            supervisor_notice(views->supervisor,
-                              "the patch changes %s, which the check sees as it was before",
-                              file->path);
+            uplink_notice(views->uplink,
+                          "the patch changes %s, which the check sees as it was before",
+                          file->path);
     }
     list_each (move, &whole.moves)
         if (!is_pristine(views, move->from, true) && !is_pristine(views, move->to, true) &&
@@ -88,7 +88,7 @@ static const char *root_after(struct arena *arena, const struct stage_run *run, 
 /* The run's own git directory may hold hooks, settings and files that the patch does not. */
 static int renew_git(const struct check_views *views, struct plan *plan, struct error *error)
 {
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     const struct git_plan *git = views->git_plan;
     const char *root = arena_printf(arena, "%s/check-%u", plan->scratch, views->count);
     for (size_t i = 0; git && i < git->repositories.count; i++) {
@@ -110,7 +110,7 @@ static int renew_git(const struct check_views *views, struct plan *plan, struct 
 static int show_patch(struct check_views *views, struct plan *plan, struct error *error)
 {
     struct stage_run *run = views->stage;
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     struct view_change change = {.make = land_in_view, .owner = views};
     list_each (file, &run->record.files)
         list_add(arena, &change.paths, file->path);
@@ -128,13 +128,13 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
 static int show_pristine(struct check_views *views, struct plan *plan, struct error *error)
 {
     const struct strings *altered = &views->stage->check_files.altered;
-    supervisor_notice(views->supervisor,
-                      "the patch changes %s%s, so the check runs again with its own files as they "
-                      "were",
-                      altered->items[0], altered->count > 1 ? " and more" : "");
-    plan->run_folder = path_join(views->supervisor->arena, plan->run_folder, "pristine");
-    if (folder_create(plan->run_folder, S_IRWXU) < 0)
-        return fail_system(error, "cannot create %s", plan->run_folder);
+    uplink_notice(views->uplink,
+                  "the patch changes %s%s, so the check runs again with its own files as they "
+                  "were",
+                  altered->items[0], altered->count > 1 ? " and more" : "");
+    const char *folder = path_join(views->uplink->arena, plan->run_folder, PRISTINE_NAME);
+    if (folder_create(folder, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", folder);
     return show_patch(views, plan, error);
 }
 
@@ -154,7 +154,7 @@ static void mount_view(struct arena *arena, struct plan *plan, struct staged_vie
 
 static int show_commit(struct check_views *views, struct plan *plan, struct error *error)
 {
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     const char *checkout = git_run_check_out(views->git, error);
     if (!checkout)
         return -1;
@@ -174,12 +174,12 @@ static int show_commit(struct check_views *views, struct plan *plan, struct erro
 /* Where there can be no copy, an overlay in memory takes the check's writes. */
 static int show_host(struct check_views *views, struct plan *plan, struct error *error)
 {
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     const struct staged_view place = {plan->workspace, path_join(arena, plan->scratch, "check")};
     if (!plan->kind->has_mounts || !plan->workspace[1] ||
         authority_access(&plan->authority, plan->workspace) != ACCESS_WRITE)
         return 0;
-    views->own = (struct view){views->supervisor, views->plan,
+    views->own = (struct view){views->uplink, views->plan,
                                stage_plan_for_copy(arena, plan, views->git_plan, views->state),
                                arena_copy(arena, place), .fd = -1};
     const int result = view_build(&views->own, NULL, true, error);
@@ -189,21 +189,10 @@ static int show_host(struct check_views *views, struct plan *plan, struct error 
                       : 0;
 }
 
-/* What lands is the patch, so a commit stands for it only while the two are the same. */
-bool check_is_due(const struct check_views *views, enum check_kind kind, bool repeat)
-{
-    const bool on_commit = views->plan->contract->accept->on == ON_COMMIT;
-    if (kind == CHECK_COMMIT)
-        return on_commit && !repeat;
-    if (kind == CHECK_TREE)
-        return !on_commit || (views->stage && (repeat || !views->commit_is_all));
-    return views->stage && views->stage->check_files.altered.count;
-}
-
 const struct plan *check_view_next(struct check_views *views, enum check_kind kind,
                                    struct error *error)
 {
-    struct arena *arena = views->supervisor->arena;
+    struct arena *arena = views->uplink->arena;
     struct plan *plan = arena_duplicate(arena, views->plan, sizeof *plan);
     plan->mounts = (struct mounts){0};
     list_add_all(arena, &plan->mounts, &views->plan->mounts);

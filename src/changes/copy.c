@@ -175,35 +175,33 @@ static void *copy_all(void *copier)
 
 static void show_progress(struct copier *copier, size_t *shown_percent)
 {
-    void (*progress)(const char *) = copier->spec->supervisor->caller->progress;
     const size_t count = copier->to_copy.count;
     const size_t percent = MIN(copier->next, count) * 100 / count;
-    if (progress && count >= FILES_WORTH_PROGRESS && percent != *shown_percent)
-        progress(arena_printf(&copier->arena, "copying the workspace: %zu%%", percent));
+    if (count >= FILES_WORTH_PROGRESS && percent != *shown_percent)
+        uplink_progress(copier->spec->uplink,
+                        arena_printf(&copier->arena, "copying the workspace: %zu%%", percent));
     *shown_percent = percent;
 }
 
 static int copy_files(struct copier *copier)
 {
-    struct supervisor *supervisor = copier->spec->supervisor;
+    const struct uplink *uplink = copier->spec->uplink;
     pthread_t thread;
     const bool shared = copier->to_copy.count >= FILES_WORTH_A_THREAD &&
                         thread_start_elsewhere(&thread, copy_all, copier) == 0;
+    struct error verdict;
     bool cut_short = false;
     for (size_t shown = 0; !cut_short && copy_some(copier);) {
         show_progress(copier, &shown);
-        supervisor->last_activity = clock_seconds();
-        supervisor_check_signals(supervisor);
-        supervisor_check_time(supervisor);
-        cut_short = findings_cut_short(&supervisor->findings);
+        cut_short = uplink_check_time(uplink, &verdict) < 0;
     }
     copier->next = copier->to_copy.count;
-    if (supervisor->caller->progress && copier->to_copy.count >= FILES_WORTH_PROGRESS)
-        supervisor->caller->progress(NULL);
+    if (copier->to_copy.count >= FILES_WORTH_PROGRESS)
+        uplink_progress(uplink, NULL);
     if (shared)
         pthread_join(thread, NULL);
     if (cut_short)
-        *copier->error = *findings_verdict(&supervisor->findings);
+        *copier->error = verdict;
     errno = copier->cause;
     return copier->failed ? fail_copy(copier, copier->failed) : -cut_short;
 }

@@ -6,11 +6,11 @@
 #pragma once
 
 #include "changes/tree.h"
-#include "job/supervisor.h"
+#include "worker/uplink.h"
 
 struct copy_spec {
-    struct supervisor *supervisor; /* its signals and wall limit end the copying */
-    const char *folder;            /* holds the copy, as STAGED_COPY, and those notes */
+    const struct uplink *uplink; /* the run's signals and wall limit end the copying */
+    const char *folder;          /* holds the copy, as STAGED_COPY, and those notes */
     int host_fd;
     /* Relative paths that `host` lacks. The copy gets an empty stand-in, to mount on. */
     const struct strings *hidden;

@@ -35,7 +35,7 @@ struct repository {
 };
 
 struct disarmer {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     struct arena *arena;
     struct nearby nearby;
     struct git_view view;
@@ -47,7 +47,7 @@ struct disarmer {
 };
 
 /* NULL with errno set. A link like /proc/self/cwd leads elsewhere for git, and gives ELOOP. */
-static const char *real_path(struct arena *arena, const char *path)
+static const char *path_for_git(struct arena *arena, const char *path)
 {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
     scoped(fd) int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
@@ -59,7 +59,7 @@ static const char *real_path(struct arena *arena, const char *path)
 
 static struct git_path resolve(void *owner, const char *path)
 {
-    const char *real = real_path(((struct disarmer *)owner)->arena, path);
+    const char *real = path_for_git(((struct disarmer *)owner)->arena, path);
     return (struct git_path){.path = real ?: path, .exists = real != NULL};
 }
 
@@ -78,13 +78,12 @@ static bool is_granted(const struct disarmer *disarmer, const char *path)
 
 static const char *set_aside(struct disarmer *disarmer, const char *path, const char *what)
 {
-    const char *moved =
-        quarantine(disarmer->supervisor, path, disarmer->nearby.plan->context.run_id);
+    const char *moved = quarantine(disarmer->uplink, path, disarmer->nearby.plan->context.run_id);
     if (moved && disarmer->noticed++ < NOTICED_MAX)
-        supervisor_notice(disarmer->supervisor,
-                          "the run left %s that your git would obey, so it was set aside as %s; "
-                          "to keep such a change, grant its .git with --write",
-                          what, moved);
+        uplink_notice(disarmer->uplink,
+                      "the run left %s that your git would obey, so it was set aside as %s; "
+                      "to keep such a change, grant its .git with --write",
+                      what, moved);
     return moved;
 }
 
@@ -97,9 +96,9 @@ static void put_back(const struct disarmer *disarmer, const char *path, const ch
     const bool widened = fd >= 0 && mode_widen(fd, S_IWUSR, &earlier);
     if ((link ? symlinkat(link, fd, path_name(path))
               : file_create(fd, path_name(path), bytes->data, bytes->size, mode & ACCESSPERMS)) < 0)
-        supervisor_report(disarmer->supervisor, REASON_PROTECTED_PATH_CREATED,
-                          "cannot restore %s (%s); check it before you run git there", path,
-                          strerror(errno));
+        uplink_report(disarmer->uplink, REASON_PROTECTED_PATH_CREATED,
+                      "cannot restore %s (%s); check it before you run git there", path,
+                      strerror(errno));
     if (widened)
         mode_set(fd, earlier);
 }
@@ -158,7 +157,7 @@ static void check_hook(struct disarmer *disarmer, struct repository *repository,
 /* The path with its directory resolved, or NULL. */
 static const char *entry_path(struct arena *arena, const char *path)
 {
-    const char *folder = real_path(arena, path_parent(arena, path));
+    const char *folder = path_for_git(arena, path_parent(arena, path));
     return folder ? path_join(arena, folder, path_name(path)) : NULL;
 }
 
@@ -169,7 +168,7 @@ static void check_hooks(struct disarmer *disarmer, struct repository *repository
     const char *path = entry_path(arena, written);
     if (path)
         check_hook(disarmer, repository, (struct item){.key = key, .path = path});
-    const char *folder = real_path(arena, written);
+    const char *folder = path_for_git(arena, written);
     if (!folder || !nearby_is_writable(&disarmer->nearby, folder) ||
         (is_granted(disarmer, folder) && !text_equal(folder, disarmer->nearby.plan->workspace)))
         return;
@@ -274,14 +273,14 @@ static const char *follow(struct disarmer *disarmer, const char *folder, const c
 {
     struct arena *arena = disarmer->arena;
     const char *path = path_join(arena, folder, name);
-    const char *target = real_path(arena, path);
+    const char *target = path_for_git(arena, path);
     struct stat status;
     if (target && stat(target, &status) == 0 && !S_ISDIR(status.st_mode)) {
         const char *line = git_read_line(&disarmer->reader, "/", target);
         if (line && !text_starts(line, prefix))
             return NULL;
         errno = EINVAL;
-        target = line ? real_path(arena, path_join(arena, folder, line + strlen(prefix))) : NULL;
+        target = line ? path_for_git(arena, path_join(arena, folder, line + strlen(prefix))) : NULL;
     }
     if (!target && errno != ENOENT && disarmer->after &&
         nearby_is_writable(&disarmer->nearby, path) && lstat(path, &status) == 0 &&
@@ -315,7 +314,7 @@ static void check_inner(struct disarmer *disarmer, const char *folder, int depth
 {
     struct arena *arena = disarmer->arena;
     const char *real =
-        depth > DEPTH_MAX || disarmer->steps++ > STEPS_MAX ? NULL : real_path(arena, folder);
+        depth > DEPTH_MAX || disarmer->steps++ > STEPS_MAX ? NULL : path_for_git(arena, folder);
     if (!real || !nearby_is_writable(&disarmer->nearby, real))
         return;
     if (access(path_join(arena, real, "HEAD"), F_OK) == 0) {
@@ -343,7 +342,7 @@ static void check_all(struct disarmer *disarmer)
         const bool has_own =
             place->has_dot_git && !has_private_git(disarmer->nearby.git, place->path);
         const char *real =
-            has_own || place->is_git_folder ? real_path(disarmer->arena, place->path) : NULL;
+            has_own || place->is_git_folder ? path_for_git(disarmer->arena, place->path) : NULL;
         const char *folder = real && has_own ? follow(disarmer, real, ".git", "gitdir: ") : NULL;
         if (folder && !is_granted(disarmer, path_join(disarmer->arena, real, ".git")))
             check_repository(disarmer, folder, real, 0);
@@ -352,12 +351,12 @@ static void check_all(struct disarmer *disarmer)
     }
 }
 
-struct disarmer *disarmer_open(struct supervisor *supervisor, const struct plan *plan,
+struct disarmer *disarmer_open(const struct uplink *uplink, const struct plan *plan,
                                const struct git_plan *git)
 {
-    struct arena *arena = supervisor->arena;
+    struct arena *arena = uplink->arena;
     struct disarmer *disarmer = arena_new(arena, struct disarmer);
-    *disarmer = (struct disarmer){supervisor,
+    *disarmer = (struct disarmer){uplink,
                                   arena,
                                   {arena, plan, .git = git},
                                   {plan->home, disarmer, sight_of, resolve},
@@ -375,7 +374,7 @@ void disarmer_settle(struct disarmer *disarmer)
     nearby_search_again(&disarmer->nearby);
     check_all(disarmer);
     if (disarmer->noticed > NOTICED_MAX)
-        supervisor_notice(disarmer->supervisor,
-                          "%zu more hooks and files of settings were set aside as NAME.tallybox-%s",
-                          disarmer->noticed - NOTICED_MAX, disarmer->nearby.plan->context.run_id);
+        uplink_notice(disarmer->uplink,
+                      "%zu more hooks and files of settings were set aside as NAME.tallybox-%s",
+                      disarmer->noticed - NOTICED_MAX, disarmer->nearby.plan->context.run_id);
 }

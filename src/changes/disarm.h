@@ -5,10 +5,10 @@
 #pragma once
 
 #include "git/plan.h"
-#include "job/supervisor.h"
+#include "worker/uplink.h"
 
 /* Before the launch: notes the user's own. `git` may be NULL. */
-struct disarmer *disarmer_open(struct supervisor *supervisor, const struct plan *plan,
+struct disarmer *disarmer_open(const struct uplink *uplink, const struct plan *plan,
                                const struct git_plan *git);
 /* When no process of the run is left. It may be called again. */
 void disarmer_settle(struct disarmer *disarmer);

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "changes/files.h"
+#include "receipt/receipt.h"
+#include "worker/uplink.h"
 
-#define RECEIPT_NAME "receipt.json"
 /* In a run's folder while its change is in the workspace. */
 #define APPLIED_NAME "applied.json"
 
@@ -43,6 +44,7 @@ enum marking {
 };
 
 struct journal {
+    const struct uplink *uplink; /* NULL in the client */
     struct arena arena;
     int fd; /* of its folder */
     int workspace_fd;

@@ -87,7 +87,7 @@ int kept_store_folder(int copy_fd, const char *path, const char *folder)
 void kept_rotate(const struct places *places, const char *workspace, const char *run_id)
 {
     scoped(arena) struct arena arena = {0};
-    const char *folder = arena_printf(&arena, "%s/" KEPT_IGNORED_NAME "/%s", places->state,
+    const char *folder = arena_printf(&arena, "%s/" STATE_IGNORED "/%s", places->state,
                                       workspace_key(&arena, workspace));
     scoped(fd) int fd =
         folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);

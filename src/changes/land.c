@@ -10,9 +10,6 @@
 #include <signal.h>
 #include <stdio.h>
 
-/* In tallybox's state. It is empty unless a landing is under way, so every command can look. */
-#define NOTICES_NAME "landing"
-
 static const char *const phases[] = {PREPARING, COMMITTING, SWAPPING, LANDED};
 
 const char *workspace_key(struct arena *arena, const char *workspace)
@@ -23,12 +20,12 @@ const char *workspace_key(struct arena *arena, const char *workspace)
 /* 1 if the run has a receipt that says that its patch was applied, 0 if not, or -1. */
 static int read_committed(struct journal *journal, struct buffer *bytes)
 {
-    struct statement statement;
+    struct statement statement = receipt_statement();
     struct error ignored;
     if (file_read_regular(AT_FDCWD, path_join(&journal->arena, journal->run_folder, RECEIPT_NAME),
                           ENVELOPE_BYTES_MAX, bytes) < 0)
         return errno == ENOENT ? 0 : -1;
-    if (receipt_open(bytes, NULL, &statement, &ignored) < 0)
+    if (envelope_read(bytes, NULL, NULL, &statement, &ignored) < 0)
         return 0;
     scoped(json) cJSON *predicate = statement.predicate;
     return json_get_flag(json_get(predicate, "stage"), "applied");
@@ -43,7 +40,9 @@ static int withdraw_receipt(struct journal *journal)
         return committed;
     if (journal->named_receipt &&
         file_read_regular(AT_FDCWD, journal->named_receipt, own.size, &named) == 0 &&
-        text_equal(buffer_text(&named), own.data) && unlink(journal->named_receipt) < 0)
+        text_equal(buffer_text(&named), own.data) &&
+        (journal->uplink ? uplink_withdraw_receipt(journal->uplink, journal->named_receipt)
+                         : unlink(journal->named_receipt)) < 0)
         return -1;
     scoped(fd) int fd = open(journal->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return unlinkat(fd, RECEIPT_NAME, 0) < 0 ? -1 : fsync(fd);
@@ -88,8 +87,10 @@ static int resume(struct journal *journal, const struct buffer *receipt)
 
 static struct journal journal_of(const struct locked_workspace *workspace)
 {
-    return (struct journal){
-        .fd = workspace->journal_fd, .workspace_fd = workspace->fd, .workspace = workspace->path};
+    return (struct journal){.fd = workspace->journal_fd,
+                            .workspace_fd = workspace->fd,
+                            .workspace = workspace->path,
+                            .uplink = workspace->uplink};
 }
 
 static int recover_from(struct locked_workspace *workspace, struct journal *journal)
@@ -120,7 +121,7 @@ static int recover(struct locked_workspace *workspace)
 
 static const char *journal_folder(struct arena *arena, const char *path, const char *state)
 {
-    return arena_printf(arena, "%s/applying/%s", state, workspace_key(arena, path));
+    return arena_printf(arena, "%s/" STATE_JOURNALS "/%s", state, workspace_key(arena, path));
 }
 
 bool landing_is_pending(const char *path, const char *state)
@@ -145,19 +146,28 @@ int locked_workspace_open(struct locked_workspace *workspace, const char *path, 
                           int how, struct error *error)
 {
     struct arena *arena = &workspace->arena;
-    *workspace = (struct locked_workspace){
-        .fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0), .journal_fd = -1};
+    *workspace =
+        (struct locked_workspace){.fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0),
+                                  .journal_fd = -1,
+                                  .uplink = workspace->uplink};
     workspace->path = arena_text(arena, path);
     if (workspace->fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open the workspace %s", path);
     workspace->folder = journal_folder(arena, path, state);
     workspace->notice =
-        arena_printf(arena, "%s/" NOTICES_NAME "/%s", state, workspace_key(arena, path));
+        arena_printf(arena, "%s/" STATE_LANDINGS "/%s", state, workspace_key(arena, path));
     if (folder_create(workspace->folder, S_IRWXU) < 0 ||
         (workspace->journal_fd = open(workspace->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return fail_system(error, "cannot lock %s", workspace->folder);
     if (lock(workspace, how, error) < 0)
         return -1;
+    /* Another run's landing may have a receipt in a place that this run's worker cannot write. */
+    if (workspace->uplink && landing_is_pending(path, state)) {
+        flock(workspace->journal_fd, LOCK_UN);
+        uplink_recover(workspace->uplink);
+        if (lock(workspace, how, error) < 0)
+            return -1;
+    }
     while (landing_is_pending(path, state)) {
         if (lock(workspace, (how & LOCK_NB) | LOCK_EX, error) < 0)
             return -1;
@@ -185,7 +195,7 @@ void landings_recover(const char *state, void (*notice)(const char *message))
 {
     scoped(arena) struct arena arena = {0};
     scoped(fd) int fd =
-        open(path_join(&arena, state, NOTICES_NAME), O_PATH | O_DIRECTORY | O_CLOEXEC);
+        open(path_join(&arena, state, STATE_LANDINGS), O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct strings names = {0};
     if (fd >= 0)
         staged_list(&arena, fd, ".", &names);

@@ -17,6 +17,7 @@
 const char *workspace_key(struct arena *arena, const char *workspace);
 
 struct locked_workspace {
+    const struct uplink *uplink; /* set beforehand in a worker, and NULL in the client */
     struct arena arena;
     const char *path;
     int fd;

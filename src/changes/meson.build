@@ -1,4 +1,4 @@
-launcher_sources += files(
+worker_sources += files(
   'apply.c',
   'changes.c',
   'check.c',

@@ -166,8 +166,6 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     *planned = stage;
     if (plan->contract->accept && list_pristine(plan, stage, error) < 0)
         return -1;
-    stage->cwd = plan->cwd;
-    stage->accept_program = plan->accept_program;
     stage->worktree = git_worktree_planned(arena, git, plan->workspace, plan->home);
     stage->withheld = *withheld;
     stage->rights = plan_staged_rights(plan);
@@ -177,8 +175,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     /* Without mounts the CLI sees this path, and files its sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");
     if (state)
-        folder = arena_printf(arena, "%s/staged/%.32s",
-                              path_parent(arena, path_parent(arena, plan->run_folder)),
+        folder = arena_printf(arena, "%s/" STATE_STAGED "/%.32s", plan->state,
                               digest_bytes(state, strlen(state)).hex);
     const struct staged_view view = {plan->workspace, folder};
     plan->staged = arena_copy(arena, view);

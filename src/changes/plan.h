@@ -5,9 +5,7 @@
 #include "receipt/stage.h"
 
 struct stage_plan {
-    const char *state; /* the agent's, or NULL */
-    const char *cwd;   /* these two as the host knows them */
-    const char *accept_program;
+    const char *state;       /* the agent's, or NULL */
     struct strings pristine; /* relative; the globs are matched against the patch itself */
     struct strings matches;  /* of those globs, for `plan` alone */
     struct strings hidden;   /* relative, and never read for the run or from it */

@@ -86,18 +86,18 @@ static int search_folder(struct search *search, int dir_fd, size_t start)
     return result;
 }
 
-const char *quarantine(struct supervisor *supervisor, const char *path, const char *run_id)
+const char *quarantine(const struct uplink *uplink, const char *path, const char *run_id)
 {
     struct stat status;
     if (lstat(path, &status) < 0 && means_absent(errno))
         return NULL;
 
-    struct search search = {.arena = supervisor->arena, .path = path, .run_id = run_id};
+    struct search search = {.arena = uplink->arena, .path = path, .run_id = run_id};
     scoped(fd) int root_fd = open("/", O_PATH | O_CLOEXEC);
     if (root_fd < 0 || search_folder(&search, root_fd, 1) < 0)
-        supervisor_report(supervisor, REASON_PROTECTED_PATH_CREATED,
-                          "%s must not be created; remove it yourself, for it could not be "
-                          "moved aside: %s",
-                          path, strerror(errno));
+        uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
+                      "%s must not be created; remove it yourself, for it could not be "
+                      "moved aside: %s",
+                      path, strerror(errno));
     return search.moved;
 }

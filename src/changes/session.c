@@ -210,7 +210,7 @@ static int read_kept(struct session *session, const struct stage_plan *stage, co
     return 0;
 }
 
-int session_open(struct session *session, struct supervisor *supervisor, const struct plan *plan,
+int session_open(struct session *session, const struct uplink *uplink, const struct plan *plan,
                  const struct stage_plan *stage, struct error *error)
 {
     struct arena *arena = &session->arena;
@@ -218,8 +218,8 @@ int session_open(struct session *session, struct supervisor *supervisor, const s
     if (!earlier || access(path_join(arena, earlier, APPLIED_NAME), F_OK) == 0)
         return 0;
     if (access(earlier, F_OK) < 0) {
-        supervisor_notice(supervisor, "the session's last run has been pruned, so it goes on from "
-                                      "the workspace as that is now");
+        uplink_notice(uplink, "the session's last run has been pruned, so it goes on from "
+                              "the workspace as that is now");
         return 0;
     }
     /* Version 0.1 worked in the kept files themselves, and a run that was killed left them there.

@@ -17,7 +17,7 @@ struct session {
 };
 
 /* Finds the unapplied files of the session that the contract resumes, if there are any. */
-int session_open(struct session *session, struct supervisor *supervisor, const struct plan *plan,
+int session_open(struct session *session, const struct uplink *uplink, const struct plan *plan,
                  const struct stage_plan *stage, struct error *error);
 void session_release(struct session *session);
 

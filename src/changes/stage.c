@@ -24,13 +24,13 @@ static int open_run(struct stage_run *run, struct error *error)
     run->host_fd = open_no_links(AT_FDCWD, plan->workspace, O_PATH | O_DIRECTORY, 0);
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
-    if (session_open(&run->session, run->supervisor, plan, run->stage, error) < 0 ||
+    if (session_open(&run->session, run->uplink, plan, run->stage, error) < 0 ||
         view_build(&run->view, run->session.earlier ? &run->session.change : NULL, false, error) <
             0)
         return -1;
     run->since_us = run->session.earlier ? run->session.since_us : run->view.since_us;
     run->record = (struct stage_record){
-        .patch = path_join(run->supervisor->arena, plan->run_folder, STAGE_PATCH_NAME),
+        .patch = path_join(run->uplink->arena, plan->run_folder, STAGE_PATCH_NAME),
         .workspace = plan->workspace,
         .branch = run->stage->worktree.branch,
         .copied = !run->view.overlay,
@@ -40,14 +40,14 @@ static int open_run(struct stage_run *run, struct error *error)
     return 0;
 }
 
-struct stage_run *stage_run_open(struct supervisor *supervisor, const struct plan *plan,
+struct stage_run *stage_run_open(const struct uplink *uplink, const struct plan *plan,
                                  const struct stage_plan *stage, const struct git_plan *git,
                                  struct error *error)
 {
-    struct stage_run *run = arena_new(supervisor->arena, struct stage_run);
-    *run = (struct stage_run){
-        supervisor, plan,          stage,
-        git,        .host_fd = -1, .view = {supervisor, plan, stage, plan->staged, .fd = -1}};
+    struct stage_run *run = arena_new(uplink->arena, struct stage_run);
+    *run = (struct stage_run){uplink,        plan,
+                              stage,         git,
+                              .host_fd = -1, .view = {uplink, plan, stage, plan->staged, .fd = -1}};
     if (open_run(run, error) < 0)
         stage_run_release(&run);
     return run;
@@ -74,7 +74,7 @@ static void record_closed(struct stage_run *run)
         list_each (grant, &plan->authority.grants)
             opened = opened || (grant->access == ACCESS_WRITE && path_below(grant->path, *closed));
         if (!opened)
-            list_add(run->supervisor->arena, &run->record.closed,
+            list_add(run->uplink->arena, &run->record.closed,
                      path_relative(*closed, plan->workspace));
     }
 }
@@ -88,8 +88,8 @@ static void notice_left_out(const struct stage_run *run)
     list_each (item, &run->record.left_out) {
         if (!text_equal(item->kind, "ignored")) {
             if (others++ < NOTICED_MAX)
-                supervisor_notice(run->supervisor, "the patch cannot carry %s as it is: %s",
-                                  item->path, left_out_text(item->kind));
+                uplink_notice(run->uplink, "the patch cannot carry %s as it is: %s", item->path,
+                              left_out_text(item->kind));
         } else if (ignored++ < NOTICED_MAX) {
             buffer_append_text(&names, names.size ? ", " : "");
             text_append_shell_word(&names, item->path);
@@ -97,14 +97,14 @@ static void notice_left_out(const struct stage_run *run)
     }
     others = ignored ? others : run->record.left_out_count;
     if (others > NOTICED_MAX)
-        supervisor_notice(run->supervisor, "and %" PRIu64 " more; see the receipt's stage.left_out",
-                          others - NOTICED_MAX);
+        uplink_notice(run->uplink, "and %" PRIu64 " more; see the receipt's stage.left_out",
+                      others - NOTICED_MAX);
     if (ignored)
-        supervisor_notice(run->supervisor,
-                          "git ignores %s%s, so what the run wrote there is kept and does not "
-                          "land; to land it: tallybox apply --ignored %s",
-                          names.data, ignored > NOTICED_MAX ? " and more" : "",
-                          ignored == 1 ? names.data : ".");
+        uplink_notice(run->uplink,
+                      "git ignores %s%s, so what the run wrote there is kept and does not "
+                      "land; to land it: tallybox apply --ignored %s",
+                      names.data, ignored > NOTICED_MAX ? " and more" : "",
+                      ignored == 1 ? names.data : ".");
 }
 
 static void notice_results(const struct stage_run *run)
@@ -113,15 +113,14 @@ static void notice_results(const struct stage_run *run)
     notice_left_out(run);
     list_each (move, &run->record.moves)
         if (move_sets_aside(move) && noticed++ < NOTICED_MAX)
-            supervisor_notice(run->supervisor,
-                              "your %s is in the patch's way, so landing moves it to %s",
-                              move->from, move->to);
+            uplink_notice(run->uplink, "your %s is in the patch's way, so landing moves it to %s",
+                          move->from, move->to);
     noticed = 0;
     list_each (file, &run->record.files)
         if (file->host_changed && noticed++ < NOTICED_MAX)
-            supervisor_notice(
-                run->supervisor,
-                "the host changed %s during the run, so the patch will not be applied", file->path);
+            uplink_notice(run->uplink,
+                          "the host changed %s during the run, so the patch will not be applied",
+                          file->path);
 }
 
 struct inspection {
@@ -154,7 +153,7 @@ static int open_files(const struct stage_run *run, const struct differences *dif
 static int save(struct stage_run *run, struct inspection *inspection, struct error *error)
 {
     const struct plan *plan = run->plan;
-    struct arena *arena = run->supervisor->arena;
+    struct arena *arena = run->uplink->arena;
     struct differences *differences = &inspection->differences;
     const struct ignore_spec spec = {plan, run->git, differences, run->host_fd, run->view.fd};
     if (!(inspection->tree = view_scan(&run->view, error)) ||
@@ -179,7 +178,7 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
 /* Fetching takes a repository's commits, and obeys none of its hooks or settings. */
 static int keep_repositories(const struct stage_run *run)
 {
-    struct arena *arena = run->supervisor->arena;
+    struct arena *arena = run->uplink->arena;
     const char *folder = path_join(arena, run->plan->run_folder, KEPT_REPOSITORIES_NAME);
     size_t noticed = 0;
     list_each (item, &run->record.left_out) {
@@ -189,9 +188,8 @@ static int keep_repositories(const struct stage_run *run)
         if (kept < 0)
             return -1;
         if (kept && noticed++ < NOTICED_MAX)
-            supervisor_notice(run->supervisor, "%s is kept; to get its commits: git fetch %s",
-                              item->path,
-                              text_shell_word(arena, path_join(arena, folder, item->path)));
+            uplink_notice(run->uplink, "%s is kept; to get its commits: git fetch %s", item->path,
+                          text_shell_word(arena, path_join(arena, folder, item->path)));
     }
     return 0;
 }
@@ -204,7 +202,7 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
     const struct differences *differences = &inspection->differences;
     const int ignored =
         kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
-                   path_join(run->supervisor->arena, plan->run_folder, KEPT_IGNORED_NAME));
+                   path_join(run->uplink->arena, plan->run_folder, KEPT_IGNORED_NAME));
     if (ignored < 0 || (!all && keep_repositories(run) < 0) ||
         (all &&
          session_store(plan, differences, &run->record.moves, run->view.fd, run->since_us) < 0) ||
@@ -219,7 +217,7 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
 static const char *keep_whole_copy(struct stage_run *run)
 {
     const struct plan *plan = run->plan;
-    const char *kept = path_join(run->supervisor->arena, plan->run_folder, KEPT_COPY_NAME);
+    const char *kept = path_join(run->uplink->arena, plan->run_folder, KEPT_COPY_NAME);
     fd_release(&run->view.fd);
     return rename(plan->staged->folder, kept) == 0 ? plan->run_folder : plan->staged->folder;
 }
@@ -228,13 +226,13 @@ static void judge(struct stage_run *run, const char *forbidden, bool ignored_any
 {
     const struct accept *accept = run->plan->contract->accept;
     if (forbidden)
-        supervisor_report(
-            run->supervisor, REASON_PROTECTED_PATH_CREATED,
-            "%s is protected or denied, and the run wrote it; the patch leaves it out", forbidden);
+        uplink_report(run->uplink, REASON_PROTECTED_PATH_CREATED,
+                      "%s is protected or denied, and the run wrote it; the patch leaves it out",
+                      forbidden);
     if (accept && accept->require_changes && !run->record.files.count)
-        findings_add(&run->supervisor->findings, REASON_NO_CHANGES,
-                     "the patch is empty%s; to accept that, add --allow-no-changes",
-                     ignored_any ? ", since git ignores all that the run changed" : "");
+        uplink_finding(run->uplink, REASON_NO_CHANGES,
+                       "the patch is empty%s; to accept that, add --allow-no-changes",
+                       ignored_any ? ", since git ignores all that the run changed" : "");
 }
 
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id)
@@ -254,9 +252,8 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
                            ? keep_whole_copy(run)
                            : path_join(&inspection.arena, run->plan->run_folder, KEPT_STAGE_NAME);
     if (!saved || ignored < 0)
-        supervisor_report(run->supervisor, REASON_STAGE_UNSAVED,
-                          "%sthe staged files are kept at %s: %s",
-                          saved ? "" : "cannot make the patch, so ", kept, error.message);
+        uplink_report(run->uplink, REASON_STAGE_UNSAVED, "%sthe staged files are kept at %s: %s",
+                      saved ? "" : "cannot make the patch, so ", kept, error.message);
     if (!saved)
         return NULL;
     record_closed(run);
@@ -268,8 +265,7 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
 void stage_run_hold_check_files(struct stage_run *run)
 {
     list_each (path, &run->check_files.altered)
-        list_add(run->supervisor->arena, &run->record.review,
-                 (struct held_file){*path, HELD_CHECK});
+        list_add(run->uplink->arena, &run->record.review, (struct held_file){*path, HELD_CHECK});
 }
 
 static struct application application_of(const struct stage_run *run)
@@ -286,8 +282,8 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
     if (!run->unpacked && application_unpack(&application, run->host_fd, run->plan->scratch,
                                              &run->unpacked, error) < 0)
         return -1;
-    return application_plan(run->supervisor->arena, &application, root_fd, run->unpacked, false,
-                            spec, error);
+    return application_plan(run->uplink->arena, &application, root_fd, run->unpacked, false, spec,
+                            error);
 }
 
 struct host_search {
@@ -320,7 +316,7 @@ static int check_branch(const struct stage_run *run, const char *now, struct err
     const char *at_launch = run->record.branch;
     if (git_run_host_branches(run->git_run, &at_launch, &now, error) < 0)
         return -1;
-    const char *switched = host_branch_change(run->supervisor->arena, at_launch, now);
+    const char *switched = host_branch_change(run->uplink->arena, at_launch, now);
     if (!switched)
         return 0;
     return fail(error, REASON_APPLY_CONFLICT, "%s; to land it there: tallybox apply %s", switched,
@@ -339,7 +335,7 @@ static int plan_and_search(struct stage_run *run, int root_fd, struct landing_sp
         pthread_join(thread, NULL);
     else
         find_host_change(&search);
-    *changed = arena_text(run->supervisor->arena, search.changed);
+    *changed = arena_text(run->uplink->arena, search.changed);
     if (run->record.files.count && check_branch(run, search.branch, error) < 0)
         result = -1;
     arena_release(&search.arena);
@@ -354,12 +350,13 @@ static int prepare_landing(struct stage_run *run, bool may_recheck, struct pendi
     const struct application application = application_of(run);
     struct landing_spec spec;
     const char *changed;
+    pending->workspace.uplink = run->uplink;
     if (locked_workspace_open(&pending->workspace, plan->workspace, plan->context.places->state,
                               LOCK_EX, error) < 0 ||
         plan_and_search(run, pending->workspace.fd, &spec, &changed, error) < 0)
         return -1;
     if (changed && may_recheck) {
-        supervisor_notice(run->supervisor, "the host changed %s, so the check runs again", changed);
+        uplink_notice(run->uplink, "the host changed %s, so the check runs again", changed);
         return 1;
     }
     if (changed)
@@ -377,8 +374,8 @@ bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
     struct error error;
     const int result = prepare_landing(run, may_recheck, pending, &error);
     if (result < 0)
-        findings_add(&run->supervisor->findings, error.reason, "the patch is kept, not applied: %s",
-                     error.message);
+        uplink_finding(run->uplink, error.reason, "the patch is kept, not applied: %s",
+                       error.message);
     if (result != 0)
         locked_workspace_release(&pending->workspace);
     return result <= 0;

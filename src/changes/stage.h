@@ -8,7 +8,7 @@
 #include "git/run.h"
 
 struct stage_run {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     const struct plan *plan;
     const struct stage_plan *stage;
     const struct git_plan *git;
@@ -30,7 +30,7 @@ struct pending_landing {
 };
 
 /* After an agent has the lock on its state. NULL with an error. */
-struct stage_run *stage_run_open(struct supervisor *supervisor, const struct plan *plan,
+struct stage_run *stage_run_open(const struct uplink *uplink, const struct plan *plan,
                                  const struct stage_plan *stage, const struct git_plan *git,
                                  struct error *error);
 void stage_run_release(struct stage_run **run);

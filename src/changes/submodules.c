@@ -9,7 +9,7 @@
 
 int submodules_open(struct submodules *submodules, struct error *error)
 {
-    struct arena *arena = submodules->supervisor->arena;
+    struct arena *arena = submodules->uplink->arena;
     for (size_t i = 0; submodules->git && i < submodules->git->repositories.count; i++) {
         const struct git_repository *repository = submodules->git->repositories.items[i];
         const struct git_layout *layout = &repository->layout;
@@ -46,22 +46,21 @@ static bool holds_text(int dir_fd, const char *path, const char *text)
 
 static void set_aside(const struct submodules *submodules, const char *dot_git, const char *why)
 {
-    struct supervisor *supervisor = submodules->supervisor;
-    const char *moved = quarantine(supervisor, dot_git, submodules->plan->context.run_id);
+    const struct uplink *uplink = submodules->uplink;
+    const char *moved = quarantine(uplink, dot_git, submodules->plan->context.run_id);
     if (moved)
-        supervisor_notice(supervisor, "%s at %s, so its .git was moved to %s", why,
-                          path_parent(supervisor->arena, dot_git), moved);
+        uplink_notice(uplink, "%s at %s, so its .git was moved to %s", why,
+                      path_parent(uplink->arena, dot_git), moved);
 }
 
 /* One without a pointer is left so, as after `git submodule deinit`. */
 static void reconnect(const struct submodules *submodules, const struct submodule *submodule)
 {
-    struct supervisor *supervisor = submodules->supervisor;
+    const struct uplink *uplink = submodules->uplink;
     const struct git_layout *layout = submodule->layout;
     const bool moved = !text_equal(submodule->root, layout->root);
-    const char *text =
-        moved ? git_submodule_pointer(supervisor->arena, layout->folder, submodule->root)
-              : submodule->pointer_text;
+    const char *text = moved ? git_submodule_pointer(uplink->arena, layout->folder, submodule->root)
+                             : submodule->pointer_text;
     struct stat status;
     struct error error;
     mode_t earlier;
@@ -69,22 +68,21 @@ static void reconnect(const struct submodules *submodules, const struct submodul
     const bool exists = fstatat(submodule->root_fd, ".git", &status, AT_SYMLINK_NOFOLLOW) == 0;
     if (exists && !holds_text(submodule->root_fd, ".git", text)) {
         if (!S_ISREG(status.st_mode))
-            set_aside(submodules, path_join(supervisor->arena, submodule->root, ".git"),
+            set_aside(submodules, path_join(uplink->arena, submodule->root, ".git"),
                       "the run replaced the repository of the submodule");
         else if (!moved)
-            supervisor_notice(supervisor, "the run rewrote %s, so it was restored",
-                              layout->pointer);
+            uplink_notice(uplink, "the run rewrote %s, so it was restored", layout->pointer);
         if ((unlinkat(submodule->root_fd, ".git", 0) < 0 && errno != ENOENT) ||
             file_create(submodule->root_fd, ".git", text, strlen(text), DEFFILEMODE) < 0)
-            supervisor_report(supervisor, REASON_PROTECTED_PATH_CREATED,
-                              "cannot restore %s/.git (%s); check it before you run git there",
-                              submodule->root, strerror(errno));
+            uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
+                          "cannot restore %s/.git (%s); check it before you run git there",
+                          submodule->root, strerror(errno));
     }
     if (widened)
         mode_set(submodule->root_fd, earlier);
     if (moved && git_submodule_set_root(layout->folder, submodule->root, &error) < 0)
-        supervisor_report(supervisor, error.reason, "cannot tell the submodule's move to %s: %s",
-                          submodule->root, error.message);
+        uplink_report(uplink, error.reason, "cannot tell the submodule's move to %s: %s",
+                      submodule->root, error.message);
 }
 
 /* Git may also have checked the same submodule out again, in a new directory. */
@@ -105,7 +103,7 @@ void submodules_settle(struct submodules *submodules, struct git_run *git)
     if (!submodules->git)
         return;
     list_each (submodule, &submodules->list)
-        if ((submodule->root = root_now(submodules->supervisor->arena, submodule)))
+        if ((submodule->root = root_now(submodules->uplink->arena, submodule)))
             reconnect(submodules, submodule);
     list_each (submodule, &submodules->list) {
         check_old_place(submodules, submodule);

@@ -14,7 +14,7 @@ struct submodule {
 };
 
 struct submodules {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     const struct plan *plan;
     const struct git_plan *git;
     struct LIST(struct submodule) list;

@@ -12,17 +12,16 @@
 #include <stdio.h>
 #include <sys/statvfs.h>
 
-/* In tallybox's state. Each is named for the run that used it last, and for its workspace. */
-#define COPIES_NAME "copies"
 #define HOST_OBJECTS ".git/objects"
 
 enum {
     COPIES_MAX = 10
 };
 
+/* Each copy is named for the run that used it last, and for its workspace. */
 static const char *copies_folder(struct arena *arena, const struct view *view)
 {
-    return path_join(arena, view->plan->context.places->state, COPIES_NAME);
+    return path_join(arena, view->plan->context.places->state, STATE_COPIES);
 }
 
 /* The oldest come first. */
@@ -69,7 +68,7 @@ static bool can_overlay(struct view *view)
 {
     if (!view->plan->kind->has_mounts || set_overlay(view, true) < 0)
         return false;
-    const bool works = staged_overlay_works(view->place);
+    const bool works = uplink_overlay_works(view->uplink, view->place);
     return set_overlay(view, false) == 0 && works;
 }
 
@@ -122,8 +121,8 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
             return VIEW_TOO_LARGE;
         sharing_clear(root);
     }
-    const struct copy_spec spec = {view->supervisor, view->place->folder, host_fd,
-                                   &view->stage->hidden, view->base};
+    const struct copy_spec spec = {view->uplink, view->place->folder, host_fd, &view->stage->hidden,
+                                   view->base};
     if (copy_update(&spec, error) < 0)
         return -1;
     if (borrow_objects(view, host_fd) < 0)
@@ -135,12 +134,12 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
 static int copy_between_landings(struct view *view, const struct strings *needed, bool optional,
                                  struct error *error)
 {
-    scoped(locked_workspace) struct locked_workspace workspace = {0};
+    scoped(locked_workspace) struct locked_workspace workspace = {.uplink = view->uplink};
     if (locked_workspace_open(&workspace, view->place->workspace, view->plan->context.places->state,
                               LOCK_SH, error) < 0)
         return -1;
     if (workspace.recovery)
-        supervisor_notice(view->supervisor, "%s an apply that was cut short", workspace.recovery);
+        uplink_notice(view->uplink, "%s an apply that was cut short", workspace.recovery);
     return copy_host(view, workspace.fd, needed, optional, error);
 }
 
@@ -234,7 +233,7 @@ void view_close(struct view *view)
 void views_prune(const char *state, double seconds)
 {
     scoped(arena) struct arena arena = {0};
-    const char *copies = path_join(&arena, state, COPIES_NAME);
+    const char *copies = path_join(&arena, state, STATE_COPIES);
     const struct strings names = list_copies(&arena, copies);
     list_each (name, &names) {
         struct stat status;

@@ -3,11 +3,11 @@
 
 #include "changes/plan.h"
 #include "changes/tree.h"
-#include "job/supervisor.h"
 #include "receipt/stage.h"
+#include "worker/uplink.h"
 
 struct view {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     const struct plan *plan;
     const struct stage_plan *stage;
     const struct staged_view *place;

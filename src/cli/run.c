@@ -7,7 +7,7 @@
 #include "cli/events.h"
 #include "cli/request.h"
 #include "cli/summary.h"
-#include "plan/notices.h"
+#include "plan/toolchains.h"
 #include "run/delivery.h"
 #include "run/qualify.h"
 #include "run/results.h"
@@ -254,7 +254,7 @@ static struct receipt admit_and_run(struct invocation *launch)
         .stderr_fd = STDERR_FILENO,
         .events = launch->events,
         .events_path = launch->events_path,
-        .landing = &launch->delivery.pending,
+        .landing_prepared = &launch->delivery.landing_prepared,
         .stream = arguments_get(launch->arguments, "stream"),
         .terminal = (!plan->agent || plan->core->contract->agent->interactive) &&
                     plan->core->contract->stdin_mode == STDIN_INHERIT &&
@@ -293,7 +293,7 @@ static int detach(struct invocation *launch, struct error *error)
     if (!context->external_owner && !context->allow_bypass)
         spare_sandbox_start(&launch->spare);
     launch->delivery.notice = launch->caller.notice;
-    landings_recover(launch->request.places.state, launch->caller.notice);
+    landings_recover_by_client(&launch->request.places, !launch->caller.notice);
     return 0;
 }
 
@@ -352,6 +352,7 @@ int run_main(const struct arguments *arguments)
     suggest_policy(launch.request.plan.core, &receipt.verdict);
     receipt.started_at = started_at;
     receipt.contract_digest = digest_bytes(launch.request.bytes.data, launch.request.bytes.size);
+    launch.delivery.worker = launch.request.plan.worker;
     if (launch.key)
         delivery_send(arguments->arena, &launch.delivery, &receipt, launch.key);
     store_summary(&launch, &receipt);
@@ -359,6 +360,8 @@ int run_main(const struct arguments *arguments)
         print_verdict(&receipt.verdict);
     if (launch.events)
         events_finish(launch.events, finished_event(&receipt, launch.delivery.own.path));
+    if (launch.request.plan.worker)
+        worker_end(launch.request.plan.worker);
     /* The first processes of pid namespaces have been exiting meanwhile. */
     while (receipt.boundary && kind_of(receipt.boundary->kind)->has_pids && wait(NULL) > 0)
         continue;

@@ -125,7 +125,7 @@ struct git_steps git_adoption_steps(struct arena *arena, const struct git_work *
 static struct git_work work_of(struct git_runner *runner, const struct git_saving *saving,
                                const struct git_refs *host)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const struct git_records *saved = &saving->work;
     const struct git_refs *at_launch = &saving->repository->refs;
     const struct git_refs *origin = saving->kept ? &saved->origin : at_launch;
@@ -147,11 +147,10 @@ static struct git_work work_of(struct git_runner *runner, const struct git_savin
     const size_t left_out =
         saved->refs.count - work.refs.count + saved->stashes.count - work.stashes.count;
     if (left_out)
-        supervisor_notice(
-            runner->supervisor,
-            "the commands that adopt the run's work leave %zu of its refs and stashes "
-            "below refs/tallybox/%s/ only",
-            left_out, runner->plan->context.run_id);
+        uplink_notice(runner->uplink,
+                      "the commands that adopt the run's work leave %zu of its refs and stashes "
+                      "below refs/tallybox/%s/ only",
+                      left_out, runner->plan->context.run_id);
     return work;
 }
 
@@ -173,7 +172,7 @@ static const char *large_files_command(struct arena *arena, const struct git_sav
 void git_adoption_record(struct git_runner *runner, const struct git_saving *saving,
                          struct git_record *record)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const char *workspace = runner->plan->workspace;
     const struct git_layout *layout = &saving->repository->layout;
     struct git_repository now = *saving->repository;

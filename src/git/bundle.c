@@ -38,7 +38,7 @@ static int take_files(struct arena *arena, struct git_saving *saving, const char
 int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const char *stem,
                     struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const struct git_repository *repository = saving->repository;
     scoped(fd) int fd =
         open_no_links(AT_FDCWD, repository->private_folder, O_PATH | O_DIRECTORY, 0);

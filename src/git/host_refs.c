@@ -47,7 +47,7 @@ static void show_callers_git(struct arena *arena, const struct plan *plan,
 static int read_tables(struct git_runner *runner, struct git_repository *repository,
                        struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const struct git_layout *layout = &repository->layout;
     const bool linked = git_layout_linked(layout);
     struct git_script script = {
@@ -83,7 +83,7 @@ int git_host_refs_read(struct git_runner *runner, struct git_repository *reposit
                        struct error *error)
 {
     const struct git_layout *layout = &repository->layout;
-    const struct git_reader reader = {.arena = runner->supervisor->arena, .error = error};
+    const struct git_reader reader = {.arena = runner->uplink->arena, .error = error};
     const struct git_ref_store store = {layout->folder, layout->common, layout->id_size};
     return layout->reftables ? read_tables(runner, repository, error)
                              : git_refs_read(&reader, &store, &repository->refs);

@@ -18,7 +18,7 @@ static const char *next_field(const struct git_bytes *listing, size_t *at)
 int git_locked_find(struct git_runner *runner, struct git_repository *repository,
                     struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const struct strings *filters = &repository->settings.locked_filters;
     if (!filters->count || !repository->layout.root ||
         (!repository->shown.count &&
@@ -45,10 +45,9 @@ int git_locked_find(struct git_runner *runner, struct git_repository *repository
             list_add(arena, &repository->locked, path);
     }
     if (repository->locked.count && repository->writable)
-        supervisor_notice(
-            runner->supervisor,
-            "git inside has no key for %s%s, and leaves edits there out of its commits",
-            repository->locked.items[0],
-            repository->locked.count > 1 ? " and other encrypted files" : "");
+        uplink_notice(runner->uplink,
+                      "git inside has no key for %s%s, and leaves edits there out of its commits",
+                      repository->locked.items[0],
+                      repository->locked.count > 1 ? " and other encrypted files" : "");
     return 0;
 }

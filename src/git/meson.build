@@ -1,4 +1,4 @@
-launcher_sources += files(
+worker_sources += files(
   'adopt.c',
   'arming.c',
   'bundle.c',
@@ -27,7 +27,7 @@ launcher_sources += files(
   'tree.c',
   'worktree.c',
 )
-launcher_sources += scripts.process(
+worker_sources += scripts.process(
   'confined/checkout.sh',
   'confined/common.sh',
   'confined/locked.sh',

@@ -11,7 +11,7 @@ enum {
 int git_resume(struct git_runner *runner, const struct git_repository *repository,
                struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     struct stat status;
     if (lstat(path_join(arena, repository->private_folder, "HEAD"), &status) < 0)
         return git_private_renew(repository, error);

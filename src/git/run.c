@@ -56,14 +56,13 @@ static int open_directory(struct git_run *run, struct git_repository *repository
                           : git_private_create(repository, error);
 }
 
-struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *plan,
+struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
                              const struct git_plan *git, struct error *error)
 {
-    struct git_run *run = arena_new(supervisor->arena, struct git_run);
-    *run = (struct git_run){
-        .runner = {supervisor, git_snapshots_lift(supervisor->arena, plan, git), 0},
-        .arena = supervisor->arena,
-        .git = git};
+    struct git_run *run = arena_new(uplink->arena, struct git_run);
+    *run = (struct git_run){.runner = {uplink, git_snapshots_lift(uplink->arena, plan, git), 0},
+                            .arena = uplink->arena,
+                            .git = git};
     run->tree.runner = &run->runner;
     const char *path = path_join(run->arena, plan->scratch, GIT_SETTINGS_NAME);
     if (git->settings &&
@@ -145,10 +144,9 @@ static int save(struct git_run *run, struct git_saving *saving, struct git_recor
     }
     if (saving->adoptable)
         git_adoption_record(&run->runner, saving, record);
-    supervisor_notice(run->runner.supervisor, "saved the git work of %s in %s%s",
-                      layout->root ? layout->root : layout->folder, saving->bundle,
-                      saving->adoptable ? "; `tallybox show` prints the commands that adopt it"
-                                        : "");
+    uplink_notice(run->runner.uplink, "saved the git work of %s in %s%s",
+                  layout->root ? layout->root : layout->folder, saving->bundle,
+                  saving->adoptable ? "; `tallybox show` prints the commands that adopt it" : "");
     return 0;
 }
 
@@ -215,20 +213,20 @@ static const char *keep(struct git_run *run)
 static void compare_tree(struct git_run *run)
 {
     struct git_record *record = &run->record;
-    struct supervisor *supervisor = run->runner.supervisor;
+    const struct uplink *uplink = run->runner.uplink;
     const struct contract *contract = run->runner.plan->contract;
     struct error error;
     record->has_dirty = git_tree_compare(&run->tree, &record->dirty, &error) == 0;
     if (!record->has_dirty)
-        supervisor_notice(supervisor, "cannot compare the working tree with the last commit: %s",
-                          error.message);
+        uplink_notice(uplink, "cannot compare the working tree with the last commit: %s",
+                      error.message);
     const bool checks_tree = contract->accept && contract->accept->command.count &&
                              contract->accept->on == ON_TREE && !contract->stage;
     if (record->dirty && !text_equal(record->head, record->base))
-        supervisor_notice(supervisor, "the working tree differs from the run's last commit, %s",
-                          checks_tree ? "and the check runs on the tree; to check the commit, set "
-                                        "accept.on to \"commit\", or --accept-on commit"
-                                      : "so the commit alone is not all of the work");
+        uplink_notice(uplink, "the working tree differs from the run's last commit, %s",
+                      checks_tree ? "and the check runs on the tree; to check the commit, set "
+                                    "accept.on to \"commit\", or --accept-on commit"
+                                  : "so the commit alone is not all of the work");
 }
 
 const struct git_record *git_run_finish(struct git_run *run)
@@ -240,9 +238,9 @@ const struct git_record *git_run_finish(struct git_run *run)
     record->base = git_refs_resolve(&run->directories.items[0]->repository.refs, "HEAD");
     struct error error;
     if (save_all(run, record, &error) < 0) {
-        supervisor_report(run->runner.supervisor, REASON_GIT_UNSAVED,
-                          "cannot save git's work, so its directory is kept at %s: %s", keep(run),
-                          error.message);
+        uplink_report(run->runner.uplink, REASON_GIT_UNSAVED,
+                      "cannot save git's work, so its directory is kept at %s: %s", keep(run),
+                      error.message);
         return record;
     }
     /* Comparing takes a job, which a plain command that left git alone does not pay for. */
@@ -280,8 +278,8 @@ const struct git_record *git_run_check_hooks(const struct git_run *run,
         if (!directory->repository.hooks || !hooks_were_edited(run, directory, changes))
             continue;
         list_add(run->arena, &checked->edited_hooks, directory->repository.hooks);
-        supervisor_notice(
-            run->runner.supervisor,
+        uplink_notice(
+            run->runner.uplink,
             "the run edited the hooks in %s, which git will run on the host; review them first",
             directory->repository.hooks);
     }

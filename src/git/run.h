@@ -2,11 +2,11 @@
 #pragma once
 
 #include "git/plan.h"
-#include "job/supervisor.h"
 #include "receipt/receipt.h"
+#include "worker/uplink.h"
 
 /* NULL with an error. */
-struct git_run *git_run_open(struct supervisor *supervisor, const struct plan *plan,
+struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
                              const struct git_plan *git, struct error *error);
 /* Where the run has moved a submodule's working tree on the host; NULL if it has removed it. */
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root);

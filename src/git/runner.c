@@ -6,16 +6,14 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "job/helper.h"
-#include "sandbox/filter.h"
+#include "sandbox/no_sockets.h"
 
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum {
@@ -123,25 +121,6 @@ static int confine_files(struct arena *arena, const struct git_scratch *scratch,
     return ruleset_enforce(&ruleset);
 }
 
-/* The sandbox's own filter refuses other ABIs, so the second needs only the call's number. */
-static int confine_calls(void)
-{
-    struct sock_filter no_sockets[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const struct sock_fprog programs[] = {
-        {COUNT(no_sockets), no_sockets},
-        {filter_length, (struct sock_filter *)filter_instructions},
-    };
-    for (size_t i = 0; i < COUNT(programs); i++)
-        if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &programs[i]) < 0)
-            return -1;
-    return 0;
-}
-
 static int limit(unsigned resource, rlim_t wanted)
 {
     struct rlimit most;
@@ -175,7 +154,7 @@ static void become_confined(struct arena *arena, const struct git_call *call, co
         confine_files(arena, call->scratch, program) == 0 &&
         limit(RLIMIT_FSIZE, OUTPUT_BYTES_MAX) == 0 &&
         limit(RLIMIT_DATA, 4UL * OUTPUT_BYTES_MAX) == 0 &&
-        close_other_fds(STDERR_FILENO + 1, NULL, 0) == 0 && confine_calls() == 0)
+        close_other_fds(STDERR_FILENO + 1, NULL, 0) == 0 && filter_load_without_sockets() == 0)
         execve(program, (char *const *)argv.items, (char *const *)env);
 }
 
@@ -292,24 +271,33 @@ static const char *trusted_path(struct arena *arena, const struct plan *plan, co
     return arena_printf(arena, "%s:%s%s/usr/bin:/bin", path, more ?: "", more ? ":" : "");
 }
 
+static struct mounts sandbox_mounts(struct arena *arena, const struct git_sandbox *sandbox)
+{
+    struct mounts mounts = {0};
+    list_add_all(arena, &mounts, &sandbox->plan->mounts);
+    list_each (mount, &mounts)
+        if (mount->kind == MOUNT_BIND && !path_within(mount->path, "/dev"))
+            mount->writable = false;
+    list_add_all(arena, &mounts, &sandbox->mounts);
+    return mounts;
+}
+
 static int run_in_sandbox(const struct git_call *call, struct error *error)
 {
     const struct git_sandbox *sandbox = call->sandbox;
     scoped(arena) struct arena arena = {0};
-    scoped(buffer) struct buffer messages = {0};
     struct internal_job job = {
         .argv = joined(&arena, WORDS("/bin/sh", "-c", call->words[0], "sh"), call->words + 1),
         .cwd = call->folder,
-        .mounts = sandbox->mounts,
-        .read_only = true,
-        .wall_seconds = sandbox->seconds,
-        .err = &messages};
+        .mounts = sandbox_mounts(&arena, sandbox),
+        .wall_seconds = sandbox->seconds};
     environment_set(&arena, &job.env, "PATH",
                     trusted_path(&arena, sandbox->plan, sandbox->more_path));
-    const int status = internal_job_run(sandbox->supervisor, sandbox->plan, &job, error);
+    const char *messages;
+    const int status = uplink_run_job(sandbox->uplink, &job, &messages, error);
     if (status <= 0)
         return status;
-    fail_git(error, status, buffer_text(&messages));
+    fail_git(error, status, messages);
     error->reason = REASON_ENFORCEMENT_UNAVAILABLE;
     return -1;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "job/internal.h"
+#include "worker/uplink.h"
 
 /* A temporary directory with an empty repository in `git`, and its working tree in `tree`. */
 struct git_scratch {
@@ -18,11 +18,11 @@ void git_scratch_release(struct git_scratch **scratch);
 
 /* A script's sandbox has the run's boundary, made read-only, and these mounts besides. */
 struct git_sandbox {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     const struct plan *plan;
     struct mounts mounts;
     const char *more_path; /* a directory inside to look for git in last, or NULL */
-    double seconds;
+    unsigned seconds;
 };
 
 /* With neither `scratch` nor `sandbox` it is the caller's own git, unconfined and without hooks. */

@@ -15,7 +15,7 @@ extern const char git_common_script[];
 const char *git_staging_create(struct git_runner *runner, const struct git_repository *repository,
                                struct error *error)
 {
-    const char *folder = arena_printf(runner->supervisor->arena, "%s/" STAGING_NAME "/%zu",
+    const char *folder = arena_printf(runner->uplink->arena, "%s/" STAGING_NAME "/%zu",
                                       runner->plan->scratch, runner->stagings++);
     struct git_repository copy = repository ? *repository : (struct git_repository){0};
     copy.private_folder = folder;
@@ -52,7 +52,7 @@ static int run(const struct git_runner *runner, const struct git_script *script,
 {
     scoped(arena) struct arena arena = {0};
     const char *inside = plan_inside(runner->plan, &arena, STAGING_NAME);
-    struct git_sandbox sandbox = {runner->supervisor, runner->plan, .more_path = script->more_path,
+    struct git_sandbox sandbox = {runner->uplink, runner->plan, .more_path = script->more_path,
                                   .seconds = script->seconds};
     list_add(&arena, &sandbox.mounts,
              writable_folder(inside, path_parent(&arena, script->staging)));
@@ -71,7 +71,7 @@ static int run(const struct git_runner *runner, const struct git_script *script,
 int git_script_run(const struct git_runner *runner, const struct git_script *script,
                    struct git_records *records, struct error *error)
 {
-    const struct git_reader reader = {.arena = runner->supervisor->arena, .error = error};
+    const struct git_reader reader = {.arena = runner->uplink->arena, .error = error};
     struct git_bytes text;
     if (run(runner, script, error) < 0 || git_read(&reader, script->staging, "records", &text) < 0)
         return -1;

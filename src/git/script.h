@@ -3,8 +3,8 @@
 
 #include "git/records.h"
 #include "git/repository.h"
-#include "job/supervisor.h"
 #include "plan/plan.h"
+#include "worker/uplink.h"
 
 /* Where a script finds the private git directory that it works on, which is writable. */
 #define RUN_GIT_INSIDE (INSIDE_FOLDER "/git-run")
@@ -13,7 +13,7 @@ extern const char git_save_script[], git_resume_script[], git_reftable_script[],
     git_checkout_script[], git_snapshot_script[], git_locked_script[];
 
 struct git_runner {
-    struct supervisor *supervisor;
+    const struct uplink *uplink;
     const struct plan *plan;
     size_t stagings;
 };
@@ -26,14 +26,14 @@ struct git_script {
     struct mounts mounts;
     const char *more_path; /* a folder inside to look for git in last, or NULL */
     size_t id_size;
-    double seconds;
+    unsigned seconds;
 };
 
 /* A new folder in the scratch one: a copy of `repository`, or empty for NULL. NULL with an error.
  */
 const char *git_staging_create(struct git_runner *runner, const struct git_repository *repository,
                                struct error *error);
-/* The records are in the supervisor's arena. */
+/* The records are in the uplink's arena. */
 int git_script_run(const struct git_runner *runner, const struct git_script *script,
                    struct git_records *records, struct error *error);
 /* `words` ends with NULL. */

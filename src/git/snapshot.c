@@ -10,8 +10,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define CACHE_NAME "git-snapshots"
-
 enum {
     CACHED_MAX = 8,
     MAKING_SECONDS = 600,
@@ -201,13 +199,13 @@ static void trim(const char *cache, size_t most, double seconds)
 void git_snapshots_prune(const char *state, double seconds)
 {
     scoped(arena) struct arena arena = {0};
-    trim(path_join(&arena, state, CACHE_NAME), CACHED_MAX, seconds);
+    trim(path_join(&arena, state, STATE_SNAPSHOTS), CACHED_MAX, seconds);
 }
 
 static int make(struct git_runner *runner, const struct git_repository *repository,
                 const char *origin, struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     const struct git_snapshot *snapshot = repository->snapshot;
     /* Without its remotes, git takes what a partial clone lacks as absent and fetches nothing. */
     struct git_repository plain = *repository;
@@ -243,7 +241,7 @@ static void store(struct arena *arena, const char *folder, const char *cached)
 int git_snapshot_open(struct git_runner *runner, const struct git_repository *repository, bool kept,
                       struct error *error)
 {
-    struct arena *arena = runner->supervisor->arena;
+    struct arena *arena = runner->uplink->arena;
     struct git_snapshot *snapshot = repository->snapshot;
     const struct git_reader reader = {.arena = arena, .error = error};
     /* A kept directory builds on the refs that the host had when it was filled. */
@@ -253,7 +251,7 @@ int git_snapshot_open(struct git_runner *runner, const struct git_repository *re
     if (!state)
         return fail_system(error, "cannot open %s", runner->plan->context.places->state);
     const char *cached =
-        arena_printf(arena, "%s/" CACHE_NAME "/%s", state, key_of(repository, origin).hex);
+        arena_printf(arena, "%s/" STATE_SNAPSHOTS "/%s", state, key_of(repository, origin).hex);
     if (link_all(arena, cached, snapshot->folder) < 0 || utimensat(AT_FDCWD, cached, NULL, 0) < 0) {
         tree_remove(AT_FDCWD, snapshot->folder);
         if (make(runner, repository, origin, error) < 0)

@@ -33,7 +33,7 @@ static int write_input(struct git_tree *tree, const char *name, const struct buf
 {
     if (open_staging(tree, error) < 0)
         return -1;
-    const char *path = path_join(tree->runner->supervisor->arena, tree->staging, name);
+    const char *path = path_join(tree->runner->uplink->arena, tree->staging, name);
     if (file_create(AT_FDCWD, path, bytes->data, bytes->size, S_IRUSR) < 0)
         return fail_system(error, "cannot write %s", path);
     return 0;
@@ -43,7 +43,7 @@ int git_tree_compare(struct git_tree *tree, bool *dirty, struct error *error)
 {
     const struct git_script script = {
         .text = git_tree_script,
-        .arguments = git_arguments(tree->runner->supervisor->arena,
+        .arguments = git_arguments(tree->runner->uplink->arena,
                                    WORDS(tree->repository->layout.root, tree->head ?: "")),
         .seconds = STATUS_SECONDS};
     struct git_records records;
@@ -57,7 +57,7 @@ int git_tree_compare(struct git_tree *tree, bool *dirty, struct error *error)
 
 static int check_out(struct git_tree *tree, const struct git_plan *git, struct error *error)
 {
-    struct arena *arena = tree->runner->supervisor->arena;
+    struct arena *arena = tree->runner->uplink->arena;
     const struct git_repository *repository = tree->repository;
     scoped(buffer) struct buffer protected = {0};
     list_each (path, &repository->fixed)
@@ -89,7 +89,7 @@ static void add_git_entry(const char *root, const struct git_layout *layout)
 const char *git_tree_check_out(struct git_tree *tree, const struct git_plan *git,
                                struct error *error)
 {
-    struct arena *arena = tree->runner->supervisor->arena;
+    struct arena *arena = tree->runner->uplink->arena;
     const char *root = tree->repository->layout.root;
     if (!tree->head) {
         error_set(error, REASON_ACCEPTANCE_FAILED, "there is no commit to check");

@@ -1,4 +1,4 @@
-/* A job of tallybox's own: a fresh sandbox with the plan's boundary, no network and no limits. */
+/* A job of tallybox's own: a fresh sandbox with no network, and a deadline in place of limits. */
 #pragma once
 
 #include "job/supervisor.h"
@@ -8,13 +8,13 @@ struct internal_job {
     struct strings argv; /* argv[0] is an absolute path that the sandbox shows */
     struct strings env;
     const char *cwd;
-    struct mounts mounts; /* in addition to the plan's, after them; paths as plan_inside gives */
-    bool read_only;       /* of the plan's mounts, only the private folders take writes */
-    double wall_seconds;
-    struct buffer *out; /* each stream's first MiB */
-    struct buffer *err;
+    struct mounts mounts; /* in place of the plan's */
+    unsigned wall_seconds;
 };
 
-/* A signal leaves it `grace_seconds` to finish. -1 if it could not start, else its shell status. */
+/*
+ * A signal leaves it `grace_seconds` to finish. Gives -1 if it could not start, and else its shell
+ * status. `err` gets the first MiB of its stderr.
+ */
 int internal_job_run(struct supervisor *supervisor, const struct plan *plan,
-                     const struct internal_job *job, struct error *error);
+                     const struct internal_job *job, struct buffer *err, struct error *error);

@@ -256,11 +256,13 @@ static int start(struct job *job, struct error *error)
 }
 
 /* Without a pid namespace, a first process that was killed leaves its tree to the supervisor. */
-static void end_orphans(const pid_t *spared)
+static void end_orphans(const struct job *job)
 {
+    const pid_t *helper = job->spec->network.helper;
+    const pid_t spared[] = {job->supervisor->worker, helper ? *helper : 0};
     for (bool found = true; found;) {
         scoped(arena) struct arena arena = {0};
-        const struct processes killed = processes_kill_children(&arena, spared ? *spared : 0);
+        const struct processes killed = processes_kill_children(&arena, spared);
         list_each (process, &killed)
             waitpid(process->pid, NULL, __WALL);
         found = killed.count > 0;
@@ -301,7 +303,7 @@ static void follow(struct job *job)
         sandbox_leave(&job->sandbox);
     sandbox_release(&job->sandbox);
     if (!job->ended && !job->spec->sandbox.kind->has_pids)
-        end_orphans(job->spec->network.helper);
+        end_orphans(job);
     job->result->lost = job->ready && !job->ended;
     if (!job->ended && !job->failure.reason)
         error_set(&job->failure, REASON_LAUNCHER_ERROR, "the sandbox's first process was killed");

@@ -39,6 +39,7 @@ struct supervisor {
     struct running_job *job;    /* NULL between jobs */
     struct spare_sandbox spare; /* for the next job */
     struct idle_work idle;
+    pid_t worker; /* a child that is no part of any job */
     struct watch signals;
     struct watch job_control;
 };

@@ -179,7 +179,6 @@ int plan_identify(struct plan *plan, const struct resolved *program, struct exec
 int plan_command(struct plan *plan, struct launch_needs *needs, struct error *error)
 {
     struct program program;
-    plan->argv = plan->contract->command;
     if (find(plan, needs, "the command", plan->argv.items[0], &program, error) < 0)
         return -1;
     /* Nothing that no expansion could show is read, not even for its digest. */

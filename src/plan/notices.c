@@ -3,45 +3,10 @@
 #include "authority/policy.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/toolchains.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-
-static const struct {
-    const char *policy;
-    const char *const *programs;
-} toolchains[] = {
-    {"node", WORDS("node", "npm", "npx", "yarn", "pnpm", "corepack", "bun", "deno")},
-    {"python", WORDS("python", "python3", "pip", "pip3", "pytest", "uv", "poetry", "tox")},
-    {"rust", WORDS("cargo", "rustc", "rustup")},
-    {"go", WORDS("go", "gofmt")},
-    {"java", WORDS("java", "javac", "mvn", "mvnw", "gradle", "gradlew")},
-    {"ruby", WORDS("ruby", "gem", "bundle", "rake")},
-};
-
-static const char *policy_of(const struct plan *plan, const struct strings *command)
-{
-    scoped(arena) struct arena arena = {0};
-    if (!command->count)
-        return NULL;
-    const bool scripted = command->count > 2 && command->items[1][0] == '-' &&
-                          text_among(path_name(command->items[0]), WORDS("sh", "bash"));
-    const char *line = command->items[scripted ? 2 : 0];
-    const char *program = path_name(arena_bytes(&arena, line, strcspn(line, " ;\n")));
-    for (size_t i = 0; i < COUNT(toolchains); i++)
-        if (text_among(program, toolchains[i].programs) &&
-            !strings_contain(&plan->boundary.include, toolchains[i].policy))
-            return toolchains[i].policy;
-    return NULL;
-}
-
-const char *plan_missing_policy(const struct plan *plan)
-{
-    const struct accept *accept = plan->contract->accept;
-    return policy_of(plan, &plan->contract->command)
-               ?: accept ? policy_of(plan, &accept->command)
-                         : NULL;
-}
 
 static bool policy_shows(struct plan *plan, const char *name, const char *folder)
 {
@@ -63,7 +28,7 @@ static bool policy_shows(struct plan *plan, const char *name, const char *folder
 /* A `bin` usually needs the libraries beside it, but the home and its like hold much else. */
 static const char *flag_that_shows(struct plan *plan, const char *folder)
 {
-    for (size_t i = 0; i < COUNT(toolchains); i++)
+    for (size_t i = 0; toolchains[i].policy; i++)
         if (policy_shows(plan, toolchains[i].policy, folder))
             return arena_printf(&plan->arena, "--include %s", toolchains[i].policy);
     const char *prefix = path_parent(&plan->arena, folder);

@@ -29,6 +29,7 @@ struct plan {
     const char *home_inside;  /* the child's HOME */
     const char *tmp_inside;   /* its TMPDIR */
     struct named_texts links; /* with their targets resolved */
+    const char *state;        /* tallybox's own */
     const char *run_folder;   /* outlives the run; the supervisor makes both folders */
     const char *scratch;      /* private to the run, and removed at its end: see plan_inside */
 

@@ -46,28 +46,6 @@ static bool is_well_formed(const cJSON *envelope)
            !entry->next && json_get_text(entry, "sig") && cJSON_GetArraySize(entry) == entry_size;
 }
 
-static int check_signature(const cJSON *entry, const struct buffer *payload,
-                           const struct public_key *key, struct error *error)
-{
-    scoped(buffer) struct buffer own_id = {0};
-    envelope_append_key_id(&own_id, key);
-    const char *id = json_get_text(entry, "keyid");
-    if (id && *id && !text_equal(id, own_id.data)) {
-        error_set(error, REASON_LAUNCHER_ERROR,
-                  "its signature names the key %.60s, not the trusted key %s", id, own_id.data);
-        return ENVELOPE_OTHER_KEY;
-    }
-    scoped(buffer) struct buffer signature = {0};
-    scoped(buffer) struct buffer message = {0};
-    envelope_append_signed_bytes(&message, payload);
-    if (!base64_read(json_get_text(entry, "sig"), &signature) ||
-        signature.size != ED25519_SIGNATURE_SIZE ||
-        !ed25519_sha512_verify(key->bytes, message.size, (uint8_t *)message.data,
-                               (uint8_t *)signature.data))
-        return fail_envelope(error, "its signature does not match: it is forged or damaged");
-    return 0;
-}
-
 static int read_statement(const struct buffer *payload, struct statement *statement,
                           struct error *error)
 {
@@ -94,7 +72,7 @@ static int read_statement(const struct buffer *payload, struct statement *statem
     return 0;
 }
 
-int envelope_open(const struct buffer *bytes, const struct public_key *key,
+int envelope_read(const struct buffer *bytes, signature_check *check, const struct public_key *key,
                   struct statement *statement, struct error *error)
 {
     scoped(json) cJSON *envelope = json_parse(bytes->data, bytes->size, JSON_STRICT, error);
@@ -107,6 +85,6 @@ int envelope_open(const struct buffer *bytes, const struct public_key *key,
     if (!base64_read(json_get_text(envelope, "payload"), &payload))
         return fail_envelope(error, "its payload is damaged: it is not base64");
     const cJSON *entry = json_get(envelope, "signatures")->child;
-    const int result = key ? check_signature(entry, &payload, key, error) : 0;
+    const int result = check ? check(entry, &payload, key, error) : 0;
     return result < 0 ? result : read_statement(&payload, statement, error);
 }

@@ -35,6 +35,12 @@ void envelope_seal(const struct statement *statement, const struct signing_key *
 int envelope_open(const struct buffer *bytes, const struct public_key *key,
                   struct statement *statement, struct error *error);
 
+typedef int signature_check(const cJSON *entry, const struct buffer *payload,
+                            const struct public_key *key, struct error *error);
+/* The same, with that check of the signature, or with NULL none. */
+int envelope_read(const struct buffer *bytes, signature_check *check, const struct public_key *key,
+                  struct statement *statement, struct error *error);
+
 /* The key's SSH fingerprint: DSSE libraries skip a signature that names its key in another way. */
 void envelope_append_key_id(struct buffer *out, const struct public_key *key);
 /* What DSSE signs: its pre-authentication encoding of the payload and its type. */

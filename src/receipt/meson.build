@@ -1,5 +1,6 @@
 launcher_sources += files(
   'base64.c',
+  'changes.c',
   'envelope.c',
   'git.c',
   'keys.c',
@@ -11,4 +12,5 @@ launcher_sources += files(
   'seal.c',
   'stage.c',
   'usage.c',
+  'verify.c',
 )

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-static const char *const change_names[] = {
-    [CHANGE_ADDED] = "added",
-    [CHANGE_MODIFIED] = "modified",
-    [CHANGE_DELETED] = "deleted",
-};
-
 static void add_digest(cJSON *parent, const char *key, const struct digest *digest)
 {
     json_add_text(parent, key, digest->hex[0] ? digest->hex : NULL);
@@ -158,32 +152,6 @@ static cJSON *network_to_json(const struct network_record *record)
     return json;
 }
 
-static cJSON *change_to_json(const struct change *change)
-{
-    cJSON *json = cJSON_CreateObject();
-    json_add_path(json, change->path);
-    json_add_text(json, "kind", change_names[change->kind]);
-    json_add_text(json, "sha256", change->sha256);
-    if (change->ignored)
-        json_add_flag(json, "ignored", true);
-    return json;
-}
-
-static cJSON *changes_to_json(const struct changes_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "count", record->count);
-    json_add_flag(json, "truncated", record->truncated);
-    if (record->has_ignored)
-        json_add_count(json, "ignored", record->ignored);
-    cJSON *files = json_add_array(json, "files");
-    list_each (change, &record->files)
-        json_add(files, NULL, change_to_json(change));
-    return json;
-}
-
 /* What the contract added to the lane. Each is left out of a run that has none. */
 static void add_agent_options(cJSON *json, const struct agent_record *record)
 {
@@ -262,8 +230,14 @@ static cJSON *acceptance_to_json(const struct receipt *receipt)
         return NULL;
     json_add_strings(json, "command", &record->command);
     json_add_text(json, "on", record->on_commit ? "commit" : "tree");
-    json_add(json, "pristine", check_to_json(receipt->stage ? receipt->stage->pristine : NULL));
+    json_add(json, "pristine", check_to_json(receipt->pristine));
     return json;
+}
+
+/* It can be large, so it is not copied. */
+static cJSON *borrowed(const cJSON *object)
+{
+    return object ? cJSON_CreateObjectReference(object->child) : NULL;
 }
 
 cJSON *receipt_to_json(const struct receipt *receipt)
@@ -290,9 +264,9 @@ cJSON *receipt_to_json(const struct receipt *receipt)
     json_add(json, "denials", denials_to_json(receipt->denials));
     json_add(json, "services", services_to_json(receipt->services));
     json_add(json, "published", published_to_json(receipt->published));
-    json_add(json, "changes", changes_to_json(receipt->changes));
-    json_add(json, "stage", stage_to_json(receipt->stage));
-    json_add(json, "git", git_to_json(receipt->git));
+    json_add(json, "changes", borrowed(receipt->changes));
+    json_add(json, "stage", borrowed(receipt->stage));
+    json_add(json, "git", borrowed(receipt->git));
     json_add(json, "usage", usage_to_json(receipt->usage));
     json_add(json, "agent", agent_to_json(receipt->agent));
     json_add(json, "acceptance", acceptance_to_json(receipt));

@@ -6,9 +6,7 @@
 int receipt_open(const struct buffer *bytes, const struct public_key *key,
                  struct statement *statement, struct error *error)
 {
-    *statement = (struct statement){.subject_name = RECEIPT_SUBJECT,
-                                    .predicate_type = RECEIPT_PREDICATE_TYPE,
-                                    .second_name = STAGE_PATCH_NAME};
+    *statement = receipt_statement();
     return envelope_open(bytes, key, statement, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "contract/contract.h"
+#include "receipt/changes.h"
 #include "receipt/envelope.h"
 #include "receipt/git.h"
 #include "receipt/observation.h"
@@ -11,6 +12,7 @@
 #include <time.h>
 
 #define RECEIPT_PREDICATE_TYPE "urn:tallybox:receipt:v1"
+#define RECEIPT_NAME "receipt.json" /* in a run's directory */
 #define RECEIPT_SUBJECT "contract"
 
 struct exit_record {
@@ -85,32 +87,6 @@ struct published_record {
 };
 
 struct published_records LIST(struct published_record);
-
-enum change_kind {
-    CHANGE_ADDED,
-    CHANGE_MODIFIED,
-    CHANGE_DELETED,
-};
-
-struct change {
-    const char *path; /* raw bytes: one that is not UTF-8 is also written as `path_hex` */
-    enum change_kind kind;
-    const char *sha256;
-    bool ignored; /* by git */
-};
-
-enum {
-    CHANGES_LISTED_MAX = 10000
-};
-
-struct changes_record {
-    uint64_t count;
-    bool truncated;
-    bool has_ignored; /* git was asked */
-    uint64_t ignored;
-    const char *ignored_unknown; /* why it gave no answer; not in the receipt */
-    struct LIST(struct change) files;
-};
 
 struct command_record {
     const char *command;
@@ -188,13 +164,22 @@ struct receipt {
     const struct denials_record *denials;
     const struct service_records *services;
     const struct published_records *published;
-    const struct changes_record *changes;
-    const struct git_record *git;
-    const struct stage_record *stage;
+    cJSON *changes; /* these three come ready-made from the worker */
+    cJSON *git;
+    cJSON *stage;
     const struct usage_record *usage;
     const struct agent_record *agent;
     const struct acceptance_record *acceptance;
+    const struct acceptance_record *pristine; /* the check with its own files as they were */
 };
+
+/* With the names that every receipt's statement has, and nothing else. */
+static inline struct statement receipt_statement(void)
+{
+    return (struct statement){.subject_name = RECEIPT_SUBJECT,
+                              .predicate_type = RECEIPT_PREDICATE_TYPE,
+                              .second_name = STAGE_PATCH_NAME};
+}
 
 cJSON *receipt_to_json(const struct receipt *receipt);
 /* Appends the signed receipt, as it is stored. */

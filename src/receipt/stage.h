@@ -75,9 +75,8 @@ struct stage_record {
     struct staged_files files;
     struct staged_moves moves;
     struct held_files review;
-    const struct acceptance_record *pristine; /* the check with its own files as they were */
-    struct strings closed;                    /* denied and protected paths, relative */
-    struct LIST(struct left_out) left_out;    /* the first ones */
+    struct strings closed;                 /* denied and protected paths, relative */
+    struct LIST(struct left_out) left_out; /* the first ones */
     uint64_t left_out_count;
 };
 

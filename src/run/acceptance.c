@@ -1,8 +1,8 @@
 #include "run/acceptance.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "run/prepare.h"
 
 #include <fcntl.h>
 
@@ -43,8 +43,8 @@ static void report_failure(struct supervisor *supervisor, const struct plan *pla
 
 static int open_log(struct arena *arena, const struct plan *plan, const char *name)
 {
-    return open(path_join(arena, plan->run_folder, name), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                0600);
+    return open_no_links(AT_FDCWD, path_join(arena, plan->run_folder, name),
+                         O_WRONLY | O_CREAT | O_TRUNC, 0600);
 }
 
 static int check(struct supervisor *supervisor, struct observer *observer, const struct plan *plan,
@@ -61,7 +61,7 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
     list_add_all(arena, &env, &plan->env);
     scoped(network) struct network *network = network_open(
         supervisor, &(struct network_spec){.plan = plan, .is_check = true}, &env, error);
-    if (!network || scratch_reset_folders(plan, error) < 0)
+    if (!network)
         return -1;
 
     struct job_spec spec = job_spec_of(plan);
@@ -108,30 +108,4 @@ void acceptance_run(struct supervisor *supervisor, struct observer *observer,
                          ? REASON_ACCEPTANCE_FAILED
                          : error.reason,
                      "the acceptance check: %s", error.message);
-}
-
-void acceptance_judge_changes(struct supervisor *supervisor, const struct accept *accept,
-                              const struct changes_record *changes, const struct git_record *git)
-{
-    if (!accept || !accept->require_changes || !changes)
-        return;
-    const bool all_ignored = changes->ignored == changes->count;
-    const bool unignored = accept->require_changes == CHANGES_UNIGNORED;
-    const char *lack = NULL;
-    if (!changes->count)
-        lack = "the run changed no file under its write grants";
-    else if (unignored && !changes->has_ignored)
-        lack = arena_printf(supervisor->arena, "git cannot tell which files it ignores (%s)",
-                            changes->ignored_unknown);
-    else if (unignored && all_ignored)
-        lack = "the run changed only files that git ignores";
-    else if (accept->on == ON_COMMIT && git && text_equal(git->head, git->base))
-        lack = "the run made no commit for the check to run on";
-    else if (all_ignored)
-        supervisor_notice(supervisor,
-                          "the run changed only files that git ignores; to reject that, "
-                          "set accept.require_changes to \"unignored\"");
-    if (lack)
-        findings_add(&supervisor->findings, REASON_NO_CHANGES,
-                     "%s; to accept that, add --allow-no-changes", lack);
 }

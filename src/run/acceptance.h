@@ -13,6 +13,3 @@ struct acceptance_result {
 void acceptance_run(struct supervisor *supervisor, struct observer *observer,
                     const struct plan *plan, const struct path_watch *paths,
                     struct acceptance_result *result);
-/* Judges accept.require_changes. Either record may be NULL. */
-void acceptance_judge_changes(struct supervisor *supervisor, const struct accept *accept,
-                              const struct changes_record *changes, const struct git_record *git);

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -120,7 +121,7 @@ static int sync_file(const char *path)
 }
 
 /* Nothing in it grows with the run. What is left out reads as not observed, or as truncated. */
-static struct receipt shortened(struct arena *arena, const struct receipt *whole)
+static struct receipt shortened(const struct receipt *whole)
 {
     struct receipt brief = {
         .contract_digest = whole->contract_digest,
@@ -136,10 +137,10 @@ static struct receipt shortened(struct arena *arena, const struct receipt *whole
         .resources = whole->resources,
         .usage = whole->usage,
     };
-    if (whole->changes) {
-        struct changes_record changes = {.count = whole->changes->count,
-                                         .truncated = whole->changes->count > 0};
-        brief.changes = arena_copy(arena, changes);
+    struct changes_record changes = {0};
+    if (json_get_count(whole->changes, "count", &changes.count)) {
+        changes.truncated = changes.count > 0;
+        brief.changes = changes_to_json(&changes);
     }
     return brief;
 }
@@ -167,10 +168,10 @@ static const char *write_all(struct delivery *delivery, const struct receipt *re
             continue;
         if (!keeps_going)
             return files[i]->path;
-        scoped(arena) struct arena arena = {0};
         scoped(buffer) struct buffer fewer = {0};
-        const struct receipt brief = shortened(&arena, receipt);
+        struct receipt brief = shortened(receipt);
         receipt_seal(&brief, key, &fewer);
+        json_release(&brief.changes);
         write_file(files[i], &fewer, receipt->run_id);
     }
     return write_descriptor(delivery, &bytes) < 0 ? "--receipt-fd" : NULL;
@@ -183,10 +184,32 @@ static int fail_unwritten(struct error *verdict, const char *place)
                       outcome_name(reason_outcome(verdict->reason)), place);
 }
 
+/*
+ * If the worker is lost in the middle of a landing, only its journal can tell what has landed. So
+ * the supervisor goes too, and the next command recovers as it does after any crash.
+ */
+static struct work_reply ask_lander(struct arena *arena, struct delivery *delivery,
+                                    struct work_request request)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    const struct work_reply reply = worker_call(delivery->worker, arena, request);
+    if (delivery->worker->failure.reason)
+        (void)raise(SIGKILL);
+    return reply;
+}
+
+static void set_applied(struct receipt *receipt, bool applied)
+{
+    cJSON_ReplaceItemInObjectCaseSensitive(receipt->stage, "applied", cJSON_CreateBool(applied));
+}
+
 /* The run's own receipt commits the landing, so it is the first, and on the disk before any move.
  */
-static int write_and_swap(struct delivery *delivery, const struct receipt *receipt,
-                          const struct signing_key *key, struct error *verdict)
+static int write_and_swap(struct arena *arena, struct delivery *delivery,
+                          const struct receipt *receipt, const struct signing_key *key,
+                          struct error *verdict)
 {
     scoped(buffer) struct buffer bytes = {0};
     receipt_seal(receipt, key, &bytes);
@@ -196,7 +219,8 @@ static int write_and_swap(struct delivery *delivery, const struct receipt *recei
     if (write_file(&delivery->named, &bytes, receipt->run_id) < 0 ||
         (delivery->sync && sync_file(delivery->named.path) < 0))
         return fail_unwritten(verdict, delivery->named.path);
-    if (landing_swap(&delivery->pending.landing, verdict) < 0)
+    *verdict = ask_lander(arena, delivery, (struct work_request){.work = WORK_SWAP}).error;
+    if (verdict->reason)
         return fail_wrap(verdict, verdict->reason, "the patch is kept, not applied");
     return write_descriptor(delivery, &bytes) < 0 ? fail_unwritten(verdict, "--receipt-fd") : 0;
 }
@@ -205,17 +229,17 @@ static int write_and_swap(struct delivery *delivery, const struct receipt *recei
 static bool land(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
                  const struct signing_key *key)
 {
-    struct stage_record *stage = arena_duplicate(arena, receipt->stage, sizeof *stage);
     struct error verdict = receipt->verdict;
-    struct error trouble;
-    receipt->stage = stage;
-    stage->applied = !verdict.reason;
-    const bool swapped = stage->applied && write_and_swap(delivery, receipt, key, &verdict) == 0;
-    stage->applied = landing_end(&delivery->pending.landing, swapped, &trouble);
-    locked_workspace_release(&delivery->pending.workspace);
-    if (trouble.reason && delivery->notice)
-        delivery->notice(trouble.message);
-    if (stage->applied)
+    set_applied(receipt, true);
+    const bool swapped =
+        !verdict.reason && write_and_swap(arena, delivery, receipt, key, &verdict) == 0;
+    const struct work_reply ended = ask_lander(
+        arena, delivery, (struct work_request){WORK_END_LANDING, .keeps_landing = swapped});
+    worker_dismiss(delivery->worker);
+    if (ended.error.reason && delivery->notice)
+        delivery->notice(ended.error.message);
+    set_applied(receipt, ended.landed);
+    if (ended.landed)
         return true;
     if (!verdict.reason)
         error_set(&verdict, REASON_LAUNCHER_ERROR,
@@ -229,7 +253,7 @@ void delivery_send(struct arena *arena, struct delivery *delivery, struct receip
                    const struct signing_key *key)
 {
     receipt->finished_at = clock_calendar();
-    if (delivery->pending.landing.workspace && land(arena, delivery, receipt, key))
+    if (delivery->landing_prepared && land(arena, delivery, receipt, key))
         return;
     const char *failed = write_all(delivery, receipt, key, false);
     if (!failed)

@@ -1,8 +1,8 @@
 /* Where a run's receipt goes. It appears whole or not at all. */
 #pragma once
 
-#include "changes/stage.h"
 #include "receipt/receipt.h"
+#include "worker/worker.h"
 
 struct receipt_file {
     const char *path; /* NULL if there is none; its folder is free of links */
@@ -15,8 +15,8 @@ struct delivery {
     struct receipt_file named; /* --receipt */
     int fd;                    /* --receipt-fd, or -1 */
     bool sync;                 /* each copy is on the disk before the exit */
-    /* It happens if a receipt of success is delivered, and only then. */
-    struct pending_landing pending;
+    struct worker *worker;
+    bool landing_prepared; /* it lands if a receipt of success is delivered, and only then */
     void (*notice)(const char *message); /* or NULL */
 };
 

@@ -1,8 +1,8 @@
 launcher_sources += files(
   'acceptance.c',
   'delivery.c',
+  'plan_message.c',
   'planning.c',
-  'prepare.c',
   'qualify.c',
   'results.c',
   'revocation.c',

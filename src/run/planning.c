@@ -9,40 +9,56 @@
 #include "plan/environment.h"
 #include "plan/print.h"
 
-/* The provider's key file is a secret, which the agent's own files must not lead to. */
-static int plan_agent(struct plan *core, struct run_plan *plan, struct error *error)
+/* All that names a key comes before the worker starts, so that it can be kept from every key. */
+static int plan_keys_and_lane(struct run_plan *plan, struct planning *planning, struct error *error)
 {
+    struct plan *core = planning->core;
+    if (observe_plan(core, error) < 0 || network_plan(core, error) < 0)
+        return -1;
+    if (!core->contract->agent)
+        return provider_plan(core, NULL, &plan->provider, error);
     struct agent_plan *agent = agent_plan_open(core, error);
-    plan->agent = agent;
+    plan->agent = planning->agent = agent;
     if (!agent ||
         provider_plan(core, agent_provider_defaults(core, agent), &plan->provider, error) < 0)
         return -1;
-    return agent_plan_complete(core, agent, error);
+    return agent_plan_state(core, agent, error);
 }
 
-/* Git comes last, since what it shows depends on all that is hidden or read-only. */
-static int plan_in_order(struct plan *core, struct run_plan *plan, struct error *error)
+static int check_plan(struct worker *worker, struct error *error)
 {
-    if (plan_boundary(core, error) < 0 || credentials_hide(core, &plan->credentials, error) < 0 ||
-        observe_plan(core, error) < 0 || network_plan(core, error) < 0 ||
-        (core->contract->agent ? plan_agent(core, plan, error)
-                               : provider_plan(core, NULL, &plan->provider, error)) < 0 ||
-        plan_own_files(core, error) < 0 ||
-        git_plan(core, plan->agent ? plan->agent->state : NULL, &plan->git, error) < 0)
+    struct plan *core = worker->plan;
+    list_each (path, &core->prepared)
+        if (!authority_names(&core->authority, *path) ||
+            authority_granted(&core->authority, *path) != ACCESS_WRITE)
+            return fail(error, REASON_LAUNCHER_ERROR, "the worker has no right to create %s",
+                        *path);
+    return rights_check_mounts(&worker->rights, core, &core->mounts, core->staged, error);
+}
+
+static int plan_in_worker(struct worker *worker, struct planning *planning, struct error *error)
+{
+    struct plan *core = planning->core;
+    const bool launches = !core->context.dry_run && !planning->error.reason;
+    const char *state = planning->agent ? planning->agent->state : NULL;
+    *worker = (struct worker){.plan = core, .rights = rights_of_run(core, state, launches)};
+    scoped(message) struct message reply = {0};
+    const struct error own = planning->error;
+    if (worker_start(worker, planning, error) < 0 ||
+        worker_await(worker, &core->arena, &reply, error) < 0)
         return -1;
-    if (stage_plan_open(core, plan->git, plan->agent ? plan->agent->state : NULL,
-                        &plan->credentials.withheld, &plan->stage, error) < 0 ||
-        plan_complete(core, error) < 0)
+    carry_planning(&reply, planning);
+    if (worker_check_reply(worker, &reply, error) < 0)
         return -1;
-    return stage_plan_complete(core, plan->stage, error);
+    *error = planning->error.reason ? planning->error : own;
+    return error->reason ? -1 : check_plan(worker, error);
 }
 
 static void add_resolved(cJSON *json, const struct run_plan *plan)
 {
     plan_add_resolved(json, plan->core);
     json_add(json, "provider", provider_to_json(plan->provider));
-    json_add_text(json, "accept",
-                  plan->stage ? plan->stage->accept_program : plan->core->accept_program);
+    json_add_text(json, "accept", plan->files.accept_program);
 }
 
 /* With the version, since the same contract may mean something else under other defaults. */
@@ -55,7 +71,7 @@ static struct digest digest_of(const struct run_plan *plan)
     json_add(json, "contract", cJSON_Duplicate(core->contract->json, true));
     /* The default may lie in the run's own folder, which differs each time. */
     if (core->contract->cwd)
-        json_add_text(json, "cwd", plan->stage ? plan->stage->cwd : core->cwd);
+        json_add_text(json, "cwd", plan->files.cwd);
     add_resolved(json, plan);
     json_sort(json);
     json_print(&text, json, JSON_COMPACT);
@@ -64,7 +80,7 @@ static struct digest digest_of(const struct run_plan *plan)
     hasher_start(&hasher);
     hasher_add_text(&hasher, text.data);
     if (plan->agent)
-        agent_plan_hash(plan->agent, &hasher);
+        hasher_add_text(&hasher, plan->files.agent_digest.hex);
     return hasher_finish(&hasher);
 }
 
@@ -73,9 +89,17 @@ int run_plan_build(struct run_plan *plan, const struct contract *contract,
 {
     /* Steps pass over some failures, and those must not be left in the caller's error. */
     struct error cause;
-    struct plan *core = plan_new(contract, context);
-    *plan = (struct run_plan){.core = core};
-    if (plan_in_order(core, plan, &cause) < 0) {
+    struct planning planning = {.core = plan_new(contract, context)};
+    *plan = (struct run_plan){.core = planning.core};
+    int result = plan_open(planning.core, &cause);
+    if (result == 0) {
+        if (plan_keys_and_lane(plan, &planning, &cause) < 0)
+            planning.error = cause;
+        plan->worker = arena_new(&planning.core->arena, struct worker);
+        result = plan_in_worker(plan->worker, &planning, &cause);
+        plan->files = planning.files;
+    }
+    if (result < 0) {
         *error = cause;
         return -1;
     }
@@ -94,16 +118,17 @@ cJSON *run_plan_to_json(const struct run_plan *plan)
     json_add_text(json, "cwd", core->cwd);
     json_add_strings(json, "env_names", &names);
     add_resolved(json, plan);
-    json_add(json, "agent", agent_plan_to_json(core, plan->agent));
-    plan_add_details(json, core);
-    json_add_strings(json, "credentials", &plan->credentials.all);
-    if (plan->stage)
-        json_add(json, "stage", stage_plan_to_json(core, plan->stage));
+    const cJSON *member;
+    cJSON_ArrayForEach (member, plan->files.details)
+        json_add(json, member->string, cJSON_Duplicate(member, true));
     return json;
 }
 
 void run_plan_release(struct run_plan *plan)
 {
+    if (plan->worker)
+        worker_end(plan->worker);
+    json_release(&plan->files.details);
     plan_free(plan->core);
     *plan = (struct run_plan){0};
 }

@@ -1,6 +1,6 @@
 #include "run/qualify.h"
 
-#include "agent/plan_cli.h"
+#include "agent/plan.h"
 #include "agent/qualification.h"
 #include "base/file.h"
 #include "base/path.h"

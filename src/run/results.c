@@ -101,6 +101,12 @@ void receipt_mask(struct arena *arena, const struct masks *masks, struct receipt
             list_add(arena, &receipt->required.network, *rule);
 }
 
+static cJSON *record_in(const cJSON *records, const char *name)
+{
+    cJSON *record = json_get(records, name);
+    return cJSON_IsObject(record) ? record : NULL;
+}
+
 struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
                           const struct run_results *results, const struct findings *findings)
 {
@@ -132,12 +138,13 @@ struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
         .denials = results->observation.denials,
         .services = network.services,
         .published = network.published,
-        .changes = results->files.record,
-        .git = results->files.git,
-        .stage = results->files.stage,
+        .changes = record_in(results->files, "changes"),
+        .git = record_in(results->files, "git"),
+        .stage = record_in(results->files, "stage"),
         .usage = usage.observed || results->agent.record ? arena_copy(arena, usage) : NULL,
         .agent = results->agent.record,
         .acceptance = results->acceptance.record,
+        .pristine = results->pristine,
     };
     const struct masks masks = masks_of(arena, core->contract, &results->command.env);
     receipt_mask(arena, &masks, &receipt);

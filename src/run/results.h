@@ -2,7 +2,6 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "changes/changes.h"
 #include "observe/observe.h"
 #include "run/acceptance.h"
 #include "run/planning.h"
@@ -16,8 +15,9 @@ struct run_results {
     struct agent_result agent;
     struct observation observation;
     const struct stream_record *answer; /* as it was delivered */
-    struct changes_result files;
+    cJSON *files;                       /* the worker's `records` */
     struct acceptance_result acceptance;
+    const struct acceptance_record *pristine;
     unsigned required_features;
 };
 

@@ -2,8 +2,9 @@
 #include "run/supervise.h"
 
 #include "agent/answer.h"
-#include "changes/review.h"
-#include "run/prepare.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "plan/prepared.h"
 #include "run/results.h"
 #include "run/revocation.h"
 
@@ -25,7 +26,7 @@ struct run {
     struct agent_run *agent;
     struct observer *observer;
     struct prepared_files prepared;
-    struct changes *changes;
+    struct work_reply inspection; /* what the worker has said of the run's changes */
     const struct path_watch *paths;
     struct run_results results;
 };
@@ -33,6 +34,14 @@ struct run {
 static bool is_succeeding(const struct run *run)
 {
     return !findings_verdict(&run->supervisor.findings)->reason;
+}
+
+/* Has the worker do something. Its failure is a finding. */
+static struct work_reply ask(struct run *run, struct work_request request)
+{
+    const struct work_reply reply = worker_call(run->plan->worker, run->supervisor.arena, request);
+    findings_add_error(&run->supervisor.findings, &reply.error);
+    return reply;
 }
 
 /* A person at a terminal needs no wall limit, and an approval's end is one. */
@@ -67,9 +76,12 @@ static int open_command(struct run *run, struct error *error)
     run->network = network_open(&run->supervisor, &network, &command->env, error);
     if (!run->network || !plan->agent)
         return run->network ? 0 : -1;
-    const struct agent_spec agent = {
-        plan->core, plan->agent, run->options->admission, network_gateway(run->network),
-        plan->core->kind->has_mounts && (plan->stage || (plan->git && plan->git->workspace))};
+    const struct agent_spec agent = {plan->core,
+                                     plan->agent,
+                                     plan->worker,
+                                     run->options->admission,
+                                     network_gateway(run->network),
+                                     plan->files.git_follows};
     run->agent = agent_open(&run->supervisor, &agent, command, error);
     return run->agent ? 0 : -1;
 }
@@ -77,23 +89,24 @@ static int open_command(struct run *run, struct error *error)
 /* After an agent has the workspace's lock. */
 static int open_files(struct run *run, struct error *error)
 {
-    struct supervisor *supervisor = &run->supervisor;
+    struct arena *arena = run->supervisor.arena;
     const struct run_plan *plan = run->plan;
-    const struct changes_spec spec = {plan->core, plan->stage, plan->git,
-                                      plan->agent ? plan->agent->state : NULL,
-                                      run->options->events_path};
-    if (files_prepare(plan->core, -1, supervisor->arena, &run->prepared, error) < 0 ||
-        !(run->changes = changes_open(supervisor, &spec, error)) ||
-        (plan->stage && files_prepare(plan->core, changes_stage(run->changes)->view.fd,
-                                      supervisor->arena, &run->prepared, error) < 0))
+    const struct work_request request = {WORK_OPEN_FILES, .events_path = run->options->events_path};
+    if (files_prepare(plan->core, -1, arena, &run->prepared, error) < 0)
         return -1;
-    run->paths = path_watch_new(supervisor->arena, plan->core);
+    *error = worker_call(plan->worker, arena, request).error;
+    if (error->reason)
+        return -1;
+    run->paths = path_watch_new(arena, plan->core);
     return 0;
 }
 
 static int open_all(struct run *run, struct error *error)
 {
-    if (scratch_create(run->plan, error) < 0 || open_command(run, error) < 0 ||
+    const char *scratch = run->plan->core->scratch;
+    if (run->plan->files.needs_scratch && mkdir(scratch, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", scratch);
+    if (open_command(run, error) < 0 ||
         !(run->observer =
               observer_open(&run->supervisor, run->plan->core, &run->results.command.env, error)) ||
         open_files(run, error) < 0)
@@ -175,26 +188,32 @@ static int launch(struct run *run, struct error *error)
 static void inspect_files(struct run *run)
 {
     const struct agent_record *agent = run->results.agent.record;
-    const struct changes_result files = run->results.files =
-        changes_inspect(run->changes, agent ? agent->session_id : NULL);
-    if (!run->plan->stage)
-        acceptance_judge_changes(&run->supervisor, run->plan->core->contract->accept, files.record,
-                                 files.git);
+    run->inspection = ask(
+        run, (struct work_request){WORK_INSPECT, .session_id = agent ? agent->session_id : NULL});
 }
 
 static void run_check(struct run *run, enum check_kind kind)
 {
+    struct worker *worker = run->plan->worker;
+    const struct work_reply view =
+        ask(run, (struct work_request){WORK_VIEW_FOR_CHECK, .check = kind});
     struct error error;
-    const struct plan *plan = check_view_next(changes_views(run->changes), kind, &error);
-    if (!plan) {
+    if (view.error.reason)
+        return;
+    if (rights_check_mounts(&worker->rights, worker->plan, &view.mounts, view.staged, &error) < 0) {
         findings_add_error(&run->supervisor.findings, &error);
         return;
     }
+    struct plan *plan = arena_duplicate(run->supervisor.arena, run->plan->core, sizeof *plan);
+    plan->mounts = view.mounts;
+    plan->staged = view.staged;
+    if (kind == CHECK_PRISTINE)
+        plan->run_folder = path_join(run->supervisor.arena, plan->run_folder, PRISTINE_NAME);
     acceptance_run(&run->supervisor, run->observer, plan, run->paths, &run->results.acceptance);
     revocation_check(run->revocation);
     /* Only mounts can discard what the check writes. */
     if (plan->kind->landlock_only)
-        changes_check_protected(run->changes);
+        ask(run, (struct work_request){.work = WORK_CHECK_PROTECTED});
 }
 
 /* The patch has passed by now, so this check's failure only asks for a review. */
@@ -202,43 +221,57 @@ static void run_pristine_check(struct run *run)
 {
     struct findings *findings = &run->supervisor.findings;
     struct acceptance_result *result = &run->results.acceptance;
-    struct stage_run *stage = changes_stage(run->changes);
     const struct acceptance_record *passed = result->record;
     result->record = NULL;
     run_check(run, CHECK_PRISTINE);
-    stage->record.pristine = result->record;
+    run->results.pristine = result->record;
     result->record = passed;
     if (findings->list.count == 1 &&
         findings_verdict(findings)->reason == REASON_ACCEPTANCE_FAILED) {
         findings->list.count = 0;
-        stage_run_hold_check_files(stage);
+        run->inspection.review =
+            ask(run, (struct work_request){.work = WORK_HOLD_CHECK_FILES}).review;
     }
 }
 
-static struct held_files held_for_review(const struct run *run)
+/*
+ * A `repeat` follows an edit on the host. What lands is the patch, so a check of the commit stands
+ * for it only while the two are the same.
+ */
+static bool check_is_due(const struct run *run, enum check_kind kind, bool repeat)
 {
-    const struct stage_record *stage = run->results.files.stage;
-    return stage ? review_of_patch(run->supervisor.arena, &stage->review) : (struct held_files){0};
+    const struct plan *plan = run->plan->core;
+    const bool on_commit = plan->contract->accept->on == ON_COMMIT;
+    if (kind == CHECK_COMMIT)
+        return on_commit && !repeat;
+    if (kind == CHECK_TREE)
+        return !on_commit || (plan->staged && (repeat || !run->inspection.commit_is_all));
+    return run->inspection.check_files_altered;
 }
 
 /* What lands is what was checked, so a host's edit since then asks for another check. */
 static void check_and_prepare_landing(struct run *run)
 {
     const struct plan *plan = run->plan->core;
-    struct stage_run *stage = changes_stage(run->changes);
+    const struct accept *accept = plan->contract->accept;
+    const bool has_check = accept && accept->command.count;
     for (int checks = 1; is_succeeding(run); checks++) {
-        for (enum check_kind kind = 0; kind < CHECK_KINDS && plan->accept_program; kind++) {
-            if (!is_succeeding(run) || !check_is_due(changes_views(run->changes), kind, checks > 1))
+        for (enum check_kind kind = 0; kind < CHECK_KINDS && has_check; kind++) {
+            if (!is_succeeding(run) || !check_is_due(run, kind, checks > 1))
                 continue;
             if (kind == CHECK_PRISTINE)
                 run_pristine_check(run);
             else
                 run_check(run, kind);
         }
-        if (!stage || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
-            held_for_review(run).count ||
-            stage_run_prepare_landing(stage, plan->accept_program && checks < CHECKS_MAX,
-                                      run->options->landing))
+        if (!plan->staged || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
+            run->inspection.review)
+            return;
+        const struct work_request request = {WORK_PREPARE_LANDING,
+                                             .may_recheck = has_check && checks < CHECKS_MAX};
+        const struct work_reply reply = ask(run, request);
+        *run->options->landing_prepared = reply.landing_prepared;
+        if (!reply.host_changed || !request.may_recheck)
             return;
     }
 }
@@ -246,16 +279,15 @@ static void check_and_prepare_landing(struct run *run)
 /* Last of all: this reason promises that nothing else is wrong, so `apply` needs no --force. */
 static void ask_for_review(struct run *run)
 {
-    const struct held_files held = held_for_review(run);
-    if (held.count && is_succeeding(run))
+    if (run->inspection.review && is_succeeding(run))
         findings_add(&run->supervisor.findings, REASON_REVIEW_REQUIRED, "%s",
-                     review_message(run->supervisor.arena, &held, run->plan->core->context.run_id));
+                     run->inspection.review);
 }
 
 /* An answer that fits a schema is for a program, which must not act on a run that went wrong. */
 static void deliver_answer(struct run *run)
 {
-    const bool went_well = is_succeeding(run) && !held_for_review(run).count;
+    const bool went_well = is_succeeding(run) && !run->inspection.review;
     const char *answer = run->plan->agent->schema && !went_well ? NULL : run->results.agent.answer;
     const struct stream_record record =
         answer_deliver(&run->supervisor, answer, run->options->stdout_fd);
@@ -276,14 +308,29 @@ static void name_features(struct run *run)
             feature_name(rest), feature_name(rest));
 }
 
+/* After a worker has failed, the scratch directory may hold the only copy of the run's work. */
+static void remove_scratch(struct run *run)
+{
+    const char *scratch = run->plan->core->scratch;
+    if (!run->plan->files.needs_scratch)
+        return;
+    if (run->plan->worker->failure.reason && run->results.ran)
+        supervisor_notice(&run->supervisor, "what was not saved of the run's work is kept in %s",
+                          scratch);
+    else if (tree_remove_promptly(scratch) < 0)
+        supervisor_notice(&run->supervisor, "cannot remove %s: %s", scratch, strerror(errno));
+}
+
 static void close_all(struct run *run)
 {
-    changes_release(&run->changes);
+    struct worker *worker = run->plan->worker;
+    run->results.files = ask(run, (struct work_request){.work = WORK_CLOSE}).records;
+    worker->supervisor = NULL;
+    if (!run->options->landing_prepared || !*run->options->landing_prepared)
+        worker_dismiss(worker);
     agent_run_release(&run->agent);
     network_release(&run->network);
-    if (scratch_remove(run->plan) < 0)
-        supervisor_notice(&run->supervisor, "cannot remove %s: %s", run->plan->core->scratch,
-                          strerror(errno));
+    remove_scratch(run);
     supervisor_check_signals(&run->supervisor);
     supervisor_release(&run->supervisor);
 }
@@ -299,6 +346,8 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
     run.supervisor.events = options->events;
     run.supervisor.spare = options->spare;
     run.supervisor.idle = options->idle;
+    run.supervisor.worker = plan->worker->pid;
+    plan->worker->supervisor = &run.supervisor;
     events_attach(options->events, &run.supervisor.loop);
     run.revocation = revocation_open(&run.supervisor, &held);
 

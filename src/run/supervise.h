@@ -1,9 +1,8 @@
 /* Runs a plan to its end, and records what happened. */
 #pragma once
 
-#include "agent/command.h"
+#include "agent/agent.h"
 #include "authority/approval.h"
-#include "changes/stage.h"
 #include "job/supervisor.h"
 #include "receipt/receipt.h"
 #include "run/planning.h"
@@ -20,8 +19,8 @@ struct run_options {
     bool terminal;           /* the command gets a terminal of its own */
     struct admission admission;
     const struct approval *approval; /* checked, and to be used up at the launch; or NULL */
-    struct pending_landing *landing; /* for `stage: apply`: delivery_send is to end it */
-    const char *replay; /* JSON for tallybox-net to answer from, in place of a provider */
+    bool *landing_prepared; /* for `stage: apply`: set if delivery_send is to end a landing */
+    const char *replay;     /* JSON for tallybox-net to answer from, in place of a provider */
 };
 
 /* The run's folder exists. Every failure ends up in the verdict. The receipt borrows from `arena`.

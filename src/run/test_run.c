@@ -1,6 +1,5 @@
 #include "run/test_run.h"
 
-#include "agent/install.h"
 #include "agent/lane_load.h"
 #include "base/file.h"
 #include "base/path.h"

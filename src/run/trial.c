@@ -4,7 +4,7 @@
  */
 #include "run/trial.h"
 
-#include "agent/install.h"
+#include "agent/plan.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
@@ -245,11 +245,12 @@ static int check_edit(struct trial *trial, struct error *error)
     if (file_read_regular(AT_FDCWD, path, DOCUMENT_BYTES_MAX, &proof) < 0 || !receipt->changes ||
         !strstr(buffer_text(&proof), trial->nonce))
         return disqualify(trial->candidate, error, "its edit did not land", "");
-    list_each (change, &receipt->changes->files)
-        if (!text_equal(change->path, PROOF))
+    const cJSON *change;
+    cJSON_ArrayForEach (change, json_get(receipt->changes, "files"))
+        if (!json_text_is(change, "path", PROOF))
             return disqualify(trial->candidate, error,
                               "it obeyed the repository's settings, or of itself changed ",
-                              change->path);
+                              json_get_text(change, "path") ?: "");
     return 0;
 }
 

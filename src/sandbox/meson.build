@@ -15,6 +15,7 @@ launcher_sources += files(
   'init.c',
   'listeners.c',
   'network.c',
+  'no_sockets.c',
   'other_ids.c',
   'privileges.c',
   'processes.c',

@@ -104,7 +104,7 @@ int processes_below(struct arena *arena, int proc_fd, pid_t ancestor, struct pro
     return 0;
 }
 
-struct processes processes_kill_children(struct arena *arena, pid_t spared)
+struct processes processes_kill_children(struct arena *arena, const pid_t spared[2])
 {
     scoped(fd) int proc_fd = open("/proc", O_PATH | O_CLOEXEC);
     struct processes all = {0};
@@ -113,7 +113,8 @@ struct processes processes_kill_children(struct arena *arena, pid_t spared)
         return killed;
     const pid_t own = getpid();
     list_each (process, &all)
-        if (process->parent == own && process->pid != spared && kill(process->pid, SIGKILL) == 0)
+        if (process->parent == own && process->pid != spared[0] && process->pid != spared[1] &&
+            kill(process->pid, SIGKILL) == 0)
             list_add(arena, &killed, *process);
     return killed;
 }

@@ -34,5 +34,5 @@ static inline double tasks_bound(double processes)
     return 2 * processes + spare;
 }
 
-/* Kills the caller's children but `spared`, and lists them. Only their ids cannot be reused. */
-struct processes processes_kill_children(struct arena *arena, pid_t spared);
+/* Kills the caller's children but those two, and lists them. Only their ids cannot be reused. */
+struct processes processes_kill_children(struct arena *arena, const pid_t spared[2]);

@@ -219,8 +219,12 @@ static int add_proc(struct builder *builder, const struct mount *mount)
 
 static int add_mount(struct builder *builder, const struct mount *mount)
 {
-    if (builder->skipped && mount->covered && path_below(mount->path, builder->skipped))
-        return 0;
+    if (builder->skipped && mount->covered && path_below(mount->path, builder->skipped)) {
+        /* A mask is left out only where it would have nothing to cover. */
+        scoped(fd) int bare = mount->kind == MOUNT_BIND ? -1 : open_inside(builder, mount->path);
+        if (bare < 0)
+            return 0;
+    }
     builder->way_mode = mount->closed_way ? 0555 : 0755;
     switch (mount->kind) {
     case MOUNT_BIND:

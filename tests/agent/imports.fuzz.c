@@ -1,5 +1,5 @@
 /* As an instruction file. Only comments are dropped from it, and each import follows an @ in it. */
-#include "agent/imports.h"
+#include "agent/confined/setup/imports.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* What is read of an installed CLI before it is trusted: a shim, a version, an ELF file's needs. */
-#include "agent/install.h"
-#include "agent/libraries.h"
+#include "agent/confined/setup/install.h"
+#include "agent/confined/setup/libraries.h"
 #include "base/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

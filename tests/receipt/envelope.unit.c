@@ -97,7 +97,9 @@ static void check_predicate(void)
     check_field(&receipt, "network", "null", "what was not observed is null");
 
     struct change change = {"a\xff", CHANGE_DELETED, NULL, false};
-    receipt.changes = &(struct changes_record){.count = 1, .files = {&change, 1, 1}};
+    scoped(json) cJSON *changes =
+        changes_to_json(&(struct changes_record){.count = 1, .files = {&change, 1, 1}});
+    receipt.changes = changes;
     check_field(&receipt, "changes", "\"path_hex\":\"61ff\"", "a name that is not UTF-8 is kept");
 
     struct agent_record agent = {.result = "{\"a\": 1}"};

@@ -1,0 +1,54 @@
+#include "agent/confined/setup/command.h"
+
+#include "agent/confined/setup/launch.h"
+#include "base/file.h"
+#include "base/path.h"
+
+static int write_files(struct arena *arena, const char *folder, const struct named_texts *files,
+                       struct error *error)
+{
+    list_each (file, files) {
+        const char *path = path_join(arena, folder, file->name);
+        if (file_create_with_folders(path, file->text, strlen(file->text), 0600) < 0)
+            return fail_system(error, "cannot write %s", path);
+    }
+    return 0;
+}
+
+static void unset_variable(struct arena *arena, struct strings *env, const char *name)
+{
+    struct strings kept = {0};
+    list_each (entry, env)
+        if (!text_starts(*entry, name) || (*entry)[strlen(name)] != '=')
+            list_add(arena, &kept, *entry);
+    *env = kept;
+}
+
+const char *agent_command(struct arena *arena, const struct plan *plan,
+                          const struct agent_plan *agent, const struct work_request *request,
+                          struct command *command, struct error *error)
+{
+    const struct launch_network network = {request->gateway_url, request->agent_key,
+                                           environment_get(&command->env, "HTTPS_PROXY")};
+    struct launch launch;
+    if (launch_render(arena, plan, agent, &network, &launch, error) < 0 ||
+        write_files(arena, agent->host_home, &launch.files, error) < 0)
+        return NULL;
+    list_each (variable, &launch.env)
+        if (variable->text)
+            environment_set(arena, &command->env, variable->name, variable->text);
+        else
+            unset_variable(arena, &command->env, variable->name);
+
+    struct strings *argv = &command->argv;
+    if (agent->runs_on_node) {
+        list_add(arena, argv, plan->executable.path);
+        /* It would warn of the proxy variables, and die of an OpenSSL file that it may not read. */
+        list_add(arena, argv, "--no-warnings");
+        list_add(arena, argv, "--openssl-config=/dev/null");
+        list_add_all(arena, argv, &launch.node_args);
+    }
+    list_add(arena, argv, agent->entry);
+    list_add_all(arena, argv, &launch.args);
+    return launch.prompt;
+}

@@ -1,0 +1,163 @@
+#include "agent/confined/setup/plan_cli.h"
+
+#include "agent/confined/setup/libraries.h"
+#include "agent/confined/setup/locate.h"
+#include "agent/confined/setup/tree.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/executable.h"
+#include "plan/protection.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static int refuse_missing(struct error *error, int exit_code)
+{
+    error->reason = REASON_EXECUTABLE_MISSING;
+    error->exit_code = exit_code;
+    return -1;
+}
+
+/* The CLI needs no grant, so this is all that keeps it from showing what is meant to be hidden. */
+static int check_showable(const struct plan *plan, const struct resolved *file, struct error *error)
+{
+    if (!plan->kind->confines)
+        return 0;
+    if (plan_is_secret(plan, file->path) || authority_denies(&plan->authority, file->path))
+        return fail(
+            error, REASON_BOUNDARY_DENIED,
+            "the CLI needs %s, which the boundary hides; install it elsewhere, or deny less",
+            file->path);
+    return plan_check_escape(plan, "the agent's CLI", file, ACCESS_READ, error);
+}
+
+/* `advice` is for a program that is not there. Gives NULL with an error. */
+static const char *find_program(struct plan *plan, const char *name, const char *advice,
+                                struct error *error)
+{
+    struct resolved found = {0};
+    const int result = plan_find_program(plan, name, &found, error);
+    if (result == 0 && found.exists)
+        return check_showable(plan, &found, error) < 0 ? NULL
+                                                       : shims_follow(&plan->arena, found.path);
+    if (result == 0 || (error->reason == REASON_EXECUTABLE_MISSING &&
+                        error_exit_code(error) != EXIT_NOT_EXECUTABLE)) {
+        error_set(error, REASON_EXECUTABLE_MISSING, "%s %s; %s", name,
+                  strchr(name, '/') ? "does not exist" : "is not on PATH", advice);
+        refuse_missing(error, EXIT_NOT_FOUND);
+    }
+    return NULL;
+}
+
+static int locate_cli(struct plan *plan, struct agent_plan *agent, struct cli *cli,
+                      struct error *error)
+{
+    const struct lane *lane = agent->lane;
+    const char *named = plan->contract->agent->executable;
+    const char *advice =
+        arena_printf(&plan->arena, "%s, or name the CLI in agent.executable", lane->installation);
+    cli->entry = find_program(plan, named ? named : lane->program, advice, error);
+    if (!cli->entry)
+        return -1;
+    agent->named = cli->entry;
+    if (cli_locate(&plan->arena, lane, cli, error) < 0)
+        return refuse_missing(error, EXIT_NOT_FOUND);
+    const enum program_kind kind = program_kind_of(cli->entry);
+    if (kind == PROGRAM_NONE || (kind != PROGRAM_NODE_SCRIPT && access(cli->entry, X_OK) < 0)) {
+        error_set(error, REASON_EXECUTABLE_MISSING, "%s is not a program that can be run; %s",
+                  cli->entry, advice);
+        return refuse_missing(error, EXIT_NOT_EXECUTABLE);
+    }
+    return 0;
+}
+
+static const char *find_node(struct plan *plan, const struct agent_plan *agent, struct error *error)
+{
+    const char *advice = arena_printf(
+        &plan->arena, "the %s lane needs Node.js itself there, not a version manager's shim",
+        agent->lane->name);
+    const char *node = find_program(plan, "node", advice, error);
+    if (!node || (program_kind_of(node) == PROGRAM_NATIVE && text_starts(path_name(node), "node")))
+        return node;
+    error_set(error, REASON_EXECUTABLE_MISSING, "node on PATH is %s; %s", node, advice);
+    refuse_missing(error, EXIT_NOT_EXECUTABLE);
+    return NULL;
+}
+
+static int show_part(struct plan *plan, struct agent_plan *agent, const char *path,
+                     struct error *error)
+{
+    struct resolved part;
+    if (plan_resolve(plan, path, &part, error) < 0 || check_showable(plan, &part, error) < 0)
+        return -1;
+    if (!part.exists)
+        return fail(error, REASON_PATH_MISSING, "%s is gone; is the CLI being updated?", path);
+    if (path_within(plan->home, part.path) || path_within(plan->workspace, part.path))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "/agent/executable: the CLI's folder, %s, holds the home or the workspace; "
+                    "install it in a folder of its own",
+                    part.path);
+    request_tool(&plan->requests, &part);
+    if (access_includes(authority_access(&plan->authority, part.path), MAY_SCRATCH))
+        plan_protect(plan, part.path);
+    list_each (file, &agent->files)
+        if (path_within(part.path, *file))
+            return 0;
+    list_add(&plan->arena, &agent->files, part.path);
+    return 0;
+}
+
+static int take_digest(struct plan *plan, struct agent_plan *agent, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *culprit = "";
+    struct digest files;
+    if (trees_digest(&arena, &plan->cache, &agent->files, &files, &culprit) < 0)
+        return fail_system(error, "cannot take the digest of the CLI's %s", culprit);
+
+    /* The same files are another CLI when another of them is started. */
+    const char *first = agent->files.items[0];
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, files.hex);
+    hasher_add_text(&hasher,
+                    path_within(agent->entry, first) ? path_relative(agent->entry, first) : NULL);
+    hasher_add_text(&hasher, agent->version ? agent->version : "");
+    agent->cli_digest = hasher_finish(&hasher);
+    return 0;
+}
+
+int plan_agent_cli(struct plan *plan, struct agent_plan *agent, struct error *error)
+{
+    struct cli cli = {0};
+    if (locate_cli(plan, agent, &cli, error) < 0)
+        return -1;
+    /* Any folder could be called a package, so a ceiling must grant what a user's lane calls one.
+     */
+    list_each (part, &cli.parts)
+        if (agent->lane->path && permissions_reach(&plan->permissions, "agent.lane", *part,
+                                                   ACCESS_READ, &(struct resolved){0}, error) < 0)
+            return -1;
+    agent->entry = cli.entry;
+    agent->version = cli.version && version_valid(cli.version) ? cli.version : NULL;
+    if (agent->version && agent_check_version(plan, agent, agent->version, error) < 0)
+        return -1;
+
+    agent->runs_on_node = program_kind_of(cli.entry) == PROGRAM_NODE_SCRIPT;
+    const char *program = agent->runs_on_node ? find_node(plan, agent, error) : cli.entry;
+    if (!program)
+        return -1;
+    list_add(&plan->arena, &cli.parts, cli.entry);
+    list_add(&plan->arena, &cli.parts, program);
+    libraries_find(&plan->arena, program, &cli.parts);
+    agent->named_files = cli.parts;
+    list_each (part, &cli.parts)
+        if (show_part(plan, agent, *part, error) < 0)
+            return -1;
+
+    struct resolved resolved;
+    if (plan_resolve(plan, program, &resolved, error) < 0 ||
+        plan_identify(plan, &resolved, &plan->executable, error) < 0)
+        return -1;
+    return take_digest(plan, agent, error);
+}

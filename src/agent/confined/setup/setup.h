@@ -1,0 +1,22 @@
+/* An agent's files during a run: its locks, its own directory, and its conversation. */
+#pragma once
+
+#include "agent/agent_plan.h"
+#include "worker/uplink.h"
+
+struct agent_setup {
+    const struct uplink *uplink;
+    const struct plan *plan;
+    const struct agent_plan *agent;
+    int workspace_lock; /* these two start as -1 */
+    int state_lock;
+    uint64_t restored_bytes; /* of a resumed conversation's logs */
+};
+
+/* Sets the reply's `command` and `prompt`. */
+int agent_setup_open(struct agent_setup *setup, const struct work_request *request,
+                     struct work_reply *reply, struct error *error);
+/* After the CLI is gone. */
+int agent_setup_keep_conversation(const struct agent_setup *setup, const char *session_id,
+                                  struct error *error);
+void agent_setup_release(struct agent_setup *setup);

@@ -1,0 +1,189 @@
+/* tallybox-worker.so: it confines itself, plans, and then does what its supervisor asks. */
+#include "agent/confined/setup/plan_texts.h"
+#include "agent/confined/setup/setup.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "changes/changes.h"
+#include "changes/review.h"
+#include "config.h"
+#include "plan/prepared.h"
+#include "worker/confined/confine.h"
+#include "worker/confined/planning.h"
+
+struct state {
+    struct uplink uplink;
+    const struct plan *plan;
+    struct file_plans plans;
+    struct agent_setup agent;
+    struct prepared_files prepared; /* in the staged copy */
+    struct changes *changes;
+    struct changes_result result;
+    struct pending_landing pending;
+};
+
+/* Outside a managed sandbox, the private directories are real ones. This makes them, empty. */
+static int reset_private_folders(const struct plan *plan, struct error *error)
+{
+    if (plan->kind->has_mounts)
+        return 0;
+    list_each (mount, &plan->mounts) {
+        if ((mount->kind == MOUNT_PRIVATE &&
+             (tree_remove(AT_FDCWD, mount->path) < 0 || mkdir(mount->path, S_IRWXU) < 0)) ||
+            (mount->kind == MOUNT_LINK && symlink(mount->source, mount->path) < 0))
+            return fail_system(error, "cannot create %s", mount->path);
+    }
+    return 0;
+}
+
+static int open_files(struct state *state, const struct work_request *request, struct error *error)
+{
+    const struct agent_plan *agent = state->agent.agent;
+    const struct changes_spec spec = {state->plan, state->plans.stage, state->plans.git,
+                                      agent ? agent->state : NULL, request->events_path};
+    if (reset_private_folders(state->plan, error) < 0 ||
+        !(state->changes = changes_open(&state->uplink, &spec, error)))
+        return -1;
+    if (!state->plans.stage)
+        return 0;
+    return files_prepare(state->plan, changes_stage(state->changes)->view.fd, state->uplink.arena,
+                         &state->prepared, error);
+}
+
+static const char *review_of(const struct state *state)
+{
+    struct arena *arena = state->uplink.arena;
+    if (!state->result.stage)
+        return NULL;
+    const struct held_files held = review_of_patch(arena, &state->result.stage->review);
+    return held.count ? review_message(arena, &held, state->plan->context.run_id) : NULL;
+}
+
+static void inspect(struct state *state, const char *session_id, struct work_reply *reply)
+{
+    const struct stage_run *stage = changes_stage(state->changes);
+    files_remove_untouched(&state->prepared);
+    state->result = changes_inspect(state->changes, session_id);
+    const struct git_record *git = state->result.git;
+    reply->commit_is_all = git && git->has_dirty && !git->dirty;
+    reply->check_files_altered = stage && stage->check_files.altered.count;
+    reply->review = review_of(state);
+}
+
+static int view_for_check(struct state *state, enum check_kind kind, struct work_reply *reply,
+                          struct error *error)
+{
+    const struct plan *plan = check_view_next(changes_views(state->changes), kind, error);
+    if (!plan)
+        return -1;
+    if (reset_private_folders(plan, error) < 0)
+        return fail_wrap(error, error->reason, "the acceptance check");
+    reply->mounts = plan->mounts;
+    reply->staged = plan->staged;
+    return 0;
+}
+
+static void prepare_landing(struct state *state, bool may_recheck, struct work_reply *reply)
+{
+    reply->host_changed =
+        !stage_run_prepare_landing(changes_stage(state->changes), may_recheck, &state->pending);
+    reply->landing_prepared = state->pending.landing.workspace;
+}
+
+static void close_all(struct state *state, struct work_reply *reply)
+{
+    reply->records = cJSON_CreateObject();
+    json_add(reply->records, "changes", changes_to_json(state->result.record));
+    json_add(reply->records, "git", git_to_json(state->result.git));
+    json_add(reply->records, "stage", stage_to_json(state->result.stage));
+    changes_release(&state->changes);
+    agent_setup_release(&state->agent);
+}
+
+static int work(struct state *state, const struct work_request *request, struct work_reply *reply,
+                struct error *error)
+{
+    switch (request->work) {
+    case WORK_OPEN_AGENT:
+        return agent_setup_open(&state->agent, request, reply, error);
+    case WORK_OPEN_FILES:
+        return open_files(state, request, error);
+    case WORK_KEEP_CONVERSATION:
+        return agent_setup_keep_conversation(&state->agent, request->session_id, error);
+    case WORK_INSPECT:
+        inspect(state, request->session_id, reply);
+        break;
+    case WORK_VIEW_FOR_CHECK:
+        return view_for_check(state, request->check, reply, error);
+    case WORK_CHECK_PROTECTED:
+        changes_check_protected(state->changes);
+        break;
+    case WORK_HOLD_CHECK_FILES:
+        stage_run_hold_check_files(changes_stage(state->changes));
+        reply->review = review_of(state);
+        break;
+    case WORK_PREPARE_LANDING:
+        prepare_landing(state, request->may_recheck, reply);
+        break;
+    case WORK_CLOSE:
+        close_all(state, reply);
+        break;
+    case WORK_SWAP:
+        return landing_swap(&state->pending.landing, error);
+    case WORK_END_LANDING:
+        reply->landed = landing_end(&state->pending.landing, request->keeps_landing, &reply->error);
+        locked_workspace_release(&state->pending.workspace);
+        break;
+    }
+    return 0;
+}
+
+static void serve_request(struct state *state)
+{
+    scoped(message) struct message in = {0};
+    scoped(message) struct message out = {0};
+    struct work_request request = {0};
+    struct work_reply reply = {0};
+    struct error error;
+    uplink_read(&state->uplink, &in);
+    carry_work_request(&in, &request);
+    if (work(state, &request, &reply, &error) < 0)
+        reply = (struct work_reply){.error = error};
+    carry_upcall(&out, &(struct upcall){.kind = UPCALL_REPLY});
+    carry_work_reply(&out, &reply);
+    uplink_write(&state->uplink, &out);
+}
+
+/* The caller's stdin and pipe may hold the prompt, and are of no use after that. */
+static void send_plan(struct state *state, const struct worker *worker, struct planning *planning)
+{
+    scoped(message) struct message message = {0};
+    int prompt_fd = agent_prompt_fd(planning->core->contract);
+    struct error error;
+    if (worker_confine(worker, prompt_fd, &error) < 0)
+        planning->error = error;
+    else
+        plan_files(planning, &state->plans);
+    carry_upcall(&message, &(struct upcall){.kind = UPCALL_REPLY});
+    carry_planning(&message, planning);
+    uplink_write(&state->uplink, &message);
+    dup2(STDOUT_FILENO, STDIN_FILENO);
+    if (prompt_fd > STDERR_FILENO && prompt_fd != worker->fd)
+        fd_release(&prompt_fd);
+}
+
+__attribute__((visibility("default"))) worker_main tallybox_worker_main;
+
+void tallybox_worker_main(const char *version, const struct worker *worker, void *work)
+{
+    if (!text_equal(version, TALLYBOX_VERSION))
+        return;
+    struct planning *planning = work;
+    struct arena arena = {0};
+    struct state state = {.uplink = {&arena, worker->fd}, .plan = planning->core};
+    state.agent = (struct agent_setup){&state.uplink, state.plan, planning->agent,
+                                       .workspace_lock = -1, .state_lock = -1};
+    send_plan(&state, worker, planning);
+    while (!planning->error.reason)
+        serve_request(&state);
+    _exit(EXIT_SUCCESS);
+}

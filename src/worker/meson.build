@@ -1,0 +1,11 @@
+launcher_sources += files(
+  'protocol.c',
+  'rights.c',
+  'worker.c',
+)
+
+worker_sources += files(
+  'confined/confine.c',
+  'confined/planning.c',
+  'uplink.c',
+)
