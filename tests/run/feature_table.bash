@@ -1,0 +1,229 @@
+# The features that feature_pairs.bats tries in pairs. To add one, name it in FEATURE_GROUPS and write:
+#   set_up_NAME  prepares the host, adds jq objects to CONTRACT, and adds to WORK, the run's script
+#   assert_NAME  what must hold after the run
+# Every run writes "edited" to `file`, which held "original". The workspace also has `secret`.
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154,SC2164
+
+# A run has one feature of each group. The first is the default, and "-" is none.
+# Set-ups and assertions run in this order.
+FEATURE_GROUPS=(
+    'layout: plain no_repository worktree subdirectory with_submodule in_submodule'
+    'git: private_git read_only_git'
+    'kind: managed external bypass'
+    'links: - links'
+    'deny: - deny'
+    'check: - tree_check commit_check'
+    'service: - service'
+    'resume: - resume'
+    'stage: direct stage_keep stage_apply'
+)
+
+# The pairs that cannot work, in the groups' order, with the reason and a part of the message.
+declare -gA REFUSED=(
+    ['no_repository commit_check']='enforcement_unavailable needs a managed boundary and a workspace in a git repository'
+    ['read_only_git external']='enforcement_unavailable the external kind cannot keep'
+    ['external deny']='enforcement_unavailable the external kind cannot enforce `deny`'
+    ['bypass deny']='enforcement_unavailable the bypass kind cannot enforce `deny`'
+    ['external commit_check']='enforcement_unavailable needs a managed boundary'
+    ['bypass commit_check']='enforcement_unavailable needs a managed boundary'
+)
+
+# The layouts. Each names the host's git directory in GIT_STATE.
+
+add_files() {
+    echo original >file && echo hidden >secret
+    has no_repository || { git add file secret && git commit -qm files; }
+}
+
+add_submodule() {
+    git submodule -q add "$ROOT/library" library && git commit -qm library
+}
+
+use_repository() {
+    add_files
+    WS=$PWD GIT_STATE=$(git rev-parse --path-format=absolute --git-common-dir)
+}
+
+# The run asks git for its edit and for the history of that file.
+git_sees() {
+    WORK+="; git diff --name-only >$OUT/git; git log -1 --format=%s -- file >>$OUT/git"
+}
+
+git_saw() {
+    same "$(xargs <"$OUT/git")" "$1 files"
+}
+
+set_up_plain() { git init -q && use_repository && git_sees; }
+assert_plain() { git_saw file; }
+
+set_up_no_repository() { add_files; }
+assert_no_repository() { same "$(field .git) $(ls -A "$WS" | grep -c git)" 'null 0'; }
+
+set_up_worktree() {
+    git clone -q "$ROOT/library" "$PLACE/main"
+    git -C "$PLACE/main" worktree add -q -b task "$WS"
+    use_repository && git_sees
+}
+assert_worktree() {
+    git_saw file
+    same "$(git -C "$PLACE/main" status --porcelain --branch)" '## main...origin/main'
+}
+
+set_up_subdirectory() {
+    git clone -q "$ROOT/library" . && cd sub
+    # Without mounts, git finds the repository only if a grant shows it.
+    ! has external || CONTRACT+=('{boundary: {grants: [{path: "..", access: "read"}]}}')
+    use_repository && git_sees
+}
+assert_subdirectory() { git_saw sub/file; }
+
+set_up_with_submodule() {
+    git init -q && add_submodule
+    use_repository && git_sees
+    WORK+="; git -C library log -1 --format=%s >$OUT/library"
+}
+assert_with_submodule() {
+    git_saw file
+    same "$(<"$OUT/library") $(git -C library status --porcelain)" 'host: sub/b '
+}
+
+set_up_in_submodule() {
+    git init -q && add_submodule && cd library
+    use_repository && git_sees
+}
+assert_in_submodule() { git_saw file; }
+
+# What git may do. Only the managed kind has a private git directory.
+
+commits_privately() {
+    has private_git && has managed && ! has no_repository
+}
+
+set_up_private_git() {
+    commits_privately || return 0
+    WORK+='; git commit -qm work file'
+    state_of "$GIT_STATE" >"$PLACE/git_before"
+}
+assert_private_git() {
+    commits_privately || return 0
+    state_of "$GIT_STATE" | diff "$PLACE/git_before" -
+    git bundle unbundle "$(field .git.bundle)" >/dev/null
+    same "$(git show "$(field .git.head):./file")" edited
+}
+
+set_up_read_only_git() {
+    CONTRACT+=('{boundary: {git: "read-only"}}')
+    # The bypass kind confines nothing, and that includes git.
+    has bypass || WORK+='; not git commit -qm work file'
+    has no_repository || has bypass || state_of "$GIT_STATE" >"$PLACE/git_before"
+}
+assert_read_only_git() {
+    same "$(field .git.bundle)" null
+    has no_repository || has bypass || state_of "$GIT_STATE" | diff "$PLACE/git_before" -
+}
+
+# The kinds. The run tries to read a file that no grant names.
+
+use_kind() {
+    CONTRACT+=("{boundary: {kind: \"$1\"}}")
+    echo outside >"$PLACE/outside"
+    WORK+="; cat $PLACE/outside >$OUT/outside 2>/dev/null || true"
+}
+
+kind_read() {
+    same "$(field .boundary.kind) $(<"$OUT/outside")" "$1 $2"
+}
+
+set_up_managed() { use_kind managed; }
+assert_managed() { kind_read managed ''; }
+
+set_up_external() { use_kind external; }
+assert_external() { kind_read external ''; }
+
+set_up_bypass() { use_kind bypass; }
+assert_bypass() { kind_read bypass outside; }
+
+# The run starts among its links, and reaches the workspace through one.
+set_up_links() {
+    CONTRACT+=('{links: {project: "."}}')
+    ENTER="ls >$OUT/links; cd project"
+}
+assert_links() { same "$(<"$OUT/links")" project; }
+
+set_up_deny() {
+    CONTRACT+=('{boundary: {deny: ["secret"]}}')
+    WORK+="; not cat secret; git show HEAD:./secret >$OUT/history 2>/dev/null || true"
+}
+assert_deny() { same "$(<secret) $(<"$OUT/history")" 'hidden '; }
+
+# The checks print what they see. The uncommitted file is in the tree, and not in the commit.
+
+use_check() {
+    CONTRACT+=("{accept: {on: \"$1\", command: [\"sh\", \"-c\", \"cd project; cat file; ls uncommitted; true\"]}}")
+    WORK+='; touch uncommitted'
+}
+
+check_saw() {
+    same "$(field .acceptance.exit.code)" 0
+    same "$(xargs <"$XDG_STATE_HOME/tallybox/runs/$(field .run_id)/accept.stdout")" "$1"
+}
+
+set_up_tree_check() { use_check tree; }
+assert_tree_check() { check_saw 'edited uncommitted'; }
+
+set_up_commit_check() { use_check commit; }
+assert_commit_check() {
+    if ! has direct; then
+        # It is the patch that lands, so the check runs last on that.
+        check_saw 'edited uncommitted'
+    elif has read_only_git; then
+        check_saw original
+    else
+        check_saw edited
+    fi
+}
+
+# The origin refuses a request without the key, which the run must not have.
+set_up_service() {
+    CONTRACT+=("{boundary: {services: {site: {url: \"http://127.0.0.1:$ORIGIN_PORT\", key_env: \"TOKEN\"}}}}")
+    WORK+="; not printenv TOKEN; curl -fsS -o $OUT/reply \$SITE_URL/bytes/5"
+}
+assert_service() {
+    same "$(wc -c <"$OUT/reply") $(field '[.services[] | .name, .requests]')" '5 ["site",1]'
+}
+
+# An agent goes on from an earlier turn of the same contract, and finds that turn's file.
+set_up_resume() {
+    CONTRACT+=("{agent: {lane: \"cursor\", model: \"$MODEL\", state: \"$PLACE/state\"}}")
+    WORK+="; cp earlier $OUT/earlier"
+    mkdir "$PLACE/state"
+}
+first_turn() {
+    launch_script "echo first >earlier" 'del(.accept)'
+    same "$status" 0 || { echo "$output" && false; }
+    SESSION=$(field .agent.session_id)
+    CONTRACT+=("{agent: {resume: \"$SESSION\"}}")
+}
+assert_resume() {
+    same "$(field .agent.session_id) $(<"$OUT/earlier")" "$SESSION first"
+    # The stand-in answers with each prompt of its conversation.
+    same "$(grep -c base64 <<<"$output")" 2
+}
+
+set_up_direct() { CONTRACT+=('{stage: "off"}'); }
+assert_direct() { same "$(<file) $(field .stage)" 'edited null'; }
+
+set_up_stage_keep() { CONTRACT+=('{stage: "keep"}'); }
+assert_stage_keep() {
+    same "$(<file)" original
+    [ ! -e earlier ]
+    tallybox apply "$RECEIPT"
+    same "$(<file)" edited
+    ! has resume || same "$(<earlier)" first
+}
+
+set_up_stage_apply() { CONTRACT+=('{stage: "apply"}'); }
+assert_stage_apply() {
+    same "$(<file)" edited
+    contains " $(patch_paths) " ' file '
+}
