@@ -4,7 +4,12 @@
 
 bats_require_minimum_version 1.5.0
 
-TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TESTS=${BATS_TEST_DIRNAME%/*}
+
+# The tests start jq thousands of times, and Debian 12's takes ten times as long to start as a newer one.
+if [[ -x ${TALLYBOX_CACHE-}/checkers/bin/jq ]]; then
+    jq() { "$TALLYBOX_CACHE/checkers/bin/jq" "$@"; }
+fi
 
 # Gives the test an empty HOME, a workspace WS as its directory, and a folder OUT beside it. They
 # are not under /tmp, where a stray write would land in the sandbox's private folder and succeed.
@@ -24,7 +29,7 @@ common_teardown() {
     done
     cd / || return
     # A supervisor whose front was just killed may still be writing its receipt.
-    eventually remove_root
+    rm -rf "$ROOT" 2>/dev/null || eventually remove_root
 }
 
 remove_root() {
