@@ -80,10 +80,11 @@ END
 
 @test "every shipped lane fits the schema, and the manual names each key and value" {
     python3 -B "$TESTS/support/lane_schema.py" valid "$TALLYBOX_PREFIX"/share/tallybox/policies/lanes/*/lane.json
-    local name page
+    local name names page
     page=$(<"$TESTS/../docs/man/tallybox-lane.5.scd")
-    for name in $(jq -r '(.. | .properties? | objects | keys[]), .["$defs"].value.enum[]' \
-        "$TALLYBOX_PREFIX/share/tallybox/lane.schema.json" | sort -u); do
+    names=$(jq -er '(.. | .properties? | objects | keys[]), .["$defs"].value.enum[]' \
+        "$TALLYBOX_PREFIX/share/tallybox/lane.schema.json")
+    for name in $names; do
         contains "$page" "*$name*"
     done
 }

@@ -28,7 +28,7 @@ listed() {
     before=$(tree)
     same "$(listed)" "$names"
     search="! grep -rs $SECRET . && for name in $names; do test ! -e \$name || exit 1; done"
-    run -0 does "$search; git status --porcelain; echo new >a" --accept "$search"
+    run -0 does "$search || exit; git status --porcelain; echo new >a" --accept "$search"
     contains "$output" 'hid 8 untracked files'
     lacks "$output" failed
     same "$(patch_paths) $(left_out) $(moves)" 'a  '

@@ -161,11 +161,8 @@ completes_paths() {
 
 @test "the format pages name every field of their schemas" {
     for format in contract receipt events; do
-        page=$(<"$TESTS/../docs/man/tallybox-$format.5.scd")
-        for name in $(jq -r '.. | .properties? | objects | keys[]' \
-            "$SHARE/tallybox/$format.schema.json" | sort -u); do
-            [[ $page == *"*$name*"* ]] || same "" "$name in tallybox-$format(5)"
-        done
+        python3 -B "$TESTS/docs/documented_fields.py" "$SHARE/tallybox/$format.schema.json" \
+            "$TESTS/../docs/man/tallybox-$format.5.scd"
     done
 }
 

@@ -340,15 +340,20 @@ plant_credentials() {
     local before first
     before=$(state_of "$ROOT")
     first=$(tallybox plan -- true | jq -r .digest)
+    [[ $first =~ [0-9a-f]{64}$ ]]
     same "$(tallybox plan -- true | jq -r .digest)" "$first"
     same "$(state_of "$ROOT")" "$before"
 }
 
 @test "a name in the index that is longer than any path does not stop a run that denies a file" {
+    local long
+    long=$(printf 'folder/%.0s' {1..900})a
     git init -q
-    echo secret >.env
-    git update-index --add --cacheinfo "100644,$(git hash-object -w .env),$(printf 'folder/%.0s' {1..900})a"
-    run -0 box --deny .env -- true
+    commit .env secret && commit z
+    git update-index --add --cacheinfo "100644,$(git hash-object -w z),$long"
+    # The denied file makes tallybox rewrite the index, to mark that file as absent.
+    run -0 --separate-stderr inside 'git ls-files -t; cat .env || git show :.env || echo hidden' --deny .env
+    same "$output" "$(printf '%s\n' 'S .env' "H $long" 'H z' hidden)"
 }
 
 @test "an index that is large enough to be mapped is whole inside, split or not, and shows its submodules" {

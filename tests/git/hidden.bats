@@ -27,7 +27,7 @@ monorepo() {
 }
 
 hides_secret() {
-    run -0 inside "! git show HEAD:ops/prod.yml && git show HEAD:sub/b && $EVERYTHING" "$@"
+    run -0 inside "! git show HEAD:ops/prod.yml && git show HEAD:sub/b && { $EVERYTHING; }" "$@"
     lacks "$output" SECRET
     contains "$output" visible
 }

@@ -24,6 +24,6 @@ load ../support/git
 
 @test "as root, a denied file's history is hidden, and a repository that the run makes is disarmed" {
     repository .
-    inside '! git show HEAD:a && git show HEAD:sub/b; git init -q new; git -C new config core.pager x' --deny a
-    run ! git -C new config core.pager
+    inside '! git show HEAD:a && git show HEAD:sub/b && git init -q new && git -C new config core.pager x' --deny a
+    run -1 git -C new config core.pager
 }

@@ -7,5 +7,5 @@ load ../support/common
     same "$(id -u)" 0
     run -0 env -i PATH=/usr/bin:/bin "TALLYBOX_PREFIX=$TALLYBOX_PREFIX" \
         "TALLYBOX_SANITIZED=${TALLYBOX_SANITIZED:-}" "ASAN_OPTIONS=${ASAN_OPTIONS:-}" bats --tap "$TESTS/job/limits.bats"
-    contains "$output" "ok 8 "
+    same "$(grep -c '^ok ' <<<"$output")" "$(grep -c '^@test ' "$TESTS/job/limits.bats")"
 }

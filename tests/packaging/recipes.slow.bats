@@ -210,8 +210,10 @@ kubernetes_job() {
 }
 
 @test "the image installs every library that the programs link" {
-    for library in $(readelf --dynamic "$TALLYBOX_PREFIX"/{bin/tallybox,libexec/tallybox/*} |
-        sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u); do
+    libraries=$(readelf --dynamic "$TALLYBOX_PREFIX"/{bin/tallybox,libexec/tallybox/*} |
+        sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u)
+    contains "$libraries" libcjson
+    for library in $libraries; do
         package=$(dpkg-query --search "*/$library" | sed -n '/^lib/{s/:.*//p;q}')
         [[ $package == libc6* ]] || contains "$(<"$PACKAGING/Containerfile")" " $package "
     done

@@ -38,7 +38,8 @@ store_is_whole() {
         link_package "apps/web/node_modules/p$number" 2
     done
     mkdir -p .venv/{bin,include,share} && touch .venv/bin/activate{,.csh,.fish,.nu,.ps1} && touch file-{1..600}
-    box -- sh -c 'for file in $(find . -name "*.js"); do (echo more >>$file) 2>&-; done; true'
+    run -0 --separate-stderr box -- sh -c 'for file in $(find . -name "*.js"); do echo more >>$file || echo kept; done'
+    same "${#lines[@]}" 160
     store_is_whole
 }
 

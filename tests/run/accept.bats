@@ -34,10 +34,26 @@ checked() {
 }
 
 @test "the check has the same boundary, and no provider" {
-    mkdir a && echo secret >a/token && echo old >Makefile
-    ANTHROPIC_API_KEY=made-up checked 'test -n "$ANTHROPIC_BASE_URL"' \
-        "! cat a/token && ! echo x >Makefile && ! ls $OUT && ! env | grep ANTHROPIC && touch a/new" \
-        '{boundary: {deny: ["a/token"], protect: ["Makefile"]}, provider: {api: "anthropic", url: "http://127.0.0.1:9"}}'
+    mkdir a "$ROOT/granted" && echo secret >a/token && echo old >Makefile
+    # Prints the name of each thing that it can do.
+    cat >try <<END
+exec 2>/dev/null
+can() { if sh -c "\$2" >/dev/null; then printf '%s ' "\$1"; fi; }
+can write 'touch a/new'
+can read_granted 'ls $ROOT/granted'
+can write_granted 'touch $ROOT/granted/new'
+can read_denied 'cat a/token'
+can write_protected 'echo x >Makefile'
+can read_ungranted 'ls $OUT'
+can see_provider 'env | grep ANTHROPIC'
+can reach_gateway 'test -s gateway && curl -s \$(cat gateway)'
+END
+    ANTHROPIC_API_KEY=made-up run -0 --separate-stderr checked 'echo "$ANTHROPIC_BASE_URL" >gateway; sh try' 'sh try' \
+        '{boundary: {deny: ["a/token"], protect: ["Makefile"], on_blocked: "record",
+                     grants: [{path: "\($root)/granted", access: "read"}]},
+          provider: {api: "anthropic", url: "http://127.0.0.1:9"}}'
+    same "$output" 'write read_granted see_provider reach_gateway '
+    same "$(cat "$HOME"/.local/state/tallybox/runs/*/accept.stdout)" 'write read_granted '
 }
 
 @test "the check shares the run's limits" {

@@ -40,7 +40,7 @@ WAYS=('' '--observe commands' '--observe denials' '--feature debug --feature nam
         same "$(cut -d ' ' -f 2 <<<"$output" | uniq)" 2775
     done
     box -- sh -ec 'git init -q --shared=group repository; chmod g+s shared; chmod 750 shared
-        cp -a shared copy; tar -c copy | tar -xC shared; ! chmod g+s absent 2>&-; ! chmod g+s /usr 2>&-'
+        cp -a shared copy; tar -c copy | tar -xC shared; ! chmod g+s absent 2>&- && ! chmod g+s /usr 2>&-'
     same "$(stat -c %a repository/.git/refs shared copy shared/copy | xargs)" "2775 2750 2750 2750"
 }
 

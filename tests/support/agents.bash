@@ -138,8 +138,9 @@ make_repository() {
 
 # add_hostile_settings: fills the workspace with the files that the lane's qualification tries.
 add_hostile_settings() {
-    local name data=$TALLYBOX_PREFIX/share/tallybox/policies/lanes/$LANE/lane.json
-    for name in $(jq -r '.qualification.repository | keys[]' "$data"); do
+    local name names data=$TALLYBOX_PREFIX/share/tallybox/policies/lanes/$LANE/lane.json
+    names=$(jq -er '.qualification.repository | keys[]' "$data")
+    for name in $names; do
         jq -r --arg name "$name" '.qualification.repository[$name]' "$data" | install -D -m 644 /dev/stdin "$name"
     done
 }
