@@ -85,7 +85,8 @@ os.fork(); os.fork(); time.sleep(0.4)"'
     run limited '{tmp_bytes: 1048576}' 'trap "" TERM; head -c 8000000 /dev/zero >/tmp/a; wc -c </tmp/a >bytes'
     stopped_for tmp_limit
     (($(<bytes) > 1000000 && $(<bytes) < 1100000))
-    run limited '{tmp_bytes: 1048576}' 'n=0; while [ $n -lt 10000 ] && true >/tmp/$n; do n=$((n + 1)); done; echo $n >files'
+    run limited '{tmp_bytes: 1048576}' 'trap "" TERM; n=0
+        while [ $n -lt 10000 ] && true >/tmp/$n; do n=$((n + 1)); done; echo $n >files'
     (($(<files) > 1000 && $(<files) < 10000))
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every pair of the features in feature_table.bash works together, or is refused with its reason.
-# shellcheck disable=SC2016,SC2034,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154,SC2164
 
 load ../support/common
 load ../support/agents

@@ -57,7 +57,7 @@ set_up_plain() { git init -q && use_repository && git_sees; }
 assert_plain() { git_saw file; }
 
 set_up_no_repository() { add_files; }
-assert_no_repository() { same "$(field .git) $(ls -A "$WS" | grep -c git)" 'null 0'; }
+assert_no_repository() { same "$(field .git)" null && [ ! -e .git ]; }
 
 set_up_worktree() {
     git clone -q "$ROOT/library" "$PLACE/main"
