@@ -106,8 +106,9 @@ int approval_use(const struct launch_context *context, const struct approval *ap
     const char *run_id = context->run_id;
     if (check_expiry(approval, error) < 0)
         return -1;
-    scoped(fd) int dir_fd =
-        folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(fd) int dir_fd = -1;
+    if (folder_create(folder, S_IRWXU) == 0)
+        dir_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir_fd >= 0 && file_publish(dir_fd, approval->name.hex, run_id, strlen(run_id), 0600,
                                     PUBLISH_DURABLE) == 0)
         return 0;

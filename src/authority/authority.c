@@ -68,8 +68,8 @@ struct standing {
 };
 
 /*
- * Walks from `path` up to the root. With SCOPE_SUBTREE the question is about an unnamed entry in
- * it. `added` counts as part of the authority's grants.
+ * Finds what holds at `path` by walking up to the root. With SCOPE_SUBTREE it answers for any entry
+ * inside `path` that no rule names. The grants in `added` count as the authority's own.
  */
 static struct standing standing_of(const struct authority *authority, const struct grants *added,
                                    const char *path, enum scope scope)
@@ -136,8 +136,9 @@ static void add_named_paths(struct arena *arena, const struct authority *authori
 }
 
 /*
- * Access changes only at paths that one side names, so those and what lies directly in them stand
- * for all paths. Parents come first, so a grant that is added spares those below it.
+ * Access can change only at a path that `have` or `need` names, so it is enough to compare them at
+ * each such path and just inside it. Parents come first, so that a grant for one makes those below
+ * it needless.
  */
 static void find_missing_grants(struct arena *arena, const struct authority *have,
                                 const struct authority *need, struct grants *missing,
@@ -161,19 +162,11 @@ static void find_missing_grants(struct arena *arena, const struct authority *hav
     }
 }
 
-static bool any_covers(const struct host_rules *rules, const struct host_rule *need)
-{
-    list_each (rule, rules)
-        if (host_rule_covers(rule, need, need->port))
-            return true;
-    return false;
-}
-
 static void add_missing_host(struct arena *arena, const struct host_rules *have,
                              struct host_rule need, uint16_t port, struct host_rules *missing)
 {
     need.port = port;
-    if (any_covers(have, &need) || any_covers(missing, &need))
+    if (host_rules_allow(have, &need) || host_rules_allow(missing, &need))
         return;
     size_t kept = 0;
     list_each (earlier, missing)
@@ -216,7 +209,7 @@ struct authority authority_of_needs(struct arena *arena, const struct delta *nee
         .network = needs->network, .endpoints = needs->endpoints, .features = needs->features};
     bool any_denied = false;
     list_each (grant, &needs->grants) {
-        /* Kept, a lesser need would take away from the write around it. */
+        /* The nearest grant decides, so a read inside a needed write would narrow that write. */
         if (grant->access == ACCESS_WRITE || grant->access == ACCESS_CONNECT ||
             !standing_of(&writes, NULL, grant->path, grant->scope).granted)
             list_add(arena, &need.grants, *grant);

@@ -30,8 +30,10 @@ bool authority_names(const struct authority *authority, const char *path);
 bool authority_contains(struct arena *arena, const struct authority *have,
                         const struct authority *need, struct delta *missing, const char **denied);
 
-/* A list of needs as an authority: they add up, and leave what `have` denies or protects in them
- * alone. */
+/*
+ * Turns a list of needs into an authority. A need for a directory does not ask for the paths inside
+ * it that `have` denies or protects.
+ */
 struct authority authority_of_needs(struct arena *arena, const struct delta *needs,
                                     const struct authority *have);
 

@@ -19,7 +19,7 @@ static bool applies(const struct finder *finder, const char *path)
     return finder->use != USE_ALONE || !path_needs_workspace(path);
 }
 
-/* A grant is the way to let a run make such a file, so it cannot have to exist already. */
+/* A write grant is how a run may create a protected file, so that file need not exist yet. */
 static bool only_lifts_protection(const struct finder *finder, const struct resolved_grant *found)
 {
     const char *workspace = finder->resolver->workspace.path;
@@ -74,7 +74,7 @@ static int find_paths(const struct finder *finder, const struct strings *paths, 
     return 0;
 }
 
-/* A pattern that is taken for a name would guard nothing, and no one would know. */
+/* Refuses a pattern that was written as a literal path, since it would silently cover nothing. */
 static int find_list(const struct finder *finder, const char *field, const struct path_list *list,
                      struct strings *matches, struct resolveds *found,
                      struct strings *resolved_paths)
@@ -84,9 +84,9 @@ static int find_list(const struct finder *finder, const char *field, const struc
         const size_t at = found->count;
         if (find_paths(finder, &(struct strings){path, 1, 1}, false, found, resolved_paths) < 0)
             return -1;
-        const char *match = found->count > at && !found->items[at].exists && !resolver->earlier
-                                ? globs_mistaken(resolver, *path, &found->items[at])
-                                : NULL;
+        if (found->count == at || found->items[at].exists || resolver->earlier)
+            continue;
+        const char *match = globs_mistaken(resolver, *path, &found->items[at]);
         if (match)
             return fail(
                 finder->error, REASON_INVALID_CONTRACT,
@@ -107,7 +107,7 @@ static struct grant real_grant(const struct resolved_grant *found)
     return grant;
 }
 
-/* The first link on the way that a child could have made, or NULL. */
+/* The first symlink on the way to `resolved` that a run could have made, or NULL. */
 static const char *planted_link(const struct resolved_boundary *boundary,
                                 const struct resolved *resolved)
 {
@@ -132,7 +132,7 @@ int boundary_check_escape(const struct resolved_boundary *boundary, const char *
                 what, link, resolved->path, access_name(access));
 }
 
-/* The grants that go through no planted link come first, and the others must lie within them. */
+/* A grant that leads through a symlink that a run could have made must lie within the others. */
 static int admit_grants(const struct finder *finder)
 {
     struct arena *arena = finder->resolver->arena;
@@ -175,7 +175,7 @@ static int admit_grants(const struct finder *finder)
 int boundary_resolve(const struct host *host, const struct boundary *boundary,
                      enum boundary_use use, struct resolved_boundary *found, struct error *error)
 {
-    /* A failure that is passed over must not reach the caller's error. */
+    /* Some failures are skipped, so the caller's error is set only by one that ends the search. */
     struct error cause;
     const struct finder finder = {host->resolver, use, found, &cause};
     struct authority *authority = &found->authority;

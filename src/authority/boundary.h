@@ -4,7 +4,7 @@
 #include "authority/authority.h"
 #include "authority/own_files.h"
 
-/* Where a boundary's words get their meaning. */
+/* What it takes to resolve a boundary's paths and policies on this host. */
 struct host {
     struct resolver *resolver;
     const char *policies; /* the folder */

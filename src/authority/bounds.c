@@ -1,7 +1,5 @@
 #include "authority/bounds.h"
 
-#include "contract/tables.h"
-
 /* A row can bound itself only in a table that ceilings have too, and only with the right type. */
 static bool is_bounded(const struct field *table, const struct field *field)
 {
@@ -15,11 +13,11 @@ static bool is_bounded(const struct field *table, const struct field *field)
     return field->bound != BOUND_UNSTATED;
 }
 
-static int check_stated(const struct field *table, struct error *error)
+int bounds_check_stated(const struct field *table, struct error *error)
 {
     for (const struct field *field = table; field->name; field++) {
         const struct field *members = field->items ? field->items->item.fields : field->fields;
-        if (members && check_stated(members, error) < 0)
+        if (members && bounds_check_stated(members, error) < 0)
             return -1;
         if (!members && !is_bounded(table, field))
             return fail(error, REASON_LAUNCHER_ERROR,
@@ -30,13 +28,8 @@ static int check_stated(const struct field *table, struct error *error)
     return 0;
 }
 
-int bounds_check_stated(struct error *error)
-{
-    return check_stated(contract_fields, error);
-}
-
-static int check_members(const char *name, const struct field *table, const void *given,
-                         const void *most, struct error *error)
+int bounds_check(const char *name, const struct field *table, const void *given, const void *most,
+                 struct error *error)
 {
     for (const struct field *field = table; field->name; field++) {
         const void *value = (const char *)given + field->offset;
@@ -52,16 +45,4 @@ static int check_members(const char *name, const struct field *table, const void
                             field->name, *word);
     }
     return 0;
-}
-
-int bounds_check_boundary(const struct boundary *given, const struct boundary *most,
-                          struct error *error)
-{
-    return check_members("boundary", BOUNDARY_FIELDS, given, most, error);
-}
-
-int bounds_check_provider(const struct provider *given, const struct provider *most,
-                          struct error *error)
-{
-    return check_members("provider", provider_fields, given, most, error);
 }

@@ -32,7 +32,7 @@ const struct resolved_ceiling *ceiling_load(const struct host *host, const char 
 {
     struct resolved_ceiling *ceiling = arena_new(host->resolver->arena, struct resolved_ceiling);
     *ceiling = (struct resolved_ceiling){.path = path, .resolver = host->resolver};
-    if (bounds_check_stated(error) < 0 || read_ceiling(host, ceiling, error) < 0)
+    if (bounds_check_stated(contract_fields, error) < 0 || read_ceiling(host, ceiling, error) < 0)
         return NULL;
     return ceiling;
 }
@@ -64,7 +64,7 @@ int ceiling_check_boundary(const struct resolved_ceiling *ceiling, const struct 
         return exceeds(error, "the ceiling keeps git read-only; set boundary.git to read-only");
     if (ceiling->written.rejects_blocked && boundary->on_blocked != BLOCKED_REJECT)
         return exceeds(error, "the ceiling rejects blocked connections; drop boundary.on_blocked");
-    if (bounds_check_boundary(boundary, most, error) < 0)
+    if (bounds_check("boundary", BOUNDARY_FIELDS, boundary, most, error) < 0)
         return -1;
     return check_authority(ceiling, "the boundary", authority, error);
 }
@@ -105,7 +105,10 @@ int ceiling_check_limits(const struct resolved_ceiling *ceiling, struct limits *
     return 0;
 }
 
-/* An exact name may lead to a private address and a wildcard may not, so it would be a way up. */
+/*
+ * An exact name may resolve to a private address, and a wildcard may not. A contract must not gain
+ * private addresses by naming a host that the ceiling allows only by wildcard.
+ */
 struct host_rules ceiling_restrict_hosts(const struct resolved_ceiling *ceiling,
                                          const struct host_rules *rules)
 {

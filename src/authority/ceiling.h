@@ -15,14 +15,14 @@ struct resolved_ceiling {
 const struct resolved_ceiling *ceiling_load(const struct host *host, const char *path,
                                             struct error *error);
 
-/* The kind, git, on_blocked, grants and network. */
+/* Checks the kind, git and on_blocked, and that the ceiling contains `authority`. */
 int ceiling_check_boundary(const struct resolved_ceiling *ceiling, const struct boundary *boundary,
                            const struct authority *authority, struct error *error);
 int ceiling_check_grant(const struct resolved_ceiling *ceiling, const char *field,
                         const struct grant *grant, struct error *error);
 int ceiling_check_variables(const struct resolved_ceiling *ceiling, const struct strings *pass_env,
                             struct error *error);
-/* Caps those that are not given. */
+/* Refuses a given limit that is too high, and lowers a default one to the ceiling's. */
 int ceiling_check_limits(const struct resolved_ceiling *ceiling, struct limits *limits,
                          struct error *error);
 

@@ -28,7 +28,7 @@ static bool is_same_service(const struct service *left, const struct service *ri
            text_equal(left->key_path, right->key_path) && text_equal(left->header, right->header);
 }
 
-/* The port inside to which the host's leads, or 0. */
+/* The sandbox's port that is published at `host_port`, or 0. */
 static uint16_t published_at(const struct endpoints *endpoints, uint16_t host_port)
 {
     list_each (published, &endpoints->publish)

@@ -18,7 +18,7 @@ enum {
     LOCK_RETRY_MICROSECONDS = 2000,
 };
 
-/* The lock is on the file, which each winner replaces, so a waiter must open it again. */
+/* Each writer replaces the locked file, so one that has waited must open the path again. */
 static int open_locked(const char *path, struct stat *status, struct error *error)
 {
     for (const double deadline = clock_seconds() + LOCK_SECONDS; clock_seconds() < deadline;) {
@@ -107,7 +107,10 @@ static int resolve_delta(struct permissions *permissions, const struct delta *de
     return 0;
 }
 
-/* Written as given, a path that a child has since turned into a link is refused at launch. */
+/*
+ * Keeps the paths as the caller spelled them, and not as resolved. A launch can then refuse one
+ * that a run has since turned into a symlink.
+ */
 static void restore_spelling(const struct delta *delta, const struct delta *needs,
                              struct delta *missing)
 {
@@ -154,12 +157,13 @@ static int publish(struct permissions *permissions, const char *path, const stru
     scoped(fd) int dir_fd =
         open(path_parent(permissions->resolver.arena, path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     const mode_t mask = umask(0);
-    const int result = dir_fd < 0
-                           ? -1
-                           : file_publish(dir_fd, path_name(path), text->data, text->size,
-                                          old->st_mode & 0777, PUBLISH_REPLACE | PUBLISH_DURABLE);
+    const bool published =
+        dir_fd >= 0 && file_publish(dir_fd, path_name(path), text->data, text->size,
+                                    old->st_mode & 0777, PUBLISH_REPLACE | PUBLISH_DURABLE) == 0;
     umask(mask);
-    return result < 0 ? fail_system(error, "cannot replace %s", path) : 0;
+    if (!published)
+        return fail_system(error, "cannot replace %s", path);
+    return 0;
 }
 
 int boundary_expand(const struct launch_context *context, const char *path,

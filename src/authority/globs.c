@@ -107,7 +107,9 @@ static bool is_closed_for_good(const char *path)
 static int try_folder(struct matcher *matcher, struct pending folder, struct error *error)
 {
     scoped(fd) int fd = open_no_links(AT_FDCWD, folder.path, O_RDONLY | O_DIRECTORY, 0);
-    scoped(dir) DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    scoped(dir) DIR *dir = NULL;
+    if (fd >= 0)
+        dir = fdopendir(fd);
     const int cause = errno;
     if (!dir && (cause == ENOENT || (cause == EACCES && is_closed_for_good(folder.path))))
         return 0;
@@ -233,7 +235,7 @@ const char *globs_mistaken(struct resolver *resolver, const char *written,
     if (path_needs_workspace(written) && resolver->workspace.path && *written != '!')
         search(resolver, &patterns, &matches, &ignored);
 
-    /* Or as a shell would read it. */
+    /* The user may also have meant a shell's pattern, which can lie outside the workspace. */
     glob_t found = {0};
     if (!matches.count && glob(absent->path, GLOB_BRACE | GLOB_PERIOD, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)

@@ -1,5 +1,4 @@
-/* Files that decide what a run may do or that prove what it did, and so must be out of its reach.
- */
+/* Files that decide what a run may do or prove what it did. They must be out of its reach. */
 #pragma once
 
 #include "authority/context.h"

@@ -9,7 +9,7 @@ int permissions_open(struct permissions *permissions, struct arena *arena,
     struct resolver *resolver = &permissions->resolver;
     *permissions = (struct permissions){
         .resolver.arena = arena, .host = {resolver, context->places->policies, &permissions->own}};
-    /* A home that is closed to the caller is still a name for the child's private one. */
+    /* The run's private home needs a path even where the caller cannot enter its own home. */
     if (resolve_for_caller(resolver, context->places->home, &resolver->home, error) < 0 &&
         (errno != EACCES ||
          resolve_for_caller(resolver, "/nonexistent", &resolver->home, error) < 0))
@@ -53,8 +53,11 @@ int permissions_check_files(struct permissions *permissions, struct error *error
                         "%s lies under a write grant, so the run could raise its own authority; "
                         "keep boundary and ceiling files outside",
                         *path);
-    const char *approver = permissions->ceiling ? permissions->ceiling->written.approver : NULL;
-    return approver ? own_files_pin(&permissions->own, &permissions->resolver, approver, error) : 0;
+    const struct resolved_ceiling *ceiling = permissions->ceiling;
+    if (!ceiling || !ceiling->written.approver)
+        return 0;
+    return own_files_pin(&permissions->own, &permissions->resolver, ceiling->written.approver,
+                         error);
 }
 
 int permissions_reach(struct permissions *permissions, const char *field, const char *path,
@@ -97,9 +100,9 @@ static int check_within_reach(const struct permissions *permissions, const struc
                               bool only_secrets, struct error *error)
 {
     list_each (grant, grants) {
-        const char *cause = only_secrets && !own_files_hide(&permissions->own, grant->path)
-                                ? NULL
-                                : out_of_reach(permissions, grant);
+        if (only_secrets && !own_files_hide(&permissions->own, grant->path))
+            continue;
+        const char *cause = out_of_reach(permissions, grant);
         if (cause)
             return fail(error, REASON_BOUNDARY_DENIED, "no expansion can allow it to %s %s: %s",
                         access_name(grant->access), grant->path, cause);

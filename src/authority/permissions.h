@@ -1,4 +1,4 @@
-/* All that one launch is allowed on this host: its boundary, its ceiling, and what is never. */
+/* What one launch may do on this host: its boundary, its ceiling, and tallybox's own files. */
 #pragma once
 
 #include "authority/ceiling.h"

@@ -55,10 +55,11 @@ static int load(struct resolver *resolver, const char *folder, const char *name,
     const char *path = arena_printf(arena, "%s/%s.json", folder, name);
     scoped(buffer) struct buffer bytes = {0};
     struct policy policy;
-    if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0)
-        return errno == ENOENT || errno == ENAMETOOLONG
-                   ? refuse_unknown(resolver, folder, name, error)
-                   : fail_system(error, "cannot read the policy %s", path);
+    if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0) {
+        if (errno == ENOENT || errno == ENAMETOOLONG)
+            return refuse_unknown(resolver, folder, name, error);
+        return fail_system(error, "cannot read the policy %s", path);
+    }
     if (policy_parse(arena, &bytes, &policy, error) < 0)
         return fail_wrap(error, REASON_LAUNCHER_ERROR, "the policy %s is damaged", path);
 

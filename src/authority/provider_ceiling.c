@@ -57,7 +57,7 @@ static int check_place(struct arena *arena, const struct provider *provider,
     return 0;
 }
 
-/* Either could make a call look cheaper than it is, and an alias hides which model answered. */
+/* A price or an alias could make a call look cheaper, and an alias hides which model answered. */
 static int check_names_and_prices(const struct ceiling *ceiling, const struct provider *provider,
                                   struct error *error)
 {
@@ -104,7 +104,7 @@ int ceiling_check_provider(const struct resolved_ceiling *ceiling, const struct 
     struct provider allowed = *most;
     if (most->server_tools)
         allowed.client_tools = provider->client_tools;
-    if (bounds_check_provider(provider, &allowed, error) < 0)
+    if (bounds_check("provider", provider_fields, provider, &allowed, error) < 0)
         return -1;
     return check_key(ceiling->resolver, provider, most, error);
 }

@@ -21,7 +21,7 @@ static int recheck_boundary(const struct host *host, const struct holdings *held
         return -1;
     if (now.kind < before->kind || now.git > before->git || now.on_blocked < before->on_blocked)
         return revoked(error, "%s now has a stricter kind, git or on_blocked", file);
-    if (bounds_check_boundary(before, &now, error) < 0)
+    if (bounds_check("boundary", BOUNDARY_FIELDS, before, &now, error) < 0)
         return revoked(error, "%s now allows less than the run has", file);
     if (authority_contains(arena, &found.authority, held->authority, &missing, &denied))
         return 0;
@@ -61,7 +61,7 @@ static int recheck_ceiling(const struct host *host, const struct holdings *held,
     list_each (grant, &permissions->reached)
         if (ceiling_check_grant(now, "the contract", grant, error) < 0)
             return -1;
-    /* Such a key came in through the ceiling's pass_env. */
+    /* An agent that holds its real key got it through the ceiling's pass_env. */
     list_each (name, &before->pass_env)
         if (held->holds_key && !strings_contain(&now->written.pass_env, *name))
             return revoked(error, "the ceiling no longer passes %s", *name);
@@ -79,9 +79,12 @@ int holdings_recheck(const struct holdings *held, struct error *error)
     struct resolver resolver = {
         .arena = &arena, .earlier = launch, .home = launch->home, .workspace = launch->workspace};
     const struct host host = {&resolver, permissions->host.policies, &permissions->own};
-    list_each (file, &permissions->own.authority_files)
-        if ((file->path == permissions->boundary_file ? recheck_boundary(&host, held, error)
-                                                      : recheck_ceiling(&host, held, error)) < 0)
+    list_each (file, &permissions->own.authority_files) {
+        const bool is_boundary = file->path == permissions->boundary_file;
+        if (is_boundary && recheck_boundary(&host, held, error) < 0)
             return -1;
+        if (!is_boundary && recheck_ceiling(&host, held, error) < 0)
+            return -1;
+    }
     return 0;
 }

@@ -98,8 +98,10 @@ static int step(struct resolver *resolver, const char *name, size_t length, stru
     next[start + 1 + length] = '\0';
 
     const struct lookup *found = look_up(resolver, next);
-    if (!found || !found->target)
-        return found ? move_to(resolver, next, at) : -1;
+    if (!found)
+        return -1;
+    if (!found->target)
+        return move_to(resolver, next, at);
     if (--*links_left < 0) {
         errno = ELOOP;
         return -1;
@@ -143,7 +145,7 @@ static int resolve_from(struct resolver *resolver, const struct resolved *base, 
     struct resolved at = {.path = "/"};
     if (base && rest[0] != '/') {
         at = *base;
-        /* The trail is the base's too, so the next entry must go into a copy. */
+        /* The copy still shares the base's trail, which must not grow. */
         at.trail.capacity = 0;
         at.trail.count = 0;
         at.trail.items = NULL;
@@ -187,5 +189,7 @@ int resolve_entries(struct resolver *resolver, const char *folder, struct resolv
                      (struct link_seen){found->path, found->target});
         list_add(resolver->arena, entries, resolved);
     }
-    return errno ? fail_system(error, "cannot list %s", folder) : 0;
+    if (errno)
+        return fail_system(error, "cannot list %s", folder);
+    return 0;
 }

@@ -40,7 +40,9 @@ struct resolver {
     struct resolved workspace; /* its path is NULL where there is none */
 };
 
-/* `~/` is the home, and only absence is no error. Relative paths start at the caller's directory.
+/*
+ * `~/` is the home, and a relative path starts at the caller's directory. A path that does not
+ * exist is no error.
  */
 int resolve_for_caller(struct resolver *resolver, const char *path, struct resolved *resolved,
                        struct error *error);

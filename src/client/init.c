@@ -23,8 +23,9 @@ static int init_main(const struct arguments *arguments)
     if (!given.command.count && !arguments_get(arguments, "agent"))
         list_add(given.arena, &given.command, "true");
     const char *from = arguments_get(arguments, "from");
-    if ((from ? contract_from_file(from, arguments, &bytes, &error)
-              : contract_from_flags(&given, &bytes, &error)) < 0)
+    if (from && contract_from_file(from, arguments, &bytes, &error) < 0)
+        return print_verdict(&error);
+    if (!from && contract_from_flags(&given, &bytes, &error) < 0)
         return print_verdict(&error);
     scoped(contract) struct contract *checked = contract_parse(bytes.data, bytes.size, &error);
     if (!checked)

@@ -37,6 +37,7 @@ const struct field agent_fields[] = {
      FLAG("prompt-file", "FILE", "more of the task; - is stdin")},
     {"instructions", read_instructions, AGENT(instructions), BY_REACH,
      .about = "Files given to the model as text."},
+    /* The CLI is shown read-only without a grant, even under a ceiling: see SECURITY.md. */
     {"executable", read_path, AGENT(executable), NO_AUTHORITY,
      .about = "The CLI, if not the one on PATH."},
     {"version", read_word, AGENT(version), NO_AUTHORITY,

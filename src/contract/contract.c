@@ -110,7 +110,7 @@ const struct field contract_fields[] = {
      .about = "Symlinks in a private folder, by name."},
     {"env", read_variables, CONTRACT(env), NO_AUTHORITY, .about = "Variables to set.",
      FLAG("env", "NAME[=VALUE]", "set a variable, or pass on the caller's", write_variable,
-          .bytes = true, .common = true, .group = GROUP_NETWORK)},
+          .common = true, .group = GROUP_NETWORK)},
     {"pass_env", read_variable_names, CONTRACT(pass_env), BY_OWN_CHECK,
      .about = "Variables to copy from the caller."},
     {"stdin", read_choice, CONTRACT(stdin_mode), NO_AUTHORITY,

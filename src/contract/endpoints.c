@@ -36,7 +36,7 @@ const char *request_rule_fault(const char *rule)
     return NULL;
 }
 
-/* Clients differ in the case of an escape's digits. */
+/* Percent-escapes are put in upper case, since clients write them in either. */
 static const char *path_of(struct arena *arena, const char *request)
 {
     char *path = arena_text(arena, request + strcspn(request, " "));
@@ -46,7 +46,7 @@ static const char *path_of(struct arena *arena, const char *request)
     return path;
 }
 
-/* Only a * matches a *, so one pattern that matches another's text allows all that that does. */
+/* A * in `request` matches only a * in a rule, so this also tests one rule against another. */
 bool request_rules_cover(const struct strings *rules, const char *request)
 {
     scoped(arena) struct arena arena = {0};
@@ -74,7 +74,7 @@ static int read_rules(struct reader *reader, const cJSON *value, void *out)
     return 0;
 }
 
-/* The message does not quote it, because a mistaken one may hold the key itself. */
+/* The message does not quote the header, because a mistaken one may hold the key itself. */
 static int read_header(struct reader *reader, const cJSON *value, void *out)
 {
     if (read_word(reader, value, out) < 0)

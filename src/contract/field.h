@@ -18,7 +18,7 @@ typedef int flag_writer(const struct flag_use *use);
 /* How a ceiling bounds a contract's field. A row that has members leaves this to them. */
 enum bound {
     BOUND_UNSTATED, /* while a contract's row has this, every ceiling is refused */
-    NO_AUTHORITY,   /* it gives the run nothing, so a ceiling has no say */
+    NO_AUTHORITY,   /* a ceiling has no say in it, since it grants no access */
     /* The row alone enforces these two, for a member of `boundary` or `provider`. */
     IF_CEILING_SETS,  /* a boolean may be true only if the ceiling's is */
     IF_CEILING_LISTS, /* each word must be in the ceiling's list too */

@@ -15,13 +15,6 @@ cJSON *flag_map_without(const struct flag_use *use, const char *name)
     return map;
 }
 
-static int require_text(const struct flag_use *use, size_t length)
-{
-    if (utf8_valid(use->value, length))
-        return 0;
-    return flag_fail(use, "--%s: the value is not UTF-8, so no contract can hold it", use->flag);
-}
-
 int write_glob(const struct flag_use *use)
 {
     json_add_text(json_add_object(flag_array(use), NULL), "glob", use->value);
@@ -32,8 +25,6 @@ int write_variable(const struct flag_use *use)
 {
     char *rest = arena_text(use->arena, use->value);
     const char *name = strsep(&rest, "=");
-    if (require_text(use, strlen(name)) < 0)
-        return -1;
     if (rest)
         json_add_bytes(flag_map_without(use, name), name, rest);
     else
@@ -68,8 +59,12 @@ bool flag_repeats(const struct field *field)
 int flag_write(const struct field *field, const struct field_flag *flag, const struct flag_use *use)
 {
     const bool may_be_bytes = flag->bytes || field->read == read_path || field->read == read_paths;
-    if (!may_be_bytes && require_text(use, strlen(use->value)) < 0)
-        return -1;
+    /* A variable's value may be any bytes, but its name is a key of the JSON. */
+    const size_t text_size =
+        flag->write == write_variable ? strcspn(use->value, "=") : strlen(use->value);
+    if (!may_be_bytes && !utf8_valid(use->value, text_size))
+        return flag_fail(use, "--%s: the value is not UTF-8, so no contract can hold it",
+                         use->flag);
     const cJSON *present = json_get(use->object, use->key);
     if (!flag_repeats(field))
         cJSON_DeleteItemFromObjectCaseSensitive(use->object, use->key);

@@ -18,7 +18,7 @@ static int read_server(struct reader *reader, const cJSON *value, void *out)
     if (!length || length > SERVER_NAME_MAX || server.name[length])
         return reader_fail(reader, NULL, "a server's name is 1 to %d letters, digits, - and _",
                            SERVER_NAME_MAX);
-    /* As other programs' settings spell a server. */
+    /* Other programs' settings have `args`, so it gets a message of its own. */
     if (json_get(value, "args"))
         return reader_fail(reader, "args",
                            "put the program and its arguments in one array: \"command\": "

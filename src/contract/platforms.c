@@ -150,8 +150,7 @@ const char *platform_url_variable(const struct provider *provider)
 {
     const char *name = first_set_variable(
         WORDS(platform_defaults(provider->platform, provider->api)->url_variable));
-    /* AWS_ENDPOINT_URL is left alone, as Anthropic's SDK leaves it: it often names a store for S3.
-     */
+    /* AWS_ENDPOINT_URL often names a store for S3, so it is ignored, as by Anthropic's SDK. */
     if (!name && provider->platform == PLATFORM_BEDROCK && !aws_setting(AWS_IGNORE_URLS))
         return first_set_variable(WORDS("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"));
     return name;

@@ -3,13 +3,11 @@
 #include "base/text.h"
 #include "contract/tables.h"
 
-#include <sys/param.h>
-
 #define RATE_MAX 1e6
 #define MILLION 1e6
 #define BILLION 1e9
 
-/* The very name comes before any other spelling. `table` ends with an empty row, or is NULL. */
+/* An exact name wins over another spelling. `table` ends with an empty row, or is NULL. */
 static const struct price *find_in(const struct price *table, const char *name, const char *premium)
 {
     if (!table || !name)
@@ -49,32 +47,6 @@ const struct price *price_find(const struct pricing *pricing, const char *asked,
     if (given || !pricing->uses_list)
         return given;
     return find_call(list_prices, aliases, asked, claimed, premium);
-}
-
-double price_cost(const struct price *price, const struct tokens *tokens, uint64_t written_for_1h)
-{
-    const bool is_long = price->long_above && tokens_prompt(tokens) > price->long_above;
-    const struct rates *rates = is_long ? &price->long_prompt : &price->usual;
-    const uint64_t for_1h = MIN(written_for_1h, tokens->cache_write);
-    return ((double)tokens->input * rates->input + (double)tokens->cache_read * rates->cache_read +
-            (double)(tokens->cache_write - for_1h) * rates->cache_write +
-            (double)for_1h * rates->cache_write_1h + (double)tokens->output * rates->output) /
-           MILLION;
-}
-
-static double most_at(const struct rates *rates, uint64_t prompt, uint64_t output)
-{
-    const double reading = MAX(rates->input, rates->cache_read);
-    const double writing = MAX(rates->cache_write, rates->cache_write_1h);
-    return ((double)prompt * MAX(reading, writing) + (double)output * rates->output) / MILLION;
-}
-
-double price_most(const struct price *price, uint64_t prompt, uint64_t output)
-{
-    const double usual = most_at(&price->usual, prompt, output);
-    const double longer =
-        prompt > price->long_above ? most_at(&price->long_prompt, prompt, output) : 0;
-    return MAX(usual, longer);
 }
 
 double dollars_rounded(double dollars)
@@ -161,8 +133,9 @@ int write_price(const struct flag_use *use)
 {
     char *rates = arena_text(use->arena, use->value);
     const char *model = strsep(&rates, "=");
-    cJSON *price = json_add_object(flag_map_without(use, model), model);
-    bool valid = true;
+    cJSON *prices = flag_map_without(use, model);
+    cJSON *price = json_add_object(prices, model);
+    bool valid = cJSON_IsObject(prices);
     for (const char *const *key = WORDS("input", "output", "cache_read", "cache_write");
          *key && rates && valid; key++) {
         double rate;

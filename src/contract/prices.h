@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/tokens.h"
 #include "contract/model_names.h"
 
 /* In dollars a million tokens. */
@@ -43,10 +42,6 @@ struct pricing {
  */
 const struct price *price_find(const struct pricing *pricing, const char *asked,
                                const char *claimed, const char *premium);
-/* `written_for_1h` is that part of the cache writes. */
-double price_cost(const struct price *price, const struct tokens *tokens, uint64_t written_for_1h);
-/* The most that `prompt` tokens of any kind and `output` tokens can cost. */
-double price_most(const struct price *price, uint64_t prompt, uint64_t output);
 /* To a billionth, so that a sum is what a person would get. */
 double dollars_rounded(double dollars);
 

@@ -8,7 +8,7 @@
 const char *const api_names[] = {"", "anthropic", "openai", "gemini", NULL};
 const char *const platform_names[] = {"direct", "bedrock", "vertex", "azure", "chatgpt", NULL};
 
-/* The causes do not quote it, because a mistaken one may hold a password. */
+/* The messages do not quote the URL, because a mistaken one may hold a password. */
 const char *provider_url_fault(const char *url)
 {
     if (!text_starts(url, "https://") && !text_starts(url, "http://"))
@@ -33,7 +33,7 @@ static bool matches(const char *text, const char *pattern)
     return found;
 }
 
-/* A region becomes part of a host's name, and both it and a project part of a path. */
+/* A region goes into a host's name and a URL's path, so it must have a plain form. */
 const char *provider_region_fault(enum platform platform, const char *region)
 {
     if (platform == PLATFORM_BEDROCK)
@@ -80,10 +80,11 @@ static int write_alias(const struct flag_use *use)
 {
     char *model = arena_text(use->arena, use->value);
     const char *name = strsep(&model, "=");
-    if (!model)
+    cJSON *aliases = flag_map_without(use, name);
+    if (!model || !cJSON_IsObject(aliases))
         return flag_fail(use, "--model-alias takes NAME_IN_REPLY=MODEL, not \"%.100s\"",
                          use->value);
-    json_add_text(flag_map_without(use, name), name, model);
+    json_add_text(aliases, name, model);
     return 0;
 }
 
@@ -111,7 +112,9 @@ int read_url(struct reader *reader, const cJSON *value, void *out)
     if (read_word(reader, value, out) < 0)
         return -1;
     const char *fault = provider_url_fault(value->valuestring);
-    return fault ? reader_fail(reader, NULL, "%s", fault) : 0;
+    if (fault)
+        return reader_fail(reader, NULL, "%s", fault);
+    return 0;
 }
 
 static int read_api(struct reader *reader, const cJSON *value, void *out)

@@ -118,7 +118,9 @@ static int read_absent(struct reader *reader, const struct field *field, void *o
                            field->read == read_version ? "\"version\": 1" : "it");
     scoped(json) cJSON *usual =
         json_parse(field->usual, strlen(field->usual), JSON_STRICT, reader->error);
-    return usual ? read_field(reader, usual, field, out) : -1;
+    if (!usual)
+        return -1;
+    return read_field(reader, usual, field, out);
 }
 
 int read_object(struct reader *reader, const cJSON *value, void *out)
@@ -167,8 +169,9 @@ int read_map(struct reader *reader, const cJSON *value, void *out)
 int document_read(const char *path, struct buffer *bytes, struct error *error)
 {
     const bool from_stdin = text_equal(path, "-");
-    if ((from_stdin ? fd_read_all(STDIN_FILENO, DOCUMENT_BYTES_MAX, bytes)
-                    : file_read(path, DOCUMENT_BYTES_MAX, bytes)) == 0)
+    if (from_stdin && fd_read_all(STDIN_FILENO, DOCUMENT_BYTES_MAX, bytes) == 0)
+        return 0;
+    if (!from_stdin && file_read(path, DOCUMENT_BYTES_MAX, bytes) == 0)
         return 0;
     const char *name = from_stdin ? "stdin" : path;
     if (errno == EFBIG)
@@ -193,7 +196,9 @@ int read_document(struct reader *reader, const char *bytes, size_t size, const s
 int read_ignored(struct reader *reader, const cJSON *value, void *out)
 {
     (void)out;
-    return cJSON_IsString(value) ? 0 : reader_wrong_type(reader, value, "a string");
+    if (!cJSON_IsString(value))
+        return reader_wrong_type(reader, value, "a string");
+    return 0;
 }
 
 int read_version(struct reader *reader, const cJSON *value, void *out)
@@ -280,7 +285,9 @@ int read_word(struct reader *reader, const cJSON *value, void *out)
 {
     if (read_text(reader, value, out) < 0)
         return -1;
-    return *value->valuestring ? 0 : reader_fail(reader, NULL, "must not be empty");
+    if (!*value->valuestring)
+        return reader_fail(reader, NULL, "must not be empty");
+    return 0;
 }
 
 int read_path(struct reader *reader, const cJSON *value, void *out)
@@ -290,7 +297,9 @@ int read_path(struct reader *reader, const cJSON *value, void *out)
     const size_t length = strlen(*(const char **)out);
     if (length >= PATH_MAX)
         return reader_fail(reader, NULL, "longer than a path can be (%d bytes)", PATH_MAX - 1);
-    return length ? 0 : reader_fail(reader, NULL, "must not be empty");
+    if (!length)
+        return reader_fail(reader, NULL, "must not be empty");
+    return 0;
 }
 
 static int check_variable_name(const struct reader *reader, const char *name)

@@ -1,5 +1,6 @@
 /* Replies in the providers' published formats, in pieces of every size. ' stands for ". */
 #include "network/confined/apis/api.h"
+#include "network/confined/gateway/cost.h"
 #include "network/confined/redact.h"
 #include "support/check.h"
 

@@ -66,7 +66,7 @@ static void fill_choice(const struct field *field, cJSON *schema)
         if (**name)
             json_add_text(names, NULL, *name);
     set(field->read == read_choice_set ? as_array(schema) : schema, "enum", names);
-    if (field->read == read_choice && !field->required && *field->choices[0])
+    if (field->read == read_choice && !field->required)
         set_text(schema, "default", field->choices[0]);
 }
 

@@ -1,6 +1,7 @@
 #include "network/confined/gateway/bill.h"
 
 #include "base/text.h"
+#include "network/confined/gateway/cost.h"
 
 #include <sys/param.h>
 

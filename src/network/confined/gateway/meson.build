@@ -2,6 +2,7 @@ net_sources += files(
   'account.c',
   'admit.c',
   'bill.c',
+  'cost.c',
   'credential.c',
   'gateway.c',
   'provider.c',
