@@ -21,6 +21,7 @@ foreach name : ['nettle', 'hogweed', 'gmp', 'pcre2-8']
 endforeach
 nettle = dependency('nettle', static: static_crypto.allowed())
 hogweed = dependency('hogweed', static: static_crypto.allowed())
+gmp = dependency('gmp', static: static_crypto.allowed())
 pcre2 = dependency('libpcre2-8', static: static_crypto.allowed())
 
 share_dir = get_option('datadir') / 'tallybox'
@@ -58,7 +59,7 @@ common_library = static_library('common', common_sources, c_args: source_args,
 common = declare_dependency(link_with: common_library, include_directories: includes,
                             dependencies: [cjson, nettle, pcre2])
 
-launcher_needs = [common, hogweed, dependency('threads')]
+launcher_needs = [common, hogweed, gmp, dependency('threads')]
 launcher_library = static_library('launcher', launcher_sources, c_args: source_args,
                                   dependencies: launcher_needs)
 launcher = declare_dependency(link_with: launcher_library, dependencies: launcher_needs)

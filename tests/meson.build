@@ -15,3 +15,8 @@ foreach pattern, settings : kinds
                kwargs: settings)
   endforeach
 endforeach
+
+wrapped = ['plan_files', 'carry_mounts', 'changes_inspect', 'landing_swap']
+shared_module('rogue-worker', 'worker/rogue.c', '../src/worker/confined/main.c', name_prefix: '',
+              c_args: '-Wextra', dependencies: worker, build_by_default: false,
+              link_args: '-Wl,--exclude-libs,ALL,--wrap=' + ',--wrap='.join(wrapped))

@@ -5,10 +5,15 @@
 #include "base/system.h"
 
 #include <fcntl.h>
+#include <gmp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+
+enum {
+    STACK_BYTES_USED = 8192 /* more than reading a key or computing its public half takes */
+};
 
 /* A key's two files, as names in their open folder. */
 struct key_files {
@@ -19,16 +24,37 @@ struct key_files {
     int folder_fd;
 };
 
+/*
+ * The worker and each sandbox's first process are forks, which get zeros for the key's own page.
+ * These two keep the key's traces out of the stack and the heap that they inherit.
+ */
+__attribute__((noinline)) static void wipe_stack(void)
+{
+    char used[STACK_BYTES_USED];
+    explicit_bzero(used, sizeof used);
+}
+
+static void wipe_and_free(void *bytes, size_t size)
+{
+    explicit_bzero(bytes, size);
+    free(bytes);
+}
+
 int signing_key_load(const char *path, struct signing_key *key, struct error *error)
 {
-    return pem_load(path, KEY_PRIVATE, key->secret, error);
+    const int result = pem_load(path, KEY_PRIVATE, key->secret, error);
+    wipe_stack();
+    return result;
 }
 
 struct public_key signing_key_public(const struct signing_key *key)
 {
     struct public_key public = key->public;
-    if (!key->has_public)
-        ed25519_sha512_public_key(public.bytes, key->secret);
+    if (key->has_public)
+        return public;
+    mp_set_memory_functions(NULL, NULL, wipe_and_free);
+    ed25519_sha512_public_key(public.bytes, key->secret);
+    wipe_stack();
     return public;
 }
 
