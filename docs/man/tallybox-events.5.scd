@@ -16,11 +16,11 @@ schema. Every event has a *type*, the *run_id*, and the *time* at which it was
 written, in RFC 3339 and UTC. Readers must allow for new types and fields.
 Control characters are escaped, and a byte that is not UTF-8 is written as \\xNN.
 
-Events are not signed. Act on them during the run, and settle accounts from the
-receipt. The command can change an events file that lies in a write grant, so
+Events are not signed, so settle accounts from the receipt.
+The command can change an events file that lies in a write grant, so
 keep it elsewhere, or use a descriptor.
 
-*--events* empties its file first. It may be a FIFO, but not a link. A line of at
+*--events* empties its file first. It may be a FIFO, but not a symlink. A line of at
 most 4096 bytes is written in one piece, so runs can share a pipe, or a
 descriptor that appends. Only a very long command or message makes a longer one.
 
@@ -66,8 +66,8 @@ in _observe_. *access*, *cause* and *routine* are as in the receipt's _denials_.
 
 ## finished
 
-Always the last, after a refusal too. The receipt has been written by then, and
-*receipt* is its path in the run's folder, or null if there is none. *id*,
+This is always the last event, after a refusal too. The receipt has been written by then, and
+*receipt* is its path in the run's directory, or null if there is none. *id*,
 *outcome*, *reason*, *message* and *required* repeat the receipt's. *exit_code* is
 the status with which *tallybox* exits, and *dropped* counts the events that the
 reader missed. A stream that ends without this event says nothing of the outcome.

@@ -41,15 +41,16 @@ beside _policies_ is the schema.
 
 # DESCRIPTION
 
-A lane grants no path and no host. What it cannot report is null in a receipt,
+A lane file gives a CLI's arguments, settings and API, and says where the answer
+is in its output. It grants no path and no host. What it cannot report is null in a receipt,
 and a contract that needs that is refused. A user's lane file is covered by an
 approval, must be readable under a ceiling, and is read-only during the run. It
 is at most 1 MiB. A *comment* may stand at the top, in a step and in a rule, and
 *$schema* at the top.
 
 *version*, *name*, *program*
-	Required: 1, a name that no shipped lane has, and the CLI's name on PATH or
-	its path. A Node script is run by the _node_ on PATH.
+	These are required. They are 1, a name that no shipped lane has, and the CLI's
+	name on PATH or its path. A Node script is run by the _node_ on PATH.
 
 *installation*
 	How to get the CLI, for the message that says it is missing.
@@ -88,7 +89,7 @@ is at most 1 MiB. A *comment* may stand at the top, in a step and in a rule, and
 	listed tools rejects the run.
 
 *variables*
-	Starts of the names of variables that steer the CLI. A contract may not set them.
+	Prefixes of the variables that steer the CLI. A contract may not set them.
 
 *instructions*
 	The files that the model gets by default, from each directory between the
@@ -108,16 +109,16 @@ is at most 1 MiB. A *comment* may stand at the top, in a step and in a rule, and
 	The longest prompt that the CLI reads whole.
 
 *home*, *copy*, *rewrites*
-	The name of the CLI's own folder, which every run gets new; text files beside
+	The name of the CLI's own directory, which every run gets new; text files beside
 	the lane file to copy into it; and the names in it that stay writable. All else
 	that the lane writes there is read-only.
 
 *conversations*, *session_id_in_names*
-	The folder in *home* where the CLI keeps files that are named after a session,
+	The directory in *home* where the CLI keeps files that are named after a session,
 	and how many characters of its id they hold, if not all. _agent.state_ needs it.
 
 *repository_settings*
-	Files and folders that the CLI obeys whatever its flags say. They look empty
+	Files and directories that the CLI obeys whatever its flags say. They look empty
 	during the run.
 
 *fatal_diagnostic*, *reports_only_totals*
@@ -162,7 +163,7 @@ only that takes the value's type. A step that uses an absent value is an error.
 	*proxy* is the run's HTTPS_PROXY.
 
 *home*, *cwd*, *folders*
-	The CLI's own folder, the working folder, and a list of the other folders that
+	The CLI's own directory, the working directory, and a list of the other directories that
 	it is given.
 
 *prompt*, *slash*, *instructions*
@@ -177,7 +178,7 @@ only that takes the value's type. A step that uses an absent value is an error.
 	A server's name, and the program and one argument that reach it over stdio.
 
 _{{NAME|FILTER}}_ applies a filter: _upper_; _json_, which quotes; _parent_, a
-path's folder; _url_, a path as a URL holds it; or _tail_, the last 20 bytes.
+path's directory; _url_, a path as a URL holds it; or _tail_, the last 20 bytes.
 
 # STREAM
 
@@ -225,7 +226,7 @@ the CLI against a scripted provider that speaks the first of *apis*. Without it,
 only *tallybox qualify --live* admits the CLI.
 
 *model*, *effort*
-	What to ask for.
+	The model and effort to ask for.
 
 *edit*
 	A call, as its *tool* and *input*, that writes _{{nonce}}_ to _proof.txt_. A
@@ -239,7 +240,7 @@ only *tallybox qualify --live* admits the CLI.
 	_tallybox-hostile_ is always one. No file but _proof.txt_ may change.
 
 *earlier_digest*
-	Has no effect.
+	This has no effect.
 
 # SEE ALSO
 

@@ -4,5 +4,5 @@
 
 #include "plan/plan.h"
 
-/* Keeps such packages read-only in a direct run. The look is bounded: see docs/toolchains.md. */
+/* Keeps such packages read-only in a direct run. The look is bounded: see SECURITY.md. */
 void plan_linked_packages(struct plan *plan);

@@ -176,18 +176,18 @@ delegates() {
     done
 }
 
-@test "the examples of MCP and skills in docs/agents.md run" {
+@test "the examples of MCP and skills in docs/running-agents.md run" {
     use_lane claude-code
     cp -r "$AGENTS/mcp-filesystem/node_modules" .
     start socat "UNIX-LISTEN:$ROOT/tickets.sock,fork" "EXEC:$NODE $EVERYTHING"
     eventually test -S "$ROOT/tickets.sock"
     turns '[{text: "Done."}]'
     export ANTHROPIC_BASE_URL=$MOCK_URL
-    example docs/agents.md tickets.sock | box -
+    example docs/running-agents.md tickets.sock | box -
     same "$(field '.agent.mcp | map(.started)')" "[true,true]"
 
     mkdir -p .claude/skills/release
     printf -- '---\ndescription: Tags a version.\n---\n' >.claude/skills/release/SKILL.md
-    run -0 run_example docs/agents.md "Cut a release."
+    run -0 run_example docs/running-agents.md "Cut a release."
     contains "$(told)" "Tags a version."
 }

@@ -246,14 +246,14 @@ END
 }
 
 # bats test_tags=long
-@test "the examples in docs/agents.md run" {
+@test "the examples in docs/running-agents.md run" {
     use_lane codex
     turns '[{text: "{\"bugs\": []}"}]'
     export OPENAI_BASE_URL=$MOCK_URL/v1
-    run -0 run_example docs/agents.md "jq .bugs"
+    run -0 run_example docs/running-agents.md "jq .bugs"
     same "$output" "[]"
 
-    example docs/agents.md SESSION_ID | jq 'del(.agent.resume)' | box -
-    example docs/agents.md SESSION_ID | sed "s/SESSION_ID/$(field .agent.session_id)/" | box -
+    example docs/running-agents.md SESSION_ID | jq 'del(.agent.resume)' | box -
+    example docs/running-agents.md SESSION_ID | sed "s/SESSION_ID/$(field .agent.session_id)/" | box -
     contains "$(mock_requests '.[-1].body.input')" bugs
 }

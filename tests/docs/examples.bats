@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every example in the README, the man pages and --help does what it says.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 
 load ../support/common
 load ../support/examples
@@ -21,10 +21,29 @@ latest_receipt() {
     printf '%s\n' "$HOME"/.local/state/tallybox/runs/*/receipt.json | tail -n 1
 }
 
+# anchors_of PAGE: the anchor that GitHub gives each heading.
+anchors_of() {
+    sed -nE '/^```/,/^```/d; s/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'
+}
+
+# broken_links PAGE...: each link that leads to no file, or to no heading of that file.
+broken_links() {
+    local page link file
+    for page; do
+        while read -r link; do
+            file=$(dirname "$page")/${link%%#*}
+            [[ $link != '#'* ]] || file=$page
+            [[ -e $file ]] && { [[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <(anchors_of "$file"); } ||
+                echo "$page: $link"
+        done < <(grep -oP '\]\(\K[^):]+(?=\))' "$page")
+    done
+}
+
+# tests/tools/demo.slow.bats checks the README's transcript, and one of its blocks is a diagram.
 @test "no example has been added without a test" {
     same "$(for page in README.md $PROGRAM_PAGE $CONTRACT_PAGE $RECEIPT_PAGE; do
         examples_in "$page"
-    done | xargs)" "3 3 2 3"
+    done | xargs)" "5 3 2 3"
 }
 
 @test "README: a command, an agent, and their receipts" {
@@ -34,35 +53,39 @@ latest_receipt() {
     make -s test
 }
 
-@test "docs/staging.md: a patch is kept, applied and taken back, and task lands one" {
-    run -0 run_example docs/staging.md --reverse
+@test "docs/landing-changes.md: a patch is kept, applied and taken back, and task lands one" {
+    run -0 run_example docs/landing-changes.md --reverse
     contains "$output" "1 file changed, +1 -1"
     git diff --quiet
     start_provider
-    bash -ec "$(example docs/staging.md 'tallybox task')"
+    bash -ec "$(example docs/landing-changes.md '| tallybox task')"
     make -s test
     contains "$(mock_requests '.[0].body.messages')" "sh add.sh 2 3"
 }
 
-@test "docs/staging.md: a run's ignored files land when they are asked for" {
-    run -0 run_example docs/staging.md 'apply --ignored'
+@test "docs/landing-changes.md: a run's ignored files land when they are asked for" {
+    run -0 run_example docs/landing-changes.md 'apply --ignored'
     contains "$output" "to land it: tallybox apply --ignored dist"
     [ -s dist/built ]
 }
 
-@test "docs/staging.md: cosign verifies the patch, and git applies it" {
+@test "docs/landing-changes.md: cosign verifies the patch, and git applies it" {
     use_checker cosign
-    run_example docs/staging.md cosign
+    run_example docs/landing-changes.md cosign
     [ -e new ]
 }
 
-@test "every link in the README and the docs leads to a file, and the README lists every page" {
+@test "docs/installing-and-testing.md: a run of the external kind is verified" {
+    mend_project
+    run -0 run_example docs/installing-and-testing.md --external-owner
+    same "$(jq -c '[.outcome, .boundary.kind]' <<<"${lines[-1]}")" '["succeeded","external"]'
+}
+
+@test "every link in the docs leads to a file and a heading, and the README lists every page" {
+    printf '# A `b`, c\n[1](#a-b-c) [2](page.md#a-b-c) [3](#absent) [4](absent.md)\n' >page.md
+    same "$(broken_links page.md | xargs)" "page.md: #absent page.md: absent.md"
     cd "$TESTS/.."
-    for page in *.md docs/*.md; do
-        while read -r target; do
-            [ -e "$(dirname "$page")/$target" ] || same "" "$target, from $page"
-        done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
-    done
+    same "$(broken_links ./*.md docs/*.md)" ""
     for page in docs/*.md docs/man/*.scd SECURITY.md; do
         contains "$(<README.md)" "($page)"
     done

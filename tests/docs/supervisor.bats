@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The example in docs/supervisors.md, as it is shipped.
+# The example in docs/automating-runs.md, as it is shipped.
 # shellcheck disable=SC2016
 
 load ../support/common

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# docs/tutorial.md, followed from top to bottom in one shell. Each `sh` block must succeed, and
+# docs/getting-started.md, followed from top to bottom in one shell. Each `sh` block must succeed, and
 # print what the `text` block after it shows, or else nothing. There, `...` matches anything.
 # shellcheck disable=SC2016,SC2154
 
@@ -7,7 +7,7 @@ load ../support/common
 load ../support/mocks
 load ../support/project
 
-PAGE=docs/tutorial.md
+PAGE=docs/getting-started.md
 
 setup() {
     common_setup

@@ -272,7 +272,7 @@ load ../support/git
     inside 'echo new >a; git commit -qam work'
     same "$(field .git.base)" "$(git rev-parse HEAD)"
     cp "$(field .git.bundle)" "$OUT/git.bundle" && cp "$RECEIPT" "$HOME/.config/tallybox/key.pub" "$OUT"
-    sed -n '/^### In another clone/,/^```$/p' "$TESTS/../docs/git.md" | sed '1,/^```sh/d;$d' >"$OUT/recipe"
+    sed -n '/^### In another clone/,/^```$/p' "$TESTS/../docs/using-git.md" | sed '1,/^```sh/d;$d' >"$OUT/recipe"
     cd "$OUT/clone"
     echo >>../git.bundle
     run ! sh -e ../recipe

@@ -216,14 +216,14 @@ load ../support/network
     same "$(field .acceptance.exit.code)" 0
 }
 
-@test "the examples in docs/providers.md and docs/network.md are accepted" {
-    local page=$TESTS/../docs/providers.md
+@test "the examples in docs/connecting-providers.md and docs/using-the-network.md are accepted" {
+    local page=$TESTS/../docs/connecting-providers.md
     sed -n '/^{$/,/^}$/p' "$page" >"$ROOT/contract.json"
     run -0 tallybox plan "$ROOT/contract.json"
     run -0 sh -ec "$(sed -n 's/^tallybox run /tallybox init /p; /^    --/p' "$page")"
-    same "$(jq -sc 'map(.provider.platform)' <<<"$output")" '["bedrock","vertex","chatgpt",null,null,null]'
+    same "$(jq -sc 'map(.provider.platform)' <<<"$output")" '["bedrock","vertex","chatgpt",null,null,null,null]'
 
-    page=$TESTS/../docs/network.md
+    page=$TESTS/../docs/using-the-network.md
     run -0 sh -c "$(sed -n 's/^tallybox run /tallybox init /p' "$page" | head -n 1)"
     same "$(jq -c .boundary.network <<<"$output")" '["packages.example.com","*.example.org:8443"]'
 }

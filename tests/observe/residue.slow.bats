@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# What Linux leaves, whichever way an exec is observed. docs/observation.md relies on both results, so
-# if a later kernel fails one of these, that page and the choice of mechanism need another look.
+# What Linux leaves, whichever way an exec is observed. docs/granting-access.md relies on both
+# results, so if a later kernel fails one, that page and the choice of mechanism need another look.
 # shellcheck disable=SC2016,SC2154
 
 load ../support/common

@@ -28,7 +28,7 @@ class Project:
     pattern: str
     prepare: str = 'true'  # runs once, outside
     flags: tuple[str, ...] = ()
-    explained: str = '(?!)'  # the tests whose differences docs/toolchains.md explains
+    explained: str = '(?!)'  # the tests whose differences docs/installing-and-testing.md explains
 
 
 # All but TestWatchStress, which makes files for as long as the machine lets it.
