@@ -96,7 +96,8 @@ struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_s
         .spec = *spec,
         .parser.fd = -1,
         .interactive = spec->plan->contract->agent->interactive,
-        .progress = {supervisor, spec->agent->lane->name, spec->gateway, run->parser.command, {0}},
+        .progress =
+            {supervisor, spec->agent->lane->name, spec->gateway, run->parser.status.command, {0}},
         .linger = {.fd = -1, .ready = end_lingering, .owner = supervisor},
         .prompt_fd = -1,
         .log_fd = -1,
@@ -144,14 +145,14 @@ static void read_stdout(void *owner, const char *bytes, size_t size)
 
     /* Silence after the result is no reason to stop the run as idle. */
     const double patience = MIN(limits[LIMIT_GRACE_SECONDS], limits[LIMIT_IDLE_SECONDS] / 2);
-    if (parser->abandoned || parser->failure.reason)
+    if (parser->status.abandoned || parser->failure.reason)
         run->linger.deadline = clock_seconds();
-    else if (!parser->ended)
+    else if (!parser->status.ended)
         run->linger.deadline = 0;
     else if (run->linger.deadline == 0)
         run->linger.deadline = clock_seconds() + patience;
     /* While the CLI exits, for the job of git's that follows. */
-    if (parser->ended && run->spec.git_follows)
+    if (parser->status.ended && run->spec.git_follows)
         spare_sandbox_start(&run->supervisor->spare);
 }
 
@@ -197,7 +198,7 @@ static void keep_conversation(struct agent_run *run)
 {
     struct worker *worker = run->spec.worker;
     const struct work_request request = {WORK_KEEP_CONVERSATION,
-                                         .session_id = run->parser.session_id};
+                                         .session_id = run->parser.status.session_id};
     if (!request.session_id || !run->spec.agent->lane->conversations)
         return;
     worker->log = (struct sink){-1, feed_saved_log, &run->parser};
@@ -248,7 +249,7 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .lane = lane,
         .asked = asked,
         .summary = &summary,
-        .session_id = run->parser.session_id,
+        .session_id = run->parser.status.session_id,
         .view = spec->gateway ? &spec->gateway->view : NULL,
         .exit = job->ended_by_run ? NULL : &job->exit,
         .diagnostics = buffer_text(&run->diagnostics),
@@ -267,7 +268,7 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .version = spec->admission.version,
         .model = asked->model,
         .effort = asked->effort,
-        .session_id = run->parser.session_id,
+        .session_id = run->parser.status.session_id,
         .qualification = spec->admission.level,
         .result = summary.result,
         .result_json = summary.result_json,

@@ -8,8 +8,9 @@
 #include <poll.h>
 
 enum {
-    TOOLS_MAX = 256,       /* for each server; calls of any others are listed under "*" */
-    REPORTS_AT_ONCE = 256, /* more than a FIFO holds */
+    TOOLS_MAX = 256, /* for each server; calls of any others are listed under "*" */
+    REPORT_BYTES_MAX = 1024,
+    READS_AT_ONCE = 2, /* they take more than a FIFO holds */
 };
 
 static const double start_seconds = 60;
@@ -35,29 +36,31 @@ static void refuse_server(struct supervisor *supervisor, const char *name, const
     supervisor_end_job(supervisor, END_AT_ONCE);
 }
 
-static void note_report(struct mcp_run *run, struct mcp_report *report)
+/* Anything in the sandbox can write to the FIFO, so a report that makes no sense is skipped. */
+static bool take_report(struct message *message, void *owner)
 {
-    if (report->index >= run->records.count)
-        return;
-    struct server_record *server = &run->records.items[report->index];
-    report->text[sizeof report->text - 1] = '\0';
-    if (report->kind == MCP_STARTED)
+    struct mcp_run *run = owner;
+    struct mcp_report report = {0};
+    carry_mcp_report(message, &report);
+    if (!message_is_whole(message) || report.index >= run->records.count)
+        return true;
+    struct server_record *server = &run->records.items[report.index];
+    if (report.kind == MCP_STARTED)
         server->started = true;
-    else if (report->kind == MCP_CALL)
-        count_call(run->supervisor->arena, server, report->text);
-    else if (report->kind == MCP_FAILED && !server->started && !run->failed) {
+    else if (report.kind == MCP_CALL)
+        count_call(run->supervisor->arena, server, report.text);
+    else if (!server->started && !run->failed) {
         run->failed = true;
-        refuse_server(run->supervisor, server->name, report->text);
+        refuse_server(run->supervisor, server->name, report.text);
     }
+    return true;
 }
 
 void mcp_read_rest(struct mcp_run *run)
 {
-    struct mcp_report report;
-    for (int i = 0; run->supervisor && i < REPORTS_AT_ONCE &&
-                    read(run->reports.fd, &report, sizeof report) == sizeof report;
-         i++)
-        note_report(run, &report);
+    for (int i = 0; run->supervisor && i < READS_AT_ONCE; i++)
+        if (!messages_from_pipe(run->reports.fd, REPORT_BYTES_MAX, &run->unread, take_report, run))
+            return;
 }
 
 void mcp_judge(const struct mcp_run *run, const char *when)
@@ -112,4 +115,5 @@ void mcp_release(struct mcp_run *run)
         return;
     loop_remove(&run->supervisor->loop, &run->reports);
     fd_release(&run->reports.fd);
+    buffer_release(&run->unread);
 }

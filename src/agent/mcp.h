@@ -12,6 +12,7 @@ struct mcp_run {
     struct supervisor *supervisor;
     struct server_records records;
     struct watch reports; /* its deadline is the time by which all must have started */
+    struct buffer unread;
     bool failed;
 };
 

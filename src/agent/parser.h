@@ -3,7 +3,6 @@
 
 #include "agent/plan.h"
 #include "agent/protocol.h"
-#include "receipt/receipt.h"
 
 /* Once a request has failed, `failure` is set and later ones do nothing. */
 struct parser {
@@ -12,25 +11,7 @@ struct parser {
     int fd;
     struct error failure;
     bool starting;
-
-    bool ended;     /* the CLI's last event has come */
-    bool abandoned; /* nothing that it could still do would help */
-    const char *session_id;
-    char command[STATUS_COMMAND_BYTES + 1]; /* the one that is running, or empty */
-};
-
-/* What the CLI said about its run. It is all only reported. */
-struct summary {
-    struct error failure;
-    struct error delegation;
-    struct error identity;
-    struct error missing; /* why there is no result */
-    struct error misfit;  /* why the result does not fit the schema */
-    const struct tokens *usage;
-    struct command_records commands;
-    bool commands_truncated;
-    const char *result;
-    const char *result_json;
+    struct parser_status status; /* the first session id stands */
 };
 
 void parser_start(struct parser *parser, struct arena *arena, const struct plan *plan,
@@ -44,4 +25,4 @@ void parser_finish(struct parser *parser, struct summary *summary);
 void parser_release(struct parser *parser);
 
 /* Reads the reply to PARSE_SUMMARY. False if it is not one. */
-bool summary_read(struct arena *arena, const struct buffer *reply, struct summary *summary);
+bool summary_read(struct message *reply, struct summary *summary);

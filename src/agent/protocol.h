@@ -1,32 +1,12 @@
 /*
- * All that passes between the supervisor and tallybox-parse, on a socket that is its stdin. Each
- * request is one message of base/message.h that starts with its kind, and each gets one reply.
+ * The messages of tallybox-parse and tallybox-mcp. tallybox-parse has a socket as its stdin. It
+ * reads one `struct parser_setup`, then requests, and answers each: PARSE_SUMMARY with a
+ * `struct summary`, and the others with a `struct parser_status`.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-enum parser_request {
-    /* The reader, lane, model, effort, version, resume, schema and rules; then each delegating
-     * tool. */
-    PARSE_START,
-    /* Bytes of the CLI's stdout, or of a log of its conversation. No bytes end that file. */
-    PARSE_EVENTS,
-    PARSE_EARLIER_LOG,
-    PARSE_SAVED_LOG,
-    PARSE_SUMMARY,
-};
-
-/*
- * The reply to PARSE_SUMMARY: the findings failure, delegation, identity, result and schema, each
- * as a reason and a text; whether there is usage, and its four counts; whether commands were left
- * out, their count, and for each its text, whether it has an exit code, and that; the result; and
- * whether that is a JSON value, and the value.
- *
- * The reply to any other: `ended`, `abandoned`, the session's id and the start of the command that
- * is running.
- */
+#include "base/carry.h"
+#include "receipt/receipt.h"
 
 enum {
     COMMANDS_MAX = 10000,
@@ -35,20 +15,71 @@ enum {
     PARSER_MESSAGE_BYTES_MAX = 64 * 1024 * 1024,
 };
 
+/* What the contract and the lane lead the parser to expect. Each text may be NULL. */
+struct parser_setup {
+    const char *reader;
+    const char *lane;
+    const char *model;
+    const char *effort;
+    const char *version;
+    const char *resume;
+    const char *schema;
+    const char *rules;
+    struct strings delegating_tools;
+};
+
+enum parser_request {
+    /* Bytes of the CLI's stdout, or of a log of its conversation. No bytes end that file. */
+    PARSE_EVENTS,
+    PARSE_EARLIER_LOG,
+    PARSE_SAVED_LOG,
+    PARSE_SUMMARY,
+};
+
+struct parser_status {
+    bool ended;     /* the CLI's last event has come */
+    bool abandoned; /* nothing that the CLI could still do would help */
+    const char *session_id;
+    char command[STATUS_COMMAND_BYTES + 1]; /* the one that is running, or empty */
+};
+
+/* What the CLI said about its run. None of it was observed. */
+struct summary {
+    struct error failure;
+    struct error delegation;
+    struct error identity;
+    struct error missing; /* why there is no result */
+    struct error misfit;  /* why the result does not fit the schema */
+    const struct tokens *usage;
+    struct command_records commands;
+    bool commands_truncated;
+    const char *result;
+    const char *result_json;
+};
+
+void carry_parser_setup(struct message *message, struct parser_setup *setup);
+void carry_parser_request(struct message *message, enum parser_request *kind, const char **bytes,
+                          size_t *size);
+void carry_parser_status(struct message *message, struct parser_status *status);
+/* `value` travels in place of `result_json`, and may be NULL. */
+void carry_summary(struct message *message, struct summary *summary, cJSON **value);
+
 /* tallybox-mcp writes these to a FIFO of this name, which lies beside its settings. */
 #define MCP_REPORTS_NAME "reports"
 
 enum mcp_report_kind {
-    MCP_STARTED = 1,
+    MCP_STARTED,
     MCP_CALL,   /* `text` is the tool */
     MCP_FAILED, /* `text` is the cause */
 };
 
 struct mcp_report {
     uint32_t index; /* of the server, in the contract */
-    uint32_t kind;
+    enum mcp_report_kind kind;
     char text[504];
 };
+
+describer carry_mcp_report;
 
 #define DELEGATION_FORMAT                                                                          \
     "the agent tried to hand work to another agent (%.200s); give each agent a run of its own"

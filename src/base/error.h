@@ -92,7 +92,7 @@ enum reason {
     REASON_COUNT,
 };
 
-/* Plain data, so that it can cross a socket whole. The message may quote hostile bytes. */
+/* The message may quote hostile bytes. */
 struct error {
     enum reason reason;
     int exit_code; /* 0 stands for the outcome's usual code */

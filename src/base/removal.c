@@ -1,5 +1,5 @@
 /* The removal of a tree that a run may have made. */
-#include "base/descriptor.h"
+#include "base/carry.h"
 #include "base/file.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -78,6 +78,13 @@ int tree_remove(int dir_fd, const char *name)
     return remove_all(dir_fd, name, NULL);
 }
 
+static void carry_held(struct message *message, void *value)
+{
+    struct held_folders *held = value;
+    for (size_t i = 0; i < held->count; i++)
+        carry_fd(message, &held->fds[i]);
+}
+
 /*
  * Sends them to a socket together with that socket itself, and closes all. The kernel's collector
  * then finds them unreachable and drops the last references, from Linux 6.9 on a thread of its own.
@@ -88,7 +95,7 @@ static void close_in_background(struct held_folders *held)
     const bool paired = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0;
     if (paired) {
         held->fds[held->count++] = pair[1];
-        fds_send(pair[0], &(char){0}, 1, held->fds, held->count, MSG_DONTWAIT);
+        packet_send(pair[0], MSG_DONTWAIT, carry_held, held);
     }
     for (size_t i = 0; i < held->count; i++)
         close(held->fds[i]);

@@ -1,7 +1,7 @@
 #include "changes/session.h"
 
+#include "base/carry.h"
 #include "base/file.h"
-#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/kept.h"
@@ -51,17 +51,17 @@ static int migrate_whole_copy(struct arena *arena, const char *folder)
 {
     const char *copy = path_join(arena, folder, STAGED_COPY);
     scoped(fd) int fd = open_no_links(AT_FDCWD, copy, O_PATH | O_DIRECTORY, 0);
-    scoped(buffer) struct buffer list = {0};
+    scoped(message) struct message list = {.arena = arena};
     struct staged_moves deleted = {0};
     struct strings untouched = {0};
-    if (fd < 0 ||
-        file_read_regular(AT_FDCWD, path_join(arena, folder, LIST_NAME), SIZE_MAX - 1, &list) < 0)
+    if (fd < 0 || file_read_regular(AT_FDCWD, path_join(arena, folder, LIST_NAME), SIZE_MAX - 1,
+                                    &list.bytes) < 0)
         return errno == ENOENT ? 0 : -1;
-    for (struct message_reader reader = {list.data, list.size, false};
-         reader.left && !reader.failed;) {
-        const char *path = arena_text(arena, message_text(&reader) ?: "");
-        const uint64_t inode = message_number(&reader);
-        const uint64_t changed = message_number(&reader);
+    while (list.taken < list.bytes.size && !list.failed) {
+        const char *path;
+        carry_text(&list, &path);
+        const uint64_t inode = carry_count(&list, 0, UINT64_MAX);
+        const uint64_t changed = carry_count(&list, 0, UINT64_MAX);
         struct stamp now;
         if (stamp_read(fd, path, &now) < 0)
             list_add(arena, &deleted, (struct staged_move){path, NULL});

@@ -61,10 +61,9 @@ static int add_gateway(cJSON *config, const struct network *network, struct erro
     return gateway ? 0 : -1;
 }
 
-int network_write_config(const struct network *network, enum net_role role, int control_fd,
-                         struct buffer *text, struct error *error)
+int network_config_file(const struct network *network, enum net_role role, int control_fd,
+                        struct error *error)
 {
-
     scoped(json) cJSON *config = cJSON_CreateObject();
     json_add_count(config, "control_fd", (uint64_t)control_fd);
     json_add_flag(config, "confinement_optional", !network->spec.plan->kind->confines);
@@ -76,6 +75,6 @@ int network_write_config(const struct network *network, enum net_role role, int 
         add_rules(config, network);
     if (role == ROLE_KEYED && network->spec.provider && add_gateway(config, network, error) < 0)
         return -1;
-    json_print(text, config, JSON_COMPACT);
-    return 0;
+    const int fd = message_to_file(carry_net_config, &config);
+    return fd < 0 ? fail_system(error, "cannot configure tallybox-net") : fd;
 }

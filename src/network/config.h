@@ -3,6 +3,6 @@
 
 #include "network/state.h"
 
-/* What tallybox-net reads at its start. */
-int network_write_config(const struct network *network, enum net_role role, int control_fd,
-                         struct buffer *text, struct error *error);
+/* Gives a memory file for its stdin, or -1. */
+int network_config_file(const struct network *network, enum net_role role, int control_fd,
+                        struct error *error);

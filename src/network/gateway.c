@@ -158,7 +158,7 @@ static bool take_name(struct gateway *gateway, const struct report *report)
                                                [NAME_SESSION] = &view->sessions,
                                                [NAME_TOOL] = &view->tools,
                                                [NAME_CALL] = &view->calls};
-    if ((unsigned)report->name_kind >= NAME_KINDS || lists[report->name_kind]->count == NAMES_MAX)
+    if (lists[report->name_kind]->count == NAMES_MAX)
         return false;
     list_add(arena, lists[report->name_kind], arena_text(arena, report->name));
     return true;
@@ -167,17 +167,17 @@ static bool take_name(struct gateway *gateway, const struct report *report)
 /* A file that is being rewritten may be absent or half there, so the last good key stands. */
 static bool send_key(struct gateway *gateway, int control_fd)
 {
-    scoped(secret) struct buffer order = {0};
+    scoped(secret) struct buffer credential = {0};
     struct error error;
     if (!gateway->rereads_key)
         return false;
-    buffer_append(&order, &(char){ORDER_KEY}, 1);
-    const bool stale = credential_reread(gateway->provider, &order, &error) < 0;
+    const bool stale = credential_reread(gateway->provider, &credential, &error) < 0;
     if (stale && !gateway->key_is_stale)
         supervisor_notice(gateway->supervisor, "the earlier key stays in use: %s", error.message);
     gateway->key_is_stale = stale;
-    return send(control_fd, order.data, order.size, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0 ||
-           errno == EPIPE || errno == ECONNRESET;
+    struct order order = {ORDER_KEY, stale ? "" : credential.data};
+    return packet_send(control_fd, MSG_DONTWAIT, carry_net_order, &order) == 0 || errno == EPIPE ||
+           errno == ECONNRESET;
 }
 
 bool gateway_take_report(struct gateway *gateway, const struct report *report, int control_fd)

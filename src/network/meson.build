@@ -14,4 +14,6 @@ launcher_sources += files(
   'traffic.c',
 )
 
+common_sources += files('protocol.c')
+
 subdir('confined')

@@ -1,6 +1,5 @@
 #include "network/process.h"
 
-#include "base/file.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "job/helper.h"
@@ -9,7 +8,6 @@
 
 #include <math.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #define TICK_SECONDS 0.1
@@ -75,24 +73,22 @@ static void lose_process(struct net_process *process)
 static void read_reports(struct net_process *process)
 {
     for (int i = 0; i < REPORTS_AT_A_TIME && process->phase != NET_ENDED; i++) {
-        struct report report;
-        const ssize_t size = recv(process->control.fd, &report, sizeof report, MSG_DONTWAIT);
-        /* An order that it never read shows as a reset, ahead of the reports that it did send. */
-        if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNRESET))
+        struct report report = {0};
+        const int result = packet_receive(process->control.fd, MSG_DONTWAIT, REPORT_BYTES_MAX,
+                                          carry_net_report, &report);
+        if (result < 0 && (errno == EAGAIN || errno == EINTR))
             return;
-        if (size == sizeof report && report.kind == REPORT_DONE &&
+        if (result > 0 && report.kind == REPORT_DONE &&
             (process->network->finishing || process->phase == NET_STOPPING))
             end_process(process);
-        else if (size != sizeof report ||
-                 !network_take_report(process->network, process->role, &report))
+        else if (result <= 0 || !network_take_report(process->network, process->role, &report))
             lose_process(process);
     }
 }
 
-static void send_order(const struct net_process *process, enum order order)
+static void send_order(const struct net_process *process, enum order_kind kind)
 {
-    const unsigned char byte = (unsigned char)order;
-    send(process->control.fd, &byte, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    packet_send(process->control.fd, MSG_DONTWAIT, carry_net_order, &(struct order){kind, NULL});
 }
 
 /* The limit of time that the run has passed, or REASON_NONE. */
@@ -171,13 +167,9 @@ static int start_process(struct net_process *process, struct error *error)
     process->control =
         (struct watch){pair[0], POLLIN, clock_seconds() + TICK_SECONDS, on_control, process};
     scoped(fd) int theirs = pair[1];
-    scoped(buffer) struct buffer config = {0};
-    if (network_write_config(network, process->role, theirs, &config, error) < 0)
-        return -1;
-    scoped(fd) int config_fd = file_from_memory(config.data, config.size);
-    explicit_bzero(config.data, config.size);
+    scoped(fd) int config_fd = network_config_file(network, process->role, theirs, error);
     if (config_fd < 0)
-        return fail_system(error, "cannot configure tallybox-net");
+        return -1;
     struct LIST(int) kept = {0};
     list_add(network->supervisor->arena, &kept, theirs);
     list_each (port, &network->ports)

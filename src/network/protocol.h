@@ -1,13 +1,11 @@
 /*
- * All that passes between the supervisor and tallybox-net. The configuration (see config.c) is
- * JSON on stdin. After it, each packet on the control socket is one order or one report.
+ * All that passes between the supervisor and tallybox-net. Its stdin is a message with one JSON
+ * value, the configuration of config.c. Each packet on the control socket is an order or a report.
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/carry.h"
 #include "base/tokens.h"
-
-#include <stddef.h>
 
 enum socket_kind {
     SOCKET_PROXY,
@@ -20,11 +18,16 @@ enum socket_kind {
     SOCKET_PUBLISHED, /* on the host, and leads to `port` inside */
 };
 
-/* One byte. The first two are answered by REPORT_DONE. */
-enum order {
+/* The first two are answered by REPORT_DONE. */
+enum order_kind {
     ORDER_FINISH, /* the child is gone: deliver what it sent, and read the replies under way */
     ORDER_STOP,   /* drop everything now */
-    ORDER_KEY,    /* answers REPORT_KEY_WANTED; the credential follows, if it could be read */
+    ORDER_KEY,    /* answers REPORT_KEY_WANTED */
+};
+
+struct order {
+    enum order_kind kind;
+    char *credential; /* of ORDER_KEY; empty if it could not be read. A reader gives it room. */
 };
 
 enum {
@@ -34,6 +37,7 @@ enum {
     REFUSALS_MAX = 100, /* for each service */
     MODELS_MAX = 64,    /* the usage of the rest is summed under MODEL_OTHERS */
     ORDER_BYTES_MAX = 40 * 1024,
+    REPORT_BYTES_MAX = 2048,
     REPORT_NAME_SIZE = 272,
     REPORT_TEXT_SIZE = 768,
 };
@@ -110,3 +114,6 @@ struct report {
     char name[REPORT_NAME_SIZE];
     char text[REPORT_TEXT_SIZE];
 };
+
+/* For a `cJSON *`, a `struct order` and a `struct report`. */
+describer carry_net_config, carry_net_order, carry_net_report;

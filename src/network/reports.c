@@ -43,12 +43,10 @@ static bool may_report(enum net_role role, const struct report *report)
            (report->kind == REPORT_VERDICT && report->reason == REASON_LAUNCHER_ERROR);
 }
 
-bool network_take_report(struct network *network, enum net_role role, struct report *report)
+bool network_take_report(struct network *network, enum net_role role, const struct report *report)
 {
     if (!may_report(role, report))
         return false;
-    report->name[sizeof report->name - 1] = '\0';
-    report->text[sizeof report->text - 1] = '\0';
     switch (report->kind) {
     case REPORT_TRAFFIC:
         return traffic_take(network, report);

@@ -4,4 +4,4 @@
 #include "network/state.h"
 
 /* False for a report that makes no sense. */
-bool network_take_report(struct network *network, enum net_role role, struct report *report);
+bool network_take_report(struct network *network, enum net_role role, const struct report *report);

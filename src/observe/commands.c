@@ -204,11 +204,12 @@ static const char *masked_path(struct commands *commands, struct arena *arena, c
     return *path ? masks_apply(&commands->supervisor->masks, arena, path) : NULL;
 }
 
-bool commands_start(struct commands *commands, const struct record *record, const char *bytes)
+bool commands_start(struct commands *commands, const struct record *record)
 {
     scoped(arena) struct arena arena = {0};
     struct strings texts = {0};
-    for (const char *text = bytes; text < bytes + record->size; text += strlen(text) + 1)
+    for (const char *text = record->texts; text < record->texts + record->size;
+         text += strlen(text) + 1)
         list_add(&arena, &texts, text);
     const double seconds = record->time - commands->supervisor->started;
     struct observed_command command = {

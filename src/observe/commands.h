@@ -11,8 +11,8 @@ struct commands *commands_open(struct supervisor *supervisor, const struct plan 
 /* It keeps only what commands_words needs. */
 struct commands *commands_unlisted(struct supervisor *supervisor);
 
-/* False if the record makes no sense. Its bytes end with a NUL. */
-bool commands_start(struct commands *commands, const struct record *record, const char *bytes);
+/* False if the record makes no sense. */
+bool commands_start(struct commands *commands, const struct record *record);
 void commands_exit(struct commands *commands, uint64_t process, int status);
 /* The first arguments of a living process's command, each after a space. */
 const char *commands_words(struct commands *commands, uint64_t process);

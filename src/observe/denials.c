@@ -177,9 +177,9 @@ static struct found *look_up(struct denials *denials, const char *path, int64_t 
     return spelling.found;
 }
 
-void denials_add(struct denials *denials, const struct record *record, const char *path,
-                 const char *words)
+void denials_add(struct denials *denials, const struct record *record, const char *words)
 {
+    const char *path = record->texts;
     if (path[0] != '/' || text_starts(path, "/proc/"))
         return;
     const bool named = is_named(path, words);

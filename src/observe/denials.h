@@ -9,8 +9,7 @@
 
 struct denials *denials_new(struct supervisor *supervisor, const struct plan *plan);
 /* For a RECORD_PATH. `words` are the arguments of the command that met it. */
-void denials_add(struct denials *denials, const struct record *record, const char *path,
-                 const char *words);
+void denials_add(struct denials *denials, const struct record *record, const char *words);
 void denials_note_exit(struct denials *denials, uint64_t process, int status);
 /* Between jobs, whose processes are numbered alike. */
 void denials_forget_processes(struct denials *denials);

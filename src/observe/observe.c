@@ -6,10 +6,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum {
-    READ_BYTES = 64 * 1024
-};
-
 struct observer {
     struct supervisor *supervisor;
     const struct strings *hints;
@@ -116,59 +112,40 @@ struct observer *observer_open(struct supervisor *supervisor, const struct plan 
     return observer;
 }
 
-static bool take_record(struct observer *observer, const struct record *record, const char *bytes)
+static bool take_record(struct message *message, void *owner)
 {
-    if (observer->ended || (record->size && bytes[record->size - 1]))
-        return false;
-    switch (record->kind) {
+    struct observer *observer = owner;
+    struct record record = {0};
+    carry_record(message, &record);
+    if (observer->ended || !message_is_whole(message))
+        return observer->ended = false;
+    switch (record.kind) {
     case RECORD_COMMAND:
-        return commands_start(observer->job_commands, record, bytes);
+        return commands_start(observer->job_commands, &record);
     case RECORD_EXIT:
         if (observer->denials)
-            denials_note_exit(observer->denials, record->process, (int)record->value);
-        commands_exit(observer->job_commands, record->process, (int)record->value);
-        return true;
+            denials_note_exit(observer->denials, record.process, record.value);
+        commands_exit(observer->job_commands, record.process, record.value);
+        break;
     case RECORD_PATH:
-        if (observer->denials && record->size)
-            denials_add(observer->denials, record, bytes,
-                        commands_words(observer->job_commands, record->process));
-        return true;
+        if (observer->denials && record.size)
+            denials_add(observer->denials, &record,
+                        commands_words(observer->job_commands, record.process));
+        break;
     case RECORD_END:
-        return observer->ended = true;
-    default:
-        return false;
+        observer->ended = true;
     }
-}
-
-static bool take_records(struct observer *observer)
-{
-    struct buffer *unread = &observer->unread;
-    size_t at = 0;
-    for (struct record record; unread->size - at >= sizeof record;
-         at += sizeof record + record.size) {
-        memcpy(&record, unread->data + at, sizeof record);
-        if (record.size > RECORD_BYTES_MAX)
-            return false;
-        if (unread->size - at - sizeof record < record.size)
-            break;
-        if (!take_record(observer, &record, unread->data + at + sizeof record))
-            return observer->ended = false;
-    }
-    if (at)
-        buffer_consume(unread, at);
     return true;
 }
 
-/* False once there is no more for now. After nonsense, nothing more is read. */
+/* False once there is no more for now. After a record that makes no sense, none is read. */
 static bool read_some(struct observer *observer)
 {
-    const ssize_t got =
-        read(observer->records.fd, buffer_reserve(&observer->unread, READ_BYTES), READ_BYTES);
-    if (got > 0)
-        buffer_commit(&observer->unread, (size_t)got);
-    if (got > 0 ? !take_records(observer) : got == 0 || (errno != EAGAIN && errno != EINTR))
+    const int result = messages_from_pipe(observer->records.fd, RECORD_BYTES_MAX, &observer->unread,
+                                          take_record, observer);
+    if (result < 0)
         fd_release(&observer->records.fd);
-    return got > 0;
+    return result > 0;
 }
 
 static void on_records(void *owner, short events)

@@ -1,18 +1,28 @@
-/* Reports from the sandbox's first process to the supervisor, with their descriptors. */
-#include "base/descriptor.h"
+/* The messages between the supervisor, the sandbox's first process and the command's process. */
+#include "sandbox/handover.h"
 #include "sandbox/init.h"
+#include "sandbox/traps/records.h"
 
-#include <string.h>
-#include <sys/socket.h>
-
-union control {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int) * HANDED_MAX)];
+enum {
+    REPORT_BYTES_MAX = 2 * sizeof(struct sandbox_report)
 };
 
-int channel_send(int channel, const struct sandbox_report *report)
+static void carry_report(struct message *message, void *value)
 {
-    return fds_send(channel, report, sizeof *report, report->fds, report->fd_count, 0);
+    struct sandbox_report *report = value;
+    carry_number(message, &report->kind, SANDBOX_ENDED);
+    carry_int(message, &report->value);
+    carry_raw(message, &report->usage, sizeof report->usage);
+    carry_number(message, &report->store_bytes, UINT64_MAX);
+    carry_error(message, &report->error);
+    carry_number(message, &report->fd_count, HANDED_MAX);
+    for (size_t i = 0; i < report->fd_count; i++)
+        carry_fd(message, &report->fds[i]);
+}
+
+int channel_send(int channel, struct sandbox_report *report)
+{
+    return packet_send(channel, 0, carry_report, report);
 }
 
 void channel_fail(int channel, const struct error *error)
@@ -23,34 +33,40 @@ void channel_fail(int channel, const struct error *error)
 
 int sandbox_receive(const struct sandbox *sandbox, struct sandbox_report *report)
 {
-    union control control;
-    struct iovec body = {report, sizeof *report};
-    struct msghdr message = {.msg_iov = &body,
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    ssize_t got = recvmsg(sandbox->channel, &message, MSG_CMSG_CLOEXEC);
-    /* An order that the sandbox never read resets the socket once; its reports are still queued. */
-    if (got < 0 && errno == ECONNRESET)
-        got = recvmsg(sandbox->channel, &message, MSG_CMSG_CLOEXEC);
-    if (got <= 0)
-        return (int)got;
+    *report = (struct sandbox_report){0};
+    return packet_receive(sandbox->channel, 0, REPORT_BYTES_MAX, carry_report, report);
+}
 
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    const size_t size = header ? header->cmsg_len - CMSG_LEN(0) : 0;
-    const bool whole = got == sizeof *report && !(message.msg_flags & MSG_CTRUNC) &&
-                       report->fd_count <= HANDED_MAX;
-    size_t place = 0;
-    for (size_t at = 0; at < size; at += sizeof(int)) {
-        int fd;
-        memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
-        while (whole && place < report->fd_count && report->fds[place] < 0)
-            place++;
-        if (whole && place < report->fd_count)
-            report->fds[place++] = fd;
-        else
-            close(fd);
-    }
-    errno = EMFILE;
-    return whole ? 1 : -1;
+/* The descriptors stay open across the exec, so only their numbers travel. */
+void carry_handover(struct message *message, void *value)
+{
+    struct handover *handover = value;
+    carry_int(message, &handover->reaper.channel);
+    carry_int(message, &handover->reaper.child_signals);
+    carry_int(message, &handover->reaper.socket_requests);
+    carry_flag(message, &handover->reaper.may_broadcast);
+    carry_int(message, &handover->reaper.command);
+    carry_int(message, &handover->command_fd);
+    carry_int(message, &handover->traps.records_fd);
+    for (size_t i = 0; i < TRAP_COUNT; i++)
+        carry_optional_text(message, &handover->traps.arguments[i]);
+}
+
+void carry_exceptions(struct message *message, void *value)
+{
+    struct filter_exceptions *exceptions = value;
+    carry_number(message, &exceptions->count, EXCEPTIONS_MAX);
+    carry_raw(message, exceptions->instructions, exceptions->count * sizeof(struct sock_filter));
+}
+
+void carry_record(struct message *message, void *value)
+{
+    struct record *record = value;
+    carry_number(message, &record->kind, RECORD_END);
+    carry_number(message, &record->process, UINT64_MAX);
+    carry_number(message, &record->starter, UINT64_MAX);
+    carry_int(message, &record->value);
+    carry_raw(message, &record->time, sizeof record->time);
+    carry_bytes(message, &record->texts, &record->size);
+    message->failed = message->failed || (record->size && record->texts[record->size - 1]);
 }

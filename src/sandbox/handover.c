@@ -1,11 +1,12 @@
 /* The start of a command that has traps. */
 #include "sandbox/handover.h"
 
-#include "base/file.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/init.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -13,15 +14,14 @@
 /* It waits for tallybox-init, so that no command starts unless its calls will be answered. */
 static int take_filter(const struct init *init, int fd, struct error *error)
 {
-    struct filter_exceptions trapped;
-    if (recv(fd, &trapped, sizeof trapped, 0) != sizeof trapped)
+    struct filter_exceptions trapped = {0};
+    if (packet_receive(fd, 0, sizeof(uint64_t) + sizeof trapped, carry_exceptions, &trapped) <= 0)
         return fail(error, REASON_LAUNCHER_ERROR, "tallybox-init did not start");
-    struct sandbox_report report = {.fd_count = 1};
-    report.fds[0] = privileges_drop_except(init, &trapped, LISTENER_FLAGS, false, error);
-    if (report.fds[0] < 0)
+    int listener = privileges_drop_except(init, &trapped, LISTENER_FLAGS, false, error);
+    if (listener < 0)
         return -1;
-    /* Otherwise it could not be followed through its exec, which does the same. */
-    if (prctl(PR_SET_DUMPABLE, 1) < 0 || channel_send(fd, &report) < 0)
+    /* Only a dumpable process can be traced through its exec, which makes it dumpable anyway. */
+    if (prctl(PR_SET_DUMPABLE, 1) < 0 || packet_send(fd, 0, carry_fd, &listener) < 0)
         return fail_system(error, "cannot hand over the command's calls");
     return 0;
 }
@@ -38,17 +38,10 @@ static int confine_self(const struct init *init, struct error *error)
     return privileges_drop_except(init, &allowed, 0, init->spec->kind->has_mounts, error);
 }
 
-static int become_program(struct init *init, const struct handover *handover, struct error *error)
+static int become_program(struct init *init, struct handover *handover, struct error *error)
 {
-    const int state = file_from_memory(handover, sizeof *handover);
-    struct strings argv = {0};
-    list_add(&init->arena, &argv, "tallybox-init");
-    list_add(&init->arena, &argv, arena_printf(&init->arena, "%d", state));
-    for (size_t i = 0; i < TRAP_COUNT; i++) {
-        const char *argument = init->spec->traps.arguments[i];
-        list_add(&init->arena, &argv, argument ? arena_printf(&init->arena, "+%s", argument) : "-");
-    }
-
+    const int state = message_to_file(carry_handover, handover);
+    const char *const *argv = WORDS("tallybox-init", arena_printf(&init->arena, "%d", state));
     const int kept[] = {init->program_fd,
                         state,
                         init->channel,
@@ -56,13 +49,12 @@ static int become_program(struct init *init, const struct handover *handover, st
                         handover->reaper.child_signals,
                         handover->reaper.socket_requests,
                         handover->command_fd,
-                        handover->records_fd};
+                        handover->traps.records_fd};
     bool ready = state >= 0 && close_other_fds(STDIN_FILENO, kept, COUNT(kept)) == 0;
     for (size_t i = 1; ready && i < COUNT(kept); i++)
         ready = kept[i] < 0 || fcntl(kept[i], F_SETFD, 0) == 0;
     if (ready)
-        execveat(init->program_fd, "", (char *const *)argv.items, (char *const[]){NULL},
-                 AT_EMPTY_PATH);
+        execveat(init->program_fd, "", (char *const *)argv, (char *const[]){NULL}, AT_EMPTY_PATH);
     return fail_system(error, "cannot start %s", init->spec->traps.program);
 }
 
@@ -82,7 +74,8 @@ int handover_run(struct init *init, const struct reaper *reaper, struct error *e
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
         return fail_system(error, "cannot make a socket for the command");
-    struct handover handover = {*reaper, pair[0], init->spec->traps.records_fd ?: -1};
+    struct handover handover = {*reaper, init->spec->traps, pair[0]};
+    handover.traps.records_fd = handover.traps.records_fd ?: -1;
     handover.reaper.command = fork();
     if (handover.reaper.command < 0)
         return fail_system(error, "cannot start a process");

@@ -1,15 +1,17 @@
 /* What the first process tells tallybox-init, which it becomes: see traps.h. */
 #pragma once
 
+#include "base/carry.h"
 #include "sandbox/reaper.h"
+#include "sandbox/traps.h"
 
-/*
- * The arguments are a descriptor that reads this, and then one for each trap: "+" and its text, or
- * "-" for one that is off.
- */
+/* It is in a memory file, whose descriptor is tallybox-init's only argument. */
 struct handover {
     struct reaper reaper;
-    int command_fd; /* takes `struct filter_exceptions`, and answers with a report of the listener
-                     */
-    int records_fd;
+    struct traps traps;
+    /* To the command's process, which takes the calls to trap and answers with their listener. */
+    int command_fd;
 };
+
+/* For `struct handover` and `struct filter_exceptions`. */
+describer carry_handover, carry_exceptions;

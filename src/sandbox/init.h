@@ -33,11 +33,11 @@ struct init {
 _Noreturn void init_main(struct init *init);
 
 /* channel.c */
-int channel_send(int channel, const struct sandbox_report *report);
+int channel_send(int channel, struct sandbox_report *report);
 _Noreturn void channel_fail(int channel, const struct error *error);
 
 /* spec.c. The receiver exits if the channel ends first. */
-int spec_send(int channel, const struct sandbox_spec *spec);
+int spec_send(int channel, struct sandbox_spec spec);
 int spec_receive(struct init *init, struct error *error);
 
 /* network.c: enters a new network namespace, and later adds its sockets to the `ready` report. */

@@ -13,7 +13,7 @@ enum listener_kind {
     LISTENER_TCP,
     LISTENER_DNS,      /* UDP */
     LISTENER_ATTEMPTS, /* a raw socket that sees each attempt at a direct connection */
-    /* Send it an address family in one byte, and fd_receive a new TCP socket of that network. */
+    /* Takes a packet with an address family, and answers with a new TCP socket of that network. */
     LISTENER_SOCKET_MAKER,
 };
 

@@ -1,6 +1,5 @@
 #include "sandbox/reaper.h"
 
-#include "base/descriptor.h"
 #include "sandbox/init.h"
 #include "sandbox/processes.h"
 
@@ -81,7 +80,8 @@ static void reap(struct tree *tree, int child_signals)
 static void obey(struct tree *tree)
 {
     int signal;
-    if (recv(tree->channel, &signal, sizeof signal, 0) != sizeof signal || signal == SIGKILL) {
+    if (packet_receive(tree->channel, 0, sizeof signal, carry_int, &signal) <= 0 ||
+        signal == SIGKILL) {
         tree->doomed = true;
         return;
     }
@@ -123,12 +123,13 @@ static void end_tree(struct tree *tree, const struct reaper *reaper)
 /* False once tallybox-net has gone. */
 static bool make_socket(int requests)
 {
-    unsigned char family;
-    if (recv(requests, &family, sizeof family, 0) != sizeof family)
+    int family;
+    if (packet_receive(requests, 0, sizeof family, carry_int, &family) <= 0)
         return false;
     scoped(fd) int fd = socket(family == AF_INET6 ? AF_INET6 : AF_INET,
                                SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return fd_send(requests, fd) == 0 || fd_send(requests, -1) == 0;
+    return packet_send(requests, MSG_DONTWAIT, carry_fd, &fd) == 0 ||
+           packet_send(requests, MSG_DONTWAIT, carry_fd, &(int){-1}) == 0;
 }
 
 void reaper_run(const struct reaper *reaper, const struct reaper_hooks *hooks)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Plain data, which may outlive an exec: see handover.h. */
+/* With traps, carry_handover passes each member on to tallybox-init. */
 struct reaper {
     int channel;
     int child_signals;

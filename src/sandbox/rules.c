@@ -34,8 +34,8 @@ int mount_skip(const struct init *init, const struct mount *mount, struct error 
     if (!mount->skippable && !init->spec->lenient)
         return fail(error, REASON_PATH_MISSING,
                     "%s was removed or replaced during the launch; try again", mount->path);
-    const struct sandbox_report report = {.kind = SANDBOX_SKIPPED,
-                                          .value = (int)(mount - init->spec->mounts->items)};
+    struct sandbox_report report = {.kind = SANDBOX_SKIPPED,
+                                    .value = (int)(mount - init->spec->mounts->items)};
     if (channel_send(init->channel, &report) < 0)
         return fail_system(error, "cannot report from the sandbox");
     error->reason = REASON_NONE;

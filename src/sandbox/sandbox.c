@@ -73,7 +73,7 @@ int sandbox_start(const struct sandbox_spec *spec, struct spare_sandbox *spare,
             return -1;
     }
     /* If it has gone, its last report says why. */
-    if (spec_send(sandbox->channel, spec) == 0 || errno == EPIPE || errno == ECONNRESET)
+    if (spec_send(sandbox->channel, *spec) == 0 || errno == EPIPE || errno == ECONNRESET)
         return 0;
     error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot tell the sandbox what to run");
     sandbox_release(sandbox);
@@ -83,8 +83,7 @@ int sandbox_start(const struct sandbox_spec *spec, struct spare_sandbox *spare,
 void sandbox_signal(const struct sandbox *sandbox, int signal)
 {
     /* If the order cannot be sent, the end of the channel is an order to kill. */
-    if (send(sandbox->channel, &signal, sizeof signal, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 &&
-        signal == SIGKILL)
+    if (packet_send(sandbox->channel, MSG_DONTWAIT, carry_int, &signal) < 0 && signal == SIGKILL)
         shutdown(sandbox->channel, SHUT_WR);
 }
 

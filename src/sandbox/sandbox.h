@@ -22,7 +22,7 @@ struct terminal_settings {
     struct winsize size;
 };
 
-/* The first process gets a copy, so spec.c must know of every pointer and descriptor. */
+/* The first process gets a copy, so spec.c must carry every member. */
 struct sandbox_spec {
     const struct kind *kind;
     const struct mounts *mounts;

@@ -18,7 +18,6 @@ struct call_match {
     uint8_t null_argument; /* nor unless the low half of this one is 0; the first cannot be named */
 };
 
-/* Plain data, so that it can cross a socket. */
 struct filter_exceptions {
     unsigned short count;
     struct sock_filter instructions[EXCEPTIONS_MAX];

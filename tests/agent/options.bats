@@ -94,7 +94,8 @@ make_skill() {
 import os, struct
 with open("/tallybox/mcp/reports", "wb", 0) as fifo:
     for n in range(1000):
-        fifo.write(struct.pack("II504s", n % 2 * 2**31, 2, (b"\xff\x1b%d" % n).ljust(504, b"x")))
+        tool = (b"\xff\x1b%d" % n).ljust(503, b"x")
+        fifo.write(struct.pack("4Q504s", 24 + 504, n % 2 * 2**31, 1, 504, tool))
     fifo.write(os.urandom(100))
 END
     run -0 agent "{agent: {prompt: \"\`python3 noise.py\`\", mcp: {a: {command: $SERVE}}}}"

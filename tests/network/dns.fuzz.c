@@ -32,12 +32,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         QUESTION_AT = 12,
     };
     static struct dns *dns;
-    struct report report;
+    struct report report = {0};
     char reply[2048] = "";
     dns = dns ?: open_server();
     send(queries[1], data, size, 0);
     dns_serve(dns);
-    while (recv(reports[1], &report, sizeof report, 0) > 0)
+    while (packet_receive(reports[1], 0, REPORT_BYTES_MAX, carry_net_report, &report) > 0)
         if (report.name[strspn(report.name, "abcdefghijklmnopqrstuvwxyz0123456789-_.*")])
             abort();
     if (recv(queries[1], reply, sizeof reply - 1, 0) > QUESTION_AT && reply[ANSWER_COUNT_AT] &&

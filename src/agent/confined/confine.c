@@ -8,7 +8,7 @@
 static const char *const allowed_calls[] = {
     "brk",      "clock_gettime",   "exit_group", "futex",       "madvise",
     "mmap",     "mremap",          "munmap",     "poll",        "ppoll",
-    "recvfrom", "restart_syscall", "sendto",     "sigaltstack", "write"};
+    "recvfrom", "restart_syscall", "sendmsg",    "sigaltstack", "write"};
 
 int confine_parser(void)
 {

@@ -3,7 +3,6 @@
 #include "agent/confined/formats.h"
 #include "agent/confined/summary.h"
 #include "agent/protocol.h"
-#include "base/message.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -29,39 +28,38 @@ static void deliver_entry(void *owner, const cJSON *entry, bool shortened)
         parser->read_entry(&parser->transcript, entry);
 }
 
-static int start(struct parser *parser, struct message_reader *request)
+static int start(struct parser *parser)
 {
-    struct arena *arena = &parser->arena;
     struct expected *expected = &parser->expected;
-    const char *name = message_text(request);
-    const char **const texts[] = {&expected->lane, &expected->model, &expected->effort,
-                                  &expected->version, &expected->resume};
-    for (size_t i = 0; i < COUNT(texts); i++)
-        *texts[i] = arena_text(arena, message_text(request));
-    const char *schema = message_text(request);
-    const char *rules = message_text(request);
-    struct strings tools = {0};
-    while (request->left && !request->failed)
-        list_add(arena, &tools, arena_text(arena, message_text(request)));
-    expected->delegating_tools = tools.items;
+    struct parser_setup setup = {0};
+    scoped(message) struct message message = {0};
+    if (message_read(STDIN_FILENO, PARSER_MESSAGE_BYTES_MAX, &parser->arena, &message, INFINITY) <
+        0)
+        return -1;
+    carry_parser_setup(&message, &setup);
+    *expected = (struct expected){setup.lane,   setup.model,
+                                  setup.effort, setup.version,
+                                  setup.resume, .delegating_tools = setup.delegating_tools.items};
 
+    const char *rules = setup.rules;
+    const char *schema = setup.schema;
     struct error ignored;
     const struct stream_format *const *format = stream_formats;
-    while (*format && !text_equal((*format)->name, name))
+    while (*format && !text_equal((*format)->name, setup.reader))
         format++;
-    if (!*format ||
+    if (!message_is_whole(&message) || !*format ||
         (rules && !(expected->rules = json_parse(rules, strlen(rules), JSON_STRICT, &ignored))) ||
         (schema && !(parser->schema = json_parse(schema, strlen(schema), JSON_STRICT, &ignored))))
         return -1;
-    transcript_start(&parser->transcript, arena, *format, expected);
+    transcript_start(&parser->transcript, &parser->arena, *format, expected);
     parser->log = (struct event_reader){.deliver = deliver_entry, .owner = parser};
     return 0;
 }
 
-static void feed(struct parser *parser, uint64_t kind, struct message_reader *request)
+static void feed(struct parser *parser, enum parser_request kind, const char *bytes, size_t size)
 {
-    size_t size;
-    const char *bytes = message_bytes(request, &size);
+    const struct stream_format *format = parser->transcript.format;
+    parser->read_entry = kind == PARSE_EARLIER_LOG ? format->read_earlier : format->read_saved;
     if (kind == PARSE_EVENTS)
         transcript_feed(&parser->transcript, bytes, size);
     else if (size)
@@ -70,33 +68,32 @@ static void feed(struct parser *parser, uint64_t kind, struct message_reader *re
         event_reader_finish(&parser->log);
 }
 
-static void write_status(const struct transcript *transcript, struct buffer *reply)
+static int send_status(const struct transcript *transcript)
 {
-    char start[STATUS_COMMAND_BYTES + 1];
-    const char *command = transcript_current_command(transcript);
-    if (command)
-        (void)snprintf(start, sizeof start, "%.*s", STATUS_COMMAND_BYTES, command);
-    message_put_number(reply, transcript->ended);
-    message_put_number(reply, transcript->abandoned);
-    message_put_text(reply, transcript->session_id);
-    message_put_text(reply, command ? start : NULL);
+    scoped(message) struct message reply = {0};
+    struct parser_status status = {transcript->ended, transcript->abandoned, transcript->session_id,
+                                   ""};
+    (void)snprintf(status.command, sizeof status.command, "%.*s", STATUS_COMMAND_BYTES,
+                   transcript_current_command(transcript) ?: "");
+    carry_parser_status(&reply, &status);
+    return message_write(STDIN_FILENO, &reply, INFINITY);
 }
 
-static int answer(struct parser *parser, struct message_reader *request, struct buffer *reply)
+static int answer(struct parser *parser, struct message *request)
 {
-    struct transcript *transcript = &parser->transcript;
-    const uint64_t kind = message_number(request);
-    if (!transcript->format && (kind != PARSE_START || start(parser, request) < 0))
+    enum parser_request kind = PARSE_SUMMARY;
+    const char *bytes;
+    size_t size;
+    carry_parser_request(request, &kind, &bytes, &size);
+    if (!message_is_whole(request))
         return -1;
-    parser->read_entry = kind == PARSE_EARLIER_LOG ? transcript->format->read_earlier
-                                                   : transcript->format->read_saved;
-    if (kind != PARSE_START && kind != PARSE_SUMMARY)
-        feed(parser, kind, request);
-    if (kind == PARSE_SUMMARY)
-        summary_write(transcript, parser->schema, reply);
-    else
-        write_status(transcript, reply);
-    return request->failed ? -1 : 0;
+    if (kind != PARSE_SUMMARY) {
+        feed(parser, kind, bytes, size);
+        return send_status(&parser->transcript);
+    }
+    scoped(message) struct message reply = {0};
+    summary_write(&parser->transcript, parser->schema, &reply);
+    return message_write(STDIN_FILENO, &reply, INFINITY);
 }
 
 int main(int argc, char **argv)
@@ -109,13 +106,13 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     struct parser parser = {0};
-    struct buffer request = {0};
-    while (message_receive(STDIN_FILENO, PARSER_MESSAGE_BYTES_MAX, &request, INFINITY) == 0) {
-        scoped(buffer) struct buffer reply = {0};
-        if (answer(&parser, &(struct message_reader){request.data, request.size, false}, &reply) <
-                0 ||
-            message_send(STDIN_FILENO, &reply, INFINITY) < 0)
+    if (start(&parser) < 0 || send_status(&parser.transcript) < 0)
+        _exit(EXIT_FAILURE);
+    for (struct message request = {0};;) {
+        scoped(arena) struct arena arena = {0};
+        if (message_read(STDIN_FILENO, PARSER_MESSAGE_BYTES_MAX, &arena, &request, INFINITY) < 0)
+            _exit(EXIT_SUCCESS);
+        if (answer(&parser, &request) < 0)
             _exit(EXIT_FAILURE);
     }
-    _exit(EXIT_SUCCESS);
 }

@@ -32,7 +32,10 @@ static void report(const struct relay *relay, enum mcp_report_kind kind, const c
 {
     struct mcp_report record = {.index = relay->index, .kind = kind};
     (void)snprintf(record.text, sizeof record.text, "%s", text ? text : "");
-    (void)fd_write_all(relay->reports_fd, &record, sizeof record);
+    scoped(buffer) struct buffer bytes = {0};
+    message_append(&bytes, carry_mcp_report, &record);
+    /* It is shorter than PIPE_BUF, so it does not mix with another relay's. */
+    (void)fd_write_all(relay->reports_fd, bytes.data, bytes.size);
 }
 
 static void note_request(void *owner, const cJSON *message, bool shortened)

@@ -2,7 +2,6 @@
 
 #include "agent/confined/schema/schema.h"
 #include "agent/confined/shell_call.h"
-#include "base/message.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -50,49 +49,27 @@ static cJSON *check_schema(struct arena *arena, const cJSON *schema, const char 
     return json_take(&value);
 }
 
-static void put_finding(struct buffer *reply, const struct error *finding)
-{
-    message_put_number(reply, finding->reason);
-    message_put_text(reply, finding->message);
-}
-
-static void put_usage_and_commands(struct buffer *reply, const struct transcript *transcript)
-{
-    const struct tokens *usage = &transcript->usage;
-    const uint64_t numbers[] = {
-        transcript->has_usage,     usage->input,  usage->cache_read,
-        usage->cache_write,        usage->output, transcript->commands_truncated,
-        transcript->commands.count};
-    for (size_t i = 0; i < COUNT(numbers); i++)
-        message_put_number(reply, numbers[i]);
-    list_each (command, &transcript->commands) {
-        scoped(buffer) struct buffer script = {0};
-        message_put_text(reply, command->command);
-        message_put_text(reply, shell_call_script(command->command, &script) ? buffer_text(&script)
-                                                                             : NULL);
-        message_put_number(reply, command->has_exit_code);
-        message_put_number(reply, (uint64_t)command->exit_code);
-    }
-}
-
-void summary_write(const struct transcript *transcript, const cJSON *schema, struct buffer *reply)
+void summary_write(const struct transcript *transcript, const cJSON *schema, struct message *reply)
 {
     scoped(arena) struct arena arena = {0};
-    struct error missing = {0};
-    struct error misfit = {0};
-    const bool answered = check_result(transcript, &missing) == 0 && !transcript->failure.reason;
-    const char *result = answered ? transcript->answer.data : NULL;
-    scoped(json) cJSON *value =
-        result && schema ? check_schema(&arena, schema, &result, &misfit) : NULL;
-
-    put_finding(reply, &transcript->failure);
-    put_finding(reply, &transcript->delegation);
-    put_finding(reply, &transcript->identity);
-    put_finding(reply, &missing);
-    put_finding(reply, &misfit);
-    put_usage_and_commands(reply, transcript);
-    message_put_text(reply, result);
-    message_put_number(reply, value != NULL);
-    if (value)
-        message_put_json(reply, value);
+    struct summary summary = {.failure = transcript->failure,
+                              .delegation = transcript->delegation,
+                              .identity = transcript->identity,
+                              .usage = transcript->has_usage ? &transcript->usage : NULL,
+                              .commands_truncated = transcript->commands_truncated};
+    list_each (reported, &transcript->commands) {
+        scoped(buffer) struct buffer script = {0};
+        struct command_record command = {reported->command,
+                                         .has_exit_code = reported->has_exit_code,
+                                         .exit_code = reported->exit_code};
+        if (shell_call_script(command.command, &script))
+            command.script = arena_text(&arena, buffer_text(&script));
+        list_add(&arena, &summary.commands, command);
+    }
+    if (check_result(transcript, &summary.missing) == 0 && !transcript->failure.reason)
+        summary.result = transcript->answer.data;
+    scoped(json) cJSON *value = NULL;
+    if (summary.result && schema)
+        value = check_schema(&arena, schema, &summary.result, &summary.misfit);
+    carry_summary(reply, &summary, &value);
 }

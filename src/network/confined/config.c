@@ -1,6 +1,5 @@
 #include "network/confined/config.h"
 
-#include "base/file.h"
 #include "contract/tables.h"
 
 enum {
@@ -111,13 +110,11 @@ static void read_sockets(struct config *config, const cJSON *array)
 
 int config_read(int fd, struct config *config, struct error *error)
 {
-    scoped(buffer) struct buffer text = {0};
-    if (fd_read_all(fd, CONFIG_BYTES_MAX, &text) < 0)
+    if (message_from_file(fd, CONFIG_BYTES_MAX, &config->arena, carry_net_config, &config->json) <
+        0)
         return fail_system(error, "cannot read the configuration");
-    const cJSON *json = config->json = json_parse(text.data, text.size, JSON_STRICT, error);
-    if (!json)
-        return fail_wrap(error, REASON_LAUNCHER_ERROR, "the configuration");
 
+    const cJSON *json = config->json;
     config->control_fd = (int)count_of(json, "control_fd", 0);
     config->confinement_optional = json_get_flag(json, "confinement_optional");
     config->outside = (struct outside){

@@ -4,7 +4,6 @@
 #include "network/confined/lock.h"
 
 #include <stdio.h>
-#include <sys/socket.h>
 
 static int control = -1;
 
@@ -13,11 +12,10 @@ void report_open(int control_fd)
     control = control_fd;
 }
 
-void report_send(const struct report *report)
+void report_send(struct report *report)
 {
-    while (send(control, report, sizeof *report, MSG_NOSIGNAL) < 0)
-        if (errno != EINTR)
-            _exit(EXIT_FAILURE); /* nothing may pass unrecorded */
+    if (packet_send(control, 0, carry_net_report, report) < 0)
+        _exit(EXIT_FAILURE); /* nothing may pass unrecorded */
 }
 
 void report_name(enum name_kind kind, const char *name)

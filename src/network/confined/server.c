@@ -16,6 +16,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 enum {
@@ -123,15 +124,16 @@ __attribute__((noreturn)) static void stop(void)
 
 static void take_order(struct server *server)
 {
-    static char order[ORDER_BYTES_MAX];
-    const ssize_t size = recv(server->config->control_fd, order, sizeof order, 0);
-    if (size < 1)
+    static char credential[ORDER_BYTES_MAX];
+    struct order order = {.credential = credential};
+    if (packet_receive(server->config->control_fd, 0, ORDER_BYTES_MAX, carry_net_order, &order) <=
+        0)
         _exit(EXIT_FAILURE);
-    if (order[0] == ORDER_KEY) {
-        credential_replace(order + 1, (size_t)size - 1);
+    if (order.kind == ORDER_KEY) {
+        credential_replace(credential, strlen(credential));
         return;
     }
-    if (order[0] != ORDER_FINISH)
+    if (order.kind == ORDER_STOP)
         stop();
     server->linger_until = clock_seconds() + LINGER_SECONDS;
     eventfd_write(server->finishing_fd, 1);

@@ -51,11 +51,14 @@ static void record(pid_t pid, const struct buffer *texts, bool confirmed, bool s
     running_collect();
     const struct running *known = running_find(pid);
     commands.count++;
-    const struct record header = {RECORD_COMMAND,
-                                  .process = known ? known->process : commands.count,
-                                  .starter = running_number_of(pid), .value = confirmed};
-    records_add(header, texts->data, texts->size);
-    running_add(pid, header.process, stays_traced);
+    const struct record started = {RECORD_COMMAND,
+                                   .process = known ? known->process : commands.count,
+                                   .starter = running_number_of(pid),
+                                   .value = confirmed,
+                                   .texts = texts->data,
+                                   .size = texts->size};
+    records_add(started);
+    running_add(pid, started.process, stays_traced);
 }
 
 static void record_started(pid_t pid)

@@ -13,10 +13,9 @@
 #include "sandbox/traps/running.h"
 
 #include <sys/prctl.h>
-#include <sys/socket.h>
 
 enum {
-    FIRST_TRAP_ARGUMENT = 2
+    HANDOVER_BYTES_MAX = 4096
 };
 
 static const struct handler *handlers[TRAP_COUNT] = {
@@ -90,11 +89,11 @@ static void finish(void)
     records_finish();
 }
 
-static int open_handlers(char *const *arguments, struct filter_exceptions *trapped)
+static int open_handlers(const char *const *arguments, struct filter_exceptions *trapped)
 {
     for (size_t i = 0; i < TRAP_COUNT; i++) {
-        const struct handler *handler = handlers[i] = arguments[i][0] == '+' ? handlers[i] : NULL;
-        if (handler && handler->open && handler->open(arguments[i] + 1) < 0)
+        const struct handler *handler = handlers[i] = arguments[i] ? handlers[i] : NULL;
+        if (handler && handler->open && handler->open(arguments[i]) < 0)
             return -1;
         for (size_t at = 0; handler && handler->match(at); at++)
             if (exceptions_add(trapped, handler->match(at), SECCOMP_RET_USER_NOTIF) < 0)
@@ -112,23 +111,22 @@ static _Noreturn void give_up(void)
 
 int main(int argc, char **argv)
 {
-    struct handover handover;
-    int state = argc == FIRST_TRAP_ARGUMENT + TRAP_COUNT ? (int)strtol(argv[1], NULL, 10) : -1;
-    if (read(state, &handover, sizeof handover) != sizeof handover)
+    static struct arena arena;
+    struct handover handover = {0};
+    int state = argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1;
+    if (message_from_file(state, HANDOVER_BYTES_MAX, &arena, carry_handover, &handover) < 0)
         return EXIT_REFUSED;
     fd_release(&state);
 
     struct filter_exceptions trapped = {0};
-    struct sandbox_report report = {0};
     channel = handover.reaper.channel;
-    records_open(handover.records_fd);
+    records_open(handover.traps.records_fd);
     thread_wake_promptly();
-    if (prctl(PR_SET_DUMPABLE, 0) < 0 || open_handlers(argv + FIRST_TRAP_ARGUMENT, &trapped) < 0 ||
-        send(handover.command_fd, &trapped, sizeof trapped, MSG_NOSIGNAL) < 0 ||
-        sandbox_receive(&(struct sandbox){.channel = handover.command_fd}, &report) <= 0)
+    if (prctl(PR_SET_DUMPABLE, 0) < 0 || open_handlers(handover.traps.arguments, &trapped) < 0 ||
+        packet_send(handover.command_fd, 0, carry_exceptions, &trapped) < 0 ||
+        packet_receive(handover.command_fd, 0, sizeof(uint64_t), carry_fd, &listener) <= 0)
         give_up();
     fd_release(&handover.command_fd);
-    listener = report.fds[0];
     const int source = handlers[TRAP_PATHS] ? receiver_start(listener, is_wanted) : listener;
     if (source < 0)
         give_up();

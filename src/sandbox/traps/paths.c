@@ -114,9 +114,8 @@ static void try_path(const struct call *call, const struct path_use *row)
         will_work(path.data, use) || !call_path_absolute(path.data, &absolute))
         return;
     records_lock();
-    records_add(
-        (struct record){RECORD_PATH, .process = running_number_of(call->thread), .value = use},
-        absolute.data, absolute.size + 1);
+    records_add((struct record){RECORD_PATH, .process = running_number_of(call->thread),
+                                .value = use, .texts = absolute.data, .size = absolute.size + 1});
     records_unlock();
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/system.h"
+
 #include <pthread.h>
 
 enum {
@@ -40,14 +41,12 @@ static void send_all(void)
     records.gathered.size = 0;
 }
 
-void records_add(struct record record, const char *bytes, size_t size)
+void records_add(struct record record)
 {
-    record.size = (uint32_t)size;
     record.time = clock_seconds();
     if (!records.gathered.size)
         records.due = record.time + GATHERING_MILLISECONDS / 1000.0;
-    buffer_append(&records.gathered, &record, sizeof record);
-    buffer_append(&records.gathered, bytes, size);
+    message_append(&records.gathered, carry_record, &record);
     if (records.gathered.size >= GATHERED_BYTES)
         send_all();
 }
@@ -65,6 +64,6 @@ int records_send_due(void)
 
 void records_finish(void)
 {
-    records_add((struct record){.kind = RECORD_END}, "", 0);
+    records_add((struct record){.kind = RECORD_END});
     send_all();
 }

@@ -1,8 +1,7 @@
-/* What tallybox-init tells the supervisor: a stream of headers, each followed by `size` bytes. */
+/* What tallybox-init tells the supervisor: one message for each record, through a pipe. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/carry.h"
 
 enum {
     /* The kernel gives an exec's arguments at most 6 MiB. */
@@ -32,20 +31,23 @@ enum {
  * command, or before that its nearest ancestor's; 0 is none.
  */
 struct record {
-    uint32_t kind;
-    uint32_t size;
+    enum record_kind kind;
     uint64_t process;
-    uint64_t starter; /* for RECORD_COMMAND, the process that it counted as until then */
-    int64_t value;    /* for RECORD_COMMAND, 1 if it was read after the kernel had started it */
-    double time;      /* by clock_seconds */
+    uint64_t starter;  /* for RECORD_COMMAND, the process that it counted as until then */
+    int value;         /* for RECORD_COMMAND, 1 if it was read after the kernel had started it */
+    double time;       /* by clock_seconds */
+    const char *texts; /* each ends with a NUL */
+    size_t size;
 };
+
+describer carry_record;
 
 /* In tallybox-init. Records are gathered for a moment, so that the supervisor wakes less often. */
 void records_open(int fd);
 /* Held for all that follows, and for running.h. */
 void records_lock(void);
 void records_unlock(void);
-void records_add(struct record record, const char *bytes, size_t size);
+void records_add(struct record record);
 /* Sends those that are due. Gives the milliseconds until the next are, or -1. */
 int records_send_due(void);
 void records_finish(void);

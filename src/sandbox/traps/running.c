@@ -111,8 +111,7 @@ void running_add(pid_t pid, uint64_t process, bool stays_traced)
 
 void running_end(struct running *running, int status)
 {
-    records_add((struct record){.kind = RECORD_EXIT, .process = running->process, .value = status},
-                "", 0);
+    records_add((struct record){.kind = RECORD_EXIT, .process = running->process, .value = status});
     tdelete(running, &table.by_pid, compare);
     fd_release(&running->pidfd);
     free(running);

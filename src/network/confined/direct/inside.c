@@ -1,6 +1,5 @@
 #include "network/confined/direct/inside.h"
 
-#include "base/descriptor.h"
 #include "network/confined/lock.h"
 
 #include <netinet/tcp.h>
@@ -19,11 +18,12 @@ static int set_option(int fd, int level, int name, int value)
 static int inside_socket(const struct config *config, sa_family_t family)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    const unsigned char request = (unsigned char)family;
+    int fd = -1;
     HOLD(&mutex);
-    if (send(config->socket_maker_fd, &request, sizeof request, MSG_NOSIGNAL) < 0)
+    if (packet_send(config->socket_maker_fd, 0, carry_int, &(int){family}) < 0 ||
+        packet_receive(config->socket_maker_fd, 0, sizeof(uint64_t), carry_fd, &fd) <= 0)
         return -1;
-    return fd_receive(config->socket_maker_fd);
+    return fd;
 }
 
 static bool finish_connecting(int fd, const struct sockaddr *address, socklen_t size)
