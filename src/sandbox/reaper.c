@@ -114,7 +114,7 @@ static void end_tree(struct tree *tree, const struct reaper *reaper)
         scoped(arena) struct arena arena = {0};
         if (reaper->may_broadcast)
             kill(-1, SIGKILL);
-        else if (!processes_kill_children(&arena, 0).count)
+        else if (!processes_kill_children(&arena, (const pid_t[2]){0}).count)
             return;
         flags = 0;
     }
