@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/carry.h"
+#include "base/message.h"
 #include "receipt/receipt.h"
 
 enum {

@@ -1,7 +1,6 @@
 common_sources += files(
   'arena.c',
   'buffer.c',
-  'carry.c',
   'cpus.c',
   'digest.c',
   'error.c',
@@ -9,6 +8,7 @@ common_sources += files(
   'json.c',
   'json_parse.c',
   'landlock.c',
+  'message.c',
   'message_channels.c',
   'message_json.c',
   'path.c',

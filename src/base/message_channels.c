@@ -1,6 +1,6 @@
 /* How a message travels: on a stream socket, in a packet, in a memory file or through a pipe. */
-#include "base/carry.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "base/system.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* An object file of its own, so that a program that carries no JSON needs no JSON library. */
-#include "base/carry.h"
+#include "base/message.h"
 #include "base/text.h"
 
 #include <math.h>

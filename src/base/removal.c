@@ -1,6 +1,6 @@
 /* The removal of a tree that a run may have made. */
-#include "base/carry.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "base/system.h"
 #include "base/text.h"
 

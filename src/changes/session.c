@@ -1,7 +1,7 @@
 #include "changes/session.h"
 
-#include "base/carry.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/kept.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/carry.h"
+#include "base/message.h"
 #include "base/tokens.h"
 
 enum socket_kind {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "authority/resolve.h"
-#include "base/carry.h"
+#include "base/message.h"
 
 /* tallybox's own folder inside a managed sandbox. */
 #define INSIDE_FOLDER "/tallybox"

@@ -1,7 +1,7 @@
 /* What the first process tells tallybox-init, which it becomes: see traps.h. */
 #pragma once
 
-#include "base/carry.h"
+#include "base/message.h"
 #include "sandbox/reaper.h"
 #include "sandbox/traps.h"
 

@@ -1,5 +1,5 @@
 /* Seeded messages arrive as they were sent on every channel, and no part of one passes for one. */
-#include "base/carry.h"
+#include "base/message.h"
 #include "base/file.h"
 #include "support/check.h"
 #include "support/seeded.h"

@@ -1,7 +1,7 @@
 /* What tallybox-init tells the supervisor: one message for each record, through a pipe. */
 #pragma once
 
-#include "base/carry.h"
+#include "base/message.h"
 
 enum {
     /* The kernel gives an exec's arguments at most 6 MiB. */

@@ -1,4 +1,4 @@
-#include "base/carry.h"
+#include "base/message.h"
 
 #include <limits.h>
 #include <string.h>
