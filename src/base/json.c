@@ -85,14 +85,19 @@ cJSON *json_object_in(cJSON *parent, const char *key)
     return found ? found : json_add_object(parent, key);
 }
 
-void json_add_text(cJSON *parent, const char *key, const char *text)
+cJSON *json_string(const char *text)
 {
     scoped(buffer) struct buffer valid = {0};
     if (text && !utf8_valid(text, strlen(text))) {
         text_append_utf8(&valid, text);
         text = valid.data;
     }
-    json_add(parent, key, text ? cJSON_CreateString(text) : NULL);
+    return text ? cJSON_CreateString(text) : NULL;
+}
+
+void json_add_text(cJSON *parent, const char *key, const char *text)
+{
+    json_add(parent, key, json_string(text));
 }
 
 void json_add_path(cJSON *parent, const char *path)

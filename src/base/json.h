@@ -59,7 +59,8 @@ cJSON *json_add_array(cJSON *parent, const char *key);
 /* The member, which is first added as an empty one if there is none. */
 cJSON *json_array_in(cJSON *parent, const char *key);
 cJSON *json_object_in(cJSON *parent, const char *key);
-/* Bytes that are not UTF-8 are written as \xNN. */
+/* Bytes that are not UTF-8 are written as \xNN. NULL gives NULL. */
+cJSON *json_string(const char *text);
 void json_add_text(cJSON *parent, const char *key, const char *text);
 /* Adds `path`, and for one that is not UTF-8 also `path_hex`. */
 void json_add_path(cJSON *parent, const char *path);

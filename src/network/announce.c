@@ -13,7 +13,7 @@ void announce_usage(const struct supervisor *supervisor, const struct observed_u
 {
     if (!supervisor->events)
         return;
-    cJSON *event = usage_to_json(&(struct usage_record){.observed = usage});
+    cJSON *event = members_to_json(usage_members, &(struct usage_record){.observed = usage});
     cJSON_DeleteItemFromObjectCaseSensitive(event, "reported");
     events_send(supervisor->events, "usage", event);
 }

@@ -164,13 +164,13 @@ static void publish(struct commands *commands, struct arena *arena,
                     const struct observed_command *command)
 {
     scoped(json) cJSON *line = cJSON_CreateObject();
-    command_add_start(line, command);
+    members_add(line, command_start_members, command);
     log_add(&commands->log, line);
     if (!commands->supervisor->events)
         return;
     const struct observed_command brief = shortened(arena, command, LISTED_ARGV_BYTES);
     cJSON *event = cJSON_CreateObject();
-    command_add_start(event, &brief);
+    members_add(event, command_start_members, &brief);
     events_send(commands->supervisor->events, "command", event);
 }
 

@@ -123,7 +123,7 @@ static struct found *find_or_add(struct denials *denials, struct found fresh)
     list_add(arena, &denials->list, added);
 
     cJSON *event = cJSON_CreateObject();
-    denial_add(event, &added->denial);
+    members_add(event, denial_members, &added->denial);
     events_send(denials->supervisor->events, "denied", event);
     return added;
 }

@@ -1,33 +1,24 @@
 #include "receipt/changes.h"
 
-static const char *const change_names[] = {
-    [CHANGE_ADDED] = "added",
-    [CHANGE_MODIFIED] = "modified",
-    [CHANGE_DELETED] = "deleted",
+#include "base/text.h"
+
+static const struct member change_members[] = {
+    {"path", PATH(change, path)},
+    {"kind", VALUE(change, kind), .choices = WORDS("added", "modified", "deleted")},
+    {"sha256", VALUE(change, sha256), .shape = "sha256"},
+    {"ignored", VALUE(change, ignored), .is = OMITTED},
+    {0},
 };
 
-static cJSON *change_to_json(const struct change *change)
-{
-    cJSON *json = cJSON_CreateObject();
-    json_add_path(json, change->path);
-    json_add_text(json, "kind", change_names[change->kind]);
-    json_add_text(json, "sha256", change->sha256);
-    if (change->ignored)
-        json_add_flag(json, "ignored", true);
-    return json;
-}
+const struct member changes_members[] = {
+    {"count", VALUE(changes_record, count)},
+    {"truncated", VALUE(changes_record, truncated)},
+    {"ignored", VALUE(changes_record, ignored), IF_SET(changes_record, has_ignored), .is = OMITTED},
+    {"files", ARRAY(changes_record, files, change_members)},
+    {0},
+};
 
 cJSON *changes_to_json(const struct changes_record *record)
 {
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "count", record->count);
-    json_add_flag(json, "truncated", record->truncated);
-    if (record->has_ignored)
-        json_add_count(json, "ignored", record->ignored);
-    cJSON *files = json_add_array(json, "files");
-    list_each (change, &record->files)
-        json_add(files, NULL, change_to_json(change));
-    return json;
+    return members_to_json(changes_members, record);
 }

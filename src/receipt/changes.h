@@ -1,7 +1,7 @@
 /* The receipt's `changes`: the files that a run added, modified or deleted. */
 #pragma once
 
-#include "base/json.h"
+#include "receipt/members.h"
 
 enum change_kind {
     CHANGE_ADDED,
@@ -28,6 +28,8 @@ struct changes_record {
     const char *ignored_unknown; /* why it gave no answer; not in the receipt */
     struct LIST(struct change) files;
 };
+
+extern const struct member changes_members[];
 
 /* NULL gives NULL. */
 cJSON *changes_to_json(const struct changes_record *record);

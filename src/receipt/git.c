@@ -1,46 +1,46 @@
 #include "receipt/git.h"
 
-static void add_work(cJSON *array, const struct git_work *work)
-{
-    cJSON *json = json_add_object(array, NULL);
-    json_add_text(json, "root", work->root);
-    json_add_text(json, "bundle", work->bundle);
-    json_add_text(json, "bundle_sha256", work->bundle_sha256);
-    json_add_text(json, "base", work->base);
-    json_add_text(json, "base_branch", work->base_branch);
-    json_add_text(json, "head", work->head);
-    json_add_text(json, "branch", work->branch);
-    cJSON *refs = json_add_array(json, "refs");
-    list_each (ref, &work->refs) {
-        cJSON *item = json_add_object(refs, NULL);
-        json_add_text(item, "name", ref->name);
-        json_add_text(item, "id", ref->id);
-        json_add_text(item, "base", ref->base);
-    }
-    cJSON *stashes = json_add_array(json, "stashes");
-    list_each (stash, &work->stashes) {
-        cJSON *item = json_add_object(stashes, NULL);
-        json_add_text(item, "id", stash->id);
-        json_add_text(item, "message", stash->message);
-    }
-}
+static const struct member ref_members[] = {
+    {"name", VALUE(moved_ref, name)},
+    {"id", VALUE(moved_ref, id)},
+    {"base", VALUE(moved_ref, base), .is = NULLABLE},
+    {0},
+};
+
+static const struct member stash_members[] = {
+    {"id", VALUE(saved_stash, id)},
+    {"message", VALUE(saved_stash, message)},
+    {0},
+};
+
+static const struct member work_members[] = {
+    {"root", VALUE(git_work, root)},
+    {"bundle", VALUE(git_work, bundle)},
+    {"bundle_sha256", VALUE(git_work, bundle_sha256), .shape = "sha256"},
+    {"base", VALUE(git_work, base), .is = NULLABLE},
+    {"base_branch", VALUE(git_work, base_branch), .is = NULLABLE},
+    {"head", VALUE(git_work, head), .is = NULLABLE},
+    {"branch", VALUE(git_work, branch), .is = NULLABLE},
+    {"refs", ARRAY(git_work, refs, ref_members)},
+    {"stashes", ARRAY(git_work, stashes, stash_members)},
+    {0},
+};
+
+const struct member git_members[] = {
+    {"base", VALUE(git_record, base), .is = NULLABLE | RECENT},
+    {"head", VALUE(git_record, head), .is = NULLABLE},
+    {"dirty", VALUE(git_record, dirty), IF_SET(git_record, has_dirty), .is = RECENT},
+    {"bundle", VALUE(git_record, bundle), .is = NULLABLE},
+    {"bundle_sha256", VALUE(git_record, bundle_sha256), .shape = "sha256", .is = RECENT},
+    {"edited_hooks", VALUE(git_record, edited_hooks), .is = RECENT},
+    {"adopt", VALUE(git_record, adopt)},
+    {"repositories", ARRAY(git_record, repositories, work_members), .is = RECENT},
+    {0},
+};
 
 cJSON *git_to_json(const struct git_record *record)
 {
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "base", record->base);
-    json_add_text(json, "head", record->head);
-    json_add(json, "dirty", record->has_dirty ? cJSON_CreateBool(record->dirty) : NULL);
-    json_add_text(json, "bundle", record->bundle);
-    json_add_text(json, "bundle_sha256", record->bundle_sha256);
-    json_add_strings(json, "edited_hooks", &record->edited_hooks);
-    json_add_strings(json, "adopt", &record->adopt);
-    cJSON *repositories = json_add_array(json, "repositories");
-    list_each (work, &record->repositories)
-        add_work(repositories, work);
-    return json;
+    return members_to_json(git_members, record);
 }
 
 static struct git_work read_work(struct arena *arena, const cJSON *json)

@@ -1,7 +1,7 @@
 /* The receipt's `git`. */
 #pragma once
 
-#include "base/json.h"
+#include "receipt/members.h"
 
 struct moved_ref {
     const char *name;
@@ -41,6 +41,8 @@ struct git_record {
     struct strings adopt; /* shell commands that bring the bundle into the host's repository */
     struct git_works repositories; /* those of the workspace, for `apply` */
 };
+
+extern const struct member git_members[];
 
 /* NULL gives NULL. */
 cJSON *git_to_json(const struct git_record *record);

@@ -4,6 +4,7 @@ launcher_sources += files(
   'envelope.c',
   'git.c',
   'keys.c',
+  'members.c',
   'observation.c',
   'pem.c',
   'predicate.c',

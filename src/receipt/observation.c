@@ -1,99 +1,101 @@
 #include "receipt/observation.h"
 
+#include "base/text.h"
+
 #include <sys/wait.h>
 
-static void add_index(cJSON *object, const char *key, uint64_t index)
-{
-    if (index)
-        json_add_count(object, key, index);
-    else
-        json_add(object, key, NULL);
-}
+const struct member exit_members[] = {
+    {"code", VALUE(exit_record, code), IF_UNSET(exit_record, signal)},
+    {"signal", VALUE(exit_record, signal), .is = POSITIVE | NULLABLE},
+    {0},
+};
 
 cJSON *wait_status_to_json(int status)
 {
-    if (status == STATUS_UNKNOWN)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add(json, "code", WIFSIGNALED(status) ? NULL : cJSON_CreateNumber(WEXITSTATUS(status)));
-    json_add(json, "signal", WIFSIGNALED(status) ? cJSON_CreateNumber(WTERMSIG(status)) : NULL);
-    return json;
+    const struct exit_record record = {WEXITSTATUS(status),
+                                       WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    return members_to_json(exit_members, status == STATUS_UNKNOWN ? NULL : &record);
 }
 
-void command_add_start(cJSON *object, const struct observed_command *command)
+static cJSON *make_exit(const void *status)
 {
-    add_index(object, "index", command->index);
-    add_index(object, "parent", command->parent);
-    add_index(object, "process", command->process);
-    json_add_strings(object, "argv", &command->argv);
-    json_add_flag(object, "argv_truncated", command->argv_truncated);
-    json_add_text(object, "executable", command->executable);
-    json_add_text(object, "cwd", command->cwd);
-    json_add_count(object, "started_ms", command->started_ms);
-    json_add_flag(object, "confirmed", command->confirmed);
+    return wait_status_to_json(*(const int *)status);
 }
 
-void command_check_add(cJSON *object, const struct command_check *check)
+#define WAIT_STATUS(record) OBJECT(record, status, exit_members), .make = make_exit
+
+const struct member command_start_members[] = {
+    {"index", VALUE(observed_command, index), .is = POSITIVE},
+    {"parent", VALUE(observed_command, parent), .is = POSITIVE | NULLABLE},
+    {"process", VALUE(observed_command, process), .is = POSITIVE},
+    {"argv", VALUE(observed_command, argv)},
+    {"argv_truncated", VALUE(observed_command, argv_truncated)},
+    {"executable", VALUE(observed_command, executable), .is = NULLABLE},
+    {"cwd", VALUE(observed_command, cwd), .is = NULLABLE},
+    {"started_ms", VALUE(observed_command, started_ms)},
+    {"confirmed", VALUE(observed_command, confirmed)},
+    {0},
+};
+
+static const struct member command_members[] = {
+    {"", NESTED(command_start_members)},
+    {"exit", WAIT_STATUS(observed_command), .is = NULLABLE},
+    {"descendants", VALUE(observed_command, descendants)},
+    {0},
+};
+
+static const struct member log_members[] = {
+    {"path", VALUE(commands_record, log_path)},
+    {"sha256", VALUE(commands_record, log_digest.hex), .shape = "sha256"},
+    {0},
+};
+
+static cJSON *make_truncated(const void *value)
 {
-    json_add(object, "observed",
-             check->result == CHECK_UNKNOWN ? NULL
-                                            : cJSON_CreateBool(check->result == CHECK_AGREES));
-    add_index(object, "index", check->index);
-    json_add(object, "exit", check->index ? wait_status_to_json(check->status) : NULL);
+    const struct commands_record *record = value;
+    return cJSON_CreateBool(record->list.count < record->count);
 }
 
-void denial_add(cJSON *object, const struct denial *denial)
+const struct member commands_members[] = {
+    {"count", VALUE(commands_record, count), .is = NEVER_ZERO},
+    {"complete", VALUE(commands_record, complete)},
+    {"truncated", MADE(MEMBER_FLAG, make_truncated)},
+    {"list", ARRAY(commands_record, list, command_members)},
+    {"log", NESTED(log_members)},
+    {0},
+};
+
+static cJSON *make_observed(const void *value)
 {
-    json_add_text(object, "path", denial->path);
-    json_add_text(object, "access", denial->access);
-    json_add_text(object, "cause", denial->cause);
-    json_add_flag(object, "routine", denial->routine);
+    const struct command_check *check = value;
+    return check->result == CHECK_UNKNOWN ? NULL : cJSON_CreateBool(check->result == CHECK_AGREES);
 }
 
-cJSON *unreported_to_json(const struct unreported_commands *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateArray();
-    list_each (command, record) {
-        cJSON *entry = json_add_object(json, NULL);
-        json_add_text(entry, "command", command->command);
-        add_index(entry, "index", command->index);
-        json_add(entry, "exit", wait_status_to_json(command->status));
-    }
-    return json;
-}
+const struct member command_check_members[] = {
+    {"observed", MADE(MEMBER_FLAG, make_observed), .is = NULLABLE | RECENT},
+    {"index", VALUE(command_check, index), .is = POSITIVE | NULLABLE | RECENT},
+    {"exit", WAIT_STATUS(command_check), IF_SET(command_check, index), .is = RECENT},
+    {0},
+};
 
-cJSON *commands_to_json(const struct commands_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "count", record->count);
-    json_add_flag(json, "complete", record->complete);
-    json_add_flag(json, "truncated", record->list.count < record->count);
-    cJSON *list = json_add_array(json, "list");
-    list_each (command, &record->list) {
-        cJSON *entry = json_add_object(list, NULL);
-        command_add_start(entry, command);
-        json_add(entry, "exit", wait_status_to_json(command->status));
-        json_add_count(entry, "descendants", command->descendants);
-    }
-    cJSON *log = json_add_object(json, "log");
-    json_add_text(log, "path", record->log_path);
-    json_add_text(log, "sha256", record->log_digest.hex);
-    return json;
-}
+const struct member unreported_members[] = {
+    {"command", VALUE(unreported_command, command)},
+    {"index", VALUE(unreported_command, index), .is = POSITIVE},
+    {"exit", WAIT_STATUS(unreported_command), .is = NULLABLE},
+    {0},
+};
 
-cJSON *denials_to_json(const struct denials_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateArray();
-    list_each (denial, record) {
-        cJSON *entry = json_add_object(json, NULL);
-        denial_add(entry, denial);
-        json_add_count(entry, "count", denial->count);
-    }
-    return json;
-}
+const struct member denial_members[] = {
+    {"path", VALUE(denial, path)},
+    {"access", VALUE(denial, access), .choices = WORDS("read", "write")},
+    {"cause", VALUE(denial, cause),
+     .choices = WORDS("not_granted", "protected", "credential", "denied", "never")},
+    {"routine", VALUE(denial, routine)},
+    {0},
+};
+
+const struct member counted_denial_members[] = {
+    {"", NESTED(denial_members)},
+    {"count", VALUE(denial, count), .is = NEVER_ZERO},
+    {0},
+};

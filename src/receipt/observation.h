@@ -1,12 +1,16 @@
 /* The receipt's `commands` and `denials`. */
 #pragma once
 
-#include "base/digest.h"
-#include "base/json.h"
+#include "receipt/members.h"
 
 enum {
     STATUS_UNKNOWN = -1, /* in place of a wait status */
     COMMANDS_LISTED_MAX = 1000,
+};
+
+struct exit_record {
+    int code;   /* meaningless after a signal */
+    int signal; /* 0 if the process exited */
 };
 
 /* Commands are numbered from 1, and 0 is written as null. */
@@ -64,11 +68,8 @@ struct denials_record LIST(struct denial);
 
 /* `{code, signal}`; NULL for STATUS_UNKNOWN. */
 cJSON *wait_status_to_json(int status);
-/* These add members to an object. The first leaves out what is known only later. */
-void command_add_start(cJSON *object, const struct observed_command *command);
-void command_check_add(cJSON *object, const struct command_check *check);
-void denial_add(cJSON *object, const struct denial *denial);
-/* NULL gives NULL. */
-cJSON *unreported_to_json(const struct unreported_commands *record);
-cJSON *commands_to_json(const struct commands_record *record);
-cJSON *denials_to_json(const struct denials_record *record);
+
+extern const struct member exit_members[], commands_members[], command_check_members[],
+    unreported_members[], counted_denial_members[];
+/* For events and the log of commands, these leave out what is known only later. */
+extern const struct member command_start_members[], denial_members[];

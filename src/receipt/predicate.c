@@ -1,274 +1,242 @@
-/* Each record as JSON. A NULL record gives NULL, which json_add writes as null. */
+/* The members of a receipt's predicate, in the order in which they are written. */
 #include "receipt/receipt.h"
 
-#include "base/system.h"
 #include "base/text.h"
 
-#include <string.h>
+static const struct member executable_members[] = {
+    {"path", VALUE(launch_record, executable), .is = NULLABLE},
+    {"sha256", VALUE(launch_record, executable_digest)},
+    {0},
+};
 
-static void add_digest(cJSON *parent, const char *key, const struct digest *digest)
+static const struct member launch_members[] = {
+    {"digest", VALUE(launch_record, digest)},
+    {"argv", VALUE(launch_record, argv)},
+    {"cwd", VALUE(launch_record, cwd), .is = NULLABLE},
+    {"env_names", VALUE(launch_record, env_names)},
+    {"executable", NESTED(executable_members)},
+    {0},
+};
+
+static cJSON *make_grants(const void *value)
 {
-    json_add_text(parent, key, digest->hex[0] ? digest->hex : NULL);
+    const struct boundary_record *record = value;
+    return grants_to_json(&record->grants);
 }
 
-static void add_number_if(cJSON *parent, const char *key, bool known, int number)
+static const struct member boundary_members[] = {
+    {"kind", VALUE(boundary_record, kind), .choices = kind_names},
+    {"revision", VALUE(boundary_record, revision)},
+    {"owner", VALUE(boundary_record, owner), .is = NULLABLE},
+    {"grants", .make = make_grants, .shape = "grants"},
+    {"skipped", VALUE(boundary_record, skipped)},
+    {"prepared", VALUE(boundary_record, prepared)},
+    {0},
+};
+
+static cJSON *make_features(const void *value)
 {
-    json_add(parent, key, known ? cJSON_CreateNumber(number) : NULL);
+    const struct enforcement_record *record = value;
+    scoped(json) cJSON *holder = cJSON_CreateObject();
+    cJSON *names = json_add_array(holder, "features");
+    features_add_json(holder, record->features);
+    return cJSON_DetachItemViaPointer(holder, names);
 }
 
-static void add_time(cJSON *parent, const char *key, struct timespec time)
-{
-    char text[TIMESTAMP_SIZE];
-    timestamp_format(text, time);
-    json_add_text(parent, key, text);
-}
+static const struct member enforcement_members[] = {
+    {"namespaces", VALUE(enforcement_record, namespaces)},
+    {"landlock_abi", VALUE(enforcement_record, landlock_abi), .is = POSITIVE | NULLABLE},
+    {"seccomp", VALUE(enforcement_record, seccomp)},
+    {"gaps", VALUE(enforcement_record, gaps)},
+    {"features", MADE(MEMBER_STRINGS, make_features), .is = RECENT},
+    {"limits", VALUE(enforcement_record, in_cgroup), .choices = WORDS("sampled", "cgroup"),
+     .is = RECENT},
+    {0},
+};
 
-static cJSON *exit_to_json(const struct exit_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    add_number_if(json, "code", !record->signal, record->code);
-    add_number_if(json, "signal", record->signal, record->signal);
-    return json;
-}
+const struct member stream_members[] = {
+    {"bytes", VALUE(stream_record, bytes)},
+    {"sha256", VALUE(stream_record, digest)},
+    {"truncated", VALUE(stream_record, truncated)},
+    {0},
+};
 
-static cJSON *launch_to_json(const struct launch_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    add_digest(json, "digest", &record->digest);
-    json_add_strings(json, "argv", &record->argv);
-    json_add_text(json, "cwd", record->cwd);
-    json_add_strings(json, "env_names", &record->env_names);
-    cJSON *executable = json_add_object(json, "executable");
-    json_add_text(executable, "path", record->executable);
-    add_digest(executable, "sha256", &record->executable_digest);
-    return json;
-}
+static const struct member resources_members[] = {
+    {"wall_ms", VALUE(resources_record, wall_ms)},
+    {"user_ms", VALUE(resources_record, user_ms)},
+    {"system_ms", VALUE(resources_record, system_ms)},
+    {"max_rss_bytes", VALUE(resources_record, max_rss_bytes)},
+    {0},
+};
 
-static cJSON *boundary_to_json(const struct boundary_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "kind", kind_names[record->kind]);
-    json_add_count(json, "revision", record->revision);
-    json_add_text(json, "owner", record->owner);
-    json_add(json, "grants", grants_to_json(&record->grants));
-    json_add_strings(json, "skipped", &record->skipped);
-    json_add_strings(json, "prepared", &record->prepared);
-    return json;
-}
+static const struct member traffic_members[] = {
+    {"connections", VALUE(destination_record, connections)},
+    {"bytes_out", VALUE(destination_record, bytes_out)},
+    {"bytes_in", VALUE(destination_record, bytes_in)},
+    {0},
+};
 
-static cJSON *enforcement_to_json(const struct enforcement_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_strings(json, "namespaces", &record->namespaces);
-    add_number_if(json, "landlock_abi", record->landlock_abi, record->landlock_abi);
-    json_add_flag(json, "seccomp", record->seccomp);
-    json_add_strings(json, "gaps", &record->gaps);
-    json_add_array(json, "features");
-    features_add_json(json, record->features);
-    json_add_text(json, "limits", record->in_cgroup ? "cgroup" : "sampled");
-    return json;
-}
+static const struct member destination_members[] = {
+    {"destination", VALUE(destination_record, destination)},
+    {"allowed", VALUE(destination_record, allowed)},
+    {"", NESTED(traffic_members)},
+    {0},
+};
 
-static cJSON *stream_to_json(const struct stream_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "bytes", record->bytes);
-    add_digest(json, "sha256", &record->digest);
-    json_add_flag(json, "truncated", record->truncated);
-    return json;
-}
+static const struct member service_members[] = {
+    {"name", VALUE(service_record, name)},
+    {"url", VALUE(service_record, url)},
+    {"requests", VALUE(service_record, requests)},
+    {"blocked", VALUE(service_record, blocked)},
+    {"bytes_out", VALUE(service_record, bytes_out)},
+    {"bytes_in", VALUE(service_record, bytes_in)},
+    {0},
+};
 
-static cJSON *resources_to_json(const struct resources_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "wall_ms", record->wall_ms);
-    json_add_count(json, "user_ms", record->user_ms);
-    json_add_count(json, "system_ms", record->system_ms);
-    json_add_count(json, "max_rss_bytes", record->max_rss_bytes);
-    return json;
-}
+static const struct member published_members[] = {
+    {"port", VALUE(published_record, ports.port)},
+    {"host_port", VALUE(published_record, ports.host_port)},
+    {"", OBJECT(published_record, traffic, traffic_members)},
+    {0},
+};
 
-static void add_traffic(cJSON *entry, const struct destination_record *traffic)
-{
-    json_add_count(entry, "connections", traffic->connections);
-    json_add_count(entry, "bytes_out", traffic->bytes_out);
-    json_add_count(entry, "bytes_in", traffic->bytes_in);
-}
+static const struct member call_members[] = {
+    {"tool", VALUE(call_record, tool)},
+    {"count", VALUE(call_record, count)},
+    {0},
+};
 
-static cJSON *services_to_json(const struct service_records *records)
-{
-    if (!records)
-        return NULL;
-    cJSON *json = cJSON_CreateArray();
-    list_each (service, records) {
-        cJSON *entry = json_add_object(json, NULL);
-        json_add_text(entry, "name", service->name);
-        json_add_text(entry, "url", service->url);
-        json_add_count(entry, "requests", service->requests);
-        json_add_count(entry, "blocked", service->blocked);
-        json_add_count(entry, "bytes_out", service->bytes_out);
-        json_add_count(entry, "bytes_in", service->bytes_in);
-    }
-    return json;
-}
+static const struct member server_members[] = {
+    {"name", VALUE(server_record, name)},
+    {"kind", VALUE(server_record, kind), .choices = WORDS("command", "socket", "service")},
+    {"started", VALUE(server_record, started)},
+    {"calls", ARRAY(server_record, calls, call_members)},
+    {0},
+};
 
-static cJSON *published_to_json(const struct published_records *records)
-{
-    if (!records)
-        return NULL;
-    cJSON *json = cJSON_CreateArray();
-    list_each (published, records) {
-        cJSON *entry = json_add_object(json, NULL);
-        json_add_count(entry, "port", published->ports.port);
-        json_add_count(entry, "host_port", published->ports.host_port);
-        add_traffic(entry, &published->traffic);
-    }
-    return json;
-}
+static const struct member lane_file_members[] = {
+    {"path", VALUE(agent_record, lane_file)},
+    {"sha256", VALUE(agent_record, lane_digest.hex)},
+    {0},
+};
 
-static cJSON *network_to_json(const struct network_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateArray();
-    list_each (destination, record) {
-        cJSON *entry = json_add_object(json, NULL);
-        json_add_text(entry, "destination", destination->destination);
-        json_add_flag(entry, "allowed", destination->allowed);
-        add_traffic(entry, destination);
-    }
-    return json;
-}
+static const struct member reported_command_members[] = {
+    {"command", VALUE(command_record, command), .is = NULLABLE},
+    {"exit_code", VALUE(command_record, exit_code), IF_SET(command_record, has_exit_code)},
+    {"", OBJECT(command_record, check, command_check_members)},
+    {0},
+};
 
-/* What the contract added to the lane. Each is left out of a run that has none. */
-static void add_agent_options(cJSON *json, const struct agent_record *record)
+static cJSON *make_result(const void *value)
 {
-    list_each (server, &record->servers) {
-        cJSON *entry = json_add_object(json_array_in(json, "mcp"), NULL);
-        json_add_text(entry, "name", server->name);
-        json_add_text(entry, "kind", server->kind);
-        json_add_flag(entry, "started", server->started);
-        cJSON *calls = json_add_array(entry, "calls");
-        list_each (call, &server->calls) {
-            cJSON *item = json_add_object(calls, NULL);
-            json_add_text(item, "tool", call->tool);
-            json_add_count(item, "count", call->count);
-        }
-    }
-    if (record->skills.count)
-        json_add_strings(json, "skills", &record->skills);
-    if (record->delegation_allowed)
-        json_add_text(json, "delegation", "allow");
-    if (record->interactive)
-        json_add_flag(json, "interactive", true);
-}
-
-static cJSON *agent_to_json(const struct agent_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "lane", record->lane);
-    if (record->lane_file) {
-        cJSON *file = json_add_object(json, "lane_file");
-        json_add_text(file, "path", record->lane_file);
-        json_add_text(file, "sha256", record->lane_digest.hex);
-    }
-    json_add_text(json, "version", record->version);
-    json_add_text(json, "model", record->model);
-    json_add_text(json, "effort", record->effort);
-    json_add_text(json, "session_id", record->session_id);
-    json_add_text(json, "qualification", record->qualification);
+    const struct agent_record *record = value;
     if (record->result_json)
-        json_add(json, "result", cJSON_CreateRaw(record->result_json));
-    else
-        json_add_text(json, "result", record->result);
-    cJSON *commands =
-        json_add(json, "commands", record->commands_unknown ? NULL : cJSON_CreateArray());
-    list_each (command, &record->commands) {
-        cJSON *entry = json_add_object(commands, NULL);
-        json_add_text(entry, "command", command->command);
-        add_number_if(entry, "exit_code", command->has_exit_code, command->exit_code);
-        command_check_add(entry, &command->check);
-    }
-    json_add_flag(json, "commands_truncated", record->commands_truncated);
-    json_add(json, "unreported", unreported_to_json(record->unreported));
-    json_add(json, "stream", stream_to_json(record->stream));
-    add_agent_options(json, record);
-    return json;
+        return cJSON_CreateRaw(record->result_json);
+    return json_string(record->result);
 }
 
-static cJSON *check_to_json(const struct acceptance_record *record)
+static const struct member agent_members[] = {
+    {"lane", VALUE(agent_record, lane)},
+    {"lane_file", NESTED(lane_file_members), IF_SET(agent_record, lane_file), .is = OMITTED},
+    {"version", VALUE(agent_record, version), .is = NULLABLE},
+    {"model", VALUE(agent_record, model), .is = NULLABLE},
+    {"effort", VALUE(agent_record, effort), .is = NULLABLE},
+    {"session_id", VALUE(agent_record, session_id), .is = NULLABLE},
+    {"qualification", VALUE(agent_record, qualification), .choices = WORDS("scripted", "live"),
+     .is = NULLABLE},
+    {"result", .make = make_result, .shape = "result"},
+    {"commands", ARRAY(agent_record, commands, reported_command_members),
+     IF_UNSET(agent_record, commands_unknown)},
+    {"commands_truncated", VALUE(agent_record, commands_truncated)},
+    {"unreported", ARRAY_POINTER(agent_record, unreported, unreported_members), .is = RECENT},
+    {"stream", OBJECT_POINTER(agent_record, stream, stream_members)},
+    {"mcp", ARRAY(agent_record, servers, server_members), .is = OMITTED},
+    {"skills", VALUE(agent_record, skills), .is = OMITTED},
+    {"delegation", VALUE(agent_record, delegation_allowed), .choices = WORDS("deny", "allow"),
+     IF_SET(agent_record, delegation_allowed), .is = OMITTED},
+    {"interactive", VALUE(agent_record, interactive), .is = OMITTED},
+    {0},
+};
+
+static const struct member check_members[] = {
+    {"exit", OBJECT(acceptance_record, exit, exit_members)},
+    {"stdout", OBJECT(acceptance_record, out, stream_members)},
+    {"stderr", OBJECT(acceptance_record, err, stream_members)},
+    {"tail", VALUE(acceptance_record, tail), .is = NULLABLE | RECENT},
+    {0},
+};
+
+static const struct member own_check_members[] = {
+    {"", NESTED(check_members)},
+    {"command", VALUE(acceptance_record, command), .is = RECENT},
+    {"on", VALUE(acceptance_record, on_commit), .choices = WORDS("tree", "commit"), .is = RECENT},
+    {0},
+};
+
+static const struct member acceptance_members[] = {
+    {"", OBJECT_POINTER(receipt, acceptance, own_check_members)},
+    {"pristine", OBJECT_POINTER(receipt, pristine, check_members), .is = RECENT},
+    {0},
+};
+
+static cJSON *make_outcome(const void *value)
 {
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add(json, "exit", exit_to_json(&record->exit));
-    json_add(json, "stdout", stream_to_json(&record->out));
-    json_add(json, "stderr", stream_to_json(&record->err));
-    json_add_text(json, "tail", record->tail);
-    return json;
+    const struct receipt *receipt = value;
+    return json_string(outcome_name(reason_outcome(receipt->verdict.reason)));
 }
 
-static cJSON *acceptance_to_json(const struct receipt *receipt)
+static cJSON *make_reason(const void *value)
 {
-    const struct acceptance_record *record = receipt->acceptance;
-    cJSON *json = check_to_json(record);
-    if (!json)
-        return NULL;
-    json_add_strings(json, "command", &record->command);
-    json_add_text(json, "on", record->on_commit ? "commit" : "tree");
-    json_add(json, "pristine", check_to_json(receipt->pristine));
-    return json;
+    const struct receipt *receipt = value;
+    return json_string(reason_name(receipt->verdict.reason));
 }
 
-/* It can be large, so it is not copied. */
-static cJSON *borrowed(const cJSON *object)
+static cJSON *make_required(const void *value)
 {
-    return object ? cJSON_CreateObjectReference(object->child) : NULL;
+    const struct receipt *receipt = value;
+    return delta_to_json(&receipt->required);
 }
+
+/* These parts can be large, so they are not copied. */
+static cJSON *borrow(const void *object)
+{
+    return cJSON_CreateObjectReference(((const cJSON *)object)->child);
+}
+
+#define FROM_WORKER(name)                                                                          \
+    .offset = offsetof(struct receipt, name), .indirect = true, .make = borrow, .shape = #name
+
+const struct member receipt_members[] = {
+    {"run_id", VALUE(receipt, run_id)},
+    {"id", VALUE(receipt, id), .is = NULLABLE},
+    {"started_at", VALUE(receipt, started_at)},
+    {"finished_at", VALUE(receipt, finished_at)},
+    {"outcome", MADE(MEMBER_TEXT, make_outcome)},
+    {"reason", MADE(MEMBER_TEXT, make_reason), .is = NULLABLE},
+    {"message", VALUE(receipt, verdict.message), IF_SET(receipt, verdict.reason)},
+    {"exit", OBJECT_POINTER(receipt, exit, exit_members)},
+    {"launch", OBJECT_POINTER(receipt, launch, launch_members)},
+    {"boundary", OBJECT_POINTER(receipt, boundary, boundary_members)},
+    {"enforcement", OBJECT_POINTER(receipt, enforcement, enforcement_members)},
+    {"required", .make = make_required, .shape = "required"},
+    {"stdout", OBJECT_POINTER(receipt, out, stream_members)},
+    {"stderr", OBJECT_POINTER(receipt, err, stream_members)},
+    {"resources", OBJECT_POINTER(receipt, resources, resources_members)},
+    {"network", ARRAY_POINTER(receipt, network, destination_members)},
+    {"commands", OBJECT_POINTER(receipt, commands, commands_members), .is = RECENT},
+    {"denials", ARRAY_POINTER(receipt, denials, counted_denial_members), .is = RECENT},
+    {"services", ARRAY_POINTER(receipt, services, service_members), .is = RECENT},
+    {"published", ARRAY_POINTER(receipt, published, published_members), .is = RECENT},
+    {"changes", FROM_WORKER(changes)},
+    {"stage", FROM_WORKER(stage), .is = RECENT},
+    {"git", FROM_WORKER(git)},
+    {"usage", OBJECT_POINTER(receipt, usage, usage_members)},
+    {"agent", OBJECT_POINTER(receipt, agent, agent_members)},
+    {"acceptance", NESTED(acceptance_members), IF_SET(receipt, acceptance)},
+    {0},
+};
 
 cJSON *receipt_to_json(const struct receipt *receipt)
 {
-    const struct error *verdict = &receipt->verdict;
-    cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "run_id", receipt->run_id);
-    json_add_text(json, "id", receipt->id);
-    add_time(json, "started_at", receipt->started_at);
-    add_time(json, "finished_at", receipt->finished_at);
-    json_add_text(json, "outcome", outcome_name(reason_outcome(verdict->reason)));
-    json_add_text(json, "reason", reason_name(verdict->reason));
-    json_add_text(json, "message", verdict->reason ? verdict->message : NULL);
-    json_add(json, "exit", exit_to_json(receipt->exit));
-    json_add(json, "launch", launch_to_json(receipt->launch));
-    json_add(json, "boundary", boundary_to_json(receipt->boundary));
-    json_add(json, "enforcement", enforcement_to_json(receipt->enforcement));
-    json_add(json, "required", delta_to_json(&receipt->required));
-    json_add(json, "stdout", stream_to_json(receipt->out));
-    json_add(json, "stderr", stream_to_json(receipt->err));
-    json_add(json, "resources", resources_to_json(receipt->resources));
-    json_add(json, "network", network_to_json(receipt->network));
-    json_add(json, "commands", commands_to_json(receipt->commands));
-    json_add(json, "denials", denials_to_json(receipt->denials));
-    json_add(json, "services", services_to_json(receipt->services));
-    json_add(json, "published", published_to_json(receipt->published));
-    json_add(json, "changes", borrowed(receipt->changes));
-    json_add(json, "stage", borrowed(receipt->stage));
-    json_add(json, "git", borrowed(receipt->git));
-    json_add(json, "usage", usage_to_json(receipt->usage));
-    json_add(json, "agent", agent_to_json(receipt->agent));
-    json_add(json, "acceptance", acceptance_to_json(receipt));
-    return json;
+    return members_to_json(receipt_members, receipt);
 }

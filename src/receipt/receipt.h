@@ -15,11 +15,6 @@
 #define RECEIPT_NAME "receipt.json" /* in a run's directory */
 #define RECEIPT_SUBJECT "contract"
 
-struct exit_record {
-    int code;   /* meaningless after a signal */
-    int signal; /* 0 if the process exited */
-};
-
 struct launch_record {
     struct digest digest;
     struct strings argv;
@@ -180,6 +175,8 @@ static inline struct statement receipt_statement(void)
                               .predicate_type = RECEIPT_PREDICATE_TYPE,
                               .second_name = STAGE_PATCH_NAME};
 }
+
+extern const struct member receipt_members[], stream_members[];
 
 cJSON *receipt_to_json(const struct receipt *receipt);
 /* Appends the signed receipt, as it is stored. */

@@ -10,7 +10,7 @@ static const struct {
     const char *name;
 } modes[] = {{FILE_PLAIN, "file"}, {FILE_EXECUTABLE, "executable"}, {FILE_LINK, "link"}};
 
-static const char *const cause_names[] = {"protected", "check", "ignored", "credential"};
+static const char *const cause_names[] = {"protected", "check", "ignored", "credential", NULL};
 
 bool file_version_equal(const struct file_version *left, const struct file_version *right)
 {
@@ -38,17 +38,72 @@ const char *left_out_text(const char *kind)
     return kind;
 }
 
-static void add_version(cJSON *parent, const char *key, const struct file_version *version)
+static cJSON *make_type(const void *value)
 {
-    cJSON *json = version->mode == FILE_ABSENT ? NULL : cJSON_CreateObject();
-    for (size_t i = 0; i < COUNT(modes); i++) {
-        if (modes[i].mode != version->mode)
-            continue;
-        json_add_text(json, "type", modes[i].name);
-        json_add_text(json, "sha256", version->digest.hex);
-    }
-    json_add(parent, key, json);
+    const struct file_version *version = value;
+    for (size_t i = 0; i < COUNT(modes); i++)
+        if (modes[i].mode == version->mode)
+            return json_string(modes[i].name);
+    return NULL;
 }
+
+static const struct member version_members[] = {
+    {"type", MADE(MEMBER_TEXT, make_type), .choices = WORDS("file", "executable", "link")},
+    {"sha256", VALUE(file_version, digest.hex), .shape = "sha256"},
+    {0},
+};
+
+static const struct member file_members[] = {
+    {"path", PATH(staged_file, path)},
+    {"before", OBJECT(staged_file, before, version_members), IF_SET(staged_file, before.mode)},
+    {"after", OBJECT(staged_file, after, version_members), IF_SET(staged_file, after.mode)},
+    {"host_changed", VALUE(staged_file, host_changed)},
+    {0},
+};
+
+/* Its record is just a pointer to a path. */
+static const struct member place_members[] = {
+    {"path", .type = MEMBER_PATH},
+    {0},
+};
+
+static const struct member move_members[] = {
+    {"from", OBJECT(staged_move, from, place_members)},
+    {"to", OBJECT(staged_move, to, place_members), IF_SET(staged_move, to)},
+    {0},
+};
+
+static const struct member held_members[] = {
+    {"path", PATH(held_file, path)},
+    {"cause", VALUE(held_file, cause), .choices = cause_names},
+    {0},
+};
+
+static const struct member left_out_members[] = {
+    {"path", PATH(left_out, path)},
+    {"kind", VALUE(left_out, kind),
+     .choices = WORDS("fifo", "socket", "empty_folder", "permissions", "hard_link", "git_directory",
+                      "long_path", "protected", "ignored", "ignored_deletion")},
+    {0},
+};
+
+const struct member stage_members[] = {
+    {"patch", VALUE(stage_record, patch)},
+    {"sha256", VALUE(stage_record, digest.hex), .shape = "sha256"},
+    {"workspace", VALUE(stage_record, workspace)},
+    {"branch", VALUE(stage_record, branch), .is = NULLABLE | RECENT},
+    {"method", VALUE(stage_record, copied), .choices = WORDS("overlay", "copy")},
+    {"object_format", VALUE(stage_record, sha256_ids), .choices = WORDS("sha1", "sha256")},
+    {"applied", VALUE(stage_record, applied)},
+    {"since_us", VALUE(stage_record, since_us)},
+    {"files", ARRAY(stage_record, files, file_members)},
+    {"moves", ARRAY(stage_record, moves, move_members), .is = RECENT},
+    {"review", ARRAY(stage_record, review, held_members), .is = RECENT},
+    {"closed", ARRAY(stage_record, closed, place_members)},
+    {"left_out", ARRAY(stage_record, left_out, left_out_members)},
+    {"left_out_count", VALUE(stage_record, left_out_count)},
+    {0},
+};
 
 static bool read_digest(const cJSON *json, struct digest *digest)
 {
@@ -65,13 +120,6 @@ static bool read_version(const cJSON *json, struct file_version *version)
         if (json_text_is(json, "type", modes[i].name))
             version->mode = modes[i].mode;
     return cJSON_IsNull(json) || (version->mode && read_digest(json, &version->digest));
-}
-
-static cJSON *add_path(cJSON *parent, const char *key, const char *path)
-{
-    cJSON *json = json_add_object(parent, key);
-    json_add_path(json, path);
-    return json;
 }
 
 static const char *read_path(struct arena *arena, const cJSON *json)
@@ -92,12 +140,8 @@ static const char *read_path(struct arena *arena, const cJSON *json)
 cJSON *staged_files_to_json(const struct staged_files *files)
 {
     cJSON *json = cJSON_CreateArray();
-    list_each (file, files) {
-        cJSON *item = add_path(json, NULL, file->path);
-        add_version(item, "before", &file->before);
-        add_version(item, "after", &file->after);
-        json_add_flag(item, "host_changed", file->host_changed);
-    }
+    list_each (file, files)
+        json_add(json, NULL, members_to_json(file_members, file));
     return json;
 }
 
@@ -121,14 +165,8 @@ bool staged_files_from_json(struct arena *arena, const cJSON *json, struct stage
 cJSON *staged_moves_to_json(const struct staged_moves *moves)
 {
     cJSON *json = cJSON_CreateArray();
-    list_each (move, moves) {
-        cJSON *item = json_add_object(json, NULL);
-        add_path(item, "from", move->from);
-        if (move->to)
-            add_path(item, "to", move->to);
-        else
-            json_add(item, "to", NULL);
-    }
+    list_each (move, moves)
+        json_add(json, NULL, members_to_json(move_members, move));
     return json;
 }
 
@@ -150,30 +188,7 @@ bool staged_moves_from_json(struct arena *arena, const cJSON *json, struct stage
 
 cJSON *stage_to_json(const struct stage_record *record)
 {
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add_text(json, "patch", record->patch);
-    json_add_text(json, "sha256", record->digest.hex);
-    json_add_text(json, "workspace", record->workspace);
-    json_add_text(json, "branch", record->branch);
-    json_add_text(json, "method", record->copied ? "copy" : "overlay");
-    json_add_text(json, "object_format", record->sha256_ids ? "sha256" : "sha1");
-    json_add_flag(json, "applied", record->applied);
-    json_add_count(json, "since_us", record->since_us);
-    json_add(json, "files", staged_files_to_json(&record->files));
-    json_add(json, "moves", staged_moves_to_json(&record->moves));
-    cJSON *review = json_add_array(json, "review");
-    list_each (file, &record->review)
-        json_add_text(add_path(review, NULL, file->path), "cause", cause_names[file->cause]);
-    cJSON *closed = json_add_array(json, "closed");
-    list_each (path, &record->closed)
-        add_path(closed, NULL, *path);
-    cJSON *left_out = json_add_array(json, "left_out");
-    list_each (item, &record->left_out)
-        json_add_text(add_path(left_out, NULL, item->path), "kind", item->kind);
-    json_add_count(json, "left_out_count", record->left_out_count);
-    return json;
+    return members_to_json(stage_members, record);
 }
 
 /* A cause that this version does not know holds the file all the same. */
@@ -183,7 +198,7 @@ static bool read_review(struct arena *arena, const cJSON *json, struct held_file
         return false;
     for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
         struct held_file file = {read_path(arena, item), HELD_PROTECTED};
-        for (size_t i = 0; i < COUNT(cause_names); i++)
+        for (size_t i = 0; cause_names[i]; i++)
             if (json_text_is(item, "cause", cause_names[i]))
                 file.cause = (enum hold_cause)i;
         if (!file.path)

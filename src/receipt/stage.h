@@ -1,8 +1,7 @@
 /* The receipt's `stage`: a staged run's patch, and all that is needed to land it safely. */
 #pragma once
 
-#include "base/digest.h"
-#include "base/json.h"
+#include "receipt/members.h"
 
 #define STAGE_PATCH_NAME "changes.patch"
 
@@ -91,6 +90,8 @@ bool staged_files_from_json(struct arena *arena, const cJSON *json, struct stage
 cJSON *staged_moves_to_json(const struct staged_moves *moves);
 /* The same for moves. NULL gives none. */
 bool staged_moves_from_json(struct arena *arena, const cJSON *json, struct staged_moves *moves);
+
+extern const struct member stage_members[];
 
 /* NULL gives NULL. */
 cJSON *stage_to_json(const struct stage_record *record);

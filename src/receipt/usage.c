@@ -1,62 +1,61 @@
 #include "receipt/usage.h"
 #include "contract/prices.h"
 
-static cJSON *tokens_to_json(const struct tokens *tokens)
+static cJSON *make_total(const void *tokens)
 {
-    if (!tokens)
-        return NULL;
+    return cJSON_CreateNumber((double)tokens_total(tokens));
+}
+
+static const struct member tokens_members[] = {
+    {"input_tokens", VALUE(tokens, input)},
+    {"cache_read_tokens", VALUE(tokens, cache_read)},
+    {"cache_write_tokens", VALUE(tokens, cache_write)},
+    {"output_tokens", VALUE(tokens, output)},
+    {"total_tokens", MADE(MEMBER_COUNT, make_total)},
+    {0},
+};
+
+static const struct member model_members[] = {
+    {"", OBJECT(model_usage, tokens, tokens_members)},
+    {"requests", VALUE(model_usage, replies)},
+    {"cost_usd", VALUE(model_usage, cost_usd), IF_SET(model_usage, priced)},
+    {0},
+};
+
+static cJSON *make_by_model(const void *value)
+{
+    const struct observed_usage *record = value;
     cJSON *json = cJSON_CreateObject();
-    json_add_count(json, "input_tokens", tokens->input);
-    json_add_count(json, "cache_read_tokens", tokens->cache_read);
-    json_add_count(json, "cache_write_tokens", tokens->cache_write);
-    json_add_count(json, "output_tokens", tokens->output);
-    json_add_count(json, "total_tokens", tokens_total(tokens));
+    list_each (usage, &record->by_model)
+        json_add(json, usage->model, members_to_json(model_members, usage));
     return json;
 }
 
-static void add_cost(cJSON *json, bool priced, double dollars)
+static cJSON *make_prices_date(const void *unused)
 {
-    json_add(json, "cost_usd", priced ? cJSON_CreateNumber(dollars) : NULL);
+    (void)unused;
+    return cJSON_CreateString(list_prices_date);
 }
 
-static cJSON *by_model_to_json(const struct observed_usage *record)
-{
-    cJSON *json = cJSON_CreateObject();
-    list_each (usage, &record->by_model) {
-        cJSON *entry = json_add(json, usage->model, tokens_to_json(&usage->tokens));
-        json_add_count(entry, "requests", usage->replies);
-        add_cost(entry, usage->priced, usage->cost_usd);
-    }
-    return json;
-}
+static const struct member observed_members[] = {
+    {"", OBJECT(observed_usage, tokens, tokens_members)},
+    {"requests", VALUE(observed_usage, requests)},
+    {"models", VALUE(observed_usage, models)},
+    {"complete", VALUE(observed_usage, complete)},
+    {"cost_usd", VALUE(observed_usage, cost_usd), IF_SET(observed_usage, priced), .is = RECENT},
+    {"list_prices_date", MADE(MEMBER_TEXT, make_prices_date), .is = RECENT},
+    {"upper_bound", VALUE(observed_usage, upper_bound), IF_SET(observed_usage, bounded),
+     .is = RECENT},
+    {"by_model", MADE(MEMBER_MAP, make_by_model), .members = model_members,
+     IF_SET(observed_usage, has_by_model), .is = RECENT},
+    {0},
+};
 
-static cJSON *observed_to_json(const struct observed_usage *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = tokens_to_json(&record->tokens);
-    json_add_count(json, "requests", record->requests);
-    json_add_strings(json, "models", &record->models);
-    json_add_flag(json, "complete", record->complete);
-    add_cost(json, record->priced, record->cost_usd);
-    json_add_text(json, "list_prices_date", list_prices_date);
-    if (record->bounded)
-        json_add_count(json, "upper_bound", record->upper_bound);
-    else
-        json_add(json, "upper_bound", NULL);
-    json_add(json, "by_model", record->has_by_model ? by_model_to_json(record) : NULL);
-    return json;
-}
-
-cJSON *usage_to_json(const struct usage_record *record)
-{
-    if (!record)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_add(json, "observed", observed_to_json(record->observed));
-    json_add(json, "reported", tokens_to_json(record->reported));
-    return json;
-}
+const struct member usage_members[] = {
+    {"observed", OBJECT_POINTER(usage_record, observed, observed_members)},
+    {"reported", OBJECT_POINTER(usage_record, reported, tokens_members)},
+    {0},
+};
 
 const char *dollars_text(struct arena *arena, double dollars)
 {

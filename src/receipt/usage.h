@@ -1,8 +1,8 @@
 /* The receipt's `usage`. */
 #pragma once
 
-#include "base/json.h"
 #include "base/tokens.h"
+#include "receipt/members.h"
 
 struct model_usage {
     const char *model;
@@ -30,7 +30,7 @@ struct usage_record {
     const struct tokens *reported;
 };
 
-/* NULL gives NULL. */
-cJSON *usage_to_json(const struct usage_record *record);
+extern const struct member usage_members[];
+
 /* Such as $12.30 or $0.0042. */
 const char *dollars_text(struct arena *arena, double dollars);
