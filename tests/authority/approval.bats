@@ -107,3 +107,11 @@ invalid() {
     contract '{command: ["sh", "-c", "! rm approver.pub && ! echo x >approver.pub"]}'
     approve && approved
 }
+
+# An approval covers the contract's bytes, but of a boundary file only what the plan prints.
+@test "the plan prints every field that a boundary can have" {
+    tallybox plan --service s=http://a.test --publish 4000 --feature debug -- true >"$OUT/plan"
+    same "$(jq -c '.boundary | keys' "$OUT/plan")" \
+        "$(jq -c '.["$defs"].boundary.properties | keys' \
+            "$TALLYBOX_PREFIX/share/tallybox/contract.schema.json")"
+}
