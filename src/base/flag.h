@@ -23,8 +23,8 @@ struct flag {
     const char *value; /* what --help calls its value; NULL if it takes none */
     const char *help;
     bool repeats;
-    enum flag_group group;
     bool common; /* --help shows it; otherwise only --help-all does */
+    enum flag_group group;
     /* What a shell offers, but for "". Without them it goes by `value`, such as FILE, DIR or HOST.
      */
     const char *const *choices;

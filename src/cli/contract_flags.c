@@ -62,8 +62,8 @@ static void find_places(const char *object, const struct field *table, size_t *u
                                                  flag->value,
                                                  flag->help,
                                                  flag_repeats(field),
-                                                 flag->group ?: group_of(object),
                                                  flag->common,
+                                                 flag->group ?: group_of(object),
                                                  flag->choices ?: field->choices};
         }
         if (!object && field->fields)

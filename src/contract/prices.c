@@ -80,21 +80,21 @@ int read_rate(struct reader *reader, const cJSON *value, void *out)
 }
 
 /* clang-format off */
-#define RATE(rates, name, is_required)                                                             \
-    {#name, read_rate, AT(price, rates.name), BY_OWN_CHECK, .required = is_required}
-#define RATE_FIELDS(rates)                                                                         \
-    RATE(rates, input, true), RATE(rates, cache_read, false), RATE(rates, cache_write, false),     \
-    RATE(rates, cache_write_1h, false), RATE(rates, output, true)
+#define RATE(start, name, needed)                                                                  \
+    {#name, read_rate, (start) + offsetof(struct rates, name), BY_OWN_CHECK, .required = (needed)}
+#define RATE_FIELDS(start)                                                                         \
+    RATE(start, input, true), RATE(start, cache_read, false), RATE(start, cache_write, false),     \
+    RATE(start, cache_write_1h, false), RATE(start, output, true)
 /* clang-format on */
 
 static const struct field long_prompt_fields[] = {
-    RATE_FIELDS(long_prompt),
+    RATE_FIELDS(offsetof(struct price, long_prompt)),
     {"above", read_count, AT(price, long_above), BY_OWN_CHECK, .required = true},
     {0},
 };
 
 static const struct field price_fields[] = {
-    RATE_FIELDS(usual),
+    RATE_FIELDS(offsetof(struct price, usual)),
     {"long_prompt", read_object, .fields = long_prompt_fields,
      .about = "For a call whose prompt has more tokens than `above`."},
     {0},
