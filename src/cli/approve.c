@@ -14,7 +14,7 @@ static int approve(const struct arguments *arguments, double seconds, struct buf
     if (signing_key_load(arguments_get(arguments, "key"), &key, error) < 0 ||
         request_open(&request, arguments, error) < 0)
         return -1;
-    /* Leave for a weaker kind is for whoever launches to give. */
+    /* Whoever starts the run must still pass the flags that allow a weaker kind. */
     request.context.external_owner = "approver";
     request.context.allow_bypass = true;
     request.context.dry_run = true;

@@ -59,7 +59,9 @@ static size_t parse_flag(struct arguments *arguments, char *const *words)
     if (!flag)
         return 0;
 
-    const char *value = equals ? equals + 1 : flag->value ? words[1] : "";
+    const char *value = flag->value ? words[1] : "";
+    if (equals)
+        value = equals + 1;
     if (!value || (!equals && text_equal(value, "--"))) {
         note_mistake(arguments, "--%s needs a value: --%s %s", name, name, flag->value);
         return 0;

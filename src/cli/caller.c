@@ -16,7 +16,7 @@ static bool in_foreground(void)
     return group < 0 || group == getpgrp();
 }
 
-/* If the pipe is full, the supervisor has enough to go on. */
+/* A failure is ignored: a full pipe already holds signals for the supervisor to act on. */
 static void tell(int fd, int signal)
 {
     const unsigned char byte = (unsigned char)signal;
@@ -55,7 +55,9 @@ _Noreturn static void wait_for(pid_t supervisor, const sigset_t *signals, int si
         int status;
         const int signal = sigwaitinfo(signals, NULL);
         pass_on(signal, signal_fd, control_fd);
-        const pid_t ended = signal == SIGCHLD ? waitpid(supervisor, &status, WNOHANG) : 0;
+        if (signal != SIGCHLD)
+            continue;
+        const pid_t ended = waitpid(supervisor, &status, WNOHANG);
         if (ended > 0 && WIFEXITED(status))
             _exit(WEXITSTATUS(status));
         if (ended != 0) {
@@ -75,7 +77,7 @@ static int take_signals(sigset_t *signals)
         sigaddset(signals, cancelling[i]);
     for (size_t i = 0; i < COUNT(others); i++)
         sigaddset(signals, others[i]);
-    /* Under nohup. An ignored SIGINT says less: shells do that to every job in the background. */
+    /* nohup ignores SIGHUP. SIGINT is heard even if ignored, as in every background job. */
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
         sigdelset(signals, SIGHUP);
     if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || signal(SIGPIPE, SIG_IGN) == SIG_ERR ||

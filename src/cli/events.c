@@ -32,9 +32,11 @@ int events_file_open(struct arena *arena, const struct plan *plan, const char *p
     const bool inherited =
         text_equal(path_parent(arena, *resolved), "/dev") || path_within(*resolved, "/proc");
     const int flags = O_NONBLOCK | O_NOCTTY | O_CLOEXEC | O_APPEND;
-    int fd = inherited
-                 ? open(*resolved, O_WRONLY | flags)
-                 : open_no_links(AT_FDCWD, *resolved, O_WRONLY | O_CREAT | O_TRUNC | flags, 0666);
+    int fd;
+    if (inherited)
+        fd = open(*resolved, O_WRONLY | flags);
+    else
+        fd = open_no_links(AT_FDCWD, *resolved, O_WRONLY | O_CREAT | O_TRUNC | flags, 0666);
     /* A FIFO whose reader is still to come. */
     if (fd < 0 && errno == ENXIO && !inherited)
         fd = open_no_links(AT_FDCWD, *resolved, O_RDWR | flags, 0);
@@ -42,7 +44,9 @@ int events_file_open(struct arena *arena, const struct plan *plan, const char *p
         return fail(error, REASON_LAUNCHER_ERROR,
                     "cannot write events to %s, which is a link; remove it, or name its target",
                     path);
-    return fd < 0 ? fail_system(error, "cannot write events to %s", path) : fd;
+    if (fd < 0)
+        return fail_system(error, "cannot write events to %s", path);
+    return fd;
 }
 
 cJSON *finished_event(const struct receipt *receipt, const char *path)

@@ -6,9 +6,10 @@ static int check_approval(const struct request *request, const struct arguments 
 {
     const char *path = arguments_get(arguments, "approval");
     struct approval approval;
-    return path ? approval_check(&request->plan.digest, request->plan.core->permissions.ceiling,
-                                 path, &approval, error)
-                : 0;
+    if (!path)
+        return 0;
+    return approval_check(&request->plan.digest, request->plan.core->permissions.ceiling, path,
+                          &approval, error);
 }
 
 int plan_main(const struct arguments *arguments)

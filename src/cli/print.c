@@ -23,9 +23,10 @@ static void write_stderr(const struct buffer *text)
     for (size_t done = 0; done < text->size;) {
         struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
         stalled = poll(&room, 1, stalled ? 0 : STALL_MILLISECONDS) == 0;
+        if (stalled)
+            return;
         const ssize_t written =
-            stalled ? -1
-                    : write(STDERR_FILENO, text->data + done, MIN(text->size - done, PIPE_BUF));
+            write(STDERR_FILENO, text->data + done, MIN(text->size - done, PIPE_BUF));
         if (written <= 0)
             return;
         done += (size_t)written;

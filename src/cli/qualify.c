@@ -21,8 +21,9 @@ static cJSON *qualify(const struct arguments *arguments, struct error *error)
     };
     scoped(signing_key) struct signing_key key = {0};
     const char *key_path = request.context.key_path;
-    if ((key_path ? signing_key_load(key_path, &key, error)
-                  : signing_key_load_or_create(places.default_key, &key, error)) < 0)
+    if (key_path && signing_key_load(key_path, &key, error) < 0)
+        return NULL;
+    if (!key_path && signing_key_load_or_create(places.default_key, &key, error) < 0)
         return NULL;
     return qualify_now(&request, &key, &caller, error);
 }

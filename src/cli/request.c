@@ -44,11 +44,12 @@ int request_open(struct request *request, const struct arguments *arguments, str
 static int read_contract_file(const char *path, const struct arguments *arguments,
                               struct buffer *bytes, struct error *error)
 {
-    if (document_read(path, bytes, error) < 0)
-        return errno == ENOENT && !strpbrk(path, "./")
-                   ? fail(error, REASON_INVALID_CONTRACT,
-                          "there is no contract file \"%.200s\"; a command goes after --", path)
-                   : -1;
+    if (document_read(path, bytes, error) < 0) {
+        if (errno == ENOENT && !strpbrk(path, "./"))
+            error_set(error, REASON_INVALID_CONTRACT,
+                      "there is no contract file \"%.200s\"; a command goes after --", path);
+        return -1;
+    }
     for (const struct flag *flag = contract_flags; flag->name; flag++)
         if (arguments_get(arguments, flag->name))
             return fail(error, REASON_INVALID_CONTRACT,
@@ -73,14 +74,15 @@ int request_plan(struct request *request, const struct arguments *arguments, str
         *error = arguments->error;
         return -1;
     }
-    if ((operand ? read_contract_file(operand, arguments, &request->bytes, error)
-                 : contract_from_flags(arguments, &request->bytes, error)) < 0)
+    if (operand && read_contract_file(operand, arguments, &request->bytes, error) < 0)
+        return -1;
+    if (!operand && contract_from_flags(arguments, &request->bytes, error) < 0)
         return -1;
     request->contract = contract_parse(buffer_text(&request->bytes), request->bytes.size, error);
+    if (!request->contract && request->context.contract_path)
+        return fail_wrap(error, error->reason, "%s", request->context.contract_path);
     if (!request->contract)
-        return request->context.contract_path
-                   ? fail_wrap(error, error->reason, "%s", request->context.contract_path)
-                   : -1;
+        return -1;
     if (arguments_get(arguments, "stream") && !request->contract->agent)
         return fail(error, REASON_INVALID_CONTRACT, "--stream is for an agent's events; drop it");
     return run_plan_build(&request->plan, request->contract, &request->context, error);

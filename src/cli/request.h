@@ -24,6 +24,6 @@ struct request {
 
 /* Finds the places, names the run, and fills the context from the launch flags. */
 int request_open(struct request *request, const struct arguments *arguments, struct error *error);
-/* Reads the contract and plans it. What it got to stays in the request, also after a failure. */
+/* Reads the contract and plans it. After a failure, the request keeps the parts that were done. */
 int request_plan(struct request *request, const struct arguments *arguments, struct error *error);
 void request_release(struct request *request);

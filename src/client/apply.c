@@ -6,13 +6,14 @@
 #include "changes/host_edits.h"
 #include "changes/kept.h"
 #include "changes/moves.h"
+#include "client/receipts.h"
 #include "client/show_fields.h"
 
 #include <signal.h>
 
 #define refuse(error, code, ...) (error_set(error, REASON_APPLY_CONFLICT, __VA_ARGS__), code)
 
-/* Times say something only where the run took place. Elsewhere the commits are compared. */
+/* What else has changed since the run. File times count only in the run's own workspace. */
 static const char *other_change(const struct saved_run *run, const char *workspace)
 {
     const struct git_worktree now = git_worktree_read(run->arena, workspace, run->places.home);
@@ -20,11 +21,11 @@ static const char *other_change(const struct saved_run *run, const char *workspa
     const bool is_own = text_equal(workspace, run->stage.workspace) &&
                         access(path_join(run->arena, run->folder, RECEIPT_NAME), F_OK) == 0;
     const bool knows_branch = json_get(json_get(run->predicate, "stage"), "branch");
-    const char *switched = is_own && knows_branch
-                               ? host_branch_change(run->arena, run->stage.branch, now.branch)
-                               : NULL;
-    if (switched)
-        return switched;
+    if (is_own && knows_branch) {
+        const char *switched = host_branch_change(run->arena, run->stage.branch, now.branch);
+        if (switched)
+            return switched;
+    }
     const char *changed = is_own ? host_edit_find(run->arena, &now, workspace, &run->stage) : NULL;
     if (changed)
         return arena_printf(run->arena, "%s has changed since the run saw it", changed);
@@ -49,7 +50,7 @@ static int check_commits(const struct saved_run *run, const struct apply_request
     return 0;
 }
 
-/* The lock makes it this process's alone, so what is in it was left by one that was killed. */
+/* The workspace is locked, so anything in its scratch directory was left by a killed process. */
 static const char *make_scratch(const struct saved_run *run,
                                 const struct locked_workspace *workspace, struct error *error)
 {
@@ -60,7 +61,7 @@ static const char *make_scratch(const struct saved_run *run,
     return NULL;
 }
 
-/* With its files in place, all that can be left of a patch is its moves. */
+/* `has_files` says that the patch's files have landed already, so that only its moves remain. */
 static int unpack(const struct saved_run *run, const struct apply_request *request,
                   const struct application *application, const struct locked_workspace *workspace,
                   bool has_files, struct git_scratch **unpacked, struct error *error)
@@ -71,10 +72,13 @@ static int unpack(const struct saved_run *run, const struct apply_request *reque
     if (has_files) {
         if (application_check_paths(application, &(struct staged_files){0}, error) < 0)
             return PATCH_DAMAGED;
-        return (*unpacked = git_scratch_open(scratch, false, error)) ? 0 : -1;
+        *unpacked = git_scratch_open(scratch, false, error);
+        return *unpacked ? 0 : -1;
     }
     const int result = application_unpack(application, workspace->fd, scratch, unpacked, error);
-    const char *other = result < 0 || request->reverse ? NULL : other_change(run, workspace->path);
+    if (result < 0 || request->reverse)
+        return result;
+    const char *other = other_change(run, workspace->path);
     if (other && request->strict)
         return refuse(error, -1, "%s; to land it all the same: tallybox apply %s", other, run->id);
     if (other)
@@ -88,7 +92,7 @@ static int land_patch(const struct saved_run *run, const struct apply_request *r
 {
     scoped(git_scratch) struct git_scratch *unpacked = NULL;
     struct landing_spec spec = {0};
-    /* For its ignored files alone, the user may well have edited the patch's since. */
+    /* A later `apply --ignored` leaves the patch's files alone, which the user may have edited. */
     const bool has_files =
         (request->selection.ignored.count && !request->reverse &&
          applied_read(run->arena, run->folder, workspace->path, &(struct staged_moves){0})) ||
@@ -121,10 +125,10 @@ static int land_ignored(const struct apply_request *request, const struct applic
                         struct locked_workspace *workspace, struct apply_result *result,
                         struct error *error)
 {
-    const ptrdiff_t count = request->selection.ignored.count
-                                ? kept_land(application, workspace, &request->selection.ignored,
-                                            &request->selection.excluded, error)
-                                : 0;
+    if (!request->selection.ignored.count)
+        return 0;
+    const ptrdiff_t count = kept_land(application, workspace, &request->selection.ignored,
+                                      &request->selection.excluded, error);
     if (count < 0)
         return fail_wrap(error, error->reason, "%s",
                          request->reverse ? "cannot take the ignored files back"
@@ -164,14 +168,15 @@ int apply_saved_run(const struct saved_run *run, const struct apply_request *req
     return 0;
 }
 
-/* --bundle names the first. The others are sought beside it. */
+/* --bundle names the first repository's bundle. The others are looked for beside it. */
 static int find_bundle(const struct saved_run *run, const char *named, bool is_first,
                        struct git_work *work, struct error *error)
 {
     const char *path = saved_run_file(run, work->saved_as);
-    if (named && (is_first || access(path, F_OK) < 0))
-        path = is_first ? named
-                        : path_join(run->arena, path_parent(run->arena, named), path_name(path));
+    if (named && is_first)
+        path = named;
+    else if (named && access(path, F_OK) < 0)
+        path = path_join(run->arena, path_parent(run->arena, named), path_name(path));
     scoped(memory) char *real = realpath(path, NULL);
     scoped(fd) int fd = real ? open_regular(AT_FDCWD, real) : -1;
     struct digest digest;
@@ -215,7 +220,7 @@ static int find_commits(const struct saved_run *run, const struct arguments *arg
     return 0;
 }
 
-/* As the messages name them, from the workspace's root. */
+/* A flag's paths, made relative to the workspace's root. */
 static int find_paths(const struct saved_run *run, const struct arguments *arguments,
                       const char *flag, const char *workspace, struct strings *paths,
                       struct error *error)
@@ -231,7 +236,8 @@ static int find_paths(const struct saved_run *run, const struct arguments *argum
         bool is_outside = *rest == '/' || !*rest;
         for (const char *name; (name = strsep(&rest, "/"));) {
             is_outside = is_outside || text_equal(name, "..");
-            path = text_among(name, WORDS("", ".")) ? path : staged_path(run->arena, path, name);
+            if (!text_among(name, WORDS("", ".")))
+                path = staged_path(run->arena, path, name);
         }
         if (is_outside)
             return refuse(error, EXIT_NOT_APPLIED,
@@ -249,9 +255,9 @@ static int find_workspace(const struct saved_run *run, const struct arguments *a
 {
     const char *recorded = run->staged ? run->stage.workspace
                                        : json_get_text(json_get(run->predicate, "launch"), "cwd");
-    const char *named = arguments_get(arguments, "workspace")
-                            ?: arguments_get(arguments, "key") || !recorded ? "."
-                                                                            : recorded;
+    const char *named = arguments_get(arguments, "workspace");
+    if (!named)
+        named = arguments_get(arguments, "key") || !recorded ? "." : recorded;
     scoped(memory) char *real = realpath(named, NULL);
     if (!real)
         return refuse(error, EXIT_NOT_APPLIED,
@@ -280,7 +286,7 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
         return refuse(error, EXIT_NOT_APPLIED,
                       "the run's outcome is %s (%s); to apply it all the same, add --force",
                       text_of(run->predicate, "outcome"), text_of(run->predicate, "reason"));
-    if (arguments_get(arguments, "key") && !text_equal(kind, kind_names[KIND_MANAGED]))
+    if (arguments_get(arguments, "key") && !kind_isolates(kind))
         print_message("warning: the run's boundary was %s, not managed", kind);
     int code = find_workspace(run, arguments, request, error);
     struct selection *selection = &request->selection;
@@ -354,9 +360,13 @@ static int apply_main(const struct arguments *arguments)
     struct apply_result result = {0};
     (void)signal(SIGXFSZ, SIG_IGN);
     const enum wanted_run wanted = arguments_get(arguments, "reverse") ? WANT_APPLIED : WANT_WORK;
-    const int code = recover_here(arguments, &error) ?: saved_run_open(&run, arguments, wanted, &error)
-                         ?: make_request(&run, arguments, &request, &error)
-                         ?: apply_saved_run(&run, &request, &result, &error);
+    int code = recover_here(arguments, &error);
+    if (!code)
+        code = saved_run_open(&run, arguments, wanted, &error);
+    if (!code)
+        code = make_request(&run, arguments, &request, &error);
+    if (!code)
+        code = apply_saved_run(&run, &request, &result, &error);
     if (code)
         print_message("%s", error.message);
     else

@@ -126,7 +126,7 @@ static void append_risks(struct buffer *out, const struct saved_run *run, bool c
     }
 }
 
-/* No patch shows these, and a landing makes them all the same. */
+/* A patch cannot show these moves, but `apply` makes them, so they are listed after it. */
 static void append_moves(struct buffer *out, const struct saved_run *run)
 {
     const char *heading = "\nLanding also moves these files of yours, which no patch may hold:\n";

@@ -151,9 +151,11 @@ static int doctor_main(const struct arguments *arguments)
         host_try(arena, &places, &findings[i]);
     const struct features features = find_features(arena, &places);
     const struct lane_statuses statuses = lanes_survey(arena, &places);
-    const int printed = arguments_get(arguments, "json")
-                            ? print_as_json(findings, COUNT(findings), &features, &statuses)
-                            : print_as_text(arena, findings, COUNT(findings), &features, &statuses);
+    int printed;
+    if (arguments_get(arguments, "json"))
+        printed = print_as_json(findings, COUNT(findings), &features, &statuses);
+    else
+        printed = print_as_text(arena, findings, COUNT(findings), &features, &statuses);
     return printed < 0 || findings[0].reason ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -46,7 +46,9 @@ static bool is_empty(int folder_fd, const char *name)
 cJSON *history_read(const char *run_folder)
 {
     scoped(fd) int fd = open(run_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    cJSON *summary = fd < 0 ? NULL : read_summary(fd);
+    if (fd < 0)
+        return NULL;
+    cJSON *summary = read_summary(fd);
     if (!summary)
         return NULL;
     const bool has_moves = json_get_flag(summary, "has_moves");

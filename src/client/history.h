@@ -1,5 +1,4 @@
-/* The runs in tallybox's state folder. What is read here is not verified, and decides no landing.
- */
+/* The runs in tallybox's state directory. Nothing here checks a signature, so `apply` does. */
 #pragma once
 
 #include "base/json.h"
@@ -10,8 +9,7 @@ struct strings history_ids(struct arena *arena, const char *runs);
 /* One line of `list --json`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);
 
-/* Of several tries, a command that names no run means the one that `task` chose, and not this one.
- */
+/* Marks a try that `task` did not choose, so that it is never taken for the latest run. */
 void history_pass_over(const char *run_folder);
 bool history_is_passed_over(const char *run_folder);
 

@@ -59,9 +59,11 @@ static enum pruning prune_one(const char *folder, bool force)
     /* A run that is under way holds this lock. */
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
         return PRUNING_NOT_DUE;
-    scoped(json) cJSON *summary = force ? NULL : history_read(folder);
-    if (!force && holds_work(fd, summary))
-        return PRUNING_HOLDS_WORK;
+    if (!force) {
+        scoped(json) cJSON *summary = history_read(folder);
+        if (holds_work(fd, summary))
+            return PRUNING_HOLDS_WORK;
+    }
     if (tree_remove(AT_FDCWD, folder) == 0)
         return PRUNING_REMOVED;
     print_message("cannot remove %s: %s", folder, strerror(errno));

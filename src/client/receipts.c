@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "client/history.h"
 #include "client/launcher.h"
+#include "contract/kind.h"
 
 static const char *receipt_of_run(struct arena *arena, const char *runs, const char *run_id)
 {
@@ -66,4 +67,12 @@ int trusted_key_load(const struct arguments *arguments, struct public_key *key, 
     if (places_find(arguments->arena, &places, error) < 0)
         return -1;
     return own_key_load(arguments->arena, &places, key, error);
+}
+
+bool kind_isolates(const char *name)
+{
+    for (enum boundary_kind id = 0; kind_names[id]; id++)
+        if (text_equal(kind_names[id], name))
+            return kind_of(id)->confines && !kind_of(id)->needs_owner;
+    return false;
 }

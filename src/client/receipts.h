@@ -9,3 +9,5 @@ const char *receipt_find(struct arena *arena, const char *name, struct error *er
 /* The key that --key names, or else the user's own. A receipt never chooses its key. */
 int trusted_key_load(const struct arguments *arguments, struct public_key *key,
                      struct error *error);
+/* Whether the kind that a receipt names confines a run with no one else's help. */
+bool kind_isolates(const char *name);

@@ -31,7 +31,8 @@ static int load_patch(struct saved_run *run, const struct statement *statement, 
     if (!stage_from_json(run->arena, json_get(run->predicate, "stage"), &run->stage) ||
         !text_equal(run->stage.digest.hex, statement->second_digest.hex))
         return fail_untrusted(error, "the receipt's record of its patch is damaged");
-    path = path ?: saved_run_file(run, run->stage.patch);
+    if (!path)
+        path = saved_run_file(run, run->stage.patch);
     if (file_read(path, PATCH_BYTES_MAX, &run->patch) < 0)
         return fail_untrusted(error, "cannot read the patch %s: %s; name it with --patch", path,
                               strerror(errno));
@@ -56,12 +57,14 @@ int saved_run_load(struct saved_run *run, const struct buffer *receipt,
                                   : "");
     run->predicate = statement.predicate;
     run->id = json_get_text(run->predicate, "run_id");
-    /* It becomes the name of a folder, and of git's refs. */
+    /* The id becomes the name of a directory and of git refs, so only plain ones pass. */
     if (!run->id || !*run->id || run->id[strspn(run->id, "0123456789abcdefT-")])
         return fail_untrusted(error, "the receipt's run_id is damaged");
     run->folder = path_join(run->arena, run->places.runs, run->id);
     run->staged = cJSON_IsObject(json_get(run->predicate, "stage"));
-    return run->staged ? load_patch(run, &statement, patch_path, error) : 0;
+    if (!run->staged)
+        return 0;
+    return load_patch(run, &statement, patch_path, error);
 }
 
 static const char *find_receipt(const struct saved_run *run, const struct arguments *arguments,

@@ -24,7 +24,7 @@ struct saved_run {
     struct buffer patch;
 };
 
-/* By the operand, --key, --patch and --workspace. Gives 0, or an exit code with an error. */
+/* Finds the run that the arguments name, and checks it. Gives 0, or an exit code with an error. */
 int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,
                    struct error *error);
 /* The same from a receipt's bytes, once `arena` and `places` are set. A NULL key checks nothing. */

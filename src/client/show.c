@@ -17,8 +17,10 @@ static cJSON *open_for_showing(const struct arguments *arguments, struct summary
     scoped(buffer) struct buffer bytes = {0};
     struct statement statement = {0};
     int result = receipt_read(summary->path, &bytes, error);
-    if (result == 0)
-        result = has_key ? receipt_open(&bytes, &key, &statement, error) : ENVELOPE_OTHER_KEY;
+    if (result == 0 && has_key)
+        result = receipt_open(&bytes, &key, &statement, error);
+    else if (result == 0)
+        result = ENVELOPE_OTHER_KEY;
     if (result == 0)
         summary->signer = named_key ?: "your own key";
     else if (result == ENVELOPE_OTHER_KEY && !named_key)
@@ -43,8 +45,9 @@ static int show_main(const struct arguments *arguments)
                          arguments->operands.count ? arguments->operands.items[0] : NULL, &error),
         .colour = wants_colour(),
         .markdown = arguments_get(arguments, "markdown")};
-    scoped(json) cJSON *predicate =
-        summary.path ? open_for_showing(arguments, &summary, &error) : NULL;
+    scoped(json) cJSON *predicate = NULL;
+    if (summary.path)
+        predicate = open_for_showing(arguments, &summary, &error);
     if (!predicate) {
         print_message("%s", error.message);
         return EXIT_FAILURE;

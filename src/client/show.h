@@ -17,5 +17,5 @@ void summary_render(const struct summary *summary, struct buffer *out);
 /* What to do next. NULL after a success, and for a reason that this version does not know. */
 const char *advice_find(const char *outcome, const char *reason);
 
-/* For stdout. */
+/* Whether stdout is a terminal that should get colours. */
 bool wants_colour(void);

@@ -13,5 +13,5 @@ const char *text_of(const cJSON *object, const char *key);
 uint64_t count_of(const cJSON *object, const char *key);
 /* The array's strings as a shell would read them back. */
 const char *words_of(struct page *page, const cJSON *array);
-/* Of a `{code, signal}`. */
+/* How a process ended, in words, from a `{code, signal}`. */
 const char *ending_of(struct page *page, const cJSON *exit);

@@ -8,7 +8,7 @@
 enum {
     REPORTED_LISTED_MAX = 5,
     LAST_LISTED_MAX = 10,
-    NOTABLE_LISTED_MAX = 10, /* of the commands before those */
+    NOTABLE_LISTED_MAX = 10, /* of the commands before the last ones */
     DENIALS_LISTED_MAX = 10,
 };
 
@@ -190,7 +190,7 @@ static void add_denial(struct page *page, const cJSON *denial)
              page_clip(page, text_of(denial, "path")), cause);
 }
 
-/* After a success, only an attempt on credentials is news. */
+/* After a success, the only denials worth showing are attempts to read credentials. */
 void add_denials(struct page *page, const cJSON *predicate)
 {
     const bool succeeded = json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED));

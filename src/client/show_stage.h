@@ -4,5 +4,5 @@
 #include "client/show_fields.h"
 
 void add_stage(struct page *page, const cJSON *predicate);
-/* In place of advice that speaks of edits in the workspace; or NULL. */
+/* Advice for a staged run, where the usual one would speak of edits in the workspace; or NULL. */
 const char *stage_advice(const cJSON *predicate);

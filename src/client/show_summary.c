@@ -139,7 +139,7 @@ static void add_tokens(struct page *page, const cJSON *predicate)
                  page_count(page, count_of(reported, "total_tokens")));
 }
 
-/* What git ignores gets only the rows that the rest leaves. */
+/* Files that git ignores are listed only if the others leave room. */
 static void add_changes(struct page *page, const cJSON *predicate)
 {
     const cJSON *changes = json_get(predicate, "changes");
@@ -289,7 +289,7 @@ static void add_git(struct page *page, const cJSON *predicate)
         page_row(page, TONE_WARNING,
                  "caution: the run did not succeed (%s), so review its commits first",
                  text_of(predicate, "outcome"));
-    /* Those commands take the working files to be the run's already. */
+    /* The receipt's `adopt` commands assume that the run's files are in the workspace. */
     if (cJSON_IsObject(json_get(predicate, "stage"))) {
         page_row(page, TONE_PLAIN, "to adopt them: tallybox apply --commit %s",
                  text_of(predicate, "run_id"));
@@ -340,7 +340,10 @@ static void add_outcome(struct page *page, const struct summary *summary)
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";
-    page_paragraph(page, stage_advice(summary->predicate) ?: advice_find(outcome, reason) ?: "");
+    const char *advice = stage_advice(summary->predicate);
+    if (!advice)
+        advice = advice_find(outcome, reason);
+    page_paragraph(page, advice ?: "");
 }
 
 static void add_signature(struct page *page, const struct summary *summary)

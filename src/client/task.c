@@ -100,7 +100,7 @@ static void signal_all(const struct task *task, int signal)
             kill(task->attempts[i].launcher.pid, signal);
 }
 
-/* The receipt comes straight from the run, so its signature would add nothing. */
+/* The receipt comes straight from the launcher, so its signature is not checked. */
 static void note_end(struct task *task, struct attempt *attempt, int status)
 {
     struct saved_run *run = &attempt->run;
@@ -111,7 +111,8 @@ static void note_end(struct task *task, struct attempt *attempt, int status)
     if (launcher_read(attempt->launcher.receipt_fd, &attempt->receipt) < 0 ||
         saved_run_load(run, &attempt->receipt, NULL, NULL, &error)) {
         json_release(&run->predicate);
-        attempt->code = attempt->code ?: EXIT_REFUSED;
+        if (!attempt->code)
+            attempt->code = EXIT_REFUSED;
     }
     if (task->count > 1 && !arguments_get(task->arguments, "quiet") &&
         !(task->chosen && task->lands_one))
@@ -187,7 +188,7 @@ static void print_files(struct page *page, const struct stage_record *stage, boo
         print_message("  and %s more", page_count(page, count - FILES_LISTED_MAX));
 }
 
-/* Of all tries together. */
+/* The cost of all tries together. */
 static void print_cost(struct page *page, const struct task *task)
 {
     uint64_t tokens = 0;
@@ -272,7 +273,9 @@ static int conclude(const struct task *task)
          other++)
         if (other != shown && other->run.folder)
             history_pass_over(other->run.folder);
-    const int code = lands ? land_chosen(task) : shown->code;
+    int code = shown->code;
+    if (lands)
+        code = land_chosen(task);
     scoped(buffer) struct buffer answer = {0};
     scoped(buffer) struct buffer safe = {0};
     if (shown->launcher.stdout_fd >= 0 && launcher_read(shown->launcher.stdout_fd, &answer) == 0) {
@@ -298,7 +301,9 @@ static int task_main(const struct arguments *arguments)
         return print_verdict(&error);
     if (arguments_get(arguments, "print"))
         return print_bytes(&task.contract) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-    return run_all(&task, &error) < 0 ? print_verdict(&error) : conclude(&task);
+    if (run_all(&task, &error) < 0)
+        return print_verdict(&error);
+    return conclude(&task);
 }
 
 static const struct flag task_flags[] = {

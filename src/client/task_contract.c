@@ -88,10 +88,10 @@ static int choose_lane(const struct arguments *arguments, const struct places *p
             continue;
         if (brings_key || has_key(&lane, choice) || named)
             return 0;
-        keyless = keyless
-                      ?: arena_printf(arena, "%s is installed, but has no key; export %s", *name,
-                                      lane.key_variables.count ? lane.key_variables.items[0]
-                                                               : "its provider's");
+        if (!keyless)
+            keyless = arena_printf(arena, "%s is installed, but has no key; export %s", *name,
+                                   lane.key_variables.count ? lane.key_variables.items[0]
+                                                            : "its provider's");
     }
     if (keyless)
         return fail(error, REASON_CREDENTIAL_MISSING, "%s", keyless);
@@ -115,9 +115,11 @@ static const char *prompt_of(const struct arguments *arguments, struct error *er
         return NULL;
     }
     for (size_t i = 0; i < piped.size; i++)
-        piped.data[i] = piped.data[i] ?: ' ';
-    buffer_append_text(&text, arguments->operands.count ? arguments->operands.items[0]
-                                                        : arguments_get(arguments, "prompt") ?: "");
+        if (!piped.data[i])
+            piped.data[i] = ' ';
+    const char *given = arguments->operands.count ? arguments->operands.items[0]
+                                                  : arguments_get(arguments, "prompt");
+    buffer_append_text(&text, given ?: "");
     buffer_append_text(&text, text.size && piped.size ? "\n\n" : "");
     text_append_utf8(&text,
                      buffer_text(&piped) + utf8_mark_length(buffer_text(&piped), piped.size));
@@ -156,13 +158,13 @@ static void add_observation(struct arguments *flags, const struct kind *kind)
         add_flag(flags, "observe", "commands");
 }
 
-/* A boundary file says it all, and a ceiling may well refuse what is only a convenience. */
+/* Nothing is added to a boundary file. Under a ceiling, the toolchains could cause a refusal. */
 static void add_boundary(cJSON *contract, struct arguments *flags, const struct kind *kind)
 {
     if (arguments_get(flags, "boundary"))
         return;
     cJSON *boundary = json_add_object(contract, "boundary");
-    if (kind->id != KIND_MANAGED)
+    if (kind->needs_owner)
         json_add_text(boundary, "kind", kind_names[kind->id]);
     if (arguments_get(flags, "ceiling"))
         return;

@@ -14,14 +14,13 @@ struct expectation {
     struct public_key key;
     const char *contract; /* NULL if any will do */
     struct digest contract_digest;
-    struct strings kinds;
+    struct strings kinds; /* the weaker ones that are accepted */
 };
 
 static int expectation_read(const struct arguments *arguments, struct expectation *expectation,
                             struct error *error)
 {
     expectation->kinds = arguments_get_all(arguments, "allow-kind");
-    list_add(arguments->arena, &expectation->kinds, kind_names[KIND_MANAGED]);
     list_each (kind, &expectation->kinds)
         if (!text_among(*kind, kind_names))
             return fail(error, REASON_LAUNCHER_ERROR,
@@ -66,7 +65,7 @@ static enum finding judge_run(const char *path, const cJSON *predicate, const st
     if (!text_equal(outcome, outcome_name(OUTCOME_SUCCEEDED)))
         print_message("%s: authentic, but the outcome is %s (%s)", path, outcome,
                       json_get_text(predicate, "reason") ?: "no reason given");
-    else if (!strings_contain(kinds, kind))
+    else if (!kind_isolates(kind) && !strings_contain(kinds, kind))
         print_message("%s: authentic, but the boundary was %s, not managed; accept that with "
                       "--allow-kind %s",
                       path, kind, kind);
@@ -80,7 +79,9 @@ static enum finding verify_one(struct arena *arena, const char *path,
 {
     struct error error;
     const char *file = receipt_find(arena, path, &error);
-    scoped(json) cJSON *predicate = file ? authentic_predicate(file, expectation, &error) : NULL;
+    scoped(json) cJSON *predicate = NULL;
+    if (file)
+        predicate = authentic_predicate(file, expectation, &error);
     if (!predicate) {
         print_message("%s: %s", path, error.message);
         return FINDING_UNTRUSTED;

@@ -125,11 +125,14 @@ static int why_main(const struct arguments *arguments)
         return print_verdict(&error);
 
     struct answer answer = {0};
-    if ((names_host(word)
-             ? ask_about_host(arguments->arena, request.plan.core, word, &answer, &error)
-             : ask_about_path(arguments->arena, request.plan.core, word,
-                              text_equal(access, "write") ? ACCESS_WRITE : ACCESS_READ, &answer,
-                              &error)) < 0) {
+    int result;
+    if (names_host(word))
+        result = ask_about_host(arguments->arena, request.plan.core, word, &answer, &error);
+    else
+        result = ask_about_path(arguments->arena, request.plan.core, word,
+                                text_equal(access, "write") ? ACCESS_WRITE : ACCESS_READ, &answer,
+                                &error);
+    if (result < 0) {
         print_message("%s", error.message);
         return EXIT_USAGE;
     }

@@ -86,5 +86,7 @@ int envelope_read(const struct buffer *bytes, signature_check *check, const stru
         return fail_envelope(error, "its payload is damaged: it is not base64");
     const cJSON *entry = json_get(envelope, "signatures")->child;
     const int result = check ? check(entry, &payload, key, error) : 0;
-    return result < 0 ? result : read_statement(&payload, statement, error);
+    if (result < 0)
+        return result;
+    return read_statement(&payload, statement, error);
 }

@@ -161,7 +161,9 @@ int signing_key_load_or_create(const char *path, struct signing_key *key, struct
         return -1;
     if (is_taken(&files, files.name))
         return signing_key_load(path, key, error);
-    return keep_old_public_key(&files, error) < 0 ? -1 : generate(&files, key, error);
+    if (keep_old_public_key(&files, error) < 0)
+        return -1;
+    return generate(&files, key, error);
 }
 
 void signing_key_release(struct signing_key *key)

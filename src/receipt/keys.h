@@ -11,7 +11,7 @@ struct signing_key {
     struct public_key public;
 };
 
-/* It is derived each time, unless signing_key_prepare has found a moment for that. */
+/* Deriving it is slow, so signing_key_prepare can do that once, while the launcher is idle. */
 struct public_key signing_key_public(const struct signing_key *key);
 void signing_key_prepare(struct signing_key *key);
 

@@ -12,7 +12,12 @@ int receipt_open(const struct buffer *bytes, const struct public_key *key,
 
 int receipt_read(const char *path, struct buffer *bytes, struct error *error)
 {
-    const int result = text_equal(path, "-") ? fd_read_all(STDIN_FILENO, ENVELOPE_BYTES_MAX, bytes)
-                                             : file_read(path, ENVELOPE_BYTES_MAX, bytes);
-    return result < 0 ? fail_system(error, "cannot read it") : 0;
+    int result;
+    if (text_equal(path, "-"))
+        result = fd_read_all(STDIN_FILENO, ENVELOPE_BYTES_MAX, bytes);
+    else
+        result = file_read(path, ENVELOPE_BYTES_MAX, bytes);
+    if (result < 0)
+        return fail_system(error, "cannot read it");
+    return 0;
 }

@@ -131,10 +131,10 @@ static const char *read_path(struct arena *arena, const cJSON *json)
     char *path = arena_alloc(arena, BASE16_DECODE_LENGTH(strlen(hex)) + 1);
     struct base16_decode_ctx context;
     base16_decode_init(&context);
-    return base16_decode_update(&context, &size, (uint8_t *)path, strlen(hex), hex) &&
-                   base16_decode_final(&context) && strlen(path) == size
-               ? path
-               : NULL;
+    if (!base16_decode_update(&context, &size, (uint8_t *)path, strlen(hex), hex) ||
+        !base16_decode_final(&context) || strlen(path) != size)
+        return NULL;
+    return path;
 }
 
 cJSON *staged_files_to_json(const struct staged_files *files)
