@@ -78,6 +78,26 @@ END
     refused_for path_missing '{}' "$LANE"
 }
 
+@test "each object of a lane file has the same keys in the schema and the program" {
+    use_own_lane
+    local edit place stranger=zzzzzzzzzzzzzzzzzzzzzzzzzzzzzz
+    while IFS='|' read -r edit place; do
+        write_lane "${edit//@/$stranger}"
+        # The program lists an object's keys when it meets one that resembles none of them.
+        refused_for invalid_contract '{}' "use one of: " </dev/null
+        same "$(field '.message | split("use one of: ")[1] | split(", ") | sort')" \
+            "$(jq -c "$place | .properties | keys" "$TALLYBOX_PREFIX/share/tallybox/lane.schema.json")"
+    done <<'END'
+.@ = 1|.
+.instruction_search.@ = 1|.properties.instruction_search
+.qualification.@ = 1|.properties.qualification
+.qualification.edit.@ = 1|.["$defs"].call
+.launch[0].@ = 1|.["$defs"].step
+.stream = [{@: 1}]|.["$defs"].rule
+.stream = [{usage: {@: 1}}]|.["$defs"].rule.properties.usage
+END
+}
+
 @test "every shipped lane fits the schema, and the manual names each key and value" {
     python3 -B "$TESTS/support/lane_schema.py" valid "$TALLYBOX_PREFIX"/share/tallybox/policies/lanes/*/lane.json
     local name names page
