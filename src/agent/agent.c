@@ -127,10 +127,8 @@ static void log_events(struct agent_run *run, const char *bytes, size_t size)
     run->log_bytes += masked->size;
     if (run->log_fd < 0 || fd_write_all(run->log_fd, masked->data, masked->size) == 0)
         return;
-    findings_add(&run->supervisor->findings, REASON_LAUNCHER_ERROR,
-                 "cannot keep the agent's events in %s: %s", run->spec.plan->run_folder,
-                 strerror(errno));
-    supervisor_end_job(run->supervisor, END_GRACEFULLY);
+    supervisor_stop(run->supervisor, END_GRACEFULLY, REASON_LAUNCHER_ERROR,
+                    "cannot keep the agent's events in %s: %m", run->spec.plan->run_folder);
     fd_release(&run->log_fd);
 }
 

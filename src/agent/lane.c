@@ -11,15 +11,9 @@ static int read_name(struct reader *reader, const cJSON *value, void *out)
     /* A home's name may start with a dot. */
     const bool is_home = text_equal(value->string, "home");
     const char *name = value->valuestring + (is_home && *value->valuestring == '.');
-    return name_is_plain(name, "-_")
-               ? 0
-               : reader_fail(reader, NULL, "must be one name, of letters, digits, - and _");
-}
-
-static int read_choices(struct reader *reader, const cJSON *value, field_reader *read, void *out)
-{
-    return cJSON_IsArray(value) ? reader_each(reader, value, read, out)
-                                : reader_wrong_type(reader, value, "an array of strings");
+    if (!name_is_plain(name, "-_"))
+        return reader_fail(reader, NULL, "must be one name, of letters, digits, - and _");
+    return 0;
 }
 
 static int read_known_name(struct reader *reader, const cJSON *value, void *out)
@@ -31,11 +25,6 @@ static int read_known_name(struct reader *reader, const cJSON *value, void *out)
     return 0;
 }
 
-static int read_known_names(struct reader *reader, const cJSON *value, void *out)
-{
-    return read_choices(reader, value, read_known_name, out);
-}
-
 static int read_lane_feature(struct reader *reader, const cJSON *value, void *out)
 {
     unsigned index;
@@ -45,11 +34,6 @@ static int read_lane_feature(struct reader *reader, const cJSON *value, void *ou
     return 0;
 }
 
-static int read_lane_features(struct reader *reader, const cJSON *value, void *out)
-{
-    return read_choices(reader, value, read_lane_feature, out);
-}
-
 static int read_copied_name(struct reader *reader, const cJSON *value, void *out)
 {
     struct named_text file = {0};
@@ -57,11 +41,6 @@ static int read_copied_name(struct reader *reader, const cJSON *value, void *out
         return -1;
     list_add(reader->arena, (struct named_texts *)out, file);
     return 0;
-}
-
-static int read_copied(struct reader *reader, const cJSON *value, void *out)
-{
-    return read_choices(reader, value, read_copied_name, out);
 }
 
 static int read_name_group(struct reader *reader, const cJSON *value, void *out)
@@ -77,11 +56,6 @@ static int read_name_group(struct reader *reader, const cJSON *value, void *out)
     }
     list_add(reader->arena, (struct name_groups *)out, names);
     return 0;
-}
-
-static int read_name_groups(struct reader *reader, const cJSON *value, void *out)
-{
-    return read_choices(reader, value, read_name_group, out);
 }
 
 static int read_json(struct reader *reader, const cJSON *value, void *out)
@@ -102,11 +76,6 @@ static int read_repository_file(struct reader *reader, const cJSON *value, void 
     return 0;
 }
 
-static int read_repository(struct reader *reader, const cJSON *value, void *out)
-{
-    return read_members(reader, value, read_repository_file, out);
-}
-
 static const struct field call_fields[] = {
     {"tool", read_word, AT(scripted_call, tool), .required = true},
     {"input", read_json, AT(scripted_call, input), .required = true},
@@ -120,7 +89,7 @@ static const struct field trial_fields[] = {
     {"edit", read_object, TRIAL(edit), .fields = call_fields},
     {"delegate", read_object, TRIAL(delegate), .fields = call_fields},
     {"forbidden", read_words, TRIAL(forbidden)},
-    {"repository", read_repository, TRIAL(repository)},
+    {"repository", read_map, TRIAL(repository), MEMBERS_BY(read_repository_file)},
     /* A stored copy of a shipped lane may have it. */
     {"earlier_digest", read_ignored, .offset = 0},
     {0},
@@ -154,26 +123,29 @@ static const struct field lane_fields[] = {
     {"package", read_word, LANE(package)},
     {"native", read_inner_paths, LANE(native)},
     {"layout", read_choice, LANE(layout), .choices = layout_names},
-    {"apis", read_known_names, LANE(apis), .choices = lane_api_names},
+    {"apis", read_array, LANE(apis),
+     STRINGS_BY(.read = read_known_name, .choices = lane_api_names)},
     {"key_variables", read_variable_names, LANE(key_variables)},
     {"hosts", read_words, LANE(hosts)},
     {"efforts", read_words, LANE(efforts)},
-    {"platforms", read_known_names, LANE(platforms), .choices = platform_names},
+    {"platforms", read_array, LANE(platforms),
+     STRINGS_BY(.read = read_known_name, .choices = platform_names)},
     {"model_aliases", read_words, LANE(model_aliases)},
     {"variables", read_words, LANE(variables)},
-    {"instructions", read_name_groups, LANE(instructions)},
+    {"instructions", read_array, LANE(instructions), STRINGS_BY(.read = read_name_group)},
     {"instruction_search", read_object, LANE(instruction_search), .fields = search_fields},
-    {"features", read_lane_features, LANE(features), .choices = lane_feature_names},
+    {"features", read_array, LANE(features),
+     STRINGS_BY(.read = read_lane_feature, .choices = lane_feature_names)},
     {"subagents", read_choice, LANE(subagents), .choices = subagent_names},
     {"delegating_tools", read_words, LANE(delegating_tools)},
     {"prompt_bytes_max", read_count, LANE(prompt_bytes_max)},
     {"home", read_name, LANE(home)},
-    {"copy", read_copied, LANE(copied)},
+    {"copy", read_array, LANE(copied), STRINGS_BY(.read = read_copied_name)},
     {"rewrites", read_words, LANE(rewritten)},
     {"conversations", read_name, LANE(conversations)},
     {"session_id_in_names", read_count, LANE(session_id_in_names)},
     {"repository_settings", read_inner_paths, LANE(repository_settings)},
-    {"launch", read_lane_steps, .required = true},
+    {"launch", read_array, EACH("an array of steps", .read = read_lane_step), .required = true},
     {"stream", read_lane_stream, LANE(stream), .required = true},
     {"fatal_diagnostic", read_word, LANE(fatal_diagnostic)},
     {"reports_only_totals", read_flag, LANE(reports_only_totals)},

@@ -92,8 +92,10 @@ struct lane_stream {
 
 struct lane {
     const char *name;
-    const char *source;   /* how a contract names it */
-    const char *path;     /* of a user's file; NULL for a shipped one */
+    const char *source; /* how a contract names it */
+    const char *path;   /* of a user's file; NULL for a shipped one */
+    struct strings
+        writable_files; /* of a user's lane, where a grant covers them; the worker protects them */
     struct digest digest; /* of the file, and the files that it copies */
 
     const char *program;      /* looked for on PATH */

@@ -3,13 +3,6 @@
 #include "agent/protocol.h"
 #include "base/system.h"
 
-static const char *listed(struct buffer *text, const struct strings *words)
-{
-    list_each (word, words)
-        buffer_printf(text, "%s%s", text->size ? ", " : "", *word);
-    return buffer_text(text);
-}
-
 static int check_effort(const struct lane *lane, const char *effort, struct error *error)
 {
     if (!effort || strings_contain(&lane->efforts, effort))
@@ -19,11 +12,10 @@ static int check_effort(const struct lane *lane, const char *effort, struct erro
                     "/agent/effort: the %s lane cannot set an effort; remove it, and choose a "
                     "model whose name includes the effort",
                     lane->name);
-    scoped(buffer) struct buffer choices = {0};
-
+    scoped(arena) struct arena arena = {0};
     return fail(error, REASON_INVALID_CONTRACT,
                 "/agent/effort: the %s lane has no effort \"%.200s\"; choose from %s", lane->name,
-                effort, listed(&choices, &lane->efforts));
+                effort, text_join(&arena, &lane->efforts, ", "));
 }
 
 static int refuse_field(const struct lane *lane, const char *field, const char *lack,
@@ -39,10 +31,13 @@ static int check_interactive(const struct lane *lane, const struct agent *agent,
 {
     if (!lane->features[FEATURE_INTERACTIVE])
         return refuse_field(lane, "interactive", "has no terminal interface", error);
-    const char *field = agent->output_schema.value || agent->output_schema.path ? "output_schema"
-                        : agent->max_turns                                      ? "max_turns"
-                        : agent->state                                          ? "state"
-                                                                                : NULL;
+    const char *field = NULL;
+    if (agent->output_schema.value || agent->output_schema.path)
+        field = "output_schema";
+    else if (agent->max_turns)
+        field = "max_turns";
+    else if (agent->state)
+        field = "state";
     if (field)
         return fail(
             error, REASON_INVALID_CONTRACT,
@@ -107,9 +102,9 @@ const char *lane_api(const struct lane *lane, const struct contract *contract)
         return lane_is_metered(lane) ? lane->apis.items[0] : NULL;
     if (strings_contain(&lane->apis, api_as_written(provider)))
         return api_as_written(provider);
-    return provider->api == API_OPENAI && strings_contain(&lane->apis, API_OPENAI_CHAT_NAME)
-               ? API_OPENAI_CHAT_NAME
-               : NULL;
+    if (provider->api == API_OPENAI && strings_contain(&lane->apis, API_OPENAI_CHAT_NAME))
+        return API_OPENAI_CHAT_NAME;
+    return NULL;
 }
 
 static int check_provider(const struct lane *lane, const struct contract *contract,
@@ -122,7 +117,7 @@ static int check_provider(const struct lane *lane, const struct contract *contra
                     "/%s%s: the gateway cannot read the %s lane's traffic, so this cannot be "
                     "enforced; remove it",
                     provider ? "provider" : "limits/", provider ? "" : budget, lane->name);
-    scoped(buffer) struct buffer choices = {0};
+    scoped(arena) struct arena arena = {0};
     if (provider && provider->platform != PLATFORM_DIRECT &&
         !strings_contain(&lane->platforms, platform_names[provider->platform]))
         return fail(
@@ -132,7 +127,7 @@ static int check_provider(const struct lane *lane, const struct contract *contra
     if (provider && !lane_api(lane, contract))
         return fail(error, REASON_INVALID_CONTRACT,
                     "/provider/api: this lane speaks %s, not %s; leave it out",
-                    listed(&choices, &lane->apis), api_as_written(provider));
+                    text_join(&arena, &lane->apis, ", "), api_as_written(provider));
     return 0;
 }
 
@@ -164,5 +159,7 @@ int lane_check(const struct lane *lane, const struct contract *contract, struct 
 const char *lane_key_variable(const struct lane *lane)
 {
     const char *const *names = lane->key_variables.items;
-    return names ? first_set_variable(names) ?: names[0] : NULL;
+    if (!names)
+        return NULL;
+    return first_set_variable(names) ?: names[0];
 }

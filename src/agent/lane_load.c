@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "plan/protection.h"
 
 struct strings shipped_lanes(struct arena *arena, const struct places *places)
 {
@@ -42,9 +41,9 @@ static int refuse_name(const struct strings *names, const char *name, struct err
                 buffer_text(&choices));
 }
 
-/* The next run will obey a user's file, so this one may not write it. Gives the resolved path. */
+/* Gives the resolved path, or NULL with an error. */
 static const char *read_file(struct plan *plan, const char *path, bool shipped,
-                             struct buffer *bytes, struct error *error)
+                             struct strings *writable, struct buffer *bytes, struct error *error)
 {
     struct resolved file;
     if (shipped) {
@@ -61,7 +60,7 @@ static const char *read_file(struct plan *plan, const char *path, bool shipped,
         return NULL;
     }
     if (authority_access(&plan->authority, file.path) == ACCESS_WRITE)
-        plan_protect(plan, file.path);
+        list_add(&plan->arena, writable, file.path);
     return file.path;
 }
 
@@ -75,7 +74,7 @@ static int read_copied(struct plan *plan, struct lane *lane, const char *folder,
     list_each (file, &lane->copied) {
         scoped(buffer) struct buffer bytes = {0};
         const char *path = read_file(plan, path_join(&plan->arena, folder, file->name), !lane->path,
-                                     &bytes, error);
+                                     &lane->writable_files, &bytes, error);
         if (!path)
             return -1;
         if (lane->path && authority_denies(&plan->authority, path))
@@ -105,10 +104,10 @@ static int load(struct plan *plan, const char *source, struct lane *lane, struct
         return refuse_name(&names, source, error);
 
     scoped(buffer) struct buffer bytes = {0};
-    const char *path = read_file(
-        plan,
-        shipped ? arena_printf(arena, "%s/lanes/%s/lane.json", places->policies, source) : source,
-        shipped, &bytes, error);
+    struct strings writable = {0};
+    const char *named =
+        shipped ? arena_printf(arena, "%s/lanes/%s/lane.json", places->policies, source) : source;
+    const char *path = read_file(plan, named, shipped, &writable, &bytes, error);
     if (!path)
         return -1;
     if (lane_parse(arena, &bytes, lane, error) < 0)
@@ -120,6 +119,7 @@ static int load(struct plan *plan, const char *source, struct lane *lane, struct
                     path, lane->name);
     lane->source = shipped ? lane->name : path;
     lane->path = shipped ? NULL : path;
+    lane->writable_files = writable;
     lane->digest = digest_bytes(bytes.data, bytes.size);
     return read_copied(plan, lane, path_parent(arena, path), error);
 }

@@ -3,12 +3,6 @@
 #include "agent/lane.h"
 #include "agent/template.h"
 
-int read_members(struct reader *reader, const cJSON *value, field_reader *read, void *out)
-{
-    return cJSON_IsObject(value) ? reader_each(reader, value, read, out)
-                                 : reader_wrong_type(reader, value, "an object");
-}
-
 int check_inner_path(const struct reader *reader, const char *path)
 {
     const char *framed = arena_printf(reader->arena, "/%s/", path);
@@ -19,7 +13,9 @@ int check_inner_path(const struct reader *reader, const char *path)
 
 int read_inner_path(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_path(reader, value, out) < 0 ? -1 : check_inner_path(reader, value->valuestring);
+    if (read_path(reader, value, out) < 0)
+        return -1;
+    return check_inner_path(reader, value->valuestring);
 }
 
 static int check_inner_item(struct reader *reader, const cJSON *value, void *out)
@@ -30,8 +26,9 @@ static int check_inner_item(struct reader *reader, const cJSON *value, void *out
 
 int read_inner_paths(struct reader *reader, const cJSON *value, void *out)
 {
-    return read_paths(reader, value, out) < 0 ? -1
-                                              : reader_each(reader, value, check_inner_item, NULL);
+    if (read_paths(reader, value, out) < 0)
+        return -1;
+    return reader_each(reader, value, check_inner_item, NULL);
 }
 
 /* Every string and key in `value` is a template. */
@@ -88,37 +85,28 @@ static int read_setting(struct reader *reader, const cJSON *value, void *out)
     return 0;
 }
 
-static int read_step(struct reader *reader, const cJSON *value, void *out)
-{
 #define STEP(member) AT(lane_step, member)
-    static const struct collection conditions = {.expected = "an object",
-                                                 .item.read = read_condition};
-    static const struct collection settings = {.expected = "an object", .item.read = read_setting};
-    static const struct collection contents = {.expected = "an object", .item.read = read_content};
-    static const struct field fields[] = {
-        {"comment", read_ignored, .offset = 0},
-        {"when", read_map, .items = &conditions},
-        {"for_each_server", read_flag, STEP(for_each_server)},
-        {"args", read_texts, STEP(args)},
-        {"node_args", read_texts, STEP(node_args)},
-        {"env", read_map, .items = &settings},
-        {"files", read_map, .items = &contents},
-        {"prompt", read_text, STEP(prompt)},
-        {"escape", read_variables, STEP(escapes)},
-        {0},
-    };
+static const struct field step_fields[] = {
+    {"comment", read_ignored, .offset = 0},
+    {"when", read_map, MEMBERS_BY(read_condition)},
+    {"for_each_server", read_flag, STEP(for_each_server)},
+    {"args", read_texts, STEP(args)},
+    {"node_args", read_texts, STEP(node_args)},
+    {"env", read_map, MEMBERS_BY(read_setting)},
+    {"files", read_map, MEMBERS_BY(read_content)},
+    {"prompt", read_text, STEP(prompt)},
+    {"escape", read_variables, STEP(escapes)},
+    {0},
+};
+
+int read_lane_step(struct reader *reader, const cJSON *value, void *out)
+{
     struct lane_step step = {0};
-    if (read_fields(reader, value, fields, &step) < 0 ||
+    if (read_fields(reader, value, step_fields, &step) < 0 ||
         reader_each(reader, value, check_templates, NULL) < 0)
         return -1;
     struct lane *lane = out;
     lane->needs_model |= !step.when.count && strstr(json_text(reader->arena, value), "{{model");
     list_add(reader->arena, &lane->steps, step);
     return 0;
-}
-
-int read_lane_steps(struct reader *reader, const cJSON *value, void *out)
-{
-    return cJSON_IsArray(value) ? reader_each(reader, value, read_step, out)
-                                : reader_wrong_type(reader, value, "an array of steps");
 }

@@ -3,11 +3,18 @@
 
 #include "contract/reader.h"
 
-/* `out` is the lane. */
-field_reader read_lane_steps;
+/* For a row: an array or an object, each of whose items goes to the reader that is given. */
+#define EACH(what, ...)                                                                            \
+    .items = &(const struct collection)                                                            \
+    {                                                                                              \
+        .expected = what, .item = { __VA_ARGS__ }                                                  \
+    }
+#define STRINGS_BY(...) EACH("an array of strings", __VA_ARGS__)
+#define MEMBERS_BY(reader) EACH("an object", .read = reader)
 
-/* Calls `read` on each member of an object. */
-int read_members(struct reader *reader, const cJSON *value, field_reader *read, void *out);
+/* Adds one step to the `struct lane` at `out`. */
+field_reader read_lane_step;
+
 /* A relative path that stays below its folder. */
 int check_inner_path(const struct reader *reader, const char *path);
 field_reader read_inner_path;

@@ -30,10 +30,10 @@ static void count_call(struct arena *arena, struct server_record *server, const 
 
 static void refuse_server(struct supervisor *supervisor, const char *name, const char *cause)
 {
-    findings_add(&supervisor->findings, REASON_MCP_FAILED,
-                 "the MCP server %s did not start: %s; mend /agent/mcp/%s, or grant what it needs",
-                 name, cause, name);
-    supervisor_end_job(supervisor, END_AT_ONCE);
+    supervisor_stop(
+        supervisor, END_AT_ONCE, REASON_MCP_FAILED,
+        "the MCP server %s did not start: %s; mend /agent/mcp/%s, or grant what it needs", name,
+        cause, name);
 }
 
 /* Anything in the sandbox can write to the FIFO, so a report that makes no sense is skipped. */
@@ -92,12 +92,14 @@ int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct pl
     if (fd < 0)
         return fail_system(error, "cannot open %s", fifo);
     *run = (struct mcp_run){.supervisor = supervisor, .reports = {fd, POLLIN, 0, on_reports, run}};
-    list_each (server, servers)
-        list_add(arena, &run->records,
-                 (struct server_record){.name = server->name,
-                                        .kind = server->socket    ? "socket"
-                                                : server->service ? "service"
-                                                                  : "command"});
+    list_each (server, servers) {
+        struct server_record record = {.name = server->name, .kind = "command"};
+        if (server->socket)
+            record.kind = "socket";
+        else if (server->service)
+            record.kind = "service";
+        list_add(arena, &run->records, record);
+    }
     return 0;
 }
 

@@ -57,8 +57,9 @@ static const char *key_variable_of(const struct provider *given, const struct ag
         (given->key_env || given->key_file || given->keyless || given->platform != PLATFORM_DIRECT))
         return given->key_env;
     const char *name = lane_key_variable(agent->lane);
-    return name ? name
-                : platform_defaults(PLATFORM_DIRECT, lane_api_family(agent->api))->key_variables[0];
+    if (name)
+        return name;
+    return platform_defaults(PLATFORM_DIRECT, lane_api_family(agent->api))->key_variables[0];
 }
 
 struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)
@@ -74,7 +75,9 @@ struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)
     agent->exact_model = model && !strings_contain(&lane->model_aliases, model) ? model : NULL;
     agent->api = lane_api(lane, plan->contract);
     agent->key_variable = key_variable_of(plan->contract->provider, agent);
-    return !agent->api && check_unmetered(plan, agent, error) < 0 ? NULL : agent;
+    if (!agent->api && check_unmetered(plan, agent, error) < 0)
+        return NULL;
+    return agent;
 }
 
 int agent_plan_state(struct plan *plan, struct agent_plan *agent, struct error *error)
@@ -108,7 +111,6 @@ int agent_check_version(const struct plan *plan, const struct agent_plan *agent,
                         const char *version, struct error *error)
 {
     const char *wanted = plan->contract->agent->version;
-
     if (!wanted || text_equal(wanted, version))
         return 0;
     return fail(error, REASON_EXECUTABLE_MISMATCH,

@@ -89,8 +89,9 @@ cJSON *record_find(const struct record_store *store, const struct public_key *ke
                    enum boundary_kind kind)
 {
     cJSON *found = NULL;
-    for (enum boundary_kind tried = KIND_MANAGED; tried <= kind && !found; tried++)
-        found = record_load(store, key, tried);
+    for (enum boundary_kind tried = 0; kind_names[tried] && !found; tried++)
+        if (kind_at_least(tried, kind))
+            found = record_load(store, key, tried);
     return found;
 }
 

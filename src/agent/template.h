@@ -4,19 +4,19 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "base/arena.h"
+#include "base/error.h"
 
-enum {
-    TEMPLATE_BYTES_MAX = 64 * 1024 * 1024 /* of all that one launch fills in */
+struct placeholder {
+    const char *start;
+    const char *end;
+    const char *name;
+    const char *filter; /* or NULL */
 };
+
+/* Finds the first placeholder. Braces around anything but a lower-case word are plain text. */
+bool placeholder_find(struct arena *arena, const char *text, struct placeholder *found);
 
 /* Each refuses an unknown name or filter, and suggests a known one. */
 int template_check(const char *text, struct error *error);
 int template_check_name(const char *name, struct error *error);
-
-/* The values are an object. These fail on a name that it lacks. */
-const char *template_text(struct arena *arena, const char *text, const cJSON *values,
-                          struct error *error);
-/* Fills every string and key. A string that is only a placeholder takes the type of its value. */
-cJSON *template_json(struct arena *arena, const cJSON *json, const cJSON *values,
-                     struct error *error);

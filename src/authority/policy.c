@@ -22,12 +22,9 @@ static int refuse_unknown(struct resolver *resolver, const char *folder, const c
             list_add(resolver->arena, &names, known);
     }
     paths_sort_unique(&names);
-    scoped(buffer) struct buffer choices = {0};
-    list_each (known, &names)
-        buffer_printf(&choices, "%s%s", choices.size ? ", " : "", *known);
     return fail(error, REASON_INVALID_CONTRACT,
                 "/boundary/include: there is no policy \"%.200s\" to include; choose from %s", name,
-                buffer_text(&choices));
+                text_join(resolver->arena, &names, ", "));
 }
 
 static void add_names(struct arena *arena, struct policy_names *merged,

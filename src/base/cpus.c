@@ -26,9 +26,9 @@ int thread_start_elsewhere(pthread_t *thread, void *(*work)(void *), void *argum
     pthread_attr_init(&attributes);
     if (find_others(&allowed, &others))
         pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
-    const int code = pthread_create(thread, &attributes, work, argument)
-                         ? pthread_create(thread, NULL, work, argument)
-                         : 0;
+    int code = pthread_create(thread, &attributes, work, argument);
+    if (code)
+        code = pthread_create(thread, NULL, work, argument);
     pthread_attr_destroy(&attributes);
     errno = code;
     return code ? -1 : 0;

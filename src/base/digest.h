@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+enum {
+    DIGEST_HEX_LENGTH = 2 * SHA256_DIGEST_SIZE
+};
+
 struct digest {
-    char hex[2 * SHA256_DIGEST_SIZE + 1];
+    char hex[DIGEST_HEX_LENGTH + 1];
 };
 
 struct hasher {
@@ -23,20 +27,3 @@ struct digest digest_bytes(const void *bytes, size_t size);
 /* Hashes the whole file, whatever the descriptor's offset. -1 with errno set. */
 int digest_fd(int fd, struct digest *digest);
 bool digest_text_valid(const char *text);
-
-/* Remembers large files' digests by inode and change time, in a folder that no child can reach. */
-struct digest_cache {
-    const char *folder;
-    bool read_only;
-};
-
-/* `status` is the descriptor's. ESTALE if the file changed while it was read. */
-int digest_fd_cached(const struct digest_cache *cache, int fd, const struct stat *status,
-                     struct digest *digest);
-/* For other things with a cheap fingerprint: a key is hex, and so is what it finds. */
-bool digest_cache_find(const struct digest_cache *cache, const struct digest *key,
-                       struct digest *digest);
-void digest_cache_store(const struct digest_cache *cache, const struct digest *key,
-                        const struct digest *digest);
-/* Adds what identifies this version of a file. False if it is too new to be told from the next. */
-bool hasher_add_fingerprint(struct hasher *hasher, const struct stat *status);

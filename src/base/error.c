@@ -70,19 +70,13 @@ static void append_cause(struct error *error, const char *cause)
 
 void error_set(struct error *error, enum reason reason, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(error, reason, format);
 }
 
 void error_set_errno(struct error *error, enum reason reason, const char *format, ...)
 {
     const int cause = errno;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(error, reason, format);
     append_cause(error, strerror(cause));
     errno = cause;
 }
@@ -90,9 +84,6 @@ void error_set_errno(struct error *error, enum reason reason, const char *format
 void error_wrap(struct error *error, enum reason reason, const char *format, ...)
 {
     const struct error inner = *error;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(error, reason, format);
     append_cause(error, inner.message);
 }

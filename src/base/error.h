@@ -110,6 +110,14 @@ void error_after_launch(struct error *error);
 void error_set(struct error *error, enum reason reason, const char *format, ...) PRINTF(3, 4);
 void error_vset(struct error *error, enum reason reason, const char *format, va_list arguments)
     PRINTF(3, 0);
+/* Like error_set, with the variadic arguments of the function that it stands in. */
+#define error_set_variadic(error, reason, format)                                                  \
+    do {                                                                                           \
+        va_list variadic;                                                                          \
+        va_start(variadic, format);                                                                \
+        error_vset(error, reason, format, variadic);                                               \
+        va_end(variadic);                                                                          \
+    } while (0)
 /* Appends ": " and the text of errno, which it keeps. */
 void error_set_errno(struct error *error, enum reason reason, const char *format, ...) PRINTF(3, 4);
 /* Changes the reason and puts "CONTEXT: " before the message. */

@@ -121,6 +121,13 @@ int file_read_regular(int dir_fd, const char *path, size_t most, struct buffer *
     return fd < 0 ? -1 : fd_read_all(fd, most, out);
 }
 
+static void remove_keeping_errno(int dir_fd, const char *path)
+{
+    const int cause = errno;
+    unlinkat(dir_fd, path, 0);
+    errno = cause;
+}
+
 static int create_filled(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode,
                          bool durable)
 {
@@ -130,9 +137,7 @@ static int create_filled(int dir_fd, const char *path, const void *bytes, size_t
     if (fd_write_all(fd, bytes, size) == 0 && (!durable || fsync(fd) == 0) &&
         close(fd_take(&fd)) == 0)
         return 0;
-    const int cause = errno;
-    unlinkat(dir_fd, path, 0);
-    errno = cause;
+    remove_keeping_errno(dir_fd, path);
     return -1;
 }
 
@@ -162,14 +167,16 @@ int file_publish(int dir_fd, const char *name, const void *bytes, size_t size, m
     if (random_hex(draft + strlen(draft), 8) < 0 ||
         create_filled(dir_fd, draft, bytes, size, mode, flags & PUBLISH_DURABLE) < 0)
         return -1;
-    const bool replace = flags & PUBLISH_REPLACE;
-    const int result =
-        replace ? renameat(dir_fd, draft, dir_fd, name) : linkat(dir_fd, draft, dir_fd, name, 0);
-    const int cause = errno;
-    if (result < 0 || !replace)
-        unlinkat(dir_fd, draft, 0);
-    errno = cause;
-    return result == 0 && (flags & PUBLISH_DURABLE) ? fsync(dir_fd) : result;
+    int result;
+    if (flags & PUBLISH_REPLACE)
+        result = renameat(dir_fd, draft, dir_fd, name);
+    else
+        result = linkat(dir_fd, draft, dir_fd, name, 0);
+    if (result < 0 || !(flags & PUBLISH_REPLACE))
+        remove_keeping_errno(dir_fd, draft);
+    if (result == 0 && (flags & PUBLISH_DURABLE))
+        return fsync(dir_fd);
+    return result;
 }
 
 int file_from_memory(const void *bytes, size_t size)

@@ -85,10 +85,14 @@ static int scan_string(struct scan *scan)
             return fail_at(scan, scan->at, "a control character in a string; escape it, as in \\t");
         const size_t length =
             byte < 0x80 ? 1 : utf8_length(scan->at, (size_t)(scan->end - scan->at));
-        if (length && byte != '\\')
+        int result = 0;
+        if (!length)
+            result = replace_or_fail(scan, 1, "not valid UTF-8; save the file as UTF-8");
+        else if (byte == '\\')
+            result = scan_escape(scan);
+        else
             scan->at += length;
-        else if (length ? scan_escape(scan)
-                        : replace_or_fail(scan, 1, "not valid UTF-8; save the file as UTF-8"))
+        if (result < 0)
             return -1;
     }
     if (scan->at == scan->end)
@@ -116,7 +120,8 @@ static int scan_number(struct scan *scan)
 {
     const char *first = scan->at;
     skip_one_of(scan, "-");
-    bool valid = skip_one_of(scan, "0") ? !skip_digits(scan) : skip_digits(scan);
+    const char *digits = scan->at;
+    bool valid = skip_digits(scan) && (*digits != '0' || scan->at == digits + 1);
     if (valid && skip_one_of(scan, "."))
         valid = skip_digits(scan);
     if (valid && skip_one_of(scan, "eE")) {

@@ -36,10 +36,13 @@ int ruleset_open(struct ruleset *ruleset)
         errno = abi < 0 ? errno : EOPNOTSUPP;
         return -1;
     }
-    const uint64_t newest = abi >= LANDLOCK_ABI_RESOLVE_UNIX   ? RIGHT_RESOLVE_UNIX
-                            : abi >= LANDLOCK_ABI_DEVICE_IOCTL ? RIGHT_DEVICE_IOCTL
-                            : abi >= LANDLOCK_ABI_TRUNCATE     ? RIGHT_TRUNCATE
-                                                               : RIGHT_REFER;
+    uint64_t newest = RIGHT_REFER;
+    if (abi >= LANDLOCK_ABI_TRUNCATE)
+        newest = RIGHT_TRUNCATE;
+    if (abi >= LANDLOCK_ABI_DEVICE_IOCTL)
+        newest = RIGHT_DEVICE_IOCTL;
+    if (abi >= LANDLOCK_ABI_RESOLVE_UNIX)
+        newest = RIGHT_RESOLVE_UNIX;
     const struct attributes attributes = {
         2 * newest - 1, 0, abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0};
     const int fd = create(&attributes);

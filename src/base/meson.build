@@ -3,6 +3,7 @@ common_sources += files(
   'buffer.c',
   'cpus.c',
   'digest.c',
+  'digest_cache.c',
   'error.c',
   'file.c',
   'json.c',

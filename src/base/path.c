@@ -18,7 +18,9 @@ bool path_below(const char *path, const char *root)
 
 static int sort_weight(char byte)
 {
-    return byte == '\0' ? 0 : byte == '/' ? 1 : (unsigned char)byte + 1;
+    if (byte == '\0')
+        return 0;
+    return byte == '/' ? 1 : (unsigned char)byte + 1;
 }
 
 int path_compare(const char *left, const char *right)

@@ -31,14 +31,22 @@ char *text_replace(struct arena *arena, const char *text, const char *old, const
     return arena_text(arena, buffer_text(&out));
 }
 
-static size_t utf8_decode(const char *bytes, size_t size, uint32_t *code)
+const char *text_join(struct arena *arena, const struct strings *words, const char *separator)
+{
+    scoped(buffer) struct buffer out = {0};
+    list_each (word, words)
+        buffer_printf(&out, "%s%s", word == words->items ? "" : separator, *word);
+    return arena_text(arena, buffer_text(&out));
+}
+
+size_t utf8_decode(const char *bytes, size_t size, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char lead = size ? (unsigned char)bytes[0] : 0x80;
     *code = lead;
     if (lead < 0x80)
         return 1;
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    const size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
     if (lead < 0xc0 || lead > 0xf4 || length > size)
         return 0;
     *code = lead & (0x7fU >> length);
@@ -205,12 +213,10 @@ const char *text_shell_word(struct arena *arena, const char *text)
 
 const char *text_shell_command(struct arena *arena, const struct strings *words)
 {
-    scoped(buffer) struct buffer line = {0};
-    list_each (word, words) {
-        buffer_append_text(&line, line.size ? " " : "");
-        text_append_shell_word(&line, *word);
-    }
-    return arena_text(arena, buffer_text(&line));
+    struct strings quoted = {0};
+    list_each (word, words)
+        list_add(arena, &quoted, text_shell_word(arena, *word));
+    return text_join(arena, &quoted, " ");
 }
 
 bool number_parse(const char *text, double *number)

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 static inline bool text_equal(const char *left, const char *right)
@@ -33,9 +34,12 @@ char *text_lower(char *text);
 bool number_parse(const char *text, double *number);
 char *text_trimmed(struct arena *arena, const char *text);
 char *text_replace(struct arena *arena, const char *text, const char *old, const char *with);
+const char *text_join(struct arena *arena, const struct strings *words, const char *separator);
 
 /* The length of the UTF-8 character at `bytes`, or 0 if there is no valid one. */
 size_t utf8_length(const char *bytes, size_t size);
+/* Like utf8_length, and sets `*code` to the code point. After a 0, `*code` means nothing. */
+size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 bool utf8_valid(const char *bytes, size_t size);
 /* 3 if the bytes start with a UTF-8 byte-order mark, else 0. */
 size_t utf8_mark_length(const char *bytes, size_t size);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/private.h"
+#include "plan/redirect.h"
 
 #include <stdio.h>
 

@@ -23,10 +23,7 @@ PRINTF(2, 3) static void note_mistake(struct arguments *arguments, const char *f
 {
     if (arguments->error.reason)
         return;
-    va_list values;
-    va_start(values, format);
-    error_vset(&arguments->error, REASON_INVALID_CONTRACT, format, values);
-    va_end(values);
+    error_set_variadic(&arguments->error, REASON_INVALID_CONTRACT, format);
 }
 
 static const struct flag *find_flag(struct arguments *arguments, const char *word, const char *name)

@@ -36,10 +36,7 @@ static void write_stderr(const struct buffer *text)
 void print_message(const char *format, ...)
 {
     struct error message;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&message, REASON_NONE, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&message, REASON_NONE, format);
 
     scoped(buffer) struct buffer line = {0};
     buffer_append_text(&line, progress_shown ? ERASE_LINE "tallybox: " : "tallybox: ");

@@ -13,3 +13,8 @@ const struct kind *kind_of(enum boundary_kind id)
     };
     return &kinds[id];
 }
+
+bool kind_at_least(enum boundary_kind kind, enum boundary_kind other)
+{
+    return kind <= other;
+}

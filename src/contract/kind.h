@@ -21,6 +21,8 @@ struct kind {
 };
 
 const struct kind *kind_of(enum boundary_kind id);
+/* Whether `kind` enforces everything that `other` does. */
+bool kind_at_least(enum boundary_kind kind, enum boundary_kind other);
 
 /* Indexed by the enum, and ended by NULL. */
 extern const char *const kind_names[];

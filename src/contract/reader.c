@@ -21,10 +21,7 @@ static void append_pointer(struct buffer *out, const struct step *step)
 
 int reader_fail(const struct reader *reader, const char *member, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(reader->error, REASON_INVALID_CONTRACT, format, arguments);
-    va_end(arguments);
+    error_set_variadic(reader->error, REASON_INVALID_CONTRACT, format);
 
     const struct step inner = {reader->step, member, 0};
     scoped(buffer) struct buffer pointer = {0};
@@ -81,16 +78,13 @@ static int fail_unknown(const struct reader *reader, const char *what, const cha
                         const struct strings *choices)
 {
     struct suggestion suggestion = {.word = word};
-    scoped(buffer) struct buffer all = {0};
-    list_each (choice, choices) {
+    list_each (choice, choices)
         suggestion_offer(&suggestion, *choice);
-        buffer_printf(&all, "%s%s", all.size ? ", " : "", *choice);
-    }
     if (suggestion.best)
         return reader_fail(reader, NULL, "unknown %s \"%.100s\"; did you mean \"%s\"?", what, word,
                            suggestion.best);
     return reader_fail(reader, NULL, "unknown %s \"%.100s\"; use one of: %s", what, word,
-                       buffer_text(&all));
+                       text_join(reader->arena, choices, ", "));
 }
 
 int read_field(struct reader *reader, const cJSON *value, const struct field *field, void *out)

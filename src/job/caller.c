@@ -6,7 +6,9 @@
 int caller_signal(const struct caller *caller, struct error *error)
 {
     unsigned char signal;
-    const ssize_t got = caller->signal_fd < 0 ? -1 : read(caller->signal_fd, &signal, 1);
+    if (caller->signal_fd < 0)
+        return 0;
+    const ssize_t got = read(caller->signal_fd, &signal, 1);
     if (got < 0)
         return 0;
     if (got == 0) {

@@ -18,11 +18,12 @@ enum {
     RETRY_MICROSECONDS = 10000,
 };
 
-static const char *read_setting(struct arena *arena, const char *folder, const char *name)
+/* Gives an empty text if the file cannot be read. */
+static char *read_setting(struct arena *arena, const char *folder, const char *name)
 {
     scoped(buffer) struct buffer text = {0};
     if (file_read(path_join(arena, folder, name), FILE_BYTES_MAX, &text) < 0)
-        return "";
+        return arena_text(arena, "");
     return arena_text(arena, buffer_text(&text));
 }
 
@@ -69,11 +70,9 @@ static const char *find_delegated(struct arena *arena, const char *own)
 
 static void move_processes(struct arena *arena, const char *from, const char *to)
 {
-    char *rest = NULL;
-    for (const char *pid =
-             strtok_r(arena_text(arena, read_setting(arena, from, "cgroup.procs")), "\n", &rest);
-         pid; pid = strtok_r(NULL, "\n", &rest))
-        if (!text_equal(pid, "0"))
+    char *pids = read_setting(arena, from, "cgroup.procs");
+    for (const char *pid; (pid = strsep(&pids, "\n"));)
+        if (*pid && !text_equal(pid, "0"))
             write_setting(to, "cgroup.procs", pid);
 }
 
@@ -125,7 +124,9 @@ static int share_lock(int fd)
 
 static int set_limit(struct arena *arena, const char *folder, const char *name, double most)
 {
-    return isinf(most) ? 0 : write_setting(folder, name, arena_printf(arena, "%.0f", most));
+    if (isinf(most))
+        return 0;
+    return write_setting(folder, name, arena_printf(arena, "%.0f", most));
 }
 
 static int create(struct arena *arena, struct cgroup *cgroup, const struct limits *limits)

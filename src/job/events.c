@@ -139,8 +139,10 @@ static void drop_queued(struct events *events)
     for (size_t at = events->sent; at < events->queue.size; at++) {
         if (events->queue.data[at] != '\n')
             continue;
-        events->dropped += kept > 0;
-        kept = kept ?: at + 1;
+        if (kept)
+            events->dropped++;
+        else
+            kept = at + 1;
     }
     events->queue.size = kept;
 }

@@ -1,6 +1,5 @@
 #include "job/findings.h"
 
-#include <stdarg.h>
 #include <sys/param.h>
 
 static void add(struct findings *findings, const struct finding *finding)
@@ -16,20 +15,14 @@ static void add(struct findings *findings, const struct finding *finding)
 void findings_add(struct findings *findings, enum reason reason, const char *format, ...)
 {
     struct finding finding = {.causes_failure = false};
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&finding.error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&finding.error, reason, format);
     add(findings, &finding);
 }
 
 void findings_add_cause(struct findings *findings, enum reason reason, const char *format, ...)
 {
     struct finding finding = {.causes_failure = true};
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&finding.error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&finding.error, reason, format);
     add(findings, &finding);
 }
 

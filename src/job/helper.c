@@ -26,7 +26,8 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, int stdin_fd, c
     if (!code)
         code = posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, "/dev/null", O_RDWR, 0);
     for (size_t i = 0; i < kept_count && !code; i++)
-        code = kept[i] < 0 ? 0 : posix_spawn_file_actions_adddup2(actions, kept[i], kept[i]);
+        if (kept[i] >= 0)
+            code = posix_spawn_file_actions_adddup2(actions, kept[i], kept[i]);
     return code;
 }
 

@@ -218,8 +218,9 @@ static void check_paths(void *owner, short events)
 static int open_stream(struct job *job, struct relay *relay, bool as_socket)
 {
     int ends[2];
-    if ((as_socket ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
-                   : pipe2(ends, O_CLOEXEC)) < 0)
+    if (as_socket && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    if (!as_socket && pipe2(ends, O_CLOEXEC) < 0)
         return -1;
     scoped(fd) int theirs = ends[1];
     start_relay(job, relay, ends[0]);
@@ -234,16 +235,20 @@ static int start(struct job *job, struct error *error)
         return -1;
     job->result->merged = spec->terminal && isatty(spec->err.fd);
 
-    scoped(fd) int empty = spec->stdin_fd < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
-    scoped(fd) int out =
-        spec->terminal ? USE_TERMINAL : open_stream(job, &job->out, spec->private_stdout);
-    scoped(fd) int err = job->result->merged ? USE_TERMINAL : open_stream(job, &job->err, false);
-    sandbox.streams[STDIN_FILENO] = spec->terminal       ? USE_TERMINAL
-                                    : spec->stdin_fd < 0 ? empty
-                                                         : spec->stdin_fd;
+    scoped(fd) int empty = -1;
+    scoped(fd) int out = USE_TERMINAL;
+    scoped(fd) int err = USE_TERMINAL;
+    int in = spec->terminal ? USE_TERMINAL : spec->stdin_fd;
+    if (in == -1)
+        in = empty = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (!spec->terminal)
+        out = open_stream(job, &job->out, spec->private_stdout);
+    if (!job->result->merged)
+        err = open_stream(job, &job->err, false);
+    sandbox.streams[STDIN_FILENO] = in;
     sandbox.streams[STDOUT_FILENO] = out;
     sandbox.streams[STDERR_FILENO] = err;
-    if (sandbox.streams[STDIN_FILENO] == -1 || out == -1 || err == -1)
+    if (in == -1 || out == -1 || err == -1)
         return fail_system(error, "cannot make the command's streams");
     sandbox.terminal = spec->terminal ? &job->terminal.settings : NULL;
     sandbox.listeners = spec->network.listeners;

@@ -41,12 +41,10 @@ static bool weighs_memory(const struct sampler *sampler)
 /* Ends the job if `used` is over the limit. */
 static void judge(const struct sampler *sampler, enum limit limit, double used)
 {
-    if (used <= limit_of(sampler, limit))
-        return;
-    findings_add(&sampler->supervisor->findings, excesses[limit].reason,
-                 "%s %.16g %s; raise limits.%s", excesses[limit].subject, limit_of(sampler, limit),
-                 excesses[limit].unit, limit_name(limit));
-    supervisor_end_job(sampler->supervisor, END_AT_ONCE);
+    if (used > limit_of(sampler, limit))
+        supervisor_stop(sampler->supervisor, END_AT_ONCE, excesses[limit].reason,
+                        "%s %.16g %s; raise limits.%s", excesses[limit].subject,
+                        limit_of(sampler, limit), excesses[limit].unit, limit_name(limit));
 }
 
 static double private_bytes_on_disk(const struct mounts *mounts)
@@ -159,15 +157,11 @@ static void sample(void *owner, short events)
     const double began = clock_seconds();
     const double due = supervisor_check_time(sampler->supervisor);
     /* ESRCH and ENOENT: the sandbox has just ended. */
-    if (check_processes(sampler, &arena, &processes) < 0 && errno != ESRCH && errno != ENOENT) {
-        struct error error;
-        error_set_errno(&error, REASON_LAUNCHER_ERROR, "cannot count the command's processes");
-        findings_add_error(&sampler->supervisor->findings, &error);
-        supervisor_end_job(sampler->supervisor, END_AT_ONCE);
-    }
+    if (check_processes(sampler, &arena, &processes) < 0 && errno != ESRCH && errno != ENOENT)
+        supervisor_stop(sampler->supervisor, END_AT_ONCE, REASON_LAUNCHER_ERROR,
+                        "cannot count the command's processes: %m");
     check_usage(sampler, &processes);
-    sampler->timer.deadline =
-        due > began ? MIN(due, loop_next_sample(began)) : loop_next_sample(began);
+    sampler->timer.deadline = MIN(due > began ? due : INFINITY, loop_next_sample(began));
 }
 
 /* Not the overlay's work folder, which is closed. */

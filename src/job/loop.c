@@ -24,15 +24,15 @@ static int wait_for_events(struct loop *loop)
     double earliest = INFINITY;
     for (size_t i = 0; i < loop->watches.count; i++) {
         const struct watch *watch = loop->watches.items[i];
-        loop->polled.items[i] = watch && watch->events
-                                    ? (struct pollfd){.fd = watch->fd, .events = watch->events}
-                                    : (struct pollfd){.fd = -1};
+        loop->polled.items[i] = (struct pollfd){.fd = -1};
+        if (watch && watch->events)
+            loop->polled.items[i] = (struct pollfd){.fd = watch->fd, .events = watch->events};
         if (watch && watch->deadline > 0 && watch->deadline < earliest)
             earliest = watch->deadline;
     }
     const double longest = 3600;
-    double wait = earliest - clock_seconds();
-    wait = wait < 0 ? 0 : wait > longest ? longest : wait;
+    const double left = earliest - clock_seconds();
+    const double wait = MIN(longest, MAX(0, left));
     const struct timespec timeout = {(time_t)wait, (long)((wait - (double)(time_t)wait) * 1e9)};
     return ppoll(loop->polled.items, loop->polled.count, &timeout, NULL);
 }
@@ -52,7 +52,8 @@ int loop_turn(struct loop *loop)
         watch = loop->watches.items[i];
         if (watch && watch->deadline > 0 && watch->deadline <= now) {
             watch->deadline = 0;
-            watch->ready(watch->owner, 0);
+            if (watch->ready)
+                watch->ready(watch->owner, 0);
         }
     }
     return 0;

@@ -10,7 +10,7 @@ struct watch {
     int fd;          /* -1 to wait only for the deadline */
     short events;    /* 0 pauses the descriptor; both may change at any time */
     double deadline; /* by clock_seconds, or 0. It fires once, with no events, and is reset. */
-    void (*ready)(void *owner, short events);
+    void (*ready)(void *owner, short events); /* NULL for a deadline that only wakes the loop */
     void *owner;
 };
 

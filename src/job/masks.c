@@ -57,13 +57,12 @@ static size_t read_unit(const char *start, const char *end, bool last, uint32_t 
         *character = (uint32_t)strtoul(hex, NULL, 16);
         return backslashes + 1 + HEX_DIGITS;
     }
-    const size_t length = utf8_length(at, left);
+    uint32_t decoded;
+    const size_t length = utf8_decode(at, left, &decoded);
     if (!length)
         return left < HEX_DIGITS && !last ? 0 : backslashes + 1;
     if (length > 1)
-        *character &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++)
-        *character = *character << 6 | (at[i] & 0x3fU);
+        *character = decoded;
     return backslashes + length;
 }
 
@@ -75,9 +74,10 @@ static size_t read_character(const char *at, const char *end, bool last, uint32_
     if (!first || (*character & ~0x3ffU) != 0xd800)
         return first;
     const size_t second = read_unit(at + first, end, last, &low);
-    if (second)
-        *character = 0x10000 + ((*character & 0x3ff) << 10 | (low & 0x3ff));
-    return second ? first + second : 0;
+    if (!second)
+        return 0;
+    *character = 0x10000 + ((*character & 0x3ff) << 10 | (low & 0x3ff));
+    return first + second;
 }
 
 static struct match match_from(const struct mask *mask, const char *at, const char *end, bool last,
@@ -139,15 +139,13 @@ static void scan(struct masking *masking, bool last, bool cut)
     }
     buffer_append(&masking->out, rest, at > rest ? (size_t)(at - rest) : 0);
     masking->covered = rest > at ? (size_t)(rest - at) : 0;
-    if (at > start)
-        buffer_consume(&masking->held, (size_t)(at - start));
+    buffer_consume(&masking->held, (size_t)(at - start));
 }
 
 void masking_add(struct masking *masking, const char *bytes, size_t size)
 {
     masking->out.size = 0;
-    if (size)
-        buffer_append(&masking->held, bytes, size);
+    buffer_append(&masking->held, bytes, size);
     scan(masking, !size, !size);
 }
 

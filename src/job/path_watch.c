@@ -39,9 +39,8 @@ const struct path_watch *path_watch_new(struct arena *arena, const struct plan *
 
 static void lose_protection(struct supervisor *supervisor, const char *path, const char *how)
 {
-    findings_add(&supervisor->findings, REASON_PROTECTION_LOST,
-                 "the host %s %s during the run, so the sandbox no longer covers it", how, path);
-    supervisor_end_job(supervisor, END_AT_ONCE);
+    supervisor_stop(supervisor, END_AT_ONCE, REASON_PROTECTION_LOST,
+                    "the host %s %s during the run, so the sandbox no longer covers it", how, path);
 }
 
 void path_watch_check(const struct path_watch *watch, struct supervisor *supervisor,

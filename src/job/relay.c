@@ -60,7 +60,7 @@ ssize_t write_without_waiting(int fd, mode_t type, bool *blocks, const char *byt
 static ssize_t write_now(struct relay *relay)
 {
     const size_t size = relay->end - relay->start;
-    if (relay->sink.fd < 0)
+    if (!size || relay->sink.fd < 0)
         return (ssize_t)size;
     return write_without_waiting(relay->sink.fd, relay->sink_type, &relay->sink_blocks,
                                  relay->bytes + relay->start, size);
@@ -77,16 +77,11 @@ static void close_source(struct relay *relay)
 /* With its pipe closed the child gets SIGPIPE, as it would without tallybox. */
 static void lose_sink(struct relay *relay)
 {
-    const int cause = errno;
     relay->sink_closed =
-        cause == EPIPE || cause == ECONNRESET || (cause == EIO && S_ISCHR(relay->sink_type));
-    if (!relay->sink_closed) {
-        struct error error;
-        error_set_errno(&error, REASON_LAUNCHER_ERROR, "cannot write the command's %s",
-                        relay->name);
-        findings_add_error(&relay->supervisor->findings, &error);
-        supervisor_end_job(relay->supervisor, END_GRACEFULLY);
-    }
+        errno == EPIPE || errno == ECONNRESET || (errno == EIO && S_ISCHR(relay->sink_type));
+    if (!relay->sink_closed)
+        supervisor_stop(relay->supervisor, END_GRACEFULLY, REASON_LAUNCHER_ERROR,
+                        "cannot write the command's %s: %m", relay->name);
     relay->record.truncated = true;
     relay->start = relay->end;
     close_source(relay);
@@ -96,7 +91,7 @@ static void deliver(void *owner, short events)
 {
     (void)events;
     struct relay *relay = owner;
-    const ssize_t written = relay->start < relay->end ? write_now(relay) : 0;
+    const ssize_t written = write_now(relay);
     if (written > 0) {
         hasher_add(&relay->hasher, relay->bytes + relay->start, (size_t)written);
         relay->record.bytes += (uint64_t)written;
@@ -118,10 +113,9 @@ static size_t within_limit(struct relay *relay, size_t size)
     if ((double)(relay->taken + size) <= relay->most_bytes)
         return size;
     relay->record.truncated = true;
-    findings_add(&relay->supervisor->findings, REASON_OUTPUT_LIMIT,
-                 "%s passed %.0f bytes, and was cut there; raise limits.output_bytes", relay->name,
-                 relay->most_bytes);
-    supervisor_end_job(relay->supervisor, END_GRACEFULLY);
+    supervisor_stop(relay->supervisor, END_GRACEFULLY, REASON_OUTPUT_LIMIT,
+                    "%s passed %.0f bytes, and was cut there; raise limits.output_bytes",
+                    relay->name, relay->most_bytes);
     return (size_t)((uint64_t)relay->most_bytes - relay->taken);
 }
 
@@ -162,9 +156,8 @@ static void take(void *owner, short events)
 void relay_start(struct relay *relay, int source_fd)
 {
     struct stat status;
-    relay->sink_type = relay->target.fd >= 0 && fstat(relay->target.fd, &status) == 0
-                           ? status.st_mode & S_IFMT
-                           : 0;
+    if (relay->target.fd >= 0 && fstat(relay->target.fd, &status) == 0)
+        relay->sink_type = status.st_mode & S_IFMT;
     relay->chunk = must_realloc(NULL, CHUNK_BYTES);
     relay->masking.masks = &relay->supervisor->masks;
     relay->source =
@@ -175,14 +168,7 @@ void relay_start(struct relay *relay, int source_fd)
     loop_add(&relay->supervisor->loop, &relay->sink);
 }
 
-void relay_drain(struct relay *relay)
-{
-    relay->draining = true;
-    if (relay->chunk)
-        take(relay, 0);
-}
-
-bool relay_busy(const struct relay *relay)
+static bool relay_busy(const struct relay *relay)
 {
     return relay->chunk && (relay->source.fd >= 0 || relay->start < relay->end);
 }
@@ -201,12 +187,6 @@ void relay_finish(struct relay *relay)
     relay->chunk = NULL;
 }
 
-static void do_nothing(void *owner, short events)
-{
-    (void)owner;
-    (void)events;
-}
-
 /* When to stop waiting for the reader. */
 static double patience_ends(struct supervisor *supervisor, double *cut_at)
 {
@@ -222,11 +202,14 @@ static double patience_ends(struct supervisor *supervisor, double *cut_at)
 
 void relays_flush(struct supervisor *supervisor, struct relay *const *relays, size_t count)
 {
-    struct watch timer = {.fd = -1, .ready = do_nothing};
+    struct watch timer = {.fd = -1};
     double cut_at = INFINITY;
     loop_add(&supervisor->loop, &timer);
-    for (size_t i = 0; i < count; i++)
-        relay_drain(relays[i]);
+    for (size_t i = 0; i < count; i++) {
+        relays[i]->draining = true;
+        if (relays[i]->chunk)
+            take(relays[i], 0);
+    }
     for (size_t i = 0; i < count; i++) {
         while (relay_busy(relays[i])) {
             timer.deadline = patience_ends(supervisor, &cut_at);

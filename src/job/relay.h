@@ -37,9 +37,6 @@ struct relay {
 
 /* The first six members are set. Takes `source_fd`, which does not block unless it is shared. */
 void relay_start(struct relay *relay, int source_fd);
-/* Nothing more will be written: what is there now is all. */
-void relay_drain(struct relay *relay);
-bool relay_busy(const struct relay *relay);
 /* Gives up on what is left, and completes `record`. Takes a zeroed relay too. */
 void relay_finish(struct relay *relay);
 /* Turns the loop until the relays are done, or their reader has outlasted the run's limits. */

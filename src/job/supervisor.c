@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/param.h>
 
 static void interrupt(struct supervisor *supervisor, int signal)
@@ -20,10 +19,21 @@ void supervisor_end_job(struct supervisor *supervisor, enum ending ending)
         interrupt(supervisor, ending == END_AT_ONCE ? SIGKILL : SIGTERM);
 }
 
+void supervisor_stop(struct supervisor *supervisor, enum ending ending, enum reason reason,
+                     const char *format, ...)
+{
+    struct error finding;
+    error_set_variadic(&finding, reason, format);
+    findings_add_error(&supervisor->findings, &finding);
+    supervisor_end_job(supervisor, ending);
+}
+
 void supervisor_check_signals(struct supervisor *supervisor)
 {
     struct error verdict;
-    const int signal = supervisor->signals.events ? caller_signal(supervisor->caller, &verdict) : 0;
+    if (!supervisor->signals.events)
+        return;
+    const int signal = caller_signal(supervisor->caller, &verdict);
     if (!signal)
         return;
     if (signal == SIGKILL)
@@ -76,22 +86,16 @@ void supervisor_release(struct supervisor *supervisor)
 void supervisor_notice(const struct supervisor *supervisor, const char *format, ...)
 {
     struct error notice;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&notice, REASON_NONE, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&notice, REASON_NONE, format);
     if (supervisor->caller->notice)
         supervisor->caller->notice(notice.message);
 }
 
 void supervisor_turn(struct supervisor *supervisor)
 {
-    struct error error;
-    if (loop_turn(&supervisor->loop) == 0)
-        return;
-    error_set_errno(&error, REASON_LAUNCHER_ERROR, "cannot wait for the command");
-    findings_add_error(&supervisor->findings, &error);
-    supervisor_end_job(supervisor, END_AT_ONCE);
+    if (loop_turn(&supervisor->loop) < 0)
+        supervisor_stop(supervisor, END_AT_ONCE, REASON_LAUNCHER_ERROR,
+                        "cannot wait for the command: %m");
 }
 
 double supervisor_check_time(struct supervisor *supervisor)
@@ -102,24 +106,21 @@ double supervisor_check_time(struct supervisor *supervisor)
     if (clock_seconds() < MIN(wall, idle))
         return MIN(wall, idle);
     if (wall <= idle)
-        findings_add(&supervisor->findings, REASON_WALL_LIMIT,
-                     "the run reached its limit of %g s; raise limits.wall_seconds, or --timeout",
-                     limits[LIMIT_WALL_SECONDS]);
+        supervisor_stop(
+            supervisor, END_GRACEFULLY, REASON_WALL_LIMIT,
+            "the run reached its limit of %g s; raise limits.wall_seconds, or --timeout",
+            limits[LIMIT_WALL_SECONDS]);
     else
-        findings_add(&supervisor->findings, REASON_IDLE_LIMIT,
-                     "there was no output for %g s; raise limits.idle_seconds",
-                     limits[LIMIT_IDLE_SECONDS]);
-    supervisor_end_job(supervisor, END_GRACEFULLY);
+        supervisor_stop(supervisor, END_GRACEFULLY, REASON_IDLE_LIMIT,
+                        "there was no output for %g s; raise limits.idle_seconds",
+                        limits[LIMIT_IDLE_SECONDS]);
     return MIN(wall, idle);
 }
 
 void supervisor_report(struct supervisor *supervisor, enum reason reason, const char *format, ...)
 {
     struct error finding;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&finding, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&finding, reason, format);
     if (findings_verdict(&supervisor->findings)->reason)
         supervisor_notice(supervisor, "%s", finding.message);
     findings_add_error(&supervisor->findings, &finding);

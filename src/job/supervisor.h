@@ -63,6 +63,9 @@ enum ending {
 
 /* How the job's command then exits is recorded, but not judged. */
 void supervisor_end_job(struct supervisor *supervisor, enum ending ending);
+/* Adds a finding and ends the job. */
+void supervisor_stop(struct supervisor *supervisor, enum ending ending, enum reason reason,
+                     const char *format, ...) PRINTF(4, 5);
 
 void supervisor_notice(const struct supervisor *supervisor, const char *format, ...) PRINTF(2, 3);
 

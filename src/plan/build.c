@@ -33,8 +33,9 @@ int plan_own_files(struct plan *plan, struct error *error)
 int plan_complete(struct plan *plan, struct error *error)
 {
     plan_add_notices(plan);
-    if ((plan->kind->has_mounts ? plan_order_mounts(plan, error)
-                                : plan_without_mounts(plan, error)) < 0)
+    if (plan->kind->has_mounts && plan_order_mounts(plan, error) < 0)
+        return -1;
+    if (!plan->kind->has_mounts && plan_without_mounts(plan, error) < 0)
         return -1;
     paths_sort_unique(&plan->absent);
     paths_sort_unique(&plan->read_only);

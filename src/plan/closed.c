@@ -24,9 +24,10 @@ static bool is_asked_for(const struct plan *plan, const char *path)
 static int mask_closed(struct plan *plan, const char *folder, struct error *error)
 {
     scoped(dir) DIR *dir = opendir(folder);
+    if (!dir && (errno == ENOENT || errno == EACCES))
+        return 0;
     if (!dir)
-        return errno == ENOENT || errno == EACCES ? 0
-                                                  : fail_system(error, "cannot list %s", folder);
+        return fail_system(error, "cannot list %s", folder);
     for (const struct dirent *entry; (errno = 0, entry = readdir(dir));) {
         struct resolved found = {.exists = true};
         if (entry->d_type == DT_LNK || text_equal(entry->d_name, ".") ||
@@ -61,19 +62,18 @@ static bool root_may(const struct stat *status, mode_t others_bits)
     return status->st_uid == 0 || (status->st_mode & bits) == bits;
 }
 
-static int refuse_owner(const struct resolved *found, const char *verb, const char *other_fix,
-                        struct error *error)
+static int refuse_owner(struct plan *plan, const struct resolved *found, const char *verb,
+                        const char *other_fix, struct error *error)
 {
-    scoped(buffer) struct buffer word = {0};
-    text_append_shell_word(&word, found->path);
     return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
                 "%.600s belongs to uid %u, and inside the sandbox root cannot %s another user's "
                 "files; %sstart tallybox as that user, or run chown -R 0:0 %.600s",
-                found->path, found->status.st_uid, verb, other_fix, word.data);
+                found->path, found->status.st_uid, verb, other_fix,
+                text_shell_word(&plan->arena, found->path));
 }
 
 /* A staged run works in a copy that is root's own, and the supervisor lands it. */
-static int check_owners(const struct plan *plan, struct error *error)
+static int check_owners(struct plan *plan, struct error *error)
 {
     list_each (grant, &plan->permissions.boundary.grants) {
         const struct resolved *found = &grant->resolved;
@@ -83,11 +83,12 @@ static int check_owners(const struct plan *plan, struct error *error)
         if (!found->exists || (grant->from_policy && !is_workspace))
             continue;
         if (is_workspace && !root_may(&found->status, enter))
-            return refuse_owner(found, "read", "", error);
+            return refuse_owner(plan, found, "read", "", error);
         if (!staged && grant->grant.access == ACCESS_WRITE &&
             authority_access(&plan->authority, found->path) == ACCESS_WRITE &&
             !root_may(&found->status, S_IWOTH | enter))
-            return refuse_owner(found, "write", is_workspace ? "add --stage apply, " : "", error);
+            return refuse_owner(plan, found, "write", is_workspace ? "add --stage apply, " : "",
+                                error);
     }
     return 0;
 }

@@ -8,22 +8,32 @@ static const char *const mount_kind_names[] = {
     [MOUNT_FOLDER] = "folder", [MOUNT_PROC] = "proc",       [MOUNT_DEV] = "dev",
 };
 
+static const char *kind_of_mount(const struct mount *mount)
+{
+    if (mount->pin)
+        return "pin";
+    return mount->staged ? "staged" : mount_kind_names[mount->kind];
+}
+
+static const char *access_of_mount(const struct mount *mount)
+{
+    if (mount->kind == MOUNT_MASK)
+        return "none";
+    if (mount->connects)
+        return "connect";
+    if (mount->discards)
+        return "scratch";
+    return mount->writable ? "write" : "read";
+}
+
 static cJSON *mounts_to_json(const struct mounts *mounts)
 {
     cJSON *json = cJSON_CreateArray();
     list_each (mount, mounts) {
         cJSON *item = json_add_object(json, NULL);
         json_add_text(item, "path", mount->path);
-        json_add_text(item, "kind",
-                      mount->staged && !mount->pin ? "staged"
-                      : mount->pin                 ? "pin"
-                                                   : mount_kind_names[mount->kind]);
-        json_add_text(item, "access",
-                      mount->kind == MOUNT_MASK ? "none"
-                      : mount->connects         ? "connect"
-                      : mount->discards         ? "scratch"
-                      : mount->writable         ? "write"
-                                                : "read");
+        json_add_text(item, "kind", kind_of_mount(mount));
+        json_add_text(item, "access", access_of_mount(mount));
         if (mount->kind == MOUNT_BIND || mount->kind == MOUNT_LINK)
             json_add_text(item, "source", mount->source);
     }

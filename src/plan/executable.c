@@ -18,14 +18,20 @@ struct program {
     struct resolved resolved;
 };
 
-static int with_exit_code(struct error *error, int exit_code)
+/* How well a file on PATH serves, from the worst to the best. */
+enum rank {
+    RANK_ABSENT,
+    RANK_NOT_EXECUTABLE,
+    RANK_OUTSIDE_BOUNDARY,
+    RANK_RUNNABLE,
+};
+
+int refuse_program(struct error *error, int exit_code, const char *format, ...)
 {
+    error_set_variadic(error, REASON_EXECUTABLE_MISSING, format);
     error->exit_code = exit_code;
     return -1;
 }
-
-#define refuse(error, exit_code, ...)                                                              \
-    (error_set(error, REASON_EXECUTABLE_MISSING, __VA_ARGS__), with_exit_code(error, exit_code))
 
 static bool can_run(const struct resolved *file)
 {
@@ -56,8 +62,9 @@ static const char *from_cwd(struct plan *plan, const char *path)
 static bool search(struct plan *plan, const char *name, const char *folders, bool inside,
                    struct program *best)
 {
-    int best_rank = 0;
-    for (const char *rest = folders ? folders : "/usr/bin:/bin"; rest && best_rank < 3;) {
+    enum rank best_rank = RANK_ABSENT;
+    for (const char *rest = folders ? folders : "/usr/bin:/bin";
+         rest && best_rank < RANK_RUNNABLE;) {
         const size_t length = strcspn(rest, ":");
         const char *folder = length ? arena_bytes(&plan->arena, rest, length) : ".";
         rest = rest[length] ? rest + length + 1 : NULL;
@@ -65,19 +72,20 @@ static bool search(struct plan *plan, const char *name, const char *folders, boo
             continue;
         const char *path = path_join(&plan->arena, folder, name);
         struct program found = {inside ? from_cwd(plan, path) : path, {0}};
-        struct error ignored;
-        if (plan_resolve(plan, found.path, &found.resolved, &ignored) < 0 ||
-            !found.resolved.exists || S_ISDIR(found.resolved.status.st_mode))
+        if (!plan_try_resolve(plan, found.path, &found.resolved) || !found.resolved.exists ||
+            S_ISDIR(found.resolved.status.st_mode))
             continue;
-        const int rank = !can_run(&found.resolved)                      ? 1
-                         : inside && !is_visible(plan, &found.resolved) ? 2
-                                                                        : 3;
+        enum rank rank = RANK_RUNNABLE;
+        if (!can_run(&found.resolved))
+            rank = RANK_NOT_EXECUTABLE;
+        else if (inside && !is_visible(plan, &found.resolved))
+            rank = RANK_OUTSIDE_BOUNDARY;
         if (rank > best_rank) {
             best_rank = rank;
             *best = found;
         }
     }
-    return best_rank > 0;
+    return best_rank != RANK_ABSENT;
 }
 
 int plan_find_program(struct plan *plan, const char *name, struct resolved *resolved,
@@ -87,7 +95,7 @@ int plan_find_program(struct plan *plan, const char *name, struct resolved *reso
     if (strchr(name, '/'))
         return plan_resolve(plan, name, resolved, error);
     if (!search(plan, name, getenv("PATH"), false, &found))
-        return refuse(error, EXIT_NOT_FOUND, "%.1024s is not on PATH", name);
+        return refuse_program(error, EXIT_NOT_FOUND, "%.1024s is not on PATH", name);
     *resolved = found.resolved;
     return 0;
 }
@@ -98,23 +106,23 @@ static int find(struct plan *plan, struct launch_needs *needs, const char *what,
 {
     if (!strchr(name, '/')) {
         if (!search(plan, name, environment_get(&plan->env, "PATH"), true, program))
-            return refuse(error, EXIT_NOT_FOUND, "%s, \"%.1024s\", is not on PATH; %s", what, name,
-                          strchr(name, ' ') ? "no shell splits it, so give each word by itself"
-                                            : "install it, or give its path");
+            return refuse_program(
+                error, EXIT_NOT_FOUND, "%s, \"%.1024s\", is not on PATH; %s", what, name,
+                strchr(name, ' ') ? "no shell splits it, so give each word by itself"
+                                  : "install it, or give its path");
     } else {
         program->path = text_starts(name, "~/") ? path_join(&plan->arena, plan->home, name + 2)
                                                 : from_cwd(plan, name);
         if (plan_resolve(plan, program->path, &program->resolved, error) < 0)
-            return fail_wrap(error, REASON_EXECUTABLE_MISSING, "%s", what),
-                   with_exit_code(error, EXIT_NOT_EXECUTABLE);
+            return refuse_program(error, EXIT_NOT_EXECUTABLE, "%s: %s", what, error->message);
     }
     const struct resolved *file = &program->resolved;
     if (!file->exists)
-        return refuse(error, EXIT_NOT_FOUND, "%s, %s, does not exist", what, file->path);
+        return refuse_program(error, EXIT_NOT_FOUND, "%s, %s, does not exist", what, file->path);
     if (!can_run(file))
-        return refuse(error, EXIT_NOT_EXECUTABLE, "%s, %s, %s", what, file->path,
-                      S_ISREG(file->status.st_mode) ? "is not executable; try chmod +x"
-                                                    : "is not a regular file");
+        return refuse_program(error, EXIT_NOT_EXECUTABLE, "%s, %s, %s", what, file->path,
+                              S_ISREG(file->status.st_mode) ? "is not executable; try chmod +x"
+                                                            : "is not a regular file");
     if (plan->kind->confines && plan_check_escape(plan, what, file, ACCESS_READ, error) < 0)
         return -1;
     need_to_read(plan, needs, what, file);
@@ -137,9 +145,9 @@ static int find_interpreters(struct plan *plan, struct launch_needs *needs, cons
     const char *const names[] = {interpreter.path, interpreter.searched};
     for (size_t i = 0; depth < INTERPRETERS_MAX && i < COUNT(names) && names[i]; i++) {
         if (strchr(names[i], '\r'))
-            return refuse(error, EXIT_NOT_FOUND,
-                          "the #! line of %s ends in a carriage return; save it with LF line ends",
-                          path);
+            return refuse_program(
+                error, EXIT_NOT_FOUND,
+                "the #! line of %s ends in a carriage return; save it with LF line ends", path);
         const char *what = arena_printf(&plan->arena, "the %s of %s",
                                         interpreter.is_script ? "interpreter" : "loader", path);
         struct program found;
@@ -158,9 +166,9 @@ int plan_identify(struct plan *plan, const struct resolved *program, struct exec
     *executable = (struct executable){.path = program->path, .resolved = program->path};
     scoped(fd) int fd = open_regular(AT_FDCWD, program->path);
     if (fd < 0 && errno == EACCES)
-        return refuse(error, EXIT_NOT_EXECUTABLE,
-                      "%s cannot be read, so it cannot be named in a receipt; try chmod +r",
-                      program->path);
+        return refuse_program(error, EXIT_NOT_EXECUTABLE,
+                              "%s cannot be read, so it cannot be named in a receipt; try chmod +r",
+                              program->path);
     if (fd < 0 || fstat(fd, &executable->status) < 0 || pread(fd, start, sizeof start, 0) < 0 ||
         digest_fd_cached(&plan->cache, fd, &executable->status, &executable->digest) < 0)
         return fail_system(error, "cannot take the digest of %s", program->path);
@@ -202,11 +210,10 @@ int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct er
         return 0;
     const char *name = accept->command.items[0];
     struct program program = {from_cwd(plan, name), {0}};
-    struct error ignored;
     /* The run itself may be about to write or repair it. */
     const bool may_change =
         strchr(name, '/') && !text_starts(name, "~/") &&
-        plan_resolve(plan, program.path, &program.resolved, &ignored) == 0 &&
+        plan_try_resolve(plan, program.path, &program.resolved) &&
         authority_access(&plan->authority, program.resolved.path) == ACCESS_WRITE;
     if (!may_change && (find(plan, needs, "the acceptance check", name, &program, error) < 0 ||
                         find_interpreters(plan, needs, program.resolved.path, 0, error) < 0))

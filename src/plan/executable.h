@@ -3,6 +3,9 @@
 
 #include "plan/needs.h"
 
+/* Fails with executable_missing and one of a shell's exit codes, such as EXIT_NOT_FOUND. */
+int refuse_program(struct error *error, int exit_code, const char *format, ...) PRINTF(3, 4);
+
 int plan_command(struct plan *plan, struct launch_needs *needs, struct error *error);
 int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct error *error);
 

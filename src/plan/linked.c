@@ -159,12 +159,12 @@ static void guard(struct plan *plan, struct arena *arena, const char *folder)
     if (plan->requests.list.count == before)
         return;
     list_add(&plan->arena, &plan->linked, arena_text(&plan->arena, folder));
-    list_add(
-        &plan->arena, &plan->hints,
+    const char *hint =
         arena_printf(&plan->arena,
                      "the packages in %s were read-only, since their files are hard links to a "
                      "store that other projects share; to let a run change them, add --write %s",
-                     folder, text_shell_word(&plan->arena, folder)));
+                     folder, text_shell_word(&plan->arena, folder));
+    list_add(&plan->arena, &plan->hints, hint);
 }
 
 struct place {

@@ -11,8 +11,10 @@ static int compare_requests(const void *left_request, const void *right_request)
     const struct mount_request *left = left_request;
     const struct mount_request *right = right_request;
     const int order = path_compare(left->mount.path, right->mount.path);
-    if (order || left->origin != right->origin)
-        return order ? order : (int)right->origin - (int)left->origin;
+    if (order)
+        return order;
+    if (left->origin != right->origin)
+        return (int)right->origin - (int)left->origin;
     if (left->mount.kind != right->mount.kind)
         return (int)right->mount.kind - (int)left->mount.kind;
     return (int)left->mount.skippable - (int)right->mount.skippable;
@@ -59,16 +61,14 @@ static bool is_needed(const struct mount_request *request, const struct mount_re
 /* The root stays tallybox's own, so a grant of `/` becomes one for each entry in it. */
 static int spread_root(struct plan *plan, struct error *error)
 {
-    static const char *const own[] = {"/dev", "/proc", "/tmp", INSIDE_FOLDER};
     const enum access access = authority_granted(&plan->authority, "/");
     struct resolveds entries = {0};
     if (access != ACCESS_NONE &&
         resolve_entries(&plan->permissions.resolver, "/", &entries, error) < 0)
         return -1;
     list_each (entry, &entries) {
-        bool skip = entry->trail.count || authority_names(&plan->authority, entry->path);
-        for (size_t i = 0; i < COUNT(own); i++)
-            skip = skip || text_equal(entry->path, own[i]);
+        const bool skip = entry->trail.count || authority_names(&plan->authority, entry->path) ||
+                          text_among(entry->path, WORDS("/dev", "/proc", "/tmp", INSIDE_FOLDER));
         struct mount mount = mount_of(MOUNT_BIND, entry, access == ACCESS_WRITE);
         mount.skippable = true;
         request_trail(&plan->requests, entry);
@@ -80,8 +80,8 @@ static int spread_root(struct plan *plan, struct error *error)
 
 struct nest {
     struct plan *plan;
-    struct LIST(
-        struct mount_request) open; /* the mounts around the path in hand, outermost first */
+    /* The mounts that enclose the current path, the outermost first. */
+    struct LIST(struct mount_request) open;
 };
 
 static const struct mount_request *innermost(const struct nest *nest)

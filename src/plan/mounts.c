@@ -1,6 +1,4 @@
 #include "plan/mounts.h"
-#include "base/path.h"
-#include "base/text.h"
 
 #include <sys/stat.h>
 
@@ -38,50 +36,24 @@ void request_own_mount(struct mount_requests *requests, const struct mount *moun
     request_mount(requests, ORIGIN_OWN, mount, false);
 }
 
+void request_own_bind(struct mount_requests *requests, const char *path, const char *source,
+                      mode_t type, bool writable)
+{
+    const struct mount mount = {MOUNT_BIND, path, source, writable, .type = type};
+    request_own_mount(requests, &mount);
+}
+
+void request_own_private(struct mount_requests *requests, const char *path)
+{
+    const struct mount mount = {MOUNT_PRIVATE, path, .writable = true, .type = S_IFDIR};
+    request_own_mount(requests, &mount);
+}
+
 void request_tool(struct mount_requests *requests, const struct resolved *tool)
 {
     const struct mount mount = mount_of(MOUNT_BIND, tool, false);
     request_trail(requests, tool);
     request_mount(requests, ORIGIN_TOOL, &mount, false);
-}
-
-/* Where a mount further up shows `root`, it needs one of its own. */
-static const struct mount *shown_from_above(const struct mounts *mounts, const char *root)
-{
-    const struct mount *closest = NULL;
-    list_each (mount, mounts)
-        if (path_within(root, mount->path))
-            closest = mount;
-    return closest && closest->kind == MOUNT_BIND && path_below(root, closest->path) ? closest
-                                                                                     : NULL;
-}
-
-struct mounts mounts_redirect(struct arena *arena, const struct mounts *mounts, const char *root,
-                              const char *source, const struct strings *kept)
-{
-    struct mounts redirected = {0};
-    const struct mount *above = shown_from_above(mounts, root);
-    list_each (mount, mounts) {
-        struct mount copy = *mount;
-        if (copy.kind == MOUNT_BIND && path_within(copy.path, root) &&
-            text_equal(copy.source, copy.path) && !strings_contain(kept, copy.path)) {
-            copy.source = path_below(copy.path, root)
-                              ? path_join(arena, source, path_relative(copy.path, root))
-                              : source;
-            copy.inode = 0;
-            copy.pin = copy.pin && path_below(copy.path, root);
-        }
-        list_add(arena, &redirected, copy);
-        if (mount == above)
-            list_add(arena, &redirected,
-                     (struct mount){.kind = MOUNT_BIND,
-                                    .path = root,
-                                    .source = source,
-                                    .writable = above->writable,
-                                    .type = S_IFDIR,
-                                    .covered = true});
-    }
-    return redirected;
 }
 
 void carry_mounts(struct message *message, struct mounts *mounts)

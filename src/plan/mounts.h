@@ -51,11 +51,6 @@ void carry_mounts(struct message *message, struct mounts *mounts);
 /* The view may be NULL. */
 void carry_staged_view(struct message *message, const struct staged_view **view);
 
-/* The same mounts, with the files of `source` in place of the host's in `root`, less those `kept`.
- */
-struct mounts mounts_redirect(struct arena *arena, const struct mounts *mounts, const char *root,
-                              const char *source, const struct strings *kept);
-
 /* Why a mount is wanted. Of two at one path, the later kind stays. */
 enum origin {
     ORIGIN_TRAIL,  /* a link or folder that a resolved path went through */
@@ -86,5 +81,10 @@ void request_mount(struct mount_requests *requests, enum origin origin, const st
 void request_trail(struct mount_requests *requests, const struct resolved *resolved);
 /* A mount of tallybox's own. It replaces any that a grant puts at the same path. */
 void request_own_mount(struct mount_requests *requests, const struct mount *mount);
+/* Binds a `source` that is made only after planning, so that its inode is not checked. */
+void request_own_bind(struct mount_requests *requests, const char *path, const char *source,
+                      mode_t type, bool writable);
+/* Asks for an empty writable directory, as one of tallybox's own mounts. */
+void request_own_private(struct mount_requests *requests, const char *path);
 /* Shows a program's file or folder, and the links to it, read-only unless a grant says more. */
 void request_tool(struct mount_requests *requests, const struct resolved *tool);

@@ -55,9 +55,7 @@ static int plan_links(struct plan *plan, struct launch_needs *needs, const char 
                       struct error *error)
 {
     struct arena *arena = &plan->arena;
-    request_own_mount(
-        &plan->requests,
-        &(struct mount){.kind = MOUNT_PRIVATE, .path = folder, .writable = true, .type = S_IFDIR});
+    request_own_private(&plan->requests, folder);
     list_each (link, &plan->contract->links) {
         const char *what = arena_printf(arena, "links.%s", link->name);
         struct resolved target;

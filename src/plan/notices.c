@@ -18,8 +18,7 @@ static bool policy_shows(struct plan *plan, const char *name, const char *folder
         return false;
     list_each (grant, &policy.grants) {
         struct resolved granted;
-        if (plan_resolve(plan, grant->path, &granted, &ignored) == 0 &&
-            path_within(folder, granted.path))
+        if (plan_try_resolve(plan, grant->path, &granted) && path_within(folder, granted.path))
             return true;
     }
     return false;
@@ -95,8 +94,8 @@ static void note_hidden_folder(struct plan *plan, const struct path_folders *fol
         found = stand_in(&arena, plan, folders, hidden, likely[i]);
     scoped(dir) DIR *dir = found ? NULL : opendir(hidden->path);
     for (const struct dirent *entry; !found && dir && (entry = readdir(dir));)
-        found =
-            entry->d_type == DT_DIR ? NULL : stand_in(&arena, plan, folders, hidden, entry->d_name);
+        if (entry->d_type != DT_DIR)
+            found = stand_in(&arena, plan, folders, hidden, entry->d_name);
     if (found)
         plan_notice(plan, "%s is outside the boundary, so inside %s is %s; to keep yours, add %s",
                     hidden->path, path_name(found), found, flag_that_shows(plan, hidden->path));
@@ -110,11 +109,11 @@ static void note_changed_programs(struct plan *plan)
     size_t last_shown = 0;
     list_each (written, &entries) {
         struct resolved folder;
-        struct error ignored;
-        if (plan_resolve(plan, *written, &folder, &ignored) < 0 || !folder.exists)
+        if (!plan_try_resolve(plan, *written, &folder) || !folder.exists)
             continue;
         const bool shown = authority_access(&plan->authority, folder.path) != ACCESS_NONE;
-        last_shown = shown ? folders.count : last_shown;
+        if (shown)
+            last_shown = folders.count;
         list_add(&plan->arena, &folders, (struct path_folder){folder.path, shown});
     }
     for (size_t i = 0; i < last_shown; i++)

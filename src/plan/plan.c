@@ -29,6 +29,12 @@ int plan_resolve(struct plan *plan, const char *path, struct resolved *resolved,
     return resolve_in_workspace(&plan->permissions.resolver, path, resolved, error);
 }
 
+bool plan_try_resolve(struct plan *plan, const char *path, struct resolved *resolved)
+{
+    struct error ignored;
+    return plan_resolve(plan, path, resolved, &ignored) == 0;
+}
+
 bool plan_is_secret(const struct plan *plan, const char *path)
 {
     return own_files_hide(&plan->permissions.own, path);
@@ -43,9 +49,6 @@ int plan_check_escape(const struct plan *plan, const char *what, const struct re
 void plan_notice(struct plan *plan, const char *format, ...)
 {
     struct error notice;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&notice, REASON_NONE, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&notice, REASON_NONE, format);
     strings_add_once(&plan->arena, &plan->notices, arena_text(&plan->arena, notice.message));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "authority/permissions.h"
+#include "base/digest_cache.h"
 #include "plan/mounts.h"
 
 struct executable {
@@ -76,6 +77,8 @@ const char *plan_inside(const struct plan *plan, struct arena *arena, const char
 /* Short for resolve_in_workspace, own_files_hide and boundary_check_escape. */
 int plan_resolve(struct plan *plan, const char *path, struct resolved *resolved,
                  struct error *error);
+/* Like plan_resolve, for a path that may be passed over: false if it cannot be resolved. */
+bool plan_try_resolve(struct plan *plan, const char *path, struct resolved *resolved);
 bool plan_is_secret(const struct plan *plan, const char *path);
 int plan_check_escape(const struct plan *plan, const char *what, const struct resolved *resolved,
                       enum access access, struct error *error);

@@ -21,9 +21,9 @@ int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena,
         const bool staged = plan->staged && path_within(*path, plan->workspace);
         if (staged != (copy_fd >= 0))
             continue;
-        struct prepared_file file = {staged ? copy_fd : AT_FDCWD,
-                                     .path =
-                                         staged ? path_relative(*path, plan->workspace) : *path};
+        struct prepared_file file = {.dir_fd = AT_FDCWD, .path = *path};
+        if (staged)
+            file = (struct prepared_file){copy_fd, .path = path_relative(*path, plan->workspace)};
         scoped(fd) int fd =
             open_no_links(file.dir_fd, file.path, O_WRONLY | O_CREAT | O_EXCL, 0666);
         if (fd < 0 && errno == EEXIST)

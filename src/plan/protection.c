@@ -43,11 +43,12 @@ static void hide(struct plan *plan, enum mount_kind kind, const struct resolved 
     }
     if (access == ACCESS_NONE)
         return;
-    /* Where the child cannot make it, only the host can, and then nothing would cover it. */
-    struct strings *list = resolved->exists         ? &plan->masked
-                           : access == ACCESS_WRITE ? &plan->absent
-                                                    : &plan->unmasked;
-    list_add(&plan->arena, list, resolved->path);
+    if (resolved->exists)
+        list_add(&plan->arena, &plan->masked, resolved->path);
+    else if (access == ACCESS_WRITE)
+        list_add(&plan->arena, &plan->absent, resolved->path);
+    else /* only the host can create the path, and no mask would cover it then */
+        list_add(&plan->arena, &plan->unmasked, resolved->path);
 }
 
 static void keep_read_only(struct plan *plan, const struct resolved *resolved, bool watched)
@@ -72,8 +73,7 @@ void plan_add_empty(struct plan *plan, const struct resolved *path)
 void plan_protect(struct plan *plan, const char *resolved_path)
 {
     struct resolved resolved;
-    struct error unreachable;
-    if (plan_resolve(plan, resolved_path, &resolved, &unreachable) == 0)
+    if (plan_try_resolve(plan, resolved_path, &resolved))
         keep_read_only(plan, &resolved, true);
 }
 
@@ -100,9 +100,8 @@ static void protect(struct plan *plan, const struct resolved *protected)
 static void let_husky_install(struct plan *plan)
 {
     struct resolved stubs;
-    struct error unreachable;
     if (!strings_contain(&plan->read_only, path_join(&plan->arena, plan->workspace, ".husky")) ||
-        plan_resolve(plan, ".husky/_", &stubs, &unreachable) < 0 ||
+        !plan_try_resolve(plan, ".husky/_", &stubs) ||
         authority_access(&plan->authority, stubs.path) != ACCESS_READ)
         return;
     if (stubs.exists && !stubs.trail.count && plan->kind->has_mounts) {

@@ -63,9 +63,8 @@ static bool may_hold_secret(const char *path)
 static void empty_if_secret(struct plan *plan, const char *path, struct strings *seen)
 {
     struct resolved file;
-    struct error unreachable;
-    if (plan_resolve(plan, path, &file, &unreachable) < 0 || !file.exists ||
-        !S_ISREG(file.status.st_mode) || authority_names(&plan->authority, file.path) ||
+    if (!plan_try_resolve(plan, path, &file) || !file.exists || !S_ISREG(file.status.st_mode) ||
+        authority_names(&plan->authority, file.path) ||
         authority_access(&plan->authority, file.path) != ACCESS_READ ||
         strings_contain(seen, file.path))
         return;
@@ -76,11 +75,10 @@ static void empty_if_secret(struct plan *plan, const char *path, struct strings 
     mount.source = fnmatch("*.xml", path, 0) == 0 ? "<settings/>\n" : "";
     request_mount(&plan->requests, ORIGIN_HIDE, &mount, true);
     list_add(&plan->arena, &plan->emptied, file.path);
-    list_add(
-        &plan->arena, &plan->hints,
-        arena_printf(&plan->arena,
-                     "%s was hidden, since it may hold a credential; to show it, add --read %s",
-                     file.path, text_shell_word(&plan->arena, file.path)));
+    const char *hint = arena_printf(
+        &plan->arena, "%s was hidden, since it may hold a credential; to show it, add --read %s",
+        file.path, text_shell_word(&plan->arena, file.path));
+    list_add(&plan->arena, &plan->hints, hint);
 }
 
 void plan_tool_settings(struct plan *plan)

@@ -61,8 +61,7 @@ int plan_without_mounts(struct plan *plan, struct error *error)
     const bool confined = plan->kind->landlock_only;
     /* Direct egress needs name servers, and this file is often a link out of /etc. */
     struct resolved name_servers;
-    struct error unreachable;
-    if (confined && plan_resolve(plan, "/etc/resolv.conf", &name_servers, &unreachable) == 0 &&
+    if (confined && plan_try_resolve(plan, "/etc/resolv.conf", &name_servers) &&
         name_servers.exists)
         request_tool(&plan->requests, &name_servers);
 

@@ -49,8 +49,7 @@ static int plan_account(struct plan *plan, struct error *error)
 static void add_var_tmp(struct plan *plan)
 {
     struct resolved folder;
-    struct error unreachable;
-    if (plan_resolve(plan, "/var/tmp", &folder, &unreachable) < 0 ||
+    if (!plan_try_resolve(plan, "/var/tmp", &folder) ||
         authority_granted(&plan->authority, folder.path) != ACCESS_NONE)
         return;
     request_trail(&plan->requests, &folder);

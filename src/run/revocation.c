@@ -41,9 +41,8 @@ static void check(struct revocation *revocation, bool last_chance)
         clock_seconds() < revocation->unreadable_since + saving_seconds)
         return;
     revocation->revoked = true;
-    findings_add(&revocation->supervisor->findings, REASON_BOUNDARY_REVOKED,
-                 "the run's authority was taken back: %s", error.message);
-    supervisor_end_job(revocation->supervisor, END_AT_ONCE);
+    supervisor_stop(revocation->supervisor, END_AT_ONCE, REASON_BOUNDARY_REVOKED,
+                    "the run's authority was taken back: %s", error.message);
 }
 
 static void on_timer(void *owner, short events)

@@ -37,10 +37,7 @@ static struct upcall_answer ask(const struct uplink *uplink, struct upcall *upca
 void uplink_notice(const struct uplink *uplink, const char *format, ...)
 {
     struct error notice;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&notice, REASON_NONE, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&notice, REASON_NONE, format);
     tell(uplink, &(struct upcall){UPCALL_NOTICE, .text = notice.message});
 }
 
@@ -52,20 +49,14 @@ void uplink_progress(const struct uplink *uplink, const char *line)
 void uplink_finding(const struct uplink *uplink, enum reason reason, const char *format, ...)
 {
     struct upcall upcall = {.kind = UPCALL_FINDING};
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&upcall.finding, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&upcall.finding, reason, format);
     tell(uplink, &upcall);
 }
 
 void uplink_report(const struct uplink *uplink, enum reason reason, const char *format, ...)
 {
     struct upcall upcall = {.kind = UPCALL_REPORT};
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&upcall.finding, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&upcall.finding, reason, format);
     tell(uplink, &upcall);
 }
 

@@ -58,10 +58,7 @@ void transcript_mismatch(struct transcript *transcript, const char *format, ...)
 {
     if (transcript->identity.reason)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&transcript->identity, REASON_IDENTITY_MISMATCH, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&transcript->identity, REASON_IDENTITY_MISMATCH, format);
 }
 
 void transcript_identity(struct transcript *transcript, const char *what, const char *expected,

@@ -34,11 +34,9 @@ static int list_files(struct arena *arena, const struct conversation *conversati
                       struct tree *files)
 {
     const struct lane *lane = conversation->lane;
-    const char *mark =
-        lane->session_id_in_names
-            ? arena_printf(arena, "%.*s", (int)MIN(lane->session_id_in_names, NAME_MAX),
-                           conversation->id)
-            : conversation->id;
+    const char *mark = conversation->id;
+    if (lane->session_id_in_names)
+        mark = arena_printf(arena, "%.*s", (int)MIN(lane->session_id_in_names, NAME_MAX), mark);
     struct tree all = {0};
     if (tree_list(arena, dir_fd, lane->conversations, &all) < 0 && errno != ENOENT)
         return -1;
@@ -72,7 +70,9 @@ static int copy_files(const struct conversation *conversation, int from_fd, int 
         return -1;
     list_each (file, &files) {
         scoped(fd) int in = open_regular(from_fd, file->path);
-        scoped(fd) int out = in < 0 ? -1 : create_with_parents(&arena, to_fd, file->path);
+        if (in < 0)
+            return -1;
+        scoped(fd) int out = create_with_parents(&arena, to_fd, file->path);
         if (out < 0)
             return -1;
         ssize_t sent = 1;
@@ -134,15 +134,14 @@ static int fill_draft(const struct conversation *conversation, int sessions_fd, 
 {
     if (tree_remove(sessions_fd, draft) < 0 || mkdirat(sessions_fd, draft, S_IRWXU) < 0)
         return -1;
+    scoped(arena) struct arena arena = {0};
     scoped(json) cJSON *label = label_of(conversation);
-    scoped(buffer) struct buffer text = {0};
-    json_print(&text, label, JSON_COMPACT);
-    buffer_append_text(&text, "\n");
+    const char *text = arena_printf(&arena, "%s\n", json_text(&arena, label));
     scoped(fd) int from_fd = open_folder(AT_FDCWD, conversation->home);
     scoped(fd) int to_fd = open_folder(sessions_fd, draft);
     if (copy_files(conversation, from_fd, to_fd) < 0)
         return -1;
-    return file_create(to_fd, LABEL, text.data, text.size, 0600);
+    return file_create(to_fd, LABEL, text, strlen(text), 0600);
 }
 
 static int put_in_place(int sessions_fd, const char *draft, const char *name)
@@ -150,17 +149,20 @@ static int put_in_place(int sessions_fd, const char *draft, const char *name)
     if (renameat2(sessions_fd, draft, sessions_fd, name, RENAME_EXCHANGE) == 0)
         return 0;
     /* The session is new, or the file system cannot exchange. */
-    return tree_remove(sessions_fd, name) < 0 ? -1
-                                              : renameat(sessions_fd, draft, sessions_fd, name);
+    if (tree_remove(sessions_fd, name) < 0)
+        return -1;
+    return renameat(sessions_fd, draft, sessions_fd, name);
 }
 
 int conversation_save(const struct conversation *conversation, struct error *error)
 {
     static const char draft[] = ".draft";
     scoped(fd) int state_fd = open_folder(AT_FDCWD, conversation->state);
-    if (state_fd >= 0)
+    scoped(fd) int sessions_fd = -1;
+    if (state_fd >= 0) {
         mkdirat(state_fd, SESSIONS, S_IRWXU);
-    scoped(fd) int sessions_fd = state_fd < 0 ? -1 : open_folder(state_fd, SESSIONS);
+        sessions_fd = open_folder(state_fd, SESSIONS);
+    }
     int result = 0;
     if (sessions_fd < 0 || fill_draft(conversation, sessions_fd, draft) < 0 ||
         put_in_place(sessions_fd, draft, conversation->id) < 0)

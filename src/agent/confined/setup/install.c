@@ -39,7 +39,9 @@ static const char *exec_target(struct arena *arena, char *line, const char *fold
     if (!end || end[strlen(" \"$@\"")] != '\0')
         return NULL;
     const bool quoted = end[-1] == '"' || end[-1] == '\'';
-    const int opening = quoted ? *--end : ' ';
+    if (quoted)
+        end--;
+    const int opening = quoted ? *end : ' ';
     *end = '\0';
     char *start = strrchr(line, opening);
     if (!start)

@@ -50,8 +50,7 @@ static bool find(struct gathering *gathering, const char *path, mode_t type, con
                  struct resolved *found)
 {
     struct plan *plan = gathering->plan;
-    struct error ignored;
-    if (++gathering->lookups > IMPORTS_MAX || plan_resolve(plan, path, found, &ignored) < 0 ||
+    if (++gathering->lookups > IMPORTS_MAX || !plan_try_resolve(plan, path, found) ||
         !found->exists || (found->status.st_mode & S_IFMT) != type)
         return false;
     if (run_may_read(plan, found->path))
@@ -105,9 +104,10 @@ static int add_file(struct gathering *gathering, const char *path, uint64_t dept
     if (strings_contain(&gathering->agent->instruction_files, path))
         return 0;
     if (!agent_text_read(plan, FIELD, path, &bytes, depth ? &fault : gathering->error)) {
-        if (depth)
-            plan_notice(plan, "an import is left out: %s", fault.message);
-        return depth ? 0 : -1;
+        if (!depth)
+            return -1;
+        plan_notice(plan, "an import is left out: %s", fault.message);
+        return 0;
     }
     const struct strings imports =
         imports_find(&arena, buffer_text(&bytes), gathering->search->strips_comments, &kept);
@@ -150,8 +150,9 @@ static int add_rules(struct gathering *gathering, const char *path, const char *
     list_each (entry, &paths) {
         const bool is_rule = fnmatch(pattern, path_name(*entry), 0) == 0 &&
                              find(gathering, *entry, S_IFREG, NULL, &found);
-        if ((is_rule ? add_file(gathering, found.path, 0) : add_rules(gathering, *entry, pattern)) <
-            0)
+        if (is_rule && add_file(gathering, found.path, 0) < 0)
+            return -1;
+        if (!is_rule && add_rules(gathering, *entry, pattern) < 0)
             return -1;
     }
     return 0;
@@ -235,10 +236,8 @@ static void describe_nested(struct gathering *gathering, const char *start)
 static const char *top_of(struct plan *plan)
 {
     struct resolved git;
-    struct error ignored;
     for (const char *at = plan->workspace; at[1]; at = path_parent(&plan->arena, at))
-        if (plan_resolve(plan, path_join(&plan->arena, at, ".git"), &git, &ignored) == 0 &&
-            git.exists)
+        if (plan_try_resolve(plan, path_join(&plan->arena, at, ".git"), &git) && git.exists)
             return at;
     return plan->workspace;
 }
@@ -305,7 +304,9 @@ int plan_agent_instructions(struct plan *plan, struct agent_plan *agent, struct 
     const struct strings *named = plan->contract->agent->instructions;
     scoped(gathering) struct gathering gathering = {
         .plan = plan, .agent = agent, .search = &agent->lane->instruction_search, .error = error};
-    if ((named ? add_named(&gathering, named) : add_usual(&gathering)) < 0)
+    if (named && add_named(&gathering, named) < 0)
+        return -1;
+    if (!named && add_usual(&gathering) < 0)
         return -1;
     describe_links(&plan->contract->links, &gathering.text);
     agent->instructions = arena_text(&plan->arena, buffer_text(&gathering.text));

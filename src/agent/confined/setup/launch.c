@@ -1,8 +1,8 @@
 #include "agent/confined/setup/launch.h"
 
+#include "agent/confined/setup/fill.h"
 #include "agent/confined/setup/launch_values.h"
 #include "agent/confined/setup/settings.h"
-#include "agent/template.h"
 
 enum {
     LAUNCH_ESCAPE_BYTES_MAX = 16,
@@ -57,38 +57,41 @@ static int add_words(struct rendering *rendering, const struct strings *words, s
 static int add_variables(struct rendering *rendering, const struct named_texts *env)
 {
     list_each (variable, env) {
-        const char *text = variable->text ? fill(rendering, variable->text) : NULL;
-        if (variable->text && !text)
+        struct named_text filled = *variable;
+        if (filled.text && !(filled.text = fill(rendering, filled.text)))
             return -1;
-        list_add(rendering->arena, &rendering->launch->env,
-                 (struct named_text){variable->name, text});
+        list_add(rendering->arena, &rendering->launch->env, filled);
     }
     return 0;
 }
 
+static int add_settings(struct rendering *rendering, const struct lane_content *content)
+{
+    scoped(json) cJSON *pattern =
+        json_parse(content->text, strlen(content->text), JSON_STRICT, rendering->error);
+    if (!pattern)
+        return -1;
+    cJSON *filled = template_json(rendering->arena, pattern, rendering->values, rendering->error);
+    scoped(json) cJSON *more = cJSON_CreateObject();
+    json_add(more, content->name, filled);
+    if (!filled || count_bytes(rendering, json_text(rendering->arena, filled)) < 0)
+        return -1;
+    settings_merge(rendering->files, json_take(&more));
+    return 0;
+}
+
+/* A text follows what earlier steps put in the same file, and JSON is merged with it. */
 static int add_content(struct rendering *rendering, const struct lane_content *content)
 {
-    struct arena *arena = rendering->arena;
-    scoped(json) cJSON *pattern =
-        content->is_json
-            ? json_parse(content->text, strlen(content->text), JSON_STRICT, rendering->error)
-            : NULL;
-    scoped(json) cJSON *more = cJSON_CreateObject();
-    if (content->is_json) {
-        cJSON *filled =
-            pattern ? template_json(arena, pattern, rendering->values, rendering->error) : NULL;
-        json_add(more, content->name, filled);
-        if (!filled || count_bytes(rendering, json_text(arena, filled)) < 0)
-            return -1;
-    } else {
-        const char *text = fill(rendering, content->text);
-        const char *earlier = json_get_text(rendering->files, content->name);
-        if (!text || count_bytes(rendering, earlier ? earlier : "") < 0)
-            return -1;
-        json_add_text(more, content->name,
-                      arena_printf(arena, "%s%s", earlier ? earlier : "", text));
-    }
-    settings_merge(rendering->files, json_take(&more));
+    if (content->is_json)
+        return add_settings(rendering, content);
+    const char *text = fill(rendering, content->text);
+    const char *earlier = json_get_text(rendering->files, content->name) ?: "";
+    if (!text || count_bytes(rendering, earlier) < 0)
+        return -1;
+    cJSON *more = cJSON_CreateObject();
+    json_add_text(more, content->name, arena_printf(rendering->arena, "%s%s", earlier, text));
+    settings_merge(rendering->files, more);
     return 0;
 }
 
@@ -102,8 +105,8 @@ static void set_prompt(struct rendering *rendering, const char *prompt)
 
 static int change_prompt(struct rendering *rendering, const struct lane_step *step)
 {
-    const char *prompt = step->prompt ? fill(rendering, step->prompt) : rendering->launch->prompt;
-    if (!prompt)
+    const char *prompt = rendering->launch->prompt;
+    if (step->prompt && !(prompt = fill(rendering, step->prompt)))
         return -1;
     list_each (escape, &step->escapes) {
         if (strlen(escape->text) > LAUNCH_ESCAPE_BYTES_MAX)
@@ -149,7 +152,9 @@ static int take_steps(struct rendering *rendering, const struct agent_plan *agen
 {
     const struct lane *lane = agent->lane;
     list_each (step, &lane->steps) {
-        int result = step->for_each_server ? 0 : take_step(rendering, step);
+        int result = 0;
+        if (!step->for_each_server)
+            result = take_step(rendering, step);
         for (size_t i = 0; step->for_each_server && i < agent->servers.count && !result; i++) {
             launch_values_set_server(rendering->values, &agent->servers.items[i]);
             result = take_step(rendering, step);

@@ -20,12 +20,19 @@ void launch_values_set_server(cJSON *values, const struct planned_server *server
     launch_value_set(values, "server_argument", server ? server->argument : NULL);
 }
 
+static bool has_keyword(const cJSON *schema, const char *const *keywords)
+{
+    for (; *keywords; keywords++)
+        if (json_get(schema, *keywords))
+            return true;
+    return false;
+}
+
 /* Claude Code makes the schema a tool's input: a plain object, checked strictly by draft 7. */
 static bool suits_a_tool(const cJSON *schema, const char *text)
 {
-    for (const char *const *keyword = WORDS("allOf", "anyOf", "oneOf"); *keyword; keyword++)
-        if (json_get(schema, *keyword))
-            return false;
+    if (has_keyword(schema, WORDS("allOf", "anyOf", "oneOf")))
+        return false;
     for (const char *const *part = WORDS("\"prefixItems\":", "\"x-", "\"enum\":[]"); *part; part++)
         if (strstr(text, *part))
             return false;
@@ -40,11 +47,9 @@ static bool suits_strict_mode(const cJSON *schema)
         (!cJSON_IsFalse(json_get(schema, "additionalProperties")) ||
          cJSON_GetArraySize(json_get(schema, "required")) != cJSON_GetArraySize(properties)))
         return false;
-    for (const char *const *keyword = WORDS("allOf", "oneOf", "not", "prefixItems", "uniqueItems",
-                                            "minProperties", "maxProperties");
-         *keyword; keyword++)
-        if (json_get(schema, *keyword))
-            return false;
+    if (has_keyword(schema, WORDS("allOf", "oneOf", "not", "prefixItems", "uniqueItems",
+                                  "minProperties", "maxProperties")))
+        return false;
     const cJSON *child;
     cJSON_ArrayForEach (child, schema)
         if (!suits_strict_mode(child))

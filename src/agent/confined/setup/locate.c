@@ -1,6 +1,7 @@
 #include "agent/confined/setup/locate.h"
 
 #include "base/path.h"
+#include "plan/executable.h"
 
 /* An npm package may only wrap a native program, which one of its dependencies holds. */
 static int unwrap(struct arena *arena, const struct lane *lane, struct cli *cli,
@@ -19,10 +20,10 @@ static int unwrap(struct arena *arena, const struct lane *lane, struct cli *cli,
             return 0;
         }
     }
-    return fail(error, REASON_EXECUTABLE_MISSING,
-                "%s is installed without its package for " NPM_PLATFORM
-                "; install it again without --omit=optional",
-                cli->entry);
+    return refuse_program(error, EXIT_NOT_FOUND,
+                          "%s is installed without its package for " NPM_PLATFORM
+                          "; install it again without --omit=optional",
+                          cli->entry);
 }
 
 /* The vendor's own installer names the file after its version. */

@@ -90,15 +90,9 @@ int plan_agent_servers(struct plan *plan, struct agent_plan *agent, struct error
         return -1;
     const char *inside = plan_inside(plan, arena, MCP_FOLDER);
     const char *outside = path_join(arena, plan->scratch, MCP_FOLDER);
-    request_own_mount(
-        &plan->requests,
-        &(struct mount){.kind = MOUNT_BIND, .path = inside, .source = outside, .type = S_IFDIR});
-    request_own_mount(&plan->requests,
-                      &(struct mount){.kind = MOUNT_BIND,
-                                      .path = path_join(arena, inside, MCP_REPORTS_NAME),
-                                      .source = path_join(arena, outside, MCP_REPORTS_NAME),
-                                      .type = S_IFIFO,
-                                      .writable = true});
+    request_own_bind(&plan->requests, inside, outside, S_IFDIR, false);
+    request_own_bind(&plan->requests, path_join(arena, inside, MCP_REPORTS_NAME),
+                     path_join(arena, outside, MCP_REPORTS_NAME), S_IFIFO, true);
     list_each (server, servers) {
         struct planned_server planned = {
             .asked = server,

@@ -1,6 +1,7 @@
 worker_sources += files(
   'command.c',
   'conversation.c',
+  'fill.c',
   'imports.c',
   'install.c',
   'instructions.c',

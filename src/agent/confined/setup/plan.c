@@ -36,16 +36,6 @@ bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *
            (agent->lane->logs_are_read && !plan->contract->agent->interactive);
 }
 
-static void mount_made_later(struct plan *plan, const char *path, const char *source, mode_t type,
-                             bool writable)
-{
-    request_own_mount(&plan->requests, &(struct mount){.kind = MOUNT_BIND,
-                                                       .path = path,
-                                                       .source = source,
-                                                       .type = type,
-                                                       .writable = writable});
-}
-
 /* The run may read its state but not write it: only tallybox saves conversations there. */
 static int plan_state(struct plan *plan, const struct agent_plan *agent, struct error *error)
 {
@@ -53,7 +43,7 @@ static int plan_state(struct plan *plan, const struct agent_plan *agent, struct 
     if (!agent->state)
         return 0;
     if (plan->kind->has_mounts && authority_access(&plan->authority, agent->state) == ACCESS_WRITE)
-        mount_made_later(plan, agent->state, agent->state, S_IFDIR, false);
+        request_own_bind(&plan->requests, agent->state, agent->state, S_IFDIR, false);
     const struct conversation conversation = agent_conversation(plan, agent, resume);
     return resume ? conversation_check(&conversation, error) : 0;
 }
@@ -61,7 +51,7 @@ static int plan_state(struct plan *plan, const struct agent_plan *agent, struct 
 static void bind_in_home(struct plan *plan, const struct agent_plan *agent, const char *name,
                          mode_t type, bool writable)
 {
-    mount_made_later(plan, path_join(&plan->arena, agent->home, name),
+    request_own_bind(&plan->requests, path_join(&plan->arena, agent->home, name),
                      path_join(&plan->arena, agent->host_home, name), type, writable);
 }
 
@@ -70,11 +60,8 @@ static void plan_home_in_memory(struct plan *plan, const struct agent_plan *agen
                                 const char *parent)
 {
     const struct lane *lane = agent->lane;
-    for (const char *const *path = WORDS(parent, agent->home); *path; path++)
-        request_own_mount(&plan->requests, &(struct mount){.kind = MOUNT_PRIVATE,
-                                                           .path = *path,
-                                                           .type = S_IFDIR,
-                                                           .writable = true});
+    request_own_private(&plan->requests, parent);
+    request_own_private(&plan->requests, agent->home);
     if (agent_keeps_conversation(plan, agent))
         bind_in_home(plan, agent, lane->conversations, S_IFDIR, true);
 }
@@ -96,7 +83,7 @@ static int plan_home(struct plan *plan, const struct agent_plan *agent, struct e
     if (launch_render(&plan->arena, plan, agent, &network, &launch, error) < 0)
         return -1;
     if (!plan->kind->has_mounts) {
-        mount_made_later(plan, inside, inside, S_IFDIR, true);
+        request_own_bind(&plan->requests, inside, inside, S_IFDIR, true);
         return 0;
     }
 
@@ -113,7 +100,7 @@ static int plan_home(struct plan *plan, const struct agent_plan *agent, struct e
     }
     /* As a mount point, the folder cannot be renamed away from its read-only files. */
     if (rewrites)
-        mount_made_later(plan, agent->home, agent->host_home, S_IFDIR, true);
+        request_own_bind(&plan->requests, agent->home, agent->host_home, S_IFDIR, true);
     else
         plan_home_in_memory(plan, agent, inside);
     return 0;
@@ -156,8 +143,7 @@ static int cover_repository_settings(struct plan *plan, const struct agent_plan 
 static void add_folder(struct plan *plan, struct agent_plan *agent, const char *path)
 {
     struct resolved found;
-    struct error ignored;
-    if (agent->folders.count == FOLDERS_MAX || plan_resolve(plan, path, &found, &ignored) < 0 ||
+    if (agent->folders.count == FOLDERS_MAX || !plan_try_resolve(plan, path, &found) ||
         !found.parent_exists || authority_access(&plan->authority, found.path) == ACCESS_NONE)
         return;
     const char *folder = found.exists && S_ISDIR(found.status.st_mode)
@@ -178,6 +164,9 @@ static void plan_folders(struct plan *plan, struct agent_plan *agent)
 
 int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
+    /* The next run will obey the lane's files, so this run must not change them. */
+    list_each (path, &agent->lane->writable_files)
+        plan_protect(plan, *path);
     place_home(plan, agent);
     plan_folders(plan, agent);
     if (plan_agent_texts(plan, agent, error) < 0 ||

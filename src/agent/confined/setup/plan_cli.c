@@ -8,15 +8,7 @@
 #include "plan/executable.h"
 #include "plan/protection.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static int refuse_missing(struct error *error, int exit_code)
-{
-    error->reason = REASON_EXECUTABLE_MISSING;
-    error->exit_code = exit_code;
-    return -1;
-}
 
 /* The CLI needs no grant, so this is all that keeps it from showing what is meant to be hidden. */
 static int check_showable(const struct plan *plan, const struct resolved *file, struct error *error)
@@ -37,15 +29,15 @@ static const char *find_program(struct plan *plan, const char *name, const char 
 {
     struct resolved found = {0};
     const int result = plan_find_program(plan, name, &found, error);
-    if (result == 0 && found.exists)
-        return check_showable(plan, &found, error) < 0 ? NULL
-                                                       : shims_follow(&plan->arena, found.path);
-    if (result == 0 || (error->reason == REASON_EXECUTABLE_MISSING &&
-                        error_exit_code(error) != EXIT_NOT_EXECUTABLE)) {
-        error_set(error, REASON_EXECUTABLE_MISSING, "%s %s; %s", name,
-                  strchr(name, '/') ? "does not exist" : "is not on PATH", advice);
-        refuse_missing(error, EXIT_NOT_FOUND);
+    if (result == 0 && found.exists) {
+        if (check_showable(plan, &found, error) < 0)
+            return NULL;
+        return shims_follow(&plan->arena, found.path);
     }
+    if (result == 0 || (error->reason == REASON_EXECUTABLE_MISSING &&
+                        error_exit_code(error) != EXIT_NOT_EXECUTABLE))
+        refuse_program(error, EXIT_NOT_FOUND, "%s %s; %s", name,
+                       strchr(name, '/') ? "does not exist" : "is not on PATH", advice);
     return NULL;
 }
 
@@ -61,13 +53,11 @@ static int locate_cli(struct plan *plan, struct agent_plan *agent, struct cli *c
         return -1;
     agent->named = cli->entry;
     if (cli_locate(&plan->arena, lane, cli, error) < 0)
-        return refuse_missing(error, EXIT_NOT_FOUND);
+        return -1;
     const enum program_kind kind = program_kind_of(cli->entry);
-    if (kind == PROGRAM_NONE || (kind != PROGRAM_NODE_SCRIPT && access(cli->entry, X_OK) < 0)) {
-        error_set(error, REASON_EXECUTABLE_MISSING, "%s is not a program that can be run; %s",
-                  cli->entry, advice);
-        return refuse_missing(error, EXIT_NOT_EXECUTABLE);
-    }
+    if (kind == PROGRAM_NONE || (kind != PROGRAM_NODE_SCRIPT && access(cli->entry, X_OK) < 0))
+        return refuse_program(error, EXIT_NOT_EXECUTABLE, "%s is not a program that can be run; %s",
+                              cli->entry, advice);
     return 0;
 }
 
@@ -79,8 +69,7 @@ static const char *find_node(struct plan *plan, const struct agent_plan *agent, 
     const char *node = find_program(plan, "node", advice, error);
     if (!node || (program_kind_of(node) == PROGRAM_NATIVE && text_starts(path_name(node), "node")))
         return node;
-    error_set(error, REASON_EXECUTABLE_MISSING, "node on PATH is %s; %s", node, advice);
-    refuse_missing(error, EXIT_NOT_EXECUTABLE);
+    refuse_program(error, EXIT_NOT_EXECUTABLE, "node on PATH is %s; %s", node, advice);
     return NULL;
 }
 
@@ -144,8 +133,8 @@ int plan_agent_cli(struct plan *plan, struct agent_plan *agent, struct error *er
         return -1;
 
     agent->runs_on_node = program_kind_of(cli.entry) == PROGRAM_NODE_SCRIPT;
-    const char *program = agent->runs_on_node ? find_node(plan, agent, error) : cli.entry;
-    if (!program)
+    const char *program = cli.entry;
+    if (agent->runs_on_node && !(program = find_node(plan, agent, error)))
         return -1;
     list_add(&plan->arena, &cli.parts, cli.entry);
     list_add(&plan->arena, &cli.parts, program);

@@ -105,9 +105,10 @@ static int read_prompt_file(struct plan *plan, const char *path, struct buffer *
                         "in a file");
         if (fd_read_all(STDIN_FILENO, TEXT_BYTES_MAX, bytes) < 0)
             return refuse_unreadable(field, path, TEXT_BYTES_MAX, error);
-    } else if (names_descriptor(path)
-                   ? read_prompt_pipe(plan, path, bytes, error) < 0
-                   : !read_named(plan, field, path, TEXT_BYTES_MAX, bytes, error)) {
+    } else if (names_descriptor(path)) {
+        if (read_prompt_pipe(plan, path, bytes, error) < 0)
+            return -1;
+    } else if (!read_named(plan, field, path, TEXT_BYTES_MAX, bytes, error)) {
         return -1;
     }
     if (check_text(field, path, bytes, error) < 0)
@@ -161,7 +162,9 @@ static int plan_schema(struct plan *plan, struct agent_plan *agent, struct error
 
 int plan_agent_texts(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
-    return plan_schema(plan, agent, error) < 0 ? -1 : plan_prompt(plan, agent, error);
+    if (plan_schema(plan, agent, error) < 0)
+        return -1;
+    return plan_prompt(plan, agent, error);
 }
 
 int agent_prompt_fd(const struct contract *contract)

@@ -39,9 +39,10 @@ static int reach(struct gathering *gathering, const char *path, struct resolved 
                     FIELD ": the boundary denies %s, so the model may not see it; remove it from "
                           "one of the two",
                     found->path);
-    return found->exists ? 0
-                         : fail(gathering->error, REASON_PATH_MISSING,
-                                FIELD ": %s does not exist; name a folder of skills", found->path);
+    if (!found->exists)
+        return fail(gathering->error, REASON_PATH_MISSING,
+                    FIELD ": %s does not exist; name a folder of skills", found->path);
+    return 0;
 }
 
 /* The lines between the two `---` that open the file. They hold its name and description. */
@@ -77,20 +78,23 @@ static int add_file(struct gathering *gathering, const char *path, const char *n
         return fail(gathering->error, REASON_INVALID_CONTRACT,
                     FIELD ": %s is neither a file nor a link to one; remove it from the skill",
                     path);
-    errno = EFBIG;
-    if (gathering->agent->skill_files.count == SKILL_FILES_MAX ||
-        file_read_regular(AT_FDCWD, found.path, SKILL_BYTES_MAX - gathering->bytes, &bytes) < 0)
-        return errno == EFBIG
-                   ? fail(gathering->error, REASON_INVALID_CONTRACT,
-                          FIELD ": together over %d files or %d MiB, at %s; name fewer skills",
-                          SKILL_FILES_MAX, SKILL_BYTES_MAX >> 20, path)
-                   : fail_errno(gathering->error, REASON_INVALID_CONTRACT, FIELD ": cannot read %s",
-                                path);
+    const bool full = gathering->agent->skill_files.count == SKILL_FILES_MAX;
+    if (full ||
+        file_read_regular(AT_FDCWD, found.path, SKILL_BYTES_MAX - gathering->bytes, &bytes) < 0) {
+        if (!full && errno != EFBIG)
+            return fail_errno(gathering->error, REASON_INVALID_CONTRACT, FIELD ": cannot read %s",
+                              path);
+        return fail(gathering->error, REASON_INVALID_CONTRACT,
+                    FIELD ": together over %d files or %d MiB, at %s; name fewer skills",
+                    SKILL_FILES_MAX, SKILL_BYTES_MAX >> 20, path);
+    }
     gathering->bytes += bytes.size;
     const struct skill_file file = {name, arena_bytes(arena, buffer_text(&bytes), bytes.size),
                                     bytes.size, found.status.st_mode & S_IXUSR ? 0700 : 0600};
     list_add(arena, &gathering->agent->skill_files, file);
-    return text_equal(strchr(name, '/') + 1, MANIFEST) ? index_skill(gathering, path, &file) : 0;
+    if (text_equal(strchr(name, '/') + 1, MANIFEST))
+        return index_skill(gathering, path, &file);
+    return 0;
 }
 
 static int add_skill(struct gathering *gathering, const char *path, const char *name)
@@ -165,11 +169,8 @@ int plan_agent_skills(struct plan *plan, struct agent_plan *agent, struct error 
         return 0;
 
     const char *inside = plan_inside(plan, arena, FOLDER);
-    request_own_mount(&plan->requests,
-                      &(struct mount){.kind = MOUNT_BIND,
-                                      .path = inside,
-                                      .source = path_join(arena, plan->scratch, FOLDER),
-                                      .type = S_IFDIR});
+    request_own_bind(&plan->requests, inside, path_join(arena, plan->scratch, FOLDER), S_IFDIR,
+                     false);
     list_add(arena, &agent->folders, inside);
     agent->skill_index = arena_printf(
         arena,

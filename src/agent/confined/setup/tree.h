@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/digest.h"
+#include "base/digest_cache.h"
 
 struct tree_entry {
     const char *path; /* starts with the root's */

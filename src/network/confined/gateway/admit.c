@@ -13,10 +13,7 @@ bool admit_refuse(struct admission *admission, enum refusal_kind kind, enum reas
                   const char *format, ...)
 {
     struct error error;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vset(&error, reason, format, arguments);
-    va_end(arguments);
+    error_set_variadic(&error, reason, format);
     admission->refusal =
         (struct refusal){kind, reason, arena_text(admission->arena, error.message)};
     return false;
