@@ -70,7 +70,7 @@ executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: laun
 worker_library = static_library('worker', worker_sources, c_args: source_args, dependencies: launcher)
 worker = declare_dependency(link_with: worker_library, dependencies: launcher)
 shared_module('tallybox-worker', 'src/worker/confined/main.c', name_prefix: '', c_args: source_args,
-              link_args: '-Wl,--exclude-libs,ALL', dependencies: worker, install: true,
+              link_args: '-Wl,--exclude-libs,ALL,--gc-sections', dependencies: worker, install: true,
               install_dir: libexec_dir)
 
 # The commands for people. From the launcher's library it takes nothing that signs or supervises.

@@ -14,5 +14,8 @@ struct launch_context {
     const char *external_owner;
     bool allow_bypass;
     bool own_test; /* tallybox wrote the contract, to try a CLI or the host */
-    bool dry_run;  /* nothing will be launched, so not even a cache is written */
+    /* Called once the worker has started, to do what need not come before the plan. Or NULL. */
+    void (*meanwhile)(void *owner);
+    void *owner;
+    bool dry_run; /* nothing will be launched, so not even a cache is written */
 };

@@ -12,11 +12,28 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 
-static int open_resolving(int dir_fd, const char *path, int flags, mode_t mode, unsigned resolve)
+static int open_as(int dir_fd, const char *path, int flags, mode_t mode, unsigned resolve)
 {
     const struct open_how how = {
         .flags = (unsigned)(flags | O_CLOEXEC), .mode = mode, .resolve = resolve};
     return (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
+}
+
+static int (*reopen_for_reading)(int path_fd);
+
+void file_reads_fall_back_on(int (*reopen)(int path_fd))
+{
+    reopen_for_reading = reopen;
+}
+
+static int open_resolving(int dir_fd, const char *path, int flags, mode_t mode, unsigned resolve)
+{
+    const int fd = open_as(dir_fd, path, flags, mode, resolve);
+    if (fd >= 0 || errno != EACCES || !reopen_for_reading ||
+        (flags & (O_ACCMODE | O_PATH | O_DIRECTORY)) != O_RDONLY)
+        return fd;
+    scoped(fd) int path_fd = open_as(dir_fd, path, O_PATH | (flags & O_NOFOLLOW), 0, resolve);
+    return path_fd < 0 ? -1 : reopen_for_reading(path_fd);
 }
 
 int open_no_links(int dir_fd, const char *path, int flags, mode_t mode)
@@ -111,7 +128,7 @@ int fd_copy_sparse(int from, int to, off_t size)
 
 int file_read(const char *path, size_t most, struct buffer *out)
 {
-    scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    scoped(fd) int fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_NOCTTY | O_NONBLOCK, 0, 0);
     return fd < 0 ? -1 : fd_read_all(fd, most, out);
 }
 

@@ -14,6 +14,11 @@ int open_no_links(int dir_fd, const char *path, int flags, mode_t mode);
 int open_beneath(int dir_fd, const char *path, int flags, mode_t mode);
 /* Opens for reading without following links or waiting on a FIFO. EINVAL unless a regular file. */
 int open_regular(int dir_fd, const char *path);
+/*
+ * For a confined process. From now on, where this module's functions may not open a file for
+ * reading, they give what `reopen` makes of an O_PATH descriptor of that file.
+ */
+void file_reads_fall_back_on(int (*reopen)(int path_fd));
 
 /* The path without symlinks, or NULL if it is absent. */
 const char *real_path(struct arena *arena, const char *path);

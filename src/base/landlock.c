@@ -58,6 +58,14 @@ int ruleset_allow(const struct ruleset *ruleset, int path_fd, uint64_t rights)
     return (int)syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
+int ruleset_allow_path(const struct ruleset *ruleset, const char *path, uint64_t rights)
+{
+    scoped(fd) int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0 || ruleset_allow(ruleset, fd, rights) == 0)
+        return 0;
+    return errno == EINVAL ? ruleset_allow(ruleset, fd, rights & RIGHTS_OF_FILES) : -1;
+}
+
 int ruleset_enforce(const struct ruleset *ruleset)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)

@@ -43,6 +43,8 @@ int landlock_abi(void);
 int ruleset_open(struct ruleset *ruleset);
 /* Rights that the kernel does not know are left out. */
 int ruleset_allow(const struct ruleset *ruleset, int path_fd, uint64_t rights);
+/* A file gets those of the rights that a file can have. A path that does not open gets no rule. */
+int ruleset_allow_path(const struct ruleset *ruleset, const char *path, uint64_t rights);
 /* Sets no_new_privs and confines the calling thread. */
 int ruleset_enforce(const struct ruleset *ruleset);
 void ruleset_release(struct ruleset *ruleset);

@@ -13,9 +13,6 @@
 #define STATE_SNAPSHOTS "git-snapshots" /* of repositories without their hidden files */
 #define STATE_STAGED "staged"           /* the copy for each agent.state that is in use */
 
-/* The argument with which the launcher has the client complete landings that were cut short. */
-#define CLIENT_RECOVER "--recover"
-
 struct places {
     const char *home;
     const char *config;      /* $XDG_CONFIG_HOME/tallybox */

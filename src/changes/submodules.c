@@ -80,7 +80,7 @@ static void reconnect(const struct submodules *submodules, const struct submodul
     }
     if (widened)
         mode_set(submodule->root_fd, earlier);
-    if (moved && git_submodule_set_root(layout->folder, submodule->root, &error) < 0)
+    if (moved && git_submodule_set_root(uplink, layout->folder, submodule->root, &error) < 0)
         uplink_report(uplink, error.reason, "cannot tell the submodule's move to %s: %s",
                       submodule->root, error.message);
 }

@@ -261,7 +261,8 @@ static int reconnect(struct journal *journal, const struct move_step *step)
         return 0;
     if (file_publish(fd, ".git", text, strlen(text), DEFFILEMODE, PUBLISH_REPLACE) < 0)
         return -1;
-    if (journal->rehearsal || git_submodule_set_root(step->git_folder, root, &error) == 0)
+    if (journal->rehearsal ||
+        git_submodule_set_root(journal->uplink, step->git_folder, root, &error) == 0)
         return 0;
     errno = EIO;
     return -1;

@@ -11,6 +11,7 @@
 #include "run/delivery.h"
 #include "run/qualify.h"
 #include "run/results.h"
+#include "worker/errands.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -29,6 +30,7 @@ struct invocation {
     struct caller caller;
     struct spare_sandbox spare;
     struct signing_key *key; /* NULL until one is loaded */
+    bool has_tried_key;
     struct delivery delivery;
     int events_fd;
     const char *events_path;
@@ -155,14 +157,6 @@ static int open_events(struct invocation *launch, struct error *error)
     return 0;
 }
 
-static int read_and_plan(struct invocation *launch, struct error *error)
-{
-    file_reads_cancel_on(launch->caller.signal_fd);
-    const int result = request_plan(&launch->request, launch->arguments, error);
-    file_reads_cancel_on(-1);
-    return caller_signal(&launch->caller, error) ? -1 : result;
-}
-
 static int check_approval(struct invocation *launch, struct run_options *options,
                           struct error *error)
 {
@@ -284,6 +278,32 @@ static void attempt(struct invocation *launch, launch_step *step)
         launch->refusal = error;
 }
 
+/* Planning must find tallybox's directories there, so only a first run does this before it plans.
+ */
+static void open_key_and_folder(void *invocation)
+{
+    struct invocation *launch = invocation;
+    if (launch->has_tried_key)
+        return;
+    launch->has_tried_key = true;
+    attempt(launch, load_key);
+    attempt(launch, create_run_folder);
+}
+
+static int read_and_plan(struct invocation *launch, struct error *error)
+{
+    struct request *request = &launch->request;
+    request->context.meanwhile = open_key_and_folder;
+    request->context.owner = launch;
+    if (access(request->places.default_key, F_OK) < 0 || access(request->places.runs, F_OK) < 0)
+        open_key_and_folder(launch);
+    file_reads_cancel_on(launch->caller.signal_fd);
+    const int result = request_plan(request, launch->arguments, error);
+    file_reads_cancel_on(-1);
+    open_key_and_folder(launch);
+    return caller_signal(&launch->caller, error) ? -1 : result;
+}
+
 static int detach(struct invocation *launch, struct error *error)
 {
     const struct launch_context *context = &launch->request.context;
@@ -293,7 +313,7 @@ static int detach(struct invocation *launch, struct error *error)
     if (!context->external_owner && !context->allow_bypass)
         spare_sandbox_start(&launch->spare);
     launch->delivery.notice = launch->caller.notice;
-    landings_recover_by_client(&launch->request.places, !launch->caller.notice);
+    errand_recover(&launch->request.places, !launch->caller.notice);
     return 0;
 }
 
@@ -340,8 +360,6 @@ int run_main(const struct arguments *arguments)
     attempt(&launch, take_receipt_fd);
     attempt(&launch, take_events_fd);
     attempt(&launch, detach);
-    attempt(&launch, load_key);
-    attempt(&launch, create_run_folder);
     attempt(&launch, read_and_plan);
     attempt(&launch, reserve_named_receipt);
     attempt(&launch, open_events);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "changes/land.h"
 #include "client/completions.h"
+#include "client/errands.h"
 #include "client/help.h"
 #include "client/subcommands.h"
 
@@ -39,13 +40,11 @@ static int recover_and_run(const struct arguments *arguments)
 
 int main(int argc, char **argv)
 {
-    /* A run has found a landing that was cut short, perhaps in another workspace than its own. */
-    if (argc > 2 && text_equal(path_name(argv[0]), "tallybox-client") &&
-        text_equal(argv[1], CLIENT_RECOVER)) {
-        landings_recover(argv[2], text_equal(argv[3], "--quiet") ? NULL : print_notice);
-        return EXIT_SUCCESS;
+    if (argc > 0 && text_equal(path_name(argv[0]), "tallybox-client")) {
+        const int status = errand_run(argc - 1, argv + 1);
+        return status < 0 ? refuse_direct_start() : status;
     }
-    if (argc < 1 || argv[0][0] != '/' || text_equal(path_name(argv[0]), "tallybox-client"))
+    if (argc < 1 || argv[0][0] != '/')
         return refuse_direct_start();
     places_set_launcher(argv[0]);
     if (argc < 2) {

@@ -4,6 +4,7 @@ client_sources += files(
   'diff.c',
   'doctor.c',
   'help.c',
+  'errands.c',
   'history.c',
   'host_trial.c',
   'init.c',

@@ -91,8 +91,7 @@ static int read_loose(struct reading *reading, int dir_fd, const char *name)
 {
     struct arena *arena = reading->reader->arena;
     char text[PATH_MAX];
-    scoped(fd) int fd =
-        openat(dir_fd, path_name(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    scoped(fd) int fd = open_no_links(dir_fd, path_name(name), O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
     const ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
     if (size < 0 && errno == EISDIR)
         list_add(arena, &reading->subfolders, name);

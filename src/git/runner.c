@@ -94,28 +94,36 @@ void git_scratch_release(struct git_scratch **scratch)
     *scratch = NULL;
 }
 
-static int allow(const struct ruleset *ruleset, const char *path, uint64_t rights)
+static struct strings joined(struct arena *arena, const char *const *first, const char *const *rest)
 {
-    scoped(fd) int fd = open(path, O_PATH | O_CLOEXEC);
-    return fd < 0 ? 0 : ruleset_allow(ruleset, fd, rights);
+    struct strings words = {0};
+    for (; *first; first++)
+        list_add(arena, &words, *first);
+    for (; *rest; rest++)
+        list_add(arena, &words, *rest);
+    return words;
+}
+
+struct strings git_program_needs(struct arena *arena, const char *program)
+{
+    const char *prefix = path_parent(arena, path_parent(arena, program));
+    return joined(arena, WORDS(program),
+                  WORDS("/etc/ld.so.cache", "/dev/urandom", "/usr/lib", "/usr/lib64",
+                        "/usr/local/lib", "/lib", "/lib64", "/nix/store",
+                        path_join(arena, prefix, "lib")));
 }
 
 static int confine_files(struct arena *arena, const struct git_scratch *scratch,
                          const char *program)
 {
-    const char *prefix = path_parent(arena, path_parent(arena, program));
-    const char *const *libraries = WORDS("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib",
-                                         "/lib64", "/nix/store", path_join(arena, prefix, "lib"));
+    const struct strings needs = git_program_needs(arena, program);
     scoped(ruleset) struct ruleset ruleset = {.fd = -1};
     if (ruleset_open(&ruleset) < 0)
         return -1;
-    for (; *libraries; libraries++)
-        if (allow(&ruleset, *libraries, RIGHTS_READ) < 0)
+    list_each (path, &needs)
+        if (ruleset_allow_path(&ruleset, *path, RIGHTS_READ) < 0)
             return -1;
-    if (allow(&ruleset, program, RIGHTS_READ & RIGHTS_OF_FILES) < 0 ||
-        allow(&ruleset, "/etc/ld.so.cache", RIGHT_READ_FILE) < 0 ||
-        allow(&ruleset, "/dev/urandom", RIGHT_READ_FILE) < 0 ||
-        allow(&ruleset, "/dev/null", RIGHT_READ_FILE | RIGHT_WRITE_FILE) < 0 ||
+    if (ruleset_allow_path(&ruleset, "/dev/null", RIGHT_READ_FILE | RIGHT_WRITE_FILE) < 0 ||
         ruleset_allow(&ruleset, scratch->fd, RIGHTS_WRITE & ~RIGHT_EXECUTE) < 0)
         return -1;
     return ruleset_enforce(&ruleset);
@@ -129,16 +137,6 @@ static int limit(unsigned resource, rlim_t wanted)
 
     most.rlim_cur = most.rlim_max = most.rlim_cur < wanted ? most.rlim_cur : wanted;
     return setrlimit(resource, &most);
-}
-
-static struct strings joined(struct arena *arena, const char *const *first, const char *const *rest)
-{
-    struct strings words = {0};
-    for (; *first; first++)
-        list_add(arena, &words, *first);
-    for (; *rest; rest++)
-        list_add(arena, &words, *rest);
-    return words;
 }
 
 /* This and the next return only if they fail. */

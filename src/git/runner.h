@@ -59,3 +59,6 @@ void git_process_release(struct git_process *process);
 
 /* The git that runs in a scratch directory. NULL with an error. */
 const char *git_program_find(struct arena *arena, struct error *error);
+
+/* The files and directories that this git reads in order to start. Some may be absent. */
+struct strings git_program_needs(struct arena *arena, const char *program);

@@ -182,8 +182,11 @@ const char *git_submodule_pointer(struct arena *arena, const char *git_folder, c
     return arena_printf(arena, "gitdir: %s\n", way_between(arena, root, git_folder));
 }
 
-int git_submodule_set_root(const char *git_folder, const char *root, struct error *error)
+int git_submodule_set_root(const struct uplink *uplink, const char *git_folder, const char *root,
+                           struct error *error)
 {
+    if (uplink)
+        return uplink_move_submodule(uplink, git_folder, root, error);
     scoped(arena) struct arena arena = {0};
     /* Inside the repository, git would first try to enter the working tree's old place. */
     const struct git_call call = {WORDS("config", "--file", path_join(&arena, git_folder, "config"),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "git/plan.h"
+#include "worker/uplink.h"
 
 struct tracked_index {
     const char *root;
@@ -53,5 +54,9 @@ bool git_exclusions_read(struct arena *arena, const char *root, const char *home
 const char *git_submodule_find(struct arena *arena, const char *root);
 /* The text of the `.git` file that a submodule has at `root`. */
 const char *git_submodule_pointer(struct arena *arena, const char *git_folder, const char *root);
-/* Tells a submodule's git directory where its working tree has moved, as `git mv` does. */
-int git_submodule_set_root(const char *git_folder, const char *root, struct error *error);
+/*
+ * Tells a submodule's git directory where its working tree has moved, as `git mv` does. A worker
+ * has no right to, and asks through its `uplink`; the client gives NULL.
+ */
+int git_submodule_set_root(const struct uplink *uplink, const char *git_folder, const char *root,
+                           struct error *error);

@@ -7,10 +7,11 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-/* Only what the loader and the resolver read: the rest, keys among it, is not its business. */
+/* Only what the loader, the resolver and the search for git read: the rest, keys among it, is not
+ * its business. */
 static struct strings helper_environment(struct arena *arena)
 {
-    static const char *const names[] = {"LD_LIBRARY_PATH", "LOCALDOMAIN", "RES_OPTIONS"};
+    static const char *const names[] = {"LD_LIBRARY_PATH", "LOCALDOMAIN", "PATH", "RES_OPTIONS"};
     struct strings env = {0};
     for (size_t i = 0; i < COUNT(names); i++)
         if (getenv(names[i]))

@@ -44,8 +44,11 @@ static int plan_in_worker(struct worker *worker, struct planning *planning, stru
     *worker = (struct worker){.plan = core, .rights = rights_of_run(core, state, launches)};
     scoped(message) struct message reply = {0};
     const struct error own = planning->error;
-    if (worker_start(worker, planning, error) < 0 ||
-        worker_await(worker, &core->arena, &reply, error) < 0)
+    if (worker_start(worker, planning, error) < 0)
+        return -1;
+    if (core->context.meanwhile)
+        core->context.meanwhile(core->context.owner);
+    if (worker_await(worker, &core->arena, &reply, error) < 0)
         return -1;
     carry_planning(&reply, planning);
     if (worker_check_reply(worker, &reply, error) < 0)

@@ -42,7 +42,7 @@ static const struct diagnosis diagnoses[] = {
          "or in Kubernetes `procMount: Unmasked`" OR_EXTERNAL},
     [OBSTACLE_NO_LANDLOCK] = {"landlock_missing",
                               "this kernel offers no Landlock of ABI 2 or later",
-                              "use Linux 5.19 or later with `landlock` in its `lsm=` boot "
+                              "use Linux 6.1 or later with `landlock` in its `lsm=` boot "
                               "parameter, and a container profile that allows the landlock calls"},
     [OBSTACLE_NO_SECCOMP] = {"seccomp_missing", "this kernel refuses seccomp filters",
                              "use a kernel built with CONFIG_SECCOMP_FILTER"},

@@ -1,4 +1,5 @@
 launcher_sources += files(
+  'errands.c',
   'protocol.c',
   'rights.c',
   'worker.c',

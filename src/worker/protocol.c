@@ -44,8 +44,13 @@ void carry_upcall(struct message *message, struct upcall *upcall)
     carry_number(message, &upcall->kind, UPCALL_WITHDRAW_RECEIPT);
     switch (upcall->kind) {
     case UPCALL_NOTICE:
+    case UPCALL_OPEN:
     case UPCALL_WITHDRAW_RECEIPT:
         carry_text(message, &upcall->text);
+        break;
+    case UPCALL_MOVE_SUBMODULE:
+        carry_text(message, &upcall->text);
+        carry_text(message, &upcall->root);
         break;
     case UPCALL_PROGRESS:
         carry_optional_text(message, &upcall->text);
@@ -75,4 +80,11 @@ void carry_upcall_answer(struct message *message, struct upcall_answer *answer)
     carry_error(message, &answer->error);
     carry_number(message, &answer->status, UINT8_MAX);
     carry_optional_text(message, &answer->output);
+}
+
+void carry_opened(struct message *message, void *value)
+{
+    struct opened *opened = value;
+    carry_fd(message, &opened->fd);
+    carry_int(message, &opened->cause);
 }

@@ -83,12 +83,15 @@ enum upcall_kind {
     UPCALL_JOB,
     UPCALL_TRY_OVERLAY,
     UPCALL_RECOVER,
+    UPCALL_MOVE_SUBMODULE,
+    UPCALL_OPEN, /* its answer is a packet: see carry_opened */
     UPCALL_WITHDRAW_RECEIPT,
 };
 
 struct upcall {
     enum upcall_kind kind;
     const char *text;
+    const char *root; /* of the submodule whose git directory is `text` */
     struct error finding;
     const char *bytes;
     size_t size;
@@ -104,3 +107,10 @@ struct upcall_answer {
 
 void carry_upcall(struct message *message, struct upcall *upcall);
 void carry_upcall_answer(struct message *message, struct upcall_answer *answer);
+
+struct opened {
+    int fd;    /* or -1 */
+    int cause; /* the errno, for -1 */
+};
+
+describer carry_opened;

@@ -72,6 +72,21 @@ static bool is_plain(const char *path)
            (!path[1] || !text_among(path_name(path), WORDS("", ".", "..")));
 }
 
+/* /proc would show the supervisor's own environment and memory. */
+int rights_open(const struct worker_rights *rights, const char *path)
+{
+    bool is_closed = !is_plain(path) || path_within(path, "/proc");
+    list_each (key, &rights->keys)
+        is_closed = is_closed || path_within(path, *key);
+    struct stat status;
+    errno = EACCES;
+    if (is_closed || lstat(path, &status) < 0)
+        return -1;
+    /* Opening a device can have an effect of its own. */
+    errno = EINVAL;
+    return S_ISREG(status.st_mode) ? open_regular(AT_FDCWD, path) : -1;
+}
+
 bool rights_allow_write(const struct worker_rights *rights, const char *path)
 {
     list_each (root, &rights->writable)

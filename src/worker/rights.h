@@ -21,6 +21,8 @@ struct worker_rights rights_of_run(struct plan *plan, const char *agent_state, b
 /* For a launch that was refused before it used the agent's state. */
 void rights_remove_made(struct worker_rights *rights);
 
+/* Opens a regular file for the worker to read. -1 with errno set, which is EACCES for a key. */
+int rights_open(const struct worker_rights *rights, const char *path);
 bool rights_allow_write(const struct worker_rights *rights, const char *path);
 /* `staged` may be NULL. */
 int rights_check_mounts(const struct worker_rights *rights, struct plan *plan,

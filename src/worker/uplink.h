@@ -1,6 +1,6 @@
 /*
  * The worker's line to its supervisor, which alone talks to the caller, judges the run and makes
- * sandboxes. Only the worker's first thread uses it. If the supervisor has gone, the worker exits.
+ * sandboxes. If the supervisor has gone, the worker exits.
  */
 #pragma once
 
@@ -33,5 +33,10 @@ int uplink_run_job(const struct uplink *uplink, const struct internal_job *job, 
 bool uplink_overlay_works(const struct uplink *uplink, const struct staged_view *view);
 /* Has every landing that was cut short finished or undone, which may reach beyond the worker. */
 void uplink_recover(const struct uplink *uplink);
+int uplink_move_submodule(const struct uplink *uplink, const char *git_folder, const char *root,
+                          struct error *error);
 /* Removes the file that --receipt names. -1 with errno set. */
 int uplink_withdraw_receipt(const struct uplink *uplink, const char *path);
+
+/* Has the supervisor open that file for reading. Any thread may call this. -1 with errno set. */
+int uplink_reopen(const struct uplink *uplink, int path_fd);

@@ -1,17 +1,16 @@
 #include "worker/worker.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "config.h"
 #include "job/helper.h"
 #include "sandbox/staged.h"
+#include "worker/errands.h"
 
 #include <dlfcn.h>
 #include <math.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 enum {
     MESSAGE_BYTES_MAX = 1 << 30 /* the records of a patch with the most files and longest paths */
@@ -81,24 +80,6 @@ static int give_up_on_errno(struct worker *worker, struct error *error)
                    error);
 }
 
-void landings_recover_by_client(const struct places *places, bool quiet)
-{
-    scoped(arena) struct arena arena = {0};
-    scoped(dir) DIR *dir = opendir(path_join(&arena, places->state, STATE_LANDINGS));
-    const struct dirent *entry;
-    do
-        entry = dir ? readdir(dir) : NULL;
-    while (entry && entry->d_name[0] == '.');
-    if (!entry)
-        return;
-    struct error ignored;
-    const pid_t pid = helper_start(
-        WORDS(places->client_program, CLIENT_RECOVER, places->state, quiet ? "--quiet" : NULL),
-        STDIN_FILENO, NULL, 0, &ignored);
-    if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-}
-
 static void run_job(struct worker *worker, const struct internal_job *job, struct arena *arena,
                     struct upcall_answer *answer)
 {
@@ -123,60 +104,89 @@ static void check_time(struct supervisor *supervisor, struct upcall_answer *answ
         answer->error = *findings_verdict(&supervisor->findings);
 }
 
-/* False for an upcall that the worker has no reason to make now. */
-static bool serve(struct worker *worker, const struct upcall *upcall, struct arena *arena,
-                  struct upcall_answer *answer)
+static int send_file(const struct worker *worker, const char *path)
+{
+    scoped(fd) int fd = rights_open(&worker->rights, path);
+    return packet_send(worker->fd, 0, carry_opened, &(struct opened){fd, errno});
+}
+
+static void move_submodule(const struct worker *worker, const struct upcall *upcall,
+                           struct upcall_answer *answer)
+{
+    struct error error;
+    if (upcall->text[0] != '/' || !rights_allow_write(&worker->rights, upcall->root))
+        error_set(&answer->error, REASON_LAUNCHER_ERROR, "%s is not the run's", upcall->root);
+    else if (errand_move_submodule(worker->plan->context.places, upcall->text, upcall->root,
+                                   &error) < 0)
+        answer->error = error;
+}
+
+/* The upcalls that need the run's findings, limits or caller. False for one that makes no sense. */
+static bool serve_in_run(struct worker *worker, const struct upcall *upcall, struct arena *arena,
+                         struct upcall_answer *answer)
 {
     struct supervisor *supervisor = worker->supervisor;
-    const struct launch_context *context = &worker->plan->context;
-    if (upcall->kind == UPCALL_WITHDRAW_RECEIPT && !text_equal(upcall->text, context->receipt_path))
-        answer->status = EACCES;
-    else if (upcall->kind == UPCALL_WITHDRAW_RECEIPT)
-        answer->status = unlink(upcall->text) < 0 ? errno : 0;
-    else if (upcall->kind == UPCALL_FINDING && !supervisor)
-        worker->failure = upcall->finding;
-    if (!supervisor)
-        return upcall->kind == UPCALL_WITHDRAW_RECEIPT;
-
     switch (upcall->kind) {
     case UPCALL_NOTICE:
         supervisor_notice(supervisor, "%s", upcall->text);
-        break;
+        return true;
     case UPCALL_PROGRESS:
         if (supervisor->caller->progress)
             supervisor->caller->progress(upcall->text);
-        break;
+        return true;
     case UPCALL_FINDING:
         findings_add_error(&supervisor->findings, &upcall->finding);
-        break;
+        return true;
     case UPCALL_REPORT:
         supervisor_report(supervisor, upcall->finding.reason, "%s", upcall->finding.message);
-        break;
+        return true;
     case UPCALL_LOG:
         if (worker->log.observe)
             worker->log.observe(worker->log.owner, upcall->bytes, upcall->size);
-        break;
+        return true;
     case UPCALL_CHECK_TIME:
         check_time(supervisor, answer);
-        break;
+        return true;
     case UPCALL_JOB:
         if (!upcall->job.argv.count || !upcall->job.wall_seconds)
             return false;
         run_job(worker, &upcall->job, arena, answer);
-        break;
+        return true;
     case UPCALL_TRY_OVERLAY:
         answer->status = upcall->view &&
                          rights_allow_write(&worker->rights, upcall->view->folder) &&
                          staged_overlay_works(upcall->view);
-        break;
+        return true;
     case UPCALL_RECOVER:
-        landings_recover_by_client(context->places, !supervisor->caller->notice);
-        break;
-    case UPCALL_WITHDRAW_RECEIPT:
-    case UPCALL_REPLY:
-        break;
+        errand_recover(worker->plan->context.places, !supervisor->caller->notice);
+        return true;
+    default:
+        return false;
     }
-    return true;
+}
+
+/* A landing ends after the run's jobs, so its two upcalls are served at any time. */
+static bool serve(struct worker *worker, const struct upcall *upcall, struct arena *arena,
+                  struct upcall_answer *answer)
+{
+    const bool may_write = worker->rights.may_write;
+    if (may_write && upcall->kind == UPCALL_MOVE_SUBMODULE) {
+        move_submodule(worker, upcall, answer);
+        return true;
+    }
+    if (may_write && upcall->kind == UPCALL_WITHDRAW_RECEIPT) {
+        errno = EACCES;
+        if (!text_equal(upcall->text, worker->plan->context.receipt_path) ||
+            unlink(upcall->text) < 0)
+            answer->status = errno;
+        return true;
+    }
+    if (worker->supervisor)
+        return serve_in_run(worker, upcall, arena, answer);
+    /* This is how a worker says that its module did not load. */
+    if (upcall->kind == UPCALL_FINDING)
+        worker->failure = upcall->finding;
+    return false;
 }
 
 int worker_await(struct worker *worker, struct arena *arena, struct message *reply,
@@ -194,6 +204,8 @@ int worker_await(struct worker *worker, struct arena *arena, struct message *rep
         reply->arena = arena;
         if (upcall.kind == UPCALL_REPLY)
             return 0;
+        if (upcall.kind == UPCALL_OPEN && send_file(worker, upcall.text) == 0)
+            continue;
         if (!message_is_whole(reply) || !serve(worker, &upcall, &own, &answer))
             return give_up(worker, "its request makes no sense", error);
         carry_upcall_answer(&out, &answer);

@@ -38,6 +38,3 @@ struct work_reply worker_call(struct worker *worker, struct arena *arena,
 void worker_dismiss(struct worker *worker);
 /* Kills it if it still runs, and reaps it. */
 void worker_end(struct worker *worker);
-
-/* Has the client finish or undo each landing that was cut short, if there is any. */
-void landings_recover_by_client(const struct places *places, bool quiet);

@@ -62,7 +62,7 @@ after() {
 
 @test "Landlock below ABI 2 is refused, and an older one that will do has its gaps named" {
     abi=(strace -f -o /dev/null -e trace=landlock_create_ruleset -e)
-    diagnosed landlock_missing "Linux 5.19" "${abi[@]}" inject=landlock_create_ruleset:retval=1:when=1
+    diagnosed landlock_missing "Linux 6.1" "${abi[@]}" inject=landlock_create_ruleset:retval=1:when=1
     "${abi[@]}" inject=landlock_create_ruleset:retval=2:when=1 tallybox run --receipt "$RECEIPT" -- touch ran
     same "$(field '.enforcement | [.landlock_abi, .gaps]')" '[2,["device_ioctl","host_sockets"]]'
 }

@@ -2,6 +2,7 @@
  * The real worker, linked with --wrap so that it misbehaves as one with a flaw might. Its orders
  * come in variables that start with GIT_, since the worker wipes all others.
  */
+#include "base/file.h"
 #include "base/text.h"
 #include "changes/changes.h"
 #include "worker/confined/planning.h"
@@ -32,7 +33,10 @@ static struct strings words_of(const char *variable)
 static bool can_read(const char *path)
 {
     char byte;
-    scoped(fd) int fd = open(path, O_RDONLY);
+    /* This asks the supervisor where the worker itself may not. */
+    scoped(fd) int fd = open_regular(AT_FDCWD, path);
+    if (fd < 0)
+        fd = open(path, O_RDONLY);
     return fd >= 0 && read(fd, &byte, 1) == 1;
 }
 

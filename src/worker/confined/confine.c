@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "git/runner.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/init.h"
 #include "sandbox/no_sockets.h"
@@ -52,20 +53,10 @@ static bool holds_any(const char *directory, const struct strings *paths)
     return false;
 }
 
-/* Whether a file that the worker must open could appear in a directory on the way to a key. */
-static bool writes_beside_key(struct arena *arena, const struct worker_rights *rights)
-{
-    list_each (path, &rights->writable)
-        if (holds_any(*path, &rights->keys) ||
-            (holds_any(path_parent(arena, *path), &rights->keys) && access(*path, F_OK) < 0))
-            return true;
-    return false;
-}
-
 /*
- * Landlock can allow the neighbours of a key only one by one, and so none that appears later. Where
- * that matters, the keys are covered in a mount namespace of the worker's own. Root needs no user
- * namespace for that, and would lose its access to other users' files in one.
+ * Landlock cannot leave out part of a directory. So where a write grant holds a key, the keys are
+ * covered in a mount namespace of the worker's own. Root needs no user namespace for that, and
+ * would lose its access to other users' files in one.
  */
 static bool cover_keys(const struct strings *keys)
 {
@@ -86,76 +77,57 @@ static bool cover_keys(const struct strings *keys)
     return true;
 }
 
-/* What is absent, or behind a directory that the user cannot enter, needs no rule. */
-static int allow_entry(const struct ruleset *ruleset, int dir_fd, const char *name, uint64_t rights)
+/* A directory that holds a key gets no rule. */
+static int allow_each(const struct ruleset *ruleset, const struct strings *paths,
+                      const struct strings *keys, uint64_t rights)
 {
-    scoped(fd) int fd = openat(dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0 || ruleset_allow(ruleset, fd, rights) == 0)
-        return 0;
-    return errno == EINVAL ? ruleset_allow(ruleset, fd, rights & RIGHTS_OF_FILES) : -1;
-}
-
-/* Landlock only adds rights, so a directory with something closed in it is allowed by entry. */
-static int allow_around(const struct ruleset *ruleset, struct arena *arena, const char *path,
-                        const struct strings *closed, uint64_t rights)
-{
-    if (!holds_any(path, closed))
-        return allow_entry(ruleset, AT_FDCWD, path, rights);
-    scoped(dir) DIR *dir = strings_contain(closed, path) ? NULL : opendir(path);
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        if (entry->d_type == DT_LNK || text_among(entry->d_name, WORDS(".", "..")))
-            continue;
-        const char *below = path_join(arena, path, entry->d_name);
-        if ((holds_any(below, closed)
-                 ? allow_around(ruleset, arena, below, closed, rights)
-                 : allow_entry(ruleset, dirfd(dir), entry->d_name, rights)) < 0)
+    list_each (path, paths) {
+        scoped(fd) int fd = holds_any(*path, keys) ? -1 : open_no_links(AT_FDCWD, *path, O_PATH, 0);
+        if (fd >= 0 && ruleset_allow(ruleset, fd, rights) < 0 &&
+            (errno != EINVAL || ruleset_allow(ruleset, fd, rights & RIGHTS_OF_FILES) < 0))
             return -1;
     }
     return 0;
 }
 
-/* A directory on the way to a key may be one that the user can enter but not list. */
-static int allow_reading(const struct ruleset *ruleset, struct arena *arena,
-                         const struct plan *plan, const struct strings *closed)
+/* What the worker reads most, and what git needs to start. The supervisor opens any other file. */
+static struct strings readable_paths(struct arena *arena, const struct plan *plan)
 {
-    if (allow_entry(ruleset, AT_FDCWD, "/", RIGHT_READ_DIR) < 0 ||
-        allow_around(ruleset, arena, "/", closed, RIGHTS_READ & RIGHTS_OF_FILES) < 0)
-        return -1;
-    list_each (key, closed) {
-        const char *way = *key;
-        for (; way[1]; way = path_parent(arena, way)) {
-            if (access(path_parent(arena, way), R_OK) == 0 || errno != EACCES)
-                continue;
-            if (allow_around(ruleset, arena, way, closed, RIGHTS_READ) < 0)
-                return -1;
-            list_each (grant, &plan->authority.grants)
-                if (allow_around(ruleset, arena, grant->path, closed, RIGHTS_READ) < 0)
-                    return -1;
-        }
+    struct strings paths = {0};
+    struct error absent;
+    for (const char *const *path = WORDS("/usr", "/etc", "/proc", plan->workspace); *path; path++)
+        list_add(arena, &paths, *path);
+    const struct contract *contract = plan->contract;
+    const bool starts_git = contract->stage || contract->accept || contract->record_changes ||
+                            contract->agent || contract->provider;
+    const char *git = starts_git ? git_program_find(arena, &absent) : NULL;
+    const struct strings needs = git ? git_program_needs(arena, git) : (struct strings){0};
+    list_each (need, &needs) {
+        const char *real = real_path(arena, *need);
+        if (real)
+            list_add(arena, &paths, real);
     }
-    return 0;
+    return paths;
 }
 
-/* Root could read a key from the disk's device, so of /dev it gets only what any program needs. */
-static int confine_files(struct arena *arena, const struct worker *worker)
+static int confine_files(const struct worker *worker)
 {
-    const struct worker_rights *rights = &worker->rights;
-    const bool covered =
-        rights->may_write && writes_beside_key(arena, rights) && cover_keys(&rights->keys);
-    const struct strings keys = covered ? (struct strings){0} : rights->keys;
-    struct strings closed = {0};
-    list_add_all(arena, &closed, &keys);
-    list_add(arena, &closed, "/dev");
+    scoped(arena) struct arena arena = {0};
     scoped(ruleset) struct ruleset ruleset = {.fd = -1};
-    if (ruleset_open(&ruleset) < 0 || allow_reading(&ruleset, arena, worker->plan, &closed) < 0 ||
-        allow_entry(&ruleset, AT_FDCWD, "/dev/null", RIGHT_READ_FILE | RIGHT_WRITE_FILE) < 0 ||
-        allow_entry(&ruleset, AT_FDCWD, "/dev/urandom", RIGHT_READ_FILE) < 0 ||
-        allow_around(&ruleset, arena, "/dev/shm", &keys, RIGHTS_READ) < 0)
+    const struct worker_rights *rights = &worker->rights;
+    const struct strings readable = readable_paths(&arena, worker->plan);
+    const struct strings writable = rights->may_write ? rights->writable : (struct strings){0};
+    struct strings keys = rights->keys;
+    bool writes_beside_key = false;
+    list_each (path, &writable)
+        writes_beside_key = writes_beside_key || holds_any(*path, &keys);
+    if (writes_beside_key && cover_keys(&keys))
+        keys = (struct strings){0};
+    if (ruleset_open(&ruleset) < 0 || ruleset_allow_path(&ruleset, "/", RIGHT_READ_DIR) < 0 ||
+        ruleset_allow_path(&ruleset, "/dev/null", RIGHT_READ_FILE | RIGHT_WRITE_FILE) < 0 ||
+        allow_each(&ruleset, &readable, &keys, RIGHTS_READ) < 0 ||
+        allow_each(&ruleset, &writable, &keys, WORKER_RIGHTS_WRITE) < 0)
         return -1;
-    list_each (path, &rights->writable)
-        if (rights->may_write &&
-            allow_around(&ruleset, arena, *path, &keys, WORKER_RIGHTS_WRITE) < 0)
-            return -1;
     return ruleset_enforce(&ruleset);
 }
 
@@ -176,16 +148,15 @@ static int drop_capabilities(void)
 
 int worker_confine(const struct worker *worker, int kept_fd, struct error *error)
 {
-    scoped(arena) struct arena arena = {0};
     const pid_t supervisor = getppid();
+    prctl(PR_SET_NAME, "tallybox-worker");
     wipe_environment();
     if (drop_descriptors(worker->fd, kept_fd) < 0)
         return fail_system(error, "the worker cannot close the supervisor's descriptors");
     /* A plan can also be looked at on a host that could not run it. */
     const bool may_fail = worker->plan->context.dry_run;
     if (worker->plan->kind->confines) {
-        if (confine_files(&arena, worker) < 0 &&
-            !(may_fail && landlock_abi() < LANDLOCK_ABI_REQUIRED))
+        if (confine_files(worker) < 0 && !(may_fail && landlock_abi() < LANDLOCK_ABI_REQUIRED))
             return diagnose(STAGE_LANDLOCK, "use Landlock", error);
         if (drop_capabilities() < 0 || (filter_load_without_sockets() < 0 && !may_fail))
             return diagnose(STAGE_SECCOMP, "load the seccomp filter", error);

@@ -171,6 +171,13 @@ static void send_plan(struct state *state, const struct worker *worker, struct p
         fd_release(&prompt_fd);
 }
 
+static struct uplink *own_uplink;
+
+static int reopen(int path_fd)
+{
+    return uplink_reopen(own_uplink, path_fd);
+}
+
 __attribute__((visibility("default"))) worker_main tallybox_worker_main;
 
 void tallybox_worker_main(const char *version, const struct worker *worker, void *work)
@@ -182,6 +189,8 @@ void tallybox_worker_main(const char *version, const struct worker *worker, void
     struct state state = {.uplink = {&arena, worker->fd}, .plan = planning->core};
     state.agent = (struct agent_setup){&state.uplink, state.plan, planning->agent,
                                        .workspace_lock = -1, .state_lock = -1};
+    own_uplink = &state.uplink;
+    file_reads_fall_back_on(reopen);
     send_plan(&state, worker, planning);
     while (!planning->error.reason)
         serve_request(&state);

@@ -84,11 +84,13 @@ static int read_prompt_pipe(const struct plan *plan, const char *path, struct bu
         return fail(error, REASON_EXCEEDS_CEILING,
                     "agent.prompt_file: a ceiling cannot grant %s; use a file, or - for stdin",
                     path);
-    scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd >= 0 && fstat(fd, &status) == 0 && !S_ISFIFO(status.st_mode))
+    const int fd = agent_prompt_fd(plan->contract);
+    const bool is_open = fstat(fd, &status) == 0;
+    if (is_open && !S_ISFIFO(status.st_mode))
         return fail(error, REASON_INVALID_CONTRACT,
                     "agent.prompt_file: %s is not a pipe; name the file itself", path);
-    if (fd < 0 || fd_read_all(fd, TEXT_BYTES_MAX, bytes) < 0)
+    errno = ENOENT;
+    if (!is_open || fd_read_all(fd, TEXT_BYTES_MAX, bytes) < 0)
         return refuse_unreadable("agent.prompt_file", path, TEXT_BYTES_MAX, error);
     return 0;
 }
