@@ -43,7 +43,7 @@ static cJSON *mounts_to_json(const struct mounts *mounts)
 static cJSON *limits_to_json(const struct limits *limits)
 {
     cJSON *json = cJSON_CreateObject();
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
+    for (enum limit i = 0; i < LIMIT_COUNT; i++)
         json_add(json, limit_name(i),
                  isfinite(limits->value[i]) ? cJSON_CreateNumber(limits->value[i]) : NULL);
     return json;
