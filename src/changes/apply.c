@@ -1,5 +1,6 @@
 #include "changes/apply.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -61,7 +62,9 @@ static int check_path(const struct application *application, const struct string
 {
     if (!fault && is_tallyboxes(own, application->workspace, path))
         fault = "is tallybox's own";
-    return fault ? fail(error, REASON_LAUNCHER_ERROR, "the patch's path %s %s", path, fault) : 0;
+    if (fault)
+        return fail(error, REASON_LAUNCHER_ERROR, "the patch's path %s %s", path, fault);
+    return 0;
 }
 
 /* A repository of the host's may go along with its directory, but nothing else may become one. */
@@ -88,10 +91,8 @@ int application_check_paths(const struct application *application, const struct 
     struct strings own = {0};
     for (const char *const *path = WORDS(places->config, places->state, places->program,
                                          places->client_program, places->worker_module);
-         *path; path++) {
-        scoped(memory) char *real = realpath(*path, NULL);
-        list_add(&arena, &own, arena_text(&arena, real ?: *path));
-    }
+         *path; path++)
+        list_add(&arena, &own, real_path(&arena, *path) ?: *path);
     list_each (file, files) {
         const char *fault =
             fault_of(application->record, file->path, file->after.mode == FILE_LINK, false);
@@ -137,14 +138,12 @@ bool application_has_files(const struct application *application, int workspace_
         if (move->to)
             list_add(&arena, &taken, application->reverse ? move->from : move->to);
     paths_sort_unique(&taken);
-    list_each (file, &application->record->files) {
-        const struct file_version *wanted = application->reverse ? &file->before : &file->after;
-        const struct file_version *old = application->reverse ? &file->after : &file->before;
-        if (!staged_matches(workspace_fd, file->path, wanted) &&
-            (wanted->mode || !paths_find_around(&taken, file->path) ||
-             staged_matches(workspace_fd, file->path, old)))
+    const struct staged_files files = files_of(&arena, application);
+    list_each (file, &files)
+        if (!staged_matches(workspace_fd, file->path, &file->after) &&
+            (file->after.mode || !paths_find_around(&taken, file->path) ||
+             staged_matches(workspace_fd, file->path, &file->before)))
             return false;
-    }
     return true;
 }
 
@@ -193,9 +192,9 @@ static int add_pointer(const struct planner *planner, const char *path)
     if (replaced_fd < 0 || workspace_has(planner->workspace_fd, path) ||
         staged_version(replaced_fd, path, &version) < 0 || !version.mode)
         return 0;
-    return staged_copy(replaced_fd, planner->spec->source_fd, path, &version) < 0
-               ? -1
-               : add_outside_patch(planner, path);
+    if (staged_copy(replaced_fd, planner->spec->source_fd, path, &version) < 0)
+        return -1;
+    return add_outside_patch(planner, path);
 }
 
 /* Ignored files belong to one machine, so a move of what is not there is left out. */
@@ -211,7 +210,8 @@ static int add_moves(const struct planner *planner, const struct staged_moves *m
             return -1;
         if (present)
             list_add(planner->arena, &planner->spec->moves, wanted);
-        aside = present && move_sets_aside(move) ? move->to : aside;
+        if (present && move_sets_aside(move))
+            aside = move->to;
     }
     list_sort(&planner->spec->moves, staged_compare_sources);
     list_each (move, &planner->application->record->moves)
@@ -257,8 +257,7 @@ int application_secure(const struct application *application, int workspace_fd,
                        const struct staged_files *files, struct error *error)
 {
     const char *folder = application->run_folder;
-    scoped(fd) int fd =
-        folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(fd) int fd = directory_open_made(folder);
     bool kept_any = false;
     list_each (file, files) {
         if (application->reverse || !file->outside_patch || !file->before.mode)
@@ -273,5 +272,7 @@ int application_secure(const struct application *application, int workspace_fd,
         if (part_fd < 0 ? errno != ENOENT : fsync(part_fd) < 0)
             return fail_system(error, "cannot sync %s", folder);
     }
-    return kept_any && syncfs(fd) < 0 ? fail_system(error, "cannot sync %s", folder) : 0;
+    if (kept_any && syncfs(fd) < 0)
+        return fail_system(error, "cannot sync %s", folder);
+    return 0;
 }

@@ -1,39 +1,13 @@
 #include "changes/changes.h"
 
-#include "base/file.h"
+#include "base/directory.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/classify.h"
 #include "changes/disarm.h"
 #include "changes/quarantine.h"
 #include "changes/record.h"
-#include "changes/submodules.h"
-
-/* Some of the host's files, and how they were at launch. */
-struct watched {
-    struct tree_scope scope;
-    struct tree *before; /* NULL if they are not watched */
-};
-
-struct changes {
-    const struct uplink *uplink;
-    struct changes_spec spec;
-    struct stage_run *stage;
-    struct git_run *git;
-    struct submodules submodules;
-    struct disarmer *disarmer;
-    struct watched writable;
-    struct watched protected;
-    struct check_views views;
-};
-
-static bool within_any(const char *path, const struct strings *folders)
-{
-    list_each (folder, folders)
-        if (path_within(path, *folder))
-            return true;
-    return false;
-}
 
 /* What no record shows: hidden paths, tallybox's own files, git's churn and the kernel's files. */
 static struct tree_scope scope_of(struct arena *arena, const struct changes_spec *spec)
@@ -46,8 +20,7 @@ static struct tree_scope scope_of(struct arena *arena, const struct changes_spec
     struct tree_scope scope = {.widens = true};
     list_each (secret, &plan->permissions.own.secrets)
         list_add(arena, &scope.skipped, secret->path);
-    if (spec->git)
-        list_add_all(arena, &scope.skipped, &spec->git->host_folders);
+    list_add_all(arena, &scope.skipped, &spec->git->host_folders);
     for (size_t i = 0; i < COUNT(own); i++)
         if (own[i])
             list_add(arena, &scope.skipped, own[i]);
@@ -58,12 +31,11 @@ static struct tree_scope scope_of(struct arena *arena, const struct changes_spec
 static void add_runnable(struct arena *arena, const struct changes_spec *spec,
                          struct strings *roots)
 {
-    static const char *const runnable[] = {"config", "hooks"};
-    if (!spec->git || spec->git->repositories.count)
+    if (spec->git->repositories.count)
         return;
     list_each (folder, &spec->git->host_folders) {
-        for (size_t i = 0; i < COUNT(runnable); i++) {
-            const char *path = path_join(arena, *folder, runnable[i]);
+        for (const char *const *name = WORDS("config", "hooks"); *name; name++) {
+            const char *path = path_join(arena, *folder, *name);
             if (authority_access(&spec->plan->authority, path) == ACCESS_WRITE)
                 list_add(arena, roots, path);
         }
@@ -73,7 +45,7 @@ static void add_runnable(struct arena *arena, const struct changes_spec *spec,
 /* Unlike the rest of /dev, /dev/shm holds ordinary files. */
 static bool is_recorded(const struct plan *plan, const char *path, const struct strings *unrecorded)
 {
-    return !within_any(path, unrecorded) ||
+    return !paths_hold(unrecorded, path) ||
            (path_within(path, "/dev/shm") && !plan_is_secret(plan, path));
 }
 
@@ -132,45 +104,38 @@ static int watch(struct changes *changes, struct watched *watched, struct tree_s
     return 0;
 }
 
-static int open_all(struct changes *changes, struct error *error)
+int changes_open(struct changes *changes, struct error *error)
 {
     const struct uplink *uplink = changes->uplink;
     const struct changes_spec *spec = &changes->spec;
     const struct plan *plan = spec->plan;
-    if ((spec->stage &&
-         !(changes->stage = stage_run_open(uplink, plan, spec->stage, spec->git, error))) ||
-        (spec->git && !(changes->git = git_run_open(uplink, plan, spec->git, error))))
+    if (spec->stage &&
+        stage_run_open(&changes->stage, uplink, plan, spec->stage, spec->git, error) < 0)
+        return -1;
+    changes->git = git_run_open(uplink, plan, spec->git, error);
+    if (!changes->git)
         return -1;
     if (changes->stage)
         changes->stage->git_run = changes->git;
     changes->views = (struct check_views){uplink,       plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
     changes->disarmer = disarmer_open(uplink, plan, spec->git);
-    changes->submodules = (struct submodules){uplink, plan, .git = spec->stage ? NULL : spec->git};
-    if (submodules_open(&changes->submodules, error) < 0 ||
-        (plan->contract->record_changes &&
-         watch(changes, &changes->writable, writable_scope(uplink->arena, spec), error) < 0))
+    changes->submodules = (struct submodules){uplink, plan, .git = spec->git};
+    if (!spec->stage && submodules_open(&changes->submodules, error) < 0)
+        return -1;
+    if (plan->contract->record_changes &&
+        watch(changes, &changes->writable, writable_scope(uplink->arena, spec), error) < 0)
         return -1;
     if (!plan->kind->landlock_only || !plan->read_only.count)
         return 0;
     return watch(changes, &changes->protected, protected_scope(uplink->arena, spec), error);
 }
 
-struct changes *changes_open(const struct uplink *uplink, const struct changes_spec *spec,
-                             struct error *error)
-{
-    struct changes *changes = arena_new(uplink->arena, struct changes);
-    *changes = (struct changes){.uplink = uplink, .spec = *spec};
-    if (open_all(changes, error) < 0)
-        changes_release(&changes);
-    return changes;
-}
-
 /* Gives why git had no answer, or NULL. */
 static const char *mark_ignored(const struct changes *changes, struct differences *differences)
 {
     const struct plan *plan = changes->spec.plan;
-    scoped(fd) int fd = open_no_links(AT_FDCWD, plan->workspace, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int fd = directory_open(plan->workspace);
     struct error error;
     if (classify_direct(&(struct ignore_spec){plan, changes->spec.git, differences, fd, fd},
                         &error) == 0)
@@ -209,15 +174,13 @@ void changes_check_protected(struct changes *changes)
     const struct plan *plan = changes->spec.plan;
     list_each (path, &plan->absent) {
         const char *moved = quarantine(uplink, *path, plan->context.run_id);
-        scoped(buffer) struct buffer remedy = {0};
-        if (moved && authority_access(&plan->authority, *path) == ACCESS_READ) {
-            buffer_append_text(&remedy, "; to allow that, add --write ");
-            text_append_shell_word(&remedy, *path);
-        }
-        if (moved)
-            uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
-                          "%s is protected or denied, and the run created it; it was moved to %s%s",
-                          *path, moved, buffer_text(&remedy));
+        if (!moved)
+            continue;
+        const bool grantable = authority_access(&plan->authority, *path) == ACCESS_READ;
+        uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
+                      "%s is protected or denied, and the run created it; it was moved to %s%s%s",
+                      *path, moved, grantable ? "; to allow that, add --write " : "",
+                      grantable ? text_shell_word(uplink->arena, *path) : "");
     }
     disarmer_settle(changes->disarmer);
     const struct changes_record *tampered = record_of(changes, &changes->protected, false);
@@ -232,7 +195,7 @@ static bool asks_git(const struct changes_spec *spec)
 {
     const struct accept *accept = spec->plan->contract->accept;
     const enum required_changes required = accept ? accept->require_changes : CHANGES_OPTIONAL;
-    return !spec->stage && ((spec->git && spec->git->workspace) || required == CHANGES_UNIGNORED ||
+    return !spec->stage && (spec->git->workspace || required == CHANGES_UNIGNORED ||
                             (required == CHANGES_ANY && spec->plan->kind->confines));
 }
 
@@ -264,47 +227,29 @@ static void judge_direct_changes(const struct uplink *uplink, const struct accep
 /* Git comes before the patch, which takes files out of the copy. */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id)
 {
-    struct arena *arena = changes->uplink->arena;
     struct changes_result result = {0};
     changes_check_protected(changes);
-    submodules_settle(&changes->submodules, changes->git);
-    result.git = changes->git ? git_run_finish(changes->git) : NULL;
+    if (!changes->stage)
+        submodules_settle(&changes->submodules, changes->git);
+    result.git = git_run_finish(changes->git);
     result.record = record_of(changes, &changes->writable, asks_git(&changes->spec));
     if (changes->stage) {
         result.stage = stage_run_collect(changes->stage, session_id);
-        const struct changes_record *direct = result.stage ? result.record : NULL;
-        result.record = NULL;
-        if (direct) {
-            const struct changes_record whole =
-                record_with_patch(arena, direct, &result.stage->files);
-            result.record = arena_copy(arena, whole);
-        }
+        result.record = record_with_patch(changes->uplink->arena, result.record, result.stage);
     }
-    result.git = git_run_check_hooks(changes->git, result.git, result.record);
+    git_run_check_hooks(changes->git, result.record);
     if (!changes->stage)
         judge_direct_changes(changes->uplink, changes->spec.plan->contract->accept, result.record,
                              result.git);
     return result;
 }
 
-struct check_views *changes_views(struct changes *changes)
+void changes_release(struct changes *changes)
 {
-    return &changes->views;
-}
-
-struct stage_run *changes_stage(const struct changes *changes)
-{
-    return changes->stage;
-}
-
-void changes_release(struct changes **changes)
-{
-    if (!*changes)
-        return;
-    check_views_release(&(*changes)->views);
-    stage_run_release(&(*changes)->stage);
-    submodules_release(&(*changes)->submodules);
-    tree_release(&(*changes)->writable.before);
-    tree_release(&(*changes)->protected.before);
-    *changes = NULL;
+    if (changes->views.own.place)
+        view_close(&changes->views.own);
+    stage_run_release(&changes->stage);
+    submodules_release(&changes->submodules);
+    tree_release(&changes->writable.before);
+    tree_release(&changes->protected.before);
 }

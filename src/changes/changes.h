@@ -6,6 +6,7 @@
 #pragma once
 
 #include "changes/check.h"
+#include "changes/submodules.h"
 #include "receipt/receipt.h"
 
 struct changes_spec {
@@ -22,9 +23,30 @@ struct changes_result {
     const struct git_record *git;
 };
 
-/* Makes the staged files and git's, and notes the state of the rest. NULL with an error. */
-struct changes *changes_open(const struct uplink *uplink, const struct changes_spec *spec,
-                             struct error *error);
+/* Some of the host's files, and their state at launch. */
+struct watched {
+    struct tree_scope scope;
+    struct tree *before; /* NULL if they are not watched */
+};
+
+/* The caller sets `uplink` and `spec`, and changes_open sets the rest. */
+struct changes {
+    const struct uplink *uplink;
+    struct changes_spec spec;
+    struct stage_run *stage; /* NULL for a direct run */
+    struct git_run *git;
+    struct submodules submodules;
+    struct disarmer *disarmer;
+    struct watched writable;
+    struct watched protected;
+    struct check_views views;
+};
+
+/*
+ * Makes the staged copy and the private git directories, and notes the state of the host's files.
+ * changes_release must follow even if this fails.
+ */
+int changes_open(struct changes *changes, struct error *error);
 /*
  * After the command's last process is gone, whatever the verdict: saves the work, and judges. A
  * prepared file that is still there counts as added; one that is gone never existed.
@@ -33,7 +55,5 @@ struct changes_result changes_inspect(struct changes *changes, const char *sessi
 /* Moves away what `plan->absent` forbids, and looks for changes that Landlock could not prevent. */
 void changes_check_protected(struct changes *changes);
 
-struct check_views *changes_views(struct changes *changes);
-/* NULL for a direct run. */
-struct stage_run *changes_stage(const struct changes *changes);
-void changes_release(struct changes **changes);
+/* May be called more than once, and without changes_open. */
+void changes_release(struct changes *changes);

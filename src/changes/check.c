@@ -1,16 +1,14 @@
 #include "changes/check.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/moves.h"
 #include "git/private.h"
 #include "plan/redirect.h"
 
 #include <stdio.h>
-
-enum {
-    NOTICED_MAX = 5,
-};
 
 static bool is_pristine(const struct check_views *views, const char *path, bool leads_on)
 {
@@ -66,24 +64,12 @@ static void leave_out_pristine(const struct check_views *views, struct landing_s
 static int land_in_view(void *owner, const struct view *view, struct error *error)
 {
     const struct check_views *views = owner;
-    scoped(fd) int folder_fd =
-        open_no_links(AT_FDCWD, view->place->folder, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int folder_fd = directory_open(view->place->folder);
     struct landing_spec spec;
     if (stage_run_plan_landing(views->stage, view->fd, &spec, error) < 0)
         return -1;
     leave_out_pristine(views, &spec);
     return landing_rehearse(view->fd, folder_fd, views->plan->workspace, &spec, error);
-}
-
-/* Where a landing puts a submodule's working tree. */
-static const char *root_after(struct arena *arena, const struct stage_run *run, const char *root)
-{
-    const char *workspace = run->plan->workspace;
-    list_each (move, &run->record.moves)
-        if (root && move->to &&
-            text_equal(path_join(arena, workspace, move->from), path_join(arena, root, ".git")))
-            return path_parent(arena, path_join(arena, workspace, move->to));
-    return root;
 }
 
 /* The run's own git directory may hold hooks, settings and files that the patch does not. */
@@ -92,13 +78,16 @@ static int renew_git(const struct check_views *views, struct plan *plan, struct 
     struct arena *arena = views->uplink->arena;
     const struct git_plan *git = views->git_plan;
     const char *root = arena_printf(arena, "%s/check-%u", plan->scratch, views->count);
-    for (size_t i = 0; git && i < git->repositories.count; i++) {
-        const struct git_repository *planned = git->repositories.items[i];
+    list_each (each, &git->repositories) {
+        const struct git_repository *planned = *each;
         struct git_repository fresh = *planned;
         fresh.private_folder =
             arena_printf(arena, "%s%s", root, planned->private_folder + strlen(git->private_root));
-        if (fresh.movable)
-            fresh.layout.root = root_after(arena, views->stage, fresh.layout.root);
+        if (fresh.movable) {
+            const char *old = path_relative(fresh.layout.root, plan->workspace);
+            const char *moved = moves_submodule_root(arena, &views->stage->record.moves, old);
+            fresh.layout.root = path_join(arena, plan->workspace, moved ?: old);
+        }
         if (git_private_create(&fresh, error) < 0)
             return -1;
         list_each (mount, &plan->mounts)
@@ -184,10 +173,11 @@ static int show_host(struct check_views *views, struct plan *plan, struct error 
                                stage_plan_for_copy(arena, plan, views->git_plan, views->state),
                                arena_copy(arena, place), .fd = -1};
     const int result = view_build(&views->own, NULL, true, error);
-    if (result == 0)
+    if (result < 0)
+        return fail_wrap(error, error->reason, "cannot copy the workspace for the check");
+    if (result != VIEW_TOO_LARGE)
         mount_view(arena, plan, place, plan->workspace, &(struct strings){0});
-    return result < 0 ? fail_wrap(error, error->reason, "cannot copy the workspace for the check")
-                      : 0;
+    return 0;
 }
 
 const struct plan *check_view_next(struct check_views *views, enum check_kind kind,
@@ -209,10 +199,4 @@ const struct plan *check_view_next(struct check_views *views, enum check_kind ki
     else
         result = show_host(views, plan, error);
     return result < 0 ? NULL : plan;
-}
-
-void check_views_release(struct check_views *views)
-{
-    if (views->own.place)
-        view_close(&views->own);
 }

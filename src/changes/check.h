@@ -19,4 +19,3 @@ struct check_views {
 /* The plan for such a check. NULL with an error. */
 const struct plan *check_view_next(struct check_views *views, enum check_kind kind,
                                    struct error *error);
-void check_views_release(struct check_views *views);

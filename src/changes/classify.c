@@ -1,6 +1,7 @@
 #include "changes/classify.h"
 
 #include "authority/names.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
@@ -52,9 +53,9 @@ static ptrdiff_t ignored_top(struct classifier *classifier, enum side side, cons
         return ignorer_ask(classifier->ignorer, side, path, node_is_folder(node),
                            classifier->error);
     const char *holder = path_parent(&arena, arena_bytes(&arena, path, git_length));
-    return text_equal(holder, ".")
-               ? 0
-               : ignorer_ask(classifier->ignorer, side, holder, true, classifier->error);
+    if (text_equal(holder, "."))
+        return 0;
+    return ignorer_ask(classifier->ignorer, side, holder, true, classifier->error);
 }
 
 /* Where it would be if it had only gone along with its directory. */
@@ -66,8 +67,7 @@ static const char *place_in_parent(const struct classifier *classifier,
         holder ? difference_of_file(classifier->differences, AFTER, holder) : NULL;
     if (taken)
         return path_join(classifier->arena, taken->path, difference->before->name);
-    const struct difference *parent =
-        difference->parent < 0 ? NULL : &classifier->differences->all.items[difference->parent];
+    const struct difference *parent = difference_parent(classifier->differences, difference);
     if (!parent || parent->place == parent->path)
         return difference->path;
     return path_join(classifier->arena, parent->place, difference->before->name);
@@ -173,8 +173,7 @@ static const struct difference *counterpart_of(const struct classifier *classifi
 {
     const struct difference_index *index = &classifier->by_place;
     const struct difference *key = &(struct difference){.place = difference->path};
-    struct difference **at =
-        index->count ? bsearch(&key, index->items, index->count, sizeof key, compare_places) : NULL;
+    struct difference **at = list_find(index, &key, compare_places);
     const struct difference *found = NULL;
     while (at && at > index->items && compare_places(at - 1, &key) == 0)
         at--;

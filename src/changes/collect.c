@@ -1,5 +1,6 @@
 #include "changes/collect.h"
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/patch.h"
@@ -58,8 +59,7 @@ static int read_side(const struct collector *collector, int root_fd, const char 
     /* The host has just replaced it, as another run's landing does. */
     *version = (struct file_version){0};
     if (root_fd == collector->spec->host_fd &&
-        (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EISDIR ||
-         errno == EINVAL))
+        (errno_means_gone(errno) || errno == EISDIR || errno == EINVAL))
         return 0;
     return fail_system(collector->error, "cannot read %s", path);
 }
@@ -111,13 +111,6 @@ static int add_file(struct collector *collector, const struct difference *differ
     return patch_writer_add(collector->writer, &file, &before, &after, collector->error);
 }
 
-static bool is_topmost_long_path(const struct differences *differences,
-                                 const struct difference *difference)
-{
-    return !difference->path &&
-           (difference->parent < 0 || differences->all.items[difference->parent].path);
-}
-
 /* What git ignores comes last, so that it never crowds out the rest. */
 static void name_left_out(struct collector *collector)
 {
@@ -126,7 +119,9 @@ static void name_left_out(struct collector *collector)
         const char *kind = difference->left_out;
         if (!kind && difference->after_fate == FATE_CARRIED)
             kind = what_is_lost(collector, difference);
-        if (is_topmost_long_path(differences, difference))
+        const struct difference *parent = difference_parent(differences, difference);
+        /* Of the paths that are too long for a patch, only the topmost is named. */
+        if (!difference->path && (!parent || parent->path))
             leave_out(collector,
                       node_relative_path(collector->arena, difference->after ?: difference->before),
                       0, "long_path");

@@ -1,8 +1,11 @@
 #include "changes/commits.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/moves.h"
 #include "changes/tree.h"
 #include "changes/workspace.h"
 #include "git/adopt.h"
@@ -20,7 +23,7 @@ enum {
 
 /* One repository's. After the first failure of git, every further call fails too. */
 struct adopter {
-    struct arena arena;
+    struct arena *arena;
     const struct commits *commits;
     const struct git_work *work;
     const char *root;       /* where its working tree is now */
@@ -30,11 +33,6 @@ struct adopter {
     struct error *error;
 };
 
-static void adopter_release(struct adopter *adopter)
-{
-    arena_release(&adopter->arena);
-}
-
 static bool is_id(const char *text)
 {
     return text && *text && !text[strspn(text, "0123456789abcdef")];
@@ -42,7 +40,7 @@ static bool is_id(const char *text)
 
 static bool is_ref(const char *name)
 {
-    return name && text_starts(name, "refs/") && git_ref_name_valid(name);
+    return name && git_ref_name_valid(name);
 }
 
 bool git_work_is_valid(const struct git_work *work)
@@ -67,7 +65,7 @@ static struct git_bytes run_with(struct adopter *adopter, const char *const *wor
                                   .index_file = adopter->index_file};
     adopter->failed = adopter->failed || git_call_run(&call, in, &out, adopter->error) < 0;
     const size_t size = adopter->failed ? 0 : out.size;
-    return (struct git_bytes){.data = arena_bytes(&adopter->arena, out.data, size), .size = size};
+    return (struct git_bytes){.data = arena_bytes(adopter->arena, out.data, size), .size = size};
 }
 
 static const char *ask(struct adopter *adopter, const char *const *words)
@@ -81,16 +79,13 @@ static const char *ask(struct adopter *adopter, const char *const *words)
 static struct strings ask_list(struct adopter *adopter, const char *const *words)
 {
     const struct git_bytes out = run_with(adopter, words, NULL);
-    struct strings items = {0};
-    for (size_t at = 0; at < out.size; at += strlen(out.data + at) + 1)
-        list_add(&adopter->arena, &items, out.data + at);
-    return items;
+    return strings_split_nul(adopter->arena, out.data, out.size);
 }
 
 /* Neither command fails for an unborn or a detached HEAD, so a failure is one. */
 static struct git_refs read_refs(struct adopter *adopter)
 {
-    struct arena *arena = &adopter->arena;
+    struct arena *arena = adopter->arena;
     struct git_refs refs = {0};
     const char *branch = ask(adopter, WORDS("branch", "--show-current"));
     struct git_ref head = {.name = "HEAD"};
@@ -126,16 +121,6 @@ static int check_index(struct adopter *adopter, const char *base)
     return adopter->failed ? -1 : 0;
 }
 
-/* The patch may move a submodule. NULL if it removes it. */
-static const char *root_after_landing(struct arena *arena, const struct commits *commits,
-                                      const struct git_work *work)
-{
-    list_each (move, commits->moves)
-        if (text_equal(move->from, staged_path(arena, work->root, ".git")))
-            return move->to ? path_parent(arena, move->to) : NULL;
-    return work->root;
-}
-
 /*
  * Each line of --raw is ":MODE MODE ID ID STATUS", and its path follows. `missed` gets those that
  * `git add --update` in the workspace would pass over.
@@ -148,7 +133,7 @@ static void read_commit_changes(struct adopter *adopter, const char *base, struc
     for (size_t i = 0; i + 1 < raw.count; i += 2) {
         const char *line = raw.items[i];
         if (text_starts(line, ":160000") || strstr(line, " 160000 "))
-            list_add(&adopter->arena, submodules, raw.items[i + 1]);
+            list_add(adopter->arena, submodules, raw.items[i + 1]);
         else if (line[strlen(line) - 1] == 'D' || !text_starts(raw.items[i + 1], adopter->prefix))
             buffer_append(missed, raw.items[i + 1], strlen(raw.items[i + 1]) + 1);
     }
@@ -159,9 +144,9 @@ static void read_commit_changes(struct adopter *adopter, const char *base, struc
 static int check_files(struct adopter *adopter, const char *base, const struct staged_files *files,
                        const char *tree)
 {
-    struct arena *arena = &adopter->arena;
+    struct arena *arena = adopter->arena;
     const struct git_work *work = adopter->work;
-    const char *landed_root = root_after_landing(arena, adopter->commits, work);
+    const char *landed_root = moves_submodule_root(arena, adopter->commits->moves, work->root);
     scoped(buffer) struct buffer missed = {0};
     scoped(buffer) struct buffer paths = {0};
     struct strings submodules = {0};
@@ -202,7 +187,7 @@ static int check_files(struct adopter *adopter, const char *base, const struct s
 static int check_files_apart(struct adopter *adopter, const struct locked_workspace *workspace,
                              const char *base, const struct staged_files *files, const char *tree)
 {
-    struct arena *arena = &adopter->arena;
+    struct arena *arena = adopter->arena;
     const char *index =
         path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-path", "index")));
     scoped(fd) int from_fd = open(path_parent(arena, index), O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -238,8 +223,10 @@ static int check_one(struct adopter *adopter, const struct locked_workspace *wor
         adopter->root = ask(adopter, WORDS("rev-parse", "--show-toplevel"));
     const struct git_refs refs = read_refs(adopter);
     const char *now = git_refs_resolve(&refs, "HEAD");
-    if (adopter->failed || !work->head || text_equal(now, work->head))
-        return adopter->failed ? -1 : 0;
+    if (adopter->failed)
+        return -1;
+    if (!work->head || text_equal(now, work->head))
+        return 0;
     if (!text_equal(now, work->base))
         return refuse(adopter, "HEAD has moved since the run began at %s",
                       work->base ?: "no commit");
@@ -250,7 +237,9 @@ static int check_one(struct adopter *adopter, const struct locked_workspace *wor
     if (work->base && (is_outer || (work->branch && text_equal(work->branch, work->base_branch))) &&
         *ask(adopter, WORDS("rev-list", "--max-count=1", work->base, "--not", work->head)))
         return refuse(adopter, "the run's last commit does not follow from %s", work->base);
-    const char *base = work->base ?: ask(adopter, WORDS("hash-object", "-t", "tree", "/dev/null"));
+    const char *base = work->base;
+    if (!base)
+        base = ask(adopter, WORDS("hash-object", "-t", "tree", "/dev/null"));
     if (check_index(adopter, base) < 0)
         return -1;
     return files ? check_files_apart(adopter, workspace, base, files, tree) : 0;
@@ -260,14 +249,14 @@ int commits_check(const struct commits *commits, const struct locked_workspace *
                   const struct staged_files *files, const char *tree, struct error *error)
 {
     list_each (work, &commits->works) {
-        scoped(adopter) struct adopter adopter = {.commits = commits, .work = work, .error = error};
-        const char *landed_root = root_after_landing(&adopter.arena, commits, work);
+        scoped(arena) struct arena arena = {0};
+        struct adopter adopter = {&arena, commits, work, .error = error};
+        const char *landed_root = moves_submodule_root(&arena, commits->moves, work->root);
         if (!landed_root)
             continue;
         const bool has_moved =
-            !workspace_has(workspace->fd, staged_path(&adopter.arena, work->root, ".git"));
-        adopter.root =
-            path_join(&adopter.arena, workspace->path, has_moved ? landed_root : work->root);
+            !workspace_has(workspace->fd, staged_path(&arena, work->root, ".git"));
+        adopter.root = path_join(&arena, workspace->path, has_moved ? landed_root : work->root);
         if (check_one(&adopter, workspace, files, tree) < 0) {
             error->reason = REASON_APPLY_CONFLICT;
             return -1;
@@ -319,21 +308,24 @@ static const char *bundle_stem(struct arena *arena, const char *bundle)
 
 static int adopt_large_files(struct adopter *adopter)
 {
-    struct arena *arena = &adopter->arena;
+    struct arena *arena = adopter->arena;
     const char *folder = arena_printf(arena, "%s.lfs", bundle_stem(arena, adopter->work->bundle));
-    scoped(fd) int from_fd = open_no_links(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int from_fd = directory_open(folder);
+    if (from_fd < 0 && errno == ENOENT)
+        return 0;
     if (from_fd < 0)
-        return errno == ENOENT ? 0 : fail_system(adopter->error, "cannot open %s", folder);
+        return fail_system(adopter->error, "cannot open %s", folder);
     const char *common =
         path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-common-dir")));
     const char *store = path_join(arena, common, "lfs/objects");
-    scoped(tree) struct tree *tree =
-        adopter->failed ? NULL : tree_scan_folder(folder, NULL, false, adopter->error);
+    if (adopter->failed)
+        return -1;
+    scoped(tree) struct tree *tree = tree_scan_folder(folder, NULL, false, adopter->error);
     if (!tree)
         return -1;
-    scoped(fd) int to_fd =
-        folder_create(store, ACCESSPERMS) < 0 ? -1 : open(store, O_PATH | O_CLOEXEC);
-    if (to_fd < 0 || add_large_files(tree->top.children, from_fd, to_fd, LARGE_FILE_DEPTH) < 0)
+    scoped(fd) int to_fd = -1;
+    if (folder_create(store, ACCESSPERMS) < 0 || (to_fd = open(store, O_PATH | O_CLOEXEC)) < 0 ||
+        add_large_files(tree->top.children, from_fd, to_fd, LARGE_FILE_DEPTH) < 0)
         return fail_system(adopter->error, "cannot copy Git LFS's files to %s", store);
     return 0;
 }
@@ -347,7 +339,7 @@ static const char *marker_of(struct arena *arena, const char *bundle)
 
 static int adopt_one(struct adopter *adopter)
 {
-    struct arena *arena = &adopter->arena;
+    struct arena *arena = adopter->arena;
     const struct commits *commits = adopter->commits;
     const struct git_refs refs = read_refs(adopter);
     struct git_work work = on_current_branch(arena, adopter->work, git_branch(&refs));
@@ -360,21 +352,23 @@ static int adopt_one(struct adopter *adopter)
     const struct git_steps steps = git_adoption_steps(arena, &work, &refs, commits->run_id, false);
     list_each (step, &steps)
         run_with(adopter, step->items, NULL);
-    /* Without it, `prune` only keeps the run for longer. */
-    if (!adopter->failed)
-        file_create_with_folders(marker, "", 0, 0600);
-    return adopter->failed ? -1 : 0;
+    if (adopter->failed)
+        return -1;
+    /* A marker that cannot be written only makes `prune` keep the run for longer. */
+    file_create_with_folders(marker, "", 0, 0600);
+    return 0;
 }
 
 int commits_adopt(const struct commits *commits, const struct locked_workspace *workspace,
                   struct error *error)
 {
     list_each (work, &commits->works) {
-        scoped(adopter) struct adopter adopter = {.commits = commits, .work = work, .error = error};
-        const char *root = root_after_landing(&adopter.arena, commits, work);
+        scoped(arena) struct arena arena = {0};
+        struct adopter adopter = {&arena, commits, work, .error = error};
+        const char *root = moves_submodule_root(&arena, commits->moves, work->root);
         if (!root)
             continue;
-        adopter.root = path_join(&adopter.arena, workspace->path, root);
+        adopter.root = path_join(&arena, workspace->path, root);
         if (adopt_one(&adopter) < 0)
             return -1;
     }

@@ -1,9 +1,10 @@
 #include "changes/copy.h"
 
 #include "base/cpus.h"
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "changes/files.h"
 #include "changes/modes.h"
@@ -29,7 +30,7 @@ struct entry {
 struct entries LIST(struct entry *);
 
 struct copier {
-    struct arena arena;
+    struct arena *arena;
     const struct copy_spec *spec;
     int copy_fd;
     struct pairings earlier;
@@ -45,7 +46,7 @@ struct copier {
 static int fail_copy(struct copier *copier, const struct node *node)
 {
     const int cause = errno;
-    const char *path = node_path(&copier->arena, node);
+    const char *path = node_path(copier->arena, node);
     errno = cause;
     return fail_system(copier->error, "cannot make the staged copy of %s in %s", path,
                        copier->spec->folder);
@@ -57,25 +58,28 @@ static int open_folder(struct copier *copier, struct entry *folder)
         return 0;
     folder->opened = true;
     folder->current = false;
-    const char *path = node_relative_path(&copier->arena, folder->node);
-    return text_equal(path, ".") ? mode_set(copier->copy_fd, S_IRWXU)
-                                 : fchmodat(copier->copy_fd, path, S_IRWXU, 0);
+    const char *path = node_relative_path(copier->arena, folder->node);
+    if (text_equal(path, "."))
+        return mode_set(copier->copy_fd, S_IRWXU);
+    return fchmodat(copier->copy_fd, path, S_IRWXU, 0);
 }
 
 static int remove_child(struct copier *copier, struct entry *folder, const char *name)
 {
     const char *path =
-        staged_path(&copier->arena, node_relative_path(&copier->arena, folder->node), name);
-    return open_folder(copier, folder) < 0 ? -1 : tree_remove(copier->copy_fd, path);
+        staged_path(copier->arena, node_relative_path(copier->arena, folder->node), name);
+    if (open_folder(copier, folder) < 0)
+        return -1;
+    return tree_remove(copier->copy_fd, path);
 }
 
 static struct entry *add_entry(struct copier *copier, struct node *node, const struct node *held)
 {
-    struct entry *entry = arena_new(&copier->arena, struct entry);
+    struct entry *entry = arena_new(copier->arena, struct entry);
     *entry = (struct entry){node, held ? held->stamp : (struct stamp){0},
                             held && pairings_contain(&copier->earlier, &node->stamp, &held->stamp),
                             false};
-    list_add(&copier->arena, &copier->all, entry);
+    list_add(copier->arena, &copier->all, entry);
     return entry;
 }
 
@@ -88,17 +92,17 @@ static int update_child(struct copier *copier, struct entry *folder, struct node
     struct entry *entry = add_entry(copier, node, held);
     const bool stays = node_is_folder(node) ? node_is_folder(held) : entry->current;
     if (!stays &&
-        (held ? remove_child(copier, folder, node->name) : open_folder(copier, folder)) < 0)
+        (open_folder(copier, folder) < 0 || (held && remove_child(copier, folder, node->name) < 0)))
         return fail_copy(copier, node);
     if (!node_is_folder(node)) {
         if (node->stamp.links > 1)
-            list_add(&copier->arena, &copier->linked, entry);
+            list_add(copier->arena, &copier->linked, entry);
         else if (!stays)
-            list_add(&copier->arena, &copier->to_copy, entry);
+            list_add(copier->arena, &copier->to_copy, entry);
         return 0;
     }
     entry->opened = !stays;
-    if (!stays && mkdirat(copier->copy_fd, node_relative_path(&copier->arena, node), S_IRWXU) < 0)
+    if (!stays && mkdirat(copier->copy_fd, node_relative_path(copier->arena, node), S_IRWXU) < 0)
         return fail_copy(copier, node);
     return update_folder(copier, entry, stays ? held : NULL);
 }
@@ -142,10 +146,12 @@ static int copy_file(const struct copier *copier, struct entry *entry)
     struct node *node = entry->node;
     const char *path = node_relative_path(&arena, node);
     int result = staged_clone(copier->spec->host_fd, path, copier->copy_fd, path, O_EXCL);
+    if (result < 0 && errno_means_gone(errno)) {
+        node->stamp.mode = 0;
+        return 0;
+    }
     if (result < 0 && errno == EACCES)
         result = file_create(copier->copy_fd, path, "", 0, 0);
-    else if (result < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
-        return (int)(node->stamp.mode = 0);
     else if (result == 0 && S_ISREG(node->stamp.mode) && node->stamp.owner != geteuid())
         result = fchmodat(copier->copy_fd, path, mode_for_caller(copier, node, path), 0);
     return result < 0 ? -1 : stamp_read(copier->copy_fd, path, &entry->copy);
@@ -179,7 +185,7 @@ static void show_progress(struct copier *copier, size_t *shown_percent)
     const size_t percent = MIN(copier->next, count) * 100 / count;
     if (count >= FILES_WORTH_PROGRESS && percent != *shown_percent)
         uplink_progress(copier->spec->uplink,
-                        arena_printf(&copier->arena, "copying the workspace: %zu%%", percent));
+                        arena_printf(copier->arena, "copying the workspace: %zu%%", percent));
     *shown_percent = percent;
 }
 
@@ -203,7 +209,9 @@ static int copy_files(struct copier *copier)
     if (cut_short)
         *copier->error = verdict;
     errno = copier->cause;
-    return copier->failed ? fail_copy(copier, copier->failed) : -cut_short;
+    if (copier->failed)
+        return fail_copy(copier, copier->failed);
+    return cut_short ? -1 : 0;
 }
 
 /* Of one inode's names, those that the copy has come first. */
@@ -229,20 +237,21 @@ static int link_files(struct copier *copier)
     bool any = false;
     list_each (each, linked) {
         struct node *node = (*each)->node;
-        first = starts_group(linked, each) ? *each : first;
+        if (starts_group(linked, each))
+            first = *each;
         if (!first || first == *each || (*each)->current)
             continue;
         any = true;
         if (!first->node->stamp.mode)
             node->stamp.mode = 0;
-        else if (linkat(copier->copy_fd, node_relative_path(&copier->arena, first->node),
-                        copier->copy_fd, node_relative_path(&copier->arena, node), 0) < 0)
+        else if (linkat(copier->copy_fd, node_relative_path(copier->arena, first->node),
+                        copier->copy_fd, node_relative_path(copier->arena, node), 0) < 0)
             return fail_copy(copier, node);
     }
     list_each (each, linked) {
         const struct node *node = (*each)->node;
         if (any && node->stamp.mode &&
-            stamp_read(copier->copy_fd, node_relative_path(&copier->arena, node), &(*each)->copy) <
+            stamp_read(copier->copy_fd, node_relative_path(copier->arena, node), &(*each)->copy) <
                 0)
             return fail_copy(copier, node);
     }
@@ -260,26 +269,24 @@ static int add_stand_in(struct copier *copier, const struct entries *folders, co
 {
     const struct copy_spec *spec = copier->spec;
     const struct entry *key = &(struct entry){
-        .node = node_find(spec->host->top.children, path_parent(&copier->arena, path))};
-    struct entry **folder =
-        folders->count ? bsearch(&key, folders->items, folders->count, sizeof key, compare_nodes)
-                       : NULL;
+        .node = node_find(spec->host->top.children, path_parent(copier->arena, path))};
+    struct entry **folder = list_find(folders, &key, compare_nodes);
     struct stat status;
     if (!folder || staged_status(spec->host_fd, path, &status) < 0)
         return 0;
-    if (remove_child(copier, *folder, path_name(path)) < 0 ||
-        (status.st_mode && (S_ISDIR(status.st_mode) ? mkdirat(copier->copy_fd, path, S_IRWXU)
-                                                    : mknodat(copier->copy_fd, path,
-                                                              S_IFREG | S_IRUSR | S_IWUSR, 0)) < 0))
-        return fail_copy(copier, (*folder)->node);
-    return 0;
+    int result = remove_child(copier, *folder, path_name(path));
+    if (result == 0 && S_ISDIR(status.st_mode))
+        result = mkdirat(copier->copy_fd, path, S_IRWXU);
+    else if (result == 0 && status.st_mode)
+        result = mknodat(copier->copy_fd, path, S_IFREG | S_IRUSR | S_IWUSR, 0);
+    return result < 0 ? fail_copy(copier, (*folder)->node) : 0;
 }
 
 /* Build tools go by the times. */
 static int close_folder(struct copier *copier, struct entry *folder)
 {
     const struct node *node = folder->node;
-    const char *path = node_relative_path(&copier->arena, node);
+    const char *path = node_relative_path(copier->arena, node);
     scoped(fd) int from = open_beneath(copier->spec->host_fd, path, O_RDONLY | O_DIRECTORY, 0);
     scoped(fd) int to = open_beneath(copier->copy_fd, path, O_RDONLY | O_DIRECTORY, 0);
     const struct timespec time = {node->stamp.modified / 1000000000,
@@ -297,7 +304,7 @@ static int close_folders(struct copier *copier)
     struct entries folders = {0};
     list_each (each, &copier->all)
         if (node_is_folder((*each)->node))
-            list_add(&copier->arena, &folders, *each);
+            list_add(copier->arena, &folders, *each);
     list_sort(&folders, compare_nodes);
     list_each (path, copier->spec->hidden)
         if (add_stand_in(copier, &folders, *path) < 0)
@@ -315,7 +322,7 @@ static void take_stamps(struct copier *copier)
         struct node *node = (*each)->node;
         if (!node->stamp.mode)
             continue;
-        pairings_add(&copier->arena, &pairings, &node->stamp, &(*each)->copy);
+        pairings_add(copier->arena, &pairings, &node->stamp, &(*each)->copy);
         node->stamp = (*each)->copy;
         node->unreadable = !S_ISLNK(node->stamp.mode) && !(node->stamp.mode & S_IRUSR);
         if (!(*each)->current && node_is_file(node))
@@ -331,7 +338,7 @@ static int update(struct copier *copier, const char *path)
     if (!held)
         return -1;
     tree_close(held);
-    pairings_read(&copier->arena, spec->folder, &copier->earlier);
+    pairings_read(copier->arena, spec->folder, &copier->earlier);
     /* What is copied from now on is no older than its stamp, and a later write will show. */
     tree_settle(spec->host);
     if (update_folder(copier, add_entry(copier, spec->host->top.children, held->top.children),
@@ -340,7 +347,7 @@ static int update(struct copier *copier, const char *path)
     list_sort(&copier->linked, compare_linked);
     list_each (each, &copier->linked)
         if (!(*each)->current && starts_group(&copier->linked, each))
-            list_add(&copier->arena, &copier->to_copy, *each);
+            list_add(copier->arena, &copier->to_copy, *each);
     if (copy_files(copier) < 0 || link_files(copier) < 0 || close_folders(copier) < 0)
         return -1;
     take_stamps(copier);
@@ -349,11 +356,10 @@ static int update(struct copier *copier, const char *path)
 
 int copy_update(const struct copy_spec *spec, struct error *error)
 {
-    struct copier copier = {.spec = spec, .error = error};
-    const char *path = path_join(&copier.arena, spec->folder, STAGED_COPY);
-    scoped(fd) int copy_fd = copier.copy_fd = folder_open_created(AT_FDCWD, path);
-    const int result =
-        copy_fd < 0 ? fail_system(error, "cannot create %s", path) : update(&copier, path);
-    arena_release(&copier.arena);
-    return result;
+    scoped(arena) struct arena arena = {0};
+    const char *path = path_join(&arena, spec->folder, STAGED_COPY);
+    scoped(fd) int copy_fd = folder_open_created(AT_FDCWD, path);
+    if (copy_fd < 0)
+        return fail_system(error, "cannot create %s", path);
+    return update(&(struct copier){&arena, spec, copy_fd, .error = error}, path);
 }

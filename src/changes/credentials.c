@@ -26,11 +26,12 @@ struct level {
 };
 
 struct search {
-    struct arena arena;
+    struct arena *arena;
     struct plan *plan;
     const struct policy_names *names;
     struct name_sieve sieve;
     struct strings found;
+    struct LIST(struct level *) looked_up; /* by level_at */
 };
 
 /* The root of the working tree that holds a directory, or NULL. */
@@ -39,8 +40,8 @@ static struct level *root_of(struct search *search, struct level *level)
     for (; level; level = level->parent) {
         struct git_exclusions git;
         if (level->may_be_root && !level->git_read &&
-            git_exclusions_read(&search->arena, level->path, search->plan->home, &git))
-            level->git = arena_copy(&search->arena, git);
+            git_exclusions_read(search->arena, level->path, search->plan->home, &git))
+            level->git = arena_copy(search->arena, git);
         level->git_read = true;
         if (level->git)
             return level;
@@ -58,7 +59,7 @@ static bool is_tracked(struct search *search, struct level *parent, const char *
 
 static const struct strings *patterns_of(struct search *search, struct level *level)
 {
-    struct arena *arena = &search->arena;
+    struct arena *arena = search->arena;
     scoped(buffer) struct buffer own = {0};
     if (level->patterns)
         return level->patterns;
@@ -66,7 +67,7 @@ static const struct strings *patterns_of(struct search *search, struct level *le
     file_read_regular(AT_FDCWD, path_join(arena, level->path, ".gitignore"), PATTERN_BYTES_MAX,
                       &own);
     char *rest = arena_printf(arena, "%s%s", level->git ? level->git->patterns : "",
-                              buffer_text(&own) + utf8_mark_length(buffer_text(&own), own.size));
+                              git_skip_bom(buffer_text(&own)));
     for (const char *line; (line = strsep(&rest, "\r\n"));)
         if (*line != '#' && line[strspn(line, "!/ ")])
             list_add(arena, level->patterns, line);
@@ -77,7 +78,7 @@ static const struct strings *patterns_of(struct search *search, struct level *le
 static bool is_ignored(struct search *search, struct level *folder)
 {
     const struct level *root = root_of(search, folder);
-    const char *inner = path_join(&search->arena, folder->path, "-");
+    const char *inner = path_join(search->arena, folder->path, "-");
     for (struct level *level = folder; level; level = level->parent) {
         if (globs_select(patterns_of(search, level), path_relative(inner, level->path)))
             return true;
@@ -103,14 +104,19 @@ static bool is_passed_over(struct search *search, struct level *folder)
 static struct level *level_new(struct search *search, const char *path, struct level *parent)
 {
     struct level level = {path, parent, .may_be_root = true};
-    return arena_copy(&search->arena, level);
+    return arena_copy(search->arena, level);
 }
 
 /* With the directories above it, where its repository may start. */
 static struct level *level_at(struct search *search, const char *path)
 {
-    return level_new(search, path,
-                     path[1] ? level_at(search, path_parent(&search->arena, path)) : NULL);
+    list_each (known, &search->looked_up)
+        if (text_equal((*known)->path, path))
+            return *known;
+    struct level *parent = path[1] ? level_at(search, path_parent(search->arena, path)) : NULL;
+    struct level *level = level_new(search, path, parent);
+    list_add(search->arena, &search->looked_up, level);
+    return level;
 }
 
 static void visit(void *owner, struct walk *walk, struct walk_folder *folder, void *notes,
@@ -133,13 +139,13 @@ static void visit(void *owner, struct walk *walk, struct walk_folder *folder, vo
         if (path.size >= PATH_MAX)
             continue;
         if (S_ISDIR(entry->stamp.mode)) {
-            const char *kept = arena_text(&search->arena, path.data);
+            const char *kept = arena_text(search->arena, path.data);
             struct level *inner = level ? level_new(search, kept, level) : level_at(search, kept);
             if (!level || !is_passed_over(search, inner))
                 walk_descend(walk, folder, entry->name, entry->stamp.mode, inner);
         } else if (name_sieve_match(&search->sieve, path.data + 1) &&
                    (S_ISLNK(entry->stamp.mode) || !is_tracked(search, level, path.data, false))) {
-            list_add(&search->arena, &search->found, arena_text(&search->arena, path.data));
+            list_add(search->arena, &search->found, arena_text(search->arena, path.data));
         }
     }
 }
@@ -149,12 +155,12 @@ static struct strings roots_of(struct search *search)
 {
     const struct plan *plan = search->plan;
     struct strings roots = {0};
-    list_add(&search->arena, &roots, plan->workspace);
+    list_add(search->arena, &roots, plan->workspace);
     list_each (grant, &plan->permissions.boundary.grants) {
         const char *path = grant->resolved.path;
         if (!grant->from_policy && !text_equal(path, plan->home) &&
-            access(path_join(&search->arena, path, ".git"), F_OK) == 0)
-            list_add(&search->arena, &roots, path);
+            access(path_join(search->arena, path, ".git"), F_OK) == 0)
+            list_add(search->arena, &roots, path);
     }
     paths_sort_unique(&roots);
     return roots;
@@ -180,7 +186,7 @@ static bool finds_bytes(struct search *search, const char *path, struct resolved
         return false;
     if (text_equal(file->path, path))
         return true;
-    struct level *parent = level_at(search, path_parent(&search->arena, file->path));
+    struct level *parent = level_at(search, path_parent(search->arena, file->path));
     return path_below(file->path, plan->workspace) &&
            !is_tracked(search, parent, file->path, false);
 }
@@ -250,19 +256,14 @@ static void announce(struct plan *plan, const struct strings *all, bool hidden)
                     kind_names[plan->kind->id], all->count, files, first);
 }
 
-static void search_release(struct search *search)
-{
-    arena_release(&search->arena);
-}
-
 int credentials_hide(struct plan *plan, struct credentials *found, struct error *error)
 {
     if (!plan->contract->agent && !plan->contract->provider)
         return 0;
-    scoped(search) struct search search = {.plan = plan,
-                                           .names = &plan->permissions.boundary.names};
-    search.sieve.arena = &search.arena;
-    search.sieve.patterns = &search.names->credentials;
+    scoped(arena) struct arena arena = {0};
+    const struct policy_names *names = &plan->permissions.boundary.names;
+    struct search search = {&arena, plan, names,
+                            .sieve = {.arena = &arena, .patterns = &names->credentials}};
     const struct strings roots = roots_of(&search);
     const struct walk_request request = {&roots, &roots, visit, &search, .types_only = true};
     scoped(walk) struct walk *walk = walk_run(&request, error);

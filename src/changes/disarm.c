@@ -1,5 +1,6 @@
 #include "changes/disarm.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -15,7 +16,7 @@
 enum {
     DEPTH_MAX = 10,      /* of includes, as in git, and of git directories in one another */
     STEPS_MAX = 1000000, /* links could make either endless */
-    NOTICED_MAX = 20,
+    ANNOUNCED_MAX = 20,
 };
 
 /* A hook or a file of settings. */
@@ -51,10 +52,7 @@ static const char *path_for_git(struct arena *arena, const char *path)
 {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
     scoped(fd) int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    char real[PATH_MAX];
-    const ssize_t length =
-        fd < 0 ? -1 : readlink(arena_printf(arena, "/proc/self/fd/%d", fd), real, sizeof real);
-    return length < 0 ? NULL : arena_bytes(arena, real, (size_t)length);
+    return fd < 0 ? NULL : fd_current_path(arena, fd);
 }
 
 static struct git_path resolve(void *owner, const char *path)
@@ -79,7 +77,7 @@ static bool is_granted(const struct disarmer *disarmer, const char *path)
 static const char *set_aside(struct disarmer *disarmer, const char *path, const char *what)
 {
     const char *moved = quarantine(disarmer->uplink, path, disarmer->nearby.plan->context.run_id);
-    if (moved && disarmer->noticed++ < NOTICED_MAX)
+    if (moved && disarmer->noticed++ < ANNOUNCED_MAX)
         uplink_notice(disarmer->uplink,
                       "the run left %s that your git would obey, so it was set aside as %s; "
                       "to keep such a change, grant its .git with --write",
@@ -92,15 +90,17 @@ static void put_back(const struct disarmer *disarmer, const char *path, const ch
                      const struct git_bytes *bytes, mode_t mode)
 {
     scoped(fd) int fd = open_no_links(AT_FDCWD, path_parent(disarmer->arena, path), O_PATH, 0);
-    mode_t earlier;
-    const bool widened = fd >= 0 && mode_widen(fd, S_IWUSR, &earlier);
-    if ((link ? symlinkat(link, fd, path_name(path))
-              : file_create(fd, path_name(path), bytes->data, bytes->size, mode & ACCESSPERMS)) < 0)
+    const struct widening widening = mode_widen(fd, S_IWUSR);
+    int result;
+    if (link)
+        result = symlinkat(link, fd, path_name(path));
+    else
+        result = file_create(fd, path_name(path), bytes->data, bytes->size, mode & ACCESSPERMS);
+    if (result < 0)
         uplink_report(disarmer->uplink, REASON_PROTECTED_PATH_CREATED,
                       "cannot restore %s (%s); check it before you run git there", path,
                       strerror(errno));
-    if (widened)
-        mode_set(fd, earlier);
+    mode_restore(&widening);
 }
 
 static bool items_equal(const struct item *before, const struct item *now)
@@ -134,7 +134,8 @@ static bool is_runs(struct disarmer *disarmer, struct repository *repository, st
     }
     *before = NULL;
     list_each (item, &repository->items)
-        *before = text_equal(item->key, now->key) ? item : *before;
+        if (text_equal(item->key, now->key))
+            *before = item;
     if (*before)
         return !items_equal(*before, now);
     return !repository->is_old || nearby_is_since_start(&disarmer->nearby, now->status.st_ctim);
@@ -188,7 +189,7 @@ static void disarm_settings(struct disarmer *disarmer, const struct item *now,
     struct git_config earlier = {0};
     struct git_config settings = {0};
     struct strings removed = {0};
-    if (before && before->bytes.data)
+    if (before)
         git_config_parse(arena, before->bytes.data, &earlier);
     const bool whole = now->bytes.data && git_config_parse(arena, now->bytes.data, &settings) &&
                        strlen(now->bytes.data) == now->bytes.size &&
@@ -221,8 +222,7 @@ static void check_settings(struct disarmer *disarmer, struct repository *reposit
     if (is_runs(disarmer, repository, &now, &before))
         disarm_settings(disarmer, &now, before);
     struct git_config settings = {0};
-    git_config_parse(arena, git_read_optional(&disarmer->reader, "/", now.path).data ?: "",
-                     &settings);
+    git_config_parse(arena, git_read_optional(&disarmer->reader, "/", now.path).data, &settings);
     list_each (setting, &settings)
         if (setting->value && (git_setting_is(setting, "include.path") ||
                                git_setting_is(setting, "includeif.*.path")))
@@ -313,8 +313,9 @@ static void check_repository(struct disarmer *disarmer, const char *folder, cons
 static void check_inner(struct disarmer *disarmer, const char *folder, int depth)
 {
     struct arena *arena = disarmer->arena;
-    const char *real =
-        depth > DEPTH_MAX || disarmer->steps++ > STEPS_MAX ? NULL : path_for_git(arena, folder);
+    if (depth > DEPTH_MAX || disarmer->steps++ > STEPS_MAX)
+        return;
+    const char *real = path_for_git(arena, folder);
     if (!real || !nearby_is_writable(&disarmer->nearby, real))
         return;
     if (access(path_join(arena, real, "HEAD"), F_OK) == 0) {
@@ -329,8 +330,8 @@ static void check_inner(struct disarmer *disarmer, const char *folder, int depth
 
 static bool has_private_git(const struct git_plan *git, const char *root)
 {
-    for (size_t i = 0; git && i < git->repositories.count; i++)
-        if (text_equal(git->repositories.items[i]->layout.root, root))
+    list_each (repository, &git->repositories)
+        if (text_equal((*repository)->layout.root, root))
             return true;
     return false;
 }
@@ -341,8 +342,9 @@ static void check_all(struct disarmer *disarmer)
     list_each (place, &disarmer->nearby.places) {
         const bool has_own =
             place->has_dot_git && !has_private_git(disarmer->nearby.git, place->path);
-        const char *real =
-            has_own || place->is_git_folder ? path_for_git(disarmer->arena, place->path) : NULL;
+        if (!has_own && !place->is_git_folder)
+            continue;
+        const char *real = path_for_git(disarmer->arena, place->path);
         const char *folder = real && has_own ? follow(disarmer, real, ".git", "gitdir: ") : NULL;
         if (folder && !is_granted(disarmer, path_join(disarmer->arena, real, ".git")))
             check_repository(disarmer, folder, real, 0);
@@ -373,8 +375,8 @@ void disarmer_settle(struct disarmer *disarmer)
     disarmer->noticed = 0;
     nearby_search_again(&disarmer->nearby);
     check_all(disarmer);
-    if (disarmer->noticed > NOTICED_MAX)
+    if (disarmer->noticed > ANNOUNCED_MAX)
         uplink_notice(disarmer->uplink,
                       "%zu more hooks and files of settings were set aside as NAME.tallybox-%s",
-                      disarmer->noticed - NOTICED_MAX, disarmer->nearby.plan->context.run_id);
+                      disarmer->noticed - ANNOUNCED_MAX, disarmer->nearby.plan->context.run_id);
 }

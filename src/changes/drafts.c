@@ -76,7 +76,8 @@ static const char *anchor_of(const struct planner *planner, const char *path)
         const bool replaced =
             staged_find(&journal->files, above) || paths_contain(&planner->moved, above);
         above = path_parent(&journal->arena, above);
-        anchor = replaced ? above : anchor;
+        if (replaced)
+            anchor = above;
     }
     return anchor;
 }
@@ -207,14 +208,17 @@ static int write_draft(struct journal *journal, const struct step *step, int sou
     const int fd = step->in_place ? journal->fd : journal->workspace_fd;
     const char *draft = journal_spare_path(journal, step, "new");
     const char *old = journal_spare_path(journal, step, "old");
-    if ((file->outside_patch ? staged_clone(source_fd, file->path, fd, draft, O_EXCL)
-                             : write_patched(journal, step, source_fd, fd, draft)) < 0 ||
-        (step->in_place && staged_clone(journal->workspace_fd, file->path, fd, old, O_EXCL) < 0))
+    if (file->outside_patch && staged_clone(source_fd, file->path, fd, draft, O_EXCL) < 0)
+        return -1;
+    if (!file->outside_patch && write_patched(journal, step, source_fd, fd, draft) < 0)
+        return -1;
+    if (step->in_place && staged_clone(journal->workspace_fd, file->path, fd, old, O_EXCL) < 0)
         return -1;
     if (journal->rehearsal || (!step->in_place && journal->steps.count > SYNCED_SINGLY_MAX))
         return 0;
-    return step->in_place && workspace_sync(fd, old, false) < 0 ? -1
-                                                                : workspace_sync(fd, draft, false);
+    if (step->in_place && workspace_sync(fd, old, false) < 0)
+        return -1;
+    return workspace_sync(fd, draft, false);
 }
 
 int drafts_write(struct journal *journal, int source_fd, struct error *error)
@@ -233,16 +237,18 @@ int drafts_write(struct journal *journal, int source_fd, struct error *error)
             return fail_system(error, "cannot sync %s", step->anchor);
         synced = status.st_dev;
     }
-    return drafts_sync_folders(journal) < 0 ? fail_system(error, "cannot sync the workspace") : 0;
+    if (drafts_sync_folders(journal) < 0)
+        return fail_system(error, "cannot sync the workspace");
+    return 0;
 }
 
-int drafts_remove(struct journal *journal)
+int drafts_remove(struct journal *journal, const char *suffix, const char *in_place_suffix)
 {
     list_each (step, &journal->steps) {
         const int fd = step->in_place ? journal->fd : journal->workspace_fd;
-        if (workspace_remove(fd, journal_spare_path(journal, step, "new"), 0) < 0 ||
+        if (workspace_remove(fd, journal_spare_path(journal, step, suffix), 0) < 0 ||
             (step->in_place &&
-             workspace_remove(fd, journal_spare_path(journal, step, "old"), 0) < 0))
+             workspace_remove(fd, journal_spare_path(journal, step, in_place_suffix), 0) < 0))
             return -1;
     }
     return 0;

@@ -1,6 +1,8 @@
 #include "changes/files.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -61,9 +63,7 @@ bool staged_covers(const struct strings *sorted, const char *path)
 
 const struct staged_file *staged_find(const struct staged_files *files, const char *path)
 {
-    return files->count
-               ? bsearch(path, files->items, files->count, sizeof *files->items, compare_to_file)
-               : NULL;
+    return list_find(files, path, compare_to_file);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -116,7 +116,7 @@ int staged_status(int root_fd, const char *path, struct stat *status)
     scoped(fd) int fd = open_beneath(root_fd, path, O_PATH | O_NOFOLLOW, 0);
     *status = (struct stat){0};
     if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+        return errno_means_gone(errno) ? 0 : -1;
     return fstat(fd, status);
 }
 
@@ -141,18 +141,10 @@ const char *staged_first_step(struct arena *arena, int root_fd, const char *path
 
 int staged_list(struct arena *arena, int root_fd, const char *folder, struct strings *names)
 {
-    scoped(fd) int fd = open_beneath(root_fd, folder, O_RDONLY | O_DIRECTORY, 0);
-    scoped(dir) DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-    if (!dir)
-        return -1;
-    fd_take(&fd);
-    for (const struct dirent *entry; (errno = 0, entry = readdir(dir));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            list_add(arena, names, arena_text(arena, entry->d_name));
-    return errno ? -1 : 0;
+    return directory_read(arena, open_beneath(root_fd, folder, O_RDONLY | O_DIRECTORY, 0), names);
 }
 
-enum file_mode staged_mode(const struct stat *status)
+static enum file_mode staged_mode(const struct stat *status)
 {
     if (S_ISREG(status->st_mode))
         return status->st_mode & S_IXUSR ? FILE_EXECUTABLE : FILE_PLAIN;
@@ -168,9 +160,10 @@ static int read_contents(int root_fd, const char *path, enum file_mode mode, str
         return file_read_regular(parent_fd, path_name(path), STAGED_BYTES_MAX, bytes);
     const ssize_t size =
         readlinkat(parent_fd, path_name(path), buffer_reserve(bytes, PATH_MAX), PATH_MAX);
-    if (size >= 0)
-        buffer_commit(bytes, (size_t)size);
-    return size < 0 ? -1 : 0;
+    if (size < 0)
+        return -1;
+    buffer_commit(bytes, (size_t)size);
+    return 0;
 }
 
 int staged_read(int root_fd, const char *path, struct buffer *bytes, struct file_version *version)
@@ -225,7 +218,9 @@ int staged_copy(int from_fd, int to_fd, const char *path, const struct file_vers
     if (staged_read(from_fd, path, &bytes, &found) < 0)
         return -1;
     errno = ESTALE;
-    return file_version_equal(&found, version) ? staged_write(to_fd, path, found.mode, &bytes) : -1;
+    if (!file_version_equal(&found, version))
+        return -1;
+    return staged_write(to_fd, path, found.mode, &bytes);
 }
 
 /* The kernel's overlay reads its own attributes, and must find none that it did not write. */
@@ -320,17 +315,14 @@ bool staged_changed_since(const struct stat *status, uint64_t since_us)
     return microseconds(status->st_ctim) + (status->st_ctim.tv_nsec ? 0 : 999999) >= since_us;
 }
 
-uint64_t staged_clock_now(void)
-{
-    return microseconds(clock_calendar()) + 1;
-}
-
 /* Files get their times from a clock that lags by up to a tick. The bound is for one set back. */
-void staged_clock_wait(uint64_t time_us)
+uint64_t staged_clock_mark(void)
 {
+    const uint64_t time_us = microseconds(clock_calendar()) + 1;
     struct timespec coarse;
     const double deadline = clock_seconds() + 1;
     while (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) == 0 && microseconds(coarse) < time_us &&
            clock_seconds() < deadline)
         nanosleep(&(struct timespec){.tv_nsec = 250000}, NULL);
+    return time_us;
 }

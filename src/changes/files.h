@@ -43,7 +43,6 @@ const char *staged_first_step(struct arena *arena, int root_fd, const char *path
 /* Appends a folder's names. */
 int staged_list(struct arena *arena, int root_fd, const char *folder, struct strings *names);
 
-enum file_mode staged_mode(const struct stat *status);
 /* Appends the contents or the target. What a patch cannot carry is absent. EFBIG past the limit. */
 int staged_read(int root_fd, const char *path, struct buffer *bytes, struct file_version *version);
 /* The version alone, of a file of any size. */
@@ -69,6 +68,5 @@ cJSON *json_file_read(int dir_fd, const char *path);
 
 /* Whether the file was written, renamed or given another mode at or after that time. */
 bool staged_changed_since(const struct stat *status, uint64_t since_us);
-/* A time after every write so far. staged_clock_wait returns once every write will be later. */
-uint64_t staged_clock_now(void);
-void staged_clock_wait(uint64_t time_us);
+/* Returns a time that is after every write so far, and before every later write. */
+uint64_t staged_clock_mark(void);

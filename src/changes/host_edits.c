@@ -1,5 +1,6 @@
 #include "changes/host_edits.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "changes/files.h"
@@ -34,7 +35,7 @@ static bool is_changed(void *owner, const struct tracked_file *file)
 const char *host_edit_find(struct arena *arena, const struct git_worktree *worktree,
                            const char *workspace, const struct stage_record *record)
 {
-    scoped(fd) int fd = open_no_links(AT_FDCWD, workspace, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int fd = directory_open(workspace);
     struct search search = {arena, fd, record, fd < 0 ? workspace : NULL};
     if (fd >= 0)
         git_worktree_visit(worktree, workspace, is_changed, &search);

@@ -1,6 +1,7 @@
 #include "changes/ignore.h"
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
@@ -124,8 +125,7 @@ static int copy_patterns(struct ignorer *ignorer, struct rules *rules, const cha
     if (text_equal(folder, ".") && rules->repository->exists)
         buffer_append_text(&text, rules->repository->exclusions.patterns);
     if (file_read_regular(dir_fd, file, PATTERN_BYTES_MAX, &own) == 0)
-        buffer_append_text(&text,
-                           buffer_text(&own) + utf8_mark_length(buffer_text(&own), own.size));
+        buffer_append_text(&text, git_skip_bom(buffer_text(&own)));
     if (!has_pattern(buffer_text(&text)))
         return 0;
     rules->has_patterns = true;
@@ -167,13 +167,10 @@ static int load_patterns(struct ignorer *ignorer, enum side side, struct error *
 
 static int open_runs_index(struct ignorer *ignorer, const struct rules *rules)
 {
-    const struct git_plan *git = ignorer->spec.git;
     struct arena *arena = &ignorer->arena;
-    for (size_t i = 0; git && i < git->repositories.count; i++) {
-        const struct git_repository *planned = git->repositories.items[i];
-        if (text_equal(planned->layout.folder, rules->repository->exclusions.git_folder))
-            return open_regular(AT_FDCWD, path_join(arena, planned->private_folder, "index"));
-    }
+    list_each (planned, &ignorer->spec.git->repositories)
+        if (text_equal((*planned)->layout.folder, rules->repository->exclusions.git_folder))
+            return open_regular(AT_FDCWD, path_join(arena, (*planned)->private_folder, "index"));
     return open_regular(ignorer->spec.run_fd,
                         staged_path(arena, *rules->root ? rules->root : ".", ".git/index"));
 }
@@ -202,9 +199,7 @@ static const struct strings *tracked_at_end(struct ignorer *ignorer, const struc
     if (!scratch || staged_write(scratch->fd, "git/index", FILE_PLAIN, &index) < 0 ||
         git_call_run(&call, NULL, &names, &ignored) < 0)
         return tracked;
-    const char *copy = arena_bytes(&ignorer->arena, buffer_text(&names), names.size);
-    for (const char *name = copy; name < copy + names.size; name += strlen(name) + 1)
-        list_add(&ignorer->arena, tracked, name);
+    *tracked = strings_split_nul(&ignorer->arena, names.data, names.size);
     return tracked;
 }
 
@@ -235,8 +230,9 @@ static int ask_git(struct ignorer *ignorer, const struct rules *rules, const cha
         .scratch = ignorer->scratch};
     if (!git->pid && git_process_start(&call, git, error) < 0)
         return -1;
-    const int matched =
-        git_process_send(git, question, strlen(question) + 1) ? read_reply(git) : -1;
+    int matched = -1;
+    if (git_process_send(git, question, strlen(question) + 1))
+        matched = read_reply(git);
     if (matched >= 0 || git_process_wait(git, error) < 0)
         return matched;
     return fail(error, REASON_LAUNCHER_ERROR, "git gave no answer about %s", question);
@@ -270,7 +266,9 @@ static int is_ignored(struct ignorer *ignorer, enum side side, const char *path,
      */
     if (matched > 0 && is_folder) {
         scoped(fd) int fd = folder_open_created(ignorer->scratch->tree_fd, question);
-        matched = fd < 0 ? 0 : ask_git(ignorer, rules, question, error);
+        if (fd < 0)
+            return 0;
+        matched = ask_git(ignorer, rules, question, error);
     }
     if (matched <= 0 || side == BEFORE)
         return matched;
@@ -312,7 +310,7 @@ static struct repository *repository_of(struct ignorer *ignorer, enum side side,
 static void enter_workspace(struct ignorer *ignorer, enum side side)
 {
     const struct ignore_spec *spec = &ignorer->spec;
-    const char *root = spec->git && spec->git->root ? spec->git->root : spec->plan->workspace;
+    const char *root = spec->git->root ?: spec->plan->workspace;
     struct rules *rules = rules_new(ignorer, repository_at(ignorer, root), "",
                                     path_relative(spec->plan->workspace, root));
     list_add(&ignorer->arena, &ignorer->levels[side], (struct level){".", rules, .loaded = false});

@@ -1,6 +1,8 @@
 #include "changes/journal.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -160,9 +162,7 @@ int journal_write_applied(const struct journal *journal)
     json_add_text(json, "workspace", journal->workspace);
     json_add_text(json, "applied_at", time);
     add_steps(json, journal, false);
-    scoped(fd) int fd = folder_create(journal->run_folder, S_IRWXU) < 0
-                            ? -1
-                            : open(journal->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(fd) int fd = directory_open_made(journal->run_folder);
     return fd < 0 ? -1 : json_file_publish(fd, APPLIED_NAME, json);
 }
 
@@ -191,9 +191,9 @@ static int compare_targets(const void *left, const void *right)
 void journal_start_steps(struct journal *journal)
 {
     struct arena *arena = &journal->arena;
-    scoped(json) cJSON *applied = journal->marking == MARK_REVERSED
-                                      ? read_applied(arena, journal->run_folder, journal->workspace)
-                                      : NULL;
+    scoped(json) cJSON *applied = NULL;
+    if (journal->marking == MARK_REVERSED)
+        applied = read_applied(arena, journal->run_folder, journal->workspace);
     const cJSON *json = json_get(applied, "steps");
     const cJSON *item = json ? json->child : NULL;
     list_each (file, &journal->files) {
@@ -207,9 +207,7 @@ void journal_start_steps(struct journal *journal)
     list_sort(&earlier, compare_targets);
     list_each (move, &journal->moves) {
         const struct move_step key = {.move = &(struct staged_move){.to = move->from}};
-        const struct move_step *made =
-            earlier.count ? bsearch(&key, earlier.items, earlier.count, sizeof key, compare_targets)
-                          : NULL;
+        const struct move_step *made = list_find(&earlier, &key, compare_targets);
         list_add(arena, &journal->move_steps,
                  (struct move_step){.move = move, .kept = made ? made->to_anchor : "."});
     }

@@ -1,5 +1,6 @@
 #include "changes/kept.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -38,19 +39,18 @@ static bool goes_whole(const struct differences *differences, struct difference 
 static int store(int copy_fd, int store_fd, const char *path, bool whole)
 {
     scoped(fd) int to_fd = staged_open_parent(store_fd, path, true);
-    if (to_fd < 0 || !whole)
-        return to_fd < 0 || (mkdirat(to_fd, path_name(path), ACCESSPERMS) < 0 && errno != EEXIST)
-                   ? -1
-                   : 0;
+    if (to_fd < 0)
+        return -1;
+    if (!whole)
+        return mkdirat(to_fd, path_name(path), ACCESSPERMS) == 0 || errno == EEXIST ? 0 : -1;
     scoped(fd) int from_fd = staged_open_parent(copy_fd, path, false);
     if (from_fd < 0)
         return errno == ENOENT ? 0 : -1;
     if (renameat(from_fd, path_name(path), to_fd, path_name(path)) == 0 || errno == ENOENT)
         return 0;
     scoped(fd) int fd = open_beneath(from_fd, path_name(path), O_PATH | O_DIRECTORY, 0);
-    mode_t earlier;
-    mode_widen(from_fd, S_IWUSR, &earlier);
-    mode_widen(fd, S_IWUSR, &earlier);
+    mode_widen(from_fd, S_IWUSR);
+    mode_widen(fd, S_IWUSR);
     return renameat(from_fd, path_name(path), to_fd, path_name(path));
 }
 
@@ -89,13 +89,10 @@ void kept_rotate(const struct places *places, const char *workspace, const char 
     scoped(arena) struct arena arena = {0};
     const char *folder = arena_printf(&arena, "%s/" STATE_IGNORED "/%s", places->state,
                                       workspace_key(&arena, workspace));
-    scoped(fd) int fd =
-        folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct strings ids = {0};
+    scoped(fd) int fd = directory_open_made(folder);
     file_create(fd, run_id, "", 0, S_IRUSR);
-    staged_list(&arena, fd, ".", &ids);
-    paths_sort_unique(&ids);
-    for (size_t i = 0; i < ids.count && i + RUNS_KEPT < ids.count; i++) {
+    const struct strings ids = directory_names(&arena, folder);
+    for (size_t i = 0; i + RUNS_KEPT < ids.count; i++) {
         const char *id = ids.items[i];
         scoped(fd) int run_fd =
             open(path_join(&arena, places->runs, id), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -114,11 +111,11 @@ bool kept_awaits_landing(int run_fd)
 }
 
 struct lander {
-    struct arena arena;
+    struct arena *arena;
     const struct application *application;
     int workspace_fd;
     int run_fd;
-    struct strings paths; /* sorted */
+    const struct strings *paths; /* this and the next are sorted */
     const struct strings *excluded;
     struct staged_files earlier; /* as LANDED_NAME lists them */
     struct landing_spec spec;
@@ -129,7 +126,7 @@ struct lander {
 
 static bool is_selected(const struct lander *lander, const char *path)
 {
-    return staged_covers(&lander->paths, path) && !staged_covers(lander->excluded, path);
+    return staged_covers(lander->paths, path) && !staged_covers(lander->excluded, path);
 }
 
 /* Without `has_new`, the host's file is only in the way of one of the run's. */
@@ -142,13 +139,13 @@ static int add_file(struct lander *lander, const char *path, bool has_new)
         staged_version(lander->workspace_fd, path, &file.before) < 0 ||
         (has_new && staged_version(lander->spec.source_fd, path, &file.after) < 0) ||
         (S_ISDIR(status.st_mode) &&
-         staged_list(&lander->arena, lander->workspace_fd, path, &names) < 0))
+         staged_list(lander->arena, lander->workspace_fd, path, &names) < 0))
         return fail_system(lander->error, "cannot read %s", path);
     if (has_new && !file.after.mode)
         return 0;
     list_each (name, &names)
         if (!staged_name_is_git(*name) &&
-            add_file(lander, path_join(&lander->arena, path, *name), false) < 0)
+            add_file(lander, path_join(lander->arena, path, *name), false) < 0)
             return -1;
     if (file_version_equal(&file.before, &file.after))
         return 0;
@@ -156,14 +153,14 @@ static int add_file(struct lander *lander, const char *path, bool has_new)
     status.st_ctim = status.st_mtim;
     if (file.before.mode && staged_changed_since(&status, lander->application->record->since_us))
         return fail(lander->error, REASON_APPLY_CONFLICT, "%s has changed on the host", path);
-    list_add(&lander->arena, &lander->spec.files, file);
+    list_add(lander->arena, &lander->spec.files, file);
     return 0;
 }
 
 /* Recurses no deeper than STAGED_PATH_MAX allows. */
 static int add_kept(struct lander *lander, const struct node *node)
 {
-    const char *path = node_relative_path(&lander->arena, node);
+    const char *path = node_relative_path(lander->arena, node);
     const bool selected = is_selected(lander, path);
     const size_t earlier = lander->spec.files.count;
     struct stat status;
@@ -173,7 +170,7 @@ static int add_kept(struct lander *lander, const struct node *node)
     if (node_is_file(node))
         return selected ? add_file(lander, path, true) : 0;
     if (selected && !node->count)
-        list_add(&lander->arena, &lander->empty_folders, path);
+        list_add(lander->arena, &lander->empty_folders, path);
     for (size_t i = 0; i < node->count; i++)
         if (add_kept(lander, &node->children[i]) < 0)
             return -1;
@@ -188,7 +185,7 @@ static void add_reversed(struct lander *lander)
     list_each (file, &lander->earlier)
         if (is_selected(lander, file->path) &&
             !staged_matches(lander->workspace_fd, file->path, &file->before))
-            list_add(&lander->arena, &lander->spec.files,
+            list_add(lander->arena, &lander->spec.files,
                      (struct staged_file){file->path, file->after, file->before, false, true});
 }
 
@@ -196,10 +193,10 @@ static void add_reversed(struct lander *lander)
 static int note_landed(struct lander *lander)
 {
     struct staged_files all = {0};
-    list_add_all(&lander->arena, &all, &lander->spec.files);
+    list_add_all(lander->arena, &all, &lander->spec.files);
     list_each (file, &lander->earlier)
         if (!staged_find(&lander->spec.files, file->path))
-            list_add(&lander->arena, &all, *file);
+            list_add(lander->arena, &all, *file);
     staged_sort(&all);
     scoped(json) cJSON *json = staged_files_to_json(&all);
     if (json_file_publish(lander->run_fd, LANDED_NAME, json) < 0)
@@ -224,7 +221,7 @@ static int land(struct lander *lander, struct locked_workspace *workspace, const
                          landing_run(workspace, &lander->spec, lander->error) < 0))
         return -1;
     list_each (folder, &lander->empty_folders) {
-        int fd = staged_open_parent(workspace->fd, path_join(&lander->arena, *folder, "-"), true);
+        int fd = staged_open_parent(workspace->fd, path_join(lander->arena, *folder, "-"), true);
         fd_release(&fd);
     }
     if (application->reverse)
@@ -238,25 +235,21 @@ ptrdiff_t kept_land(const struct application *application, struct locked_workspa
                     const struct strings *paths, const struct strings *excluded,
                     struct error *error)
 {
-    struct lander lander = {.application = application,
-                            .excluded = excluded,
-                            .workspace_fd = workspace->fd,
-                            .error = error};
-    const char *source = path_join(&lander.arena, application->run_folder,
-                                   application->reverse ? REPLACED_NAME : KEPT_IGNORED_NAME);
-    scoped(fd) int run_fd = lander.run_fd =
-        open(application->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    scoped(fd) int source_fd = open_no_links(AT_FDCWD, source, O_PATH | O_DIRECTORY, 0);
+    scoped(arena) struct arena arena = {0};
+    const char *folder = application->run_folder;
+    const char *source =
+        path_join(&arena, folder, application->reverse ? REPLACED_NAME : KEPT_IGNORED_NAME);
+    scoped(fd) int run_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(fd) int source_fd = directory_open(source);
     scoped(json) cJSON *earlier = json_file_read(run_fd, LANDED_NAME);
-    staged_files_from_json(&lander.arena, earlier, &lander.earlier);
-    list_add_all(&lander.arena, &lander.paths, paths);
-    paths_sort_unique(&lander.paths);
+    struct lander lander = {&arena, application, workspace->fd, run_fd,
+                            paths,  excluded,    .error = error};
+    staged_files_from_json(&arena, earlier, &lander.earlier);
     lander.spec = (struct landing_spec){
-        .source_fd = source_fd, .run_folder = application->run_folder, .marking = MARK_NOTHING};
-    const ptrdiff_t result =
-        land(&lander, workspace, source) < 0 ? -1 : (ptrdiff_t)lander.spec.files.count;
-    arena_release(&lander.arena);
-    return result;
+        .source_fd = source_fd, .run_folder = folder, .marking = MARK_NOTHING};
+    if (land(&lander, workspace, source) < 0)
+        return -1;
+    return (ptrdiff_t)lander.spec.files.count;
 }
 
 int kept_check(const struct application *application, const struct strings *paths,

@@ -1,14 +1,13 @@
 #include "changes/land.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/drafts.h"
 #include "changes/swap.h"
-#include "receipt/receipt.h"
 
 #include <signal.h>
-#include <stdio.h>
 
 static const char *const phases[] = {PREPARING, COMMITTING, SWAPPING, LANDED};
 
@@ -31,6 +30,14 @@ static int read_committed(struct journal *journal, struct buffer *bytes)
     return json_get_flag(json_get(predicate, "stage"), "applied");
 }
 
+/* The path that --receipt names may lie outside the worker's rights. */
+static int remove_named_receipt(const struct journal *journal)
+{
+    if (journal->uplink)
+        return uplink_withdraw_receipt(journal->uplink, journal->named_receipt);
+    return unlink(journal->named_receipt);
+}
+
 static int withdraw_receipt(struct journal *journal)
 {
     scoped(buffer) struct buffer own = {0};
@@ -38,11 +45,9 @@ static int withdraw_receipt(struct journal *journal)
     const int committed = journal->by_receipt ? read_committed(journal, &own) : 0;
     if (committed <= 0)
         return committed;
-    if (journal->named_receipt &&
-        file_read_regular(AT_FDCWD, journal->named_receipt, own.size, &named) == 0 &&
-        text_equal(buffer_text(&named), own.data) &&
-        (journal->uplink ? uplink_withdraw_receipt(journal->uplink, journal->named_receipt)
-                         : unlink(journal->named_receipt)) < 0)
+    const char *path = journal->named_receipt;
+    if (path && file_read_regular(AT_FDCWD, path, own.size, &named) == 0 &&
+        text_equal(buffer_text(&named), own.data) && remove_named_receipt(journal) < 0)
         return -1;
     scoped(fd) int fd = open(journal->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return unlinkat(fd, RECEIPT_NAME, 0) < 0 ? -1 : fsync(fd);
@@ -54,7 +59,9 @@ static int undo(struct journal *journal)
         (swap_undo(journal) < 0 || withdraw_receipt(journal) < 0 ||
          journal_set_phase(journal, PREPARING) < 0))
         return -1;
-    return drafts_remove(journal) < 0 ? -1 : unlinkat(journal->fd, PREPARING, 0);
+    if (drafts_remove(journal, "new", "old") < 0)
+        return -1;
+    return unlinkat(journal->fd, PREPARING, 0);
 }
 
 /* The old versions go first, which makes room for the record on a disk that is full. */
@@ -73,16 +80,16 @@ static int resume(struct journal *journal, const struct buffer *receipt)
 {
     struct error error;
     if (journal->named_receipt) {
-        scoped(fd) int fd =
-            open_no_links(AT_FDCWD, path_parent(&journal->arena, journal->named_receipt),
-                          O_PATH | O_DIRECTORY, 0);
+        scoped(fd) int fd = directory_open(path_parent(&journal->arena, journal->named_receipt));
         file_publish(fd, path_name(journal->named_receipt), receipt->data, receipt->size,
                      DEFFILEMODE, 0);
     }
     if (swap_make(journal, true, &error) == 0)
         return journal_set_phase(journal, LANDED);
     /* Room may be made. Whatever else is in the way would stay so, and block the workspace. */
-    return errno == ENOSPC || errno == EDQUOT ? -1 : journal_set_phase(journal, SWAPPING);
+    if (errno == ENOSPC || errno == EDQUOT)
+        return -1;
+    return journal_set_phase(journal, SWAPPING);
 }
 
 static struct journal journal_of(const struct locked_workspace *workspace)
@@ -103,7 +110,9 @@ static int recover_from(struct locked_workspace *workspace, struct journal *jour
         return -1;
     const bool landed = text_equal(journal->phase, LANDED);
     workspace->recovery = landed ? "finished" : "undid";
-    return landed ? finish(journal) : undo(journal);
+    if (landed)
+        return finish(journal);
+    return undo(journal);
 }
 
 /* Goes by the disk alone, so an error and a crash take the same way. */
@@ -111,8 +120,8 @@ static int recover(struct locked_workspace *workspace)
 {
     for (size_t i = 0; i < COUNT(phases); i++) {
         scoped(journal) struct journal journal = journal_of(workspace);
-        if (journal_read(&journal, phases[i]) == 0 ? recover_from(workspace, &journal) < 0
-                                                   : errno != ENOENT)
+        const bool found = journal_read(&journal, phases[i]) == 0;
+        if ((!found && errno != ENOENT) || (found && recover_from(workspace, &journal) < 0))
             return -1;
     }
     unlink(workspace->notice);
@@ -146,18 +155,16 @@ int locked_workspace_open(struct locked_workspace *workspace, const char *path, 
                           int how, struct error *error)
 {
     struct arena *arena = &workspace->arena;
-    *workspace =
-        (struct locked_workspace){.fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0),
-                                  .journal_fd = -1,
-                                  .uplink = workspace->uplink};
+    *workspace = (struct locked_workspace){
+        .fd = directory_open(path), .journal_fd = -1, .uplink = workspace->uplink};
     workspace->path = arena_text(arena, path);
     if (workspace->fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open the workspace %s", path);
     workspace->folder = journal_folder(arena, path, state);
     workspace->notice =
         arena_printf(arena, "%s/" STATE_LANDINGS "/%s", state, workspace_key(arena, path));
-    if (folder_create(workspace->folder, S_IRWXU) < 0 ||
-        (workspace->journal_fd = open(workspace->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+    workspace->journal_fd = directory_open_made(workspace->folder);
+    if (workspace->journal_fd < 0)
         return fail_system(error, "cannot lock %s", workspace->folder);
     if (lock(workspace, how, error) < 0)
         return -1;
@@ -315,9 +322,11 @@ int landing_run(struct locked_workspace *workspace, const struct landing_spec *s
     sigprocmask(SIG_BLOCK, &all, NULL);
     if (landing_prepare(&landing, workspace, spec, error) < 0)
         return -1;
-    const int swapped = is_interrupted()
-                            ? fail(error, REASON_CANCELLED, "a signal came, so nothing has landed")
-                            : landing_swap(&landing, error);
+    int swapped = -1;
+    if (is_interrupted())
+        error_set(error, REASON_CANCELLED, "a signal came, so nothing has landed");
+    else
+        swapped = landing_swap(&landing, error);
     if (swapped == 0)
         error_set(error, REASON_LAUNCHER_ERROR, "cannot write the journal");
     const bool landed = landing_end(&landing, swapped == 0, &trouble);
@@ -336,7 +345,9 @@ int landing_rehearse(int copy_fd, int folder_fd, const char *workspace,
     if (plan(&journal, spec, error) < 0 || drafts_write(&journal, spec->source_fd, error) < 0 ||
         swap_make(&journal, false, error) < 0)
         return -1;
-    return swap_clean_up(&journal) < 0 ? fail_system(error, "cannot remove the old files") : 0;
+    if (swap_clean_up(&journal) < 0)
+        return fail_system(error, "cannot remove the old files");
+    return 0;
 }
 
 int landing_mark(const char *run_folder, const char *workspace, struct error *error)

@@ -1,5 +1,6 @@
 #include "changes/list.h"
 
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
@@ -74,7 +75,7 @@ int differences_find(struct arena *arena, const struct node *before, const struc
 {
     struct LIST(struct level) levels = {0};
     *found = (struct differences){0};
-    list_add(arena, &levels, (struct level){{before, after, 0, 0, NULL, NULL}, -1});
+    list_add(arena, &levels, (struct level){{before, after, .left = NULL}, -1});
     while (levels.count) {
         struct level *level = &levels.items[levels.count - 1];
         if (!node_pairs_next(&level->pairs)) {
@@ -82,20 +83,20 @@ int differences_find(struct arena *arena, const struct node *before, const struc
             continue;
         }
         const struct node *old = level->pairs.left;
-        const struct node *new = level->pairs.right;
-        if (new &&new->unreadable && node_is_folder(old) && !old->unreadable)
+        const struct node *now = level->pairs.right;
+        if (now && now->unreadable && node_is_folder(old) && !old->unreadable)
             return fail(error, REASON_LAUNCHER_ERROR, "%s can no longer be listed",
-                        node_path(arena, new));
+                        node_path(arena, now));
 
         ptrdiff_t listed = -1;
-        if (differs(old, new)) {
+        if (differs(old, now)) {
             listed = (ptrdiff_t)found->all.count;
             list_add(arena, &found->all,
-                     (struct difference){old, new, path_of(arena, new ? new : old, workspace),
+                     (struct difference){old, now, path_of(arena, now ?: old, workspace),
                                          .parent = level->listed});
         }
-        if ((old ? old->children : NULL) != (new ? new->children : NULL))
-            list_add(arena, &levels, (struct level){{old, new, 0, 0, NULL, NULL}, listed});
+        if ((old ? old->children : NULL) != (now ? now->children : NULL))
+            list_add(arena, &levels, (struct level){{old, now, .left = NULL}, listed});
     }
     make_indexes(arena, found, !workspace);
     return 0;
@@ -104,8 +105,7 @@ int differences_find(struct arena *arena, const struct node *before, const struc
 static struct difference *search(const struct difference_index *index, const struct difference *key,
                                  int (*compare)(const void *, const void *))
 {
-    struct difference *const *found =
-        index->count ? bsearch(&key, index->items, index->count, sizeof key, compare) : NULL;
+    struct difference *const *found = list_find(index, &key, compare);
     return found ? *found : NULL;
 }
 
@@ -121,6 +121,12 @@ struct difference *difference_of_file(const struct differences *differences, enu
     return search(&differences->by_inode[side],
                   &(struct difference){.before = &node, .after = &node},
                   side == BEFORE ? compare_before : compare_after);
+}
+
+const struct difference *difference_parent(const struct differences *differences,
+                                           const struct difference *difference)
+{
+    return difference->parent < 0 ? NULL : &differences->all.items[difference->parent];
 }
 
 struct difference *difference_end(const struct differences *differences, struct difference *folder)

@@ -56,5 +56,8 @@ struct difference *difference_at(const struct differences *differences, const ch
 /* Where that file was before the run, or is after it, if something differs there; else NULL. */
 struct difference *difference_of_file(const struct differences *differences, enum side side,
                                       const struct stamp *stamp);
+/* The entry for the directory that holds this one, or NULL if that is not listed. */
+const struct difference *difference_parent(const struct differences *differences,
+                                           const struct difference *difference);
 /* The end of the run of entries that lie below this one. */
 struct difference *difference_end(const struct differences *differences, struct difference *folder);

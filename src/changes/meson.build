@@ -6,7 +6,6 @@ worker_sources += files(
   'classify.c',
   'collect.c',
   'commits.c',
-  'contents.c',
   'copy.c',
   'credentials.c',
   'disarm.c',
@@ -37,5 +36,6 @@ worker_sources += files(
   'tree.c',
   'view.c',
   'walk.c',
+  'walk_path.c',
   'workspace.c',
 )

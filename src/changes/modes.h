@@ -4,9 +4,15 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/*
- * Gives the owner the permissions in `bits` where the caller lacks them. True if it changed the
- * mode, which was `*earlier`. O_PATH descriptors serve here and below.
- */
-bool mode_widen(int fd, mode_t bits, mode_t *earlier);
+struct widening {
+    int fd;
+    bool changed;
+    mode_t earlier; /* if the mode was changed */
+};
+
+/* Gives the owner the permissions in `bits`, if the caller lacks them. `fd` may be O_PATH. */
+struct widening mode_widen(int fd, mode_t bits);
+/* Undoes mode_widen, if that changed anything. -1 with errno set. */
+int mode_restore(const struct widening *widening);
+/* As fchmod, but `fd` may be O_PATH. */
 int mode_set(int fd, mode_t mode);

@@ -81,10 +81,12 @@ static bool is_retained(const struct difference *difference)
 static const struct difference *top_of(const struct mover *mover,
                                        const struct difference *difference)
 {
-    while (difference->parent >= 0 && !difference->leaves_parent &&
-           is_retained(&mover->differences->all.items[difference->parent]))
-        difference = &mover->differences->all.items[difference->parent];
-    return difference;
+    for (;;) {
+        const struct difference *parent = difference_parent(mover->differences, difference);
+        if (!parent || difference->leaves_parent || !is_retained(parent))
+            return difference;
+        difference = parent;
+    }
 }
 
 static const struct node *successor_of(const struct mover *mover,
@@ -175,7 +177,6 @@ struct staged_moves moves_find(struct arena *arena, const struct differences *di
     decide(&mover, workspace);
     list_each (each, &differences->by_path) {
         const enum course course = *course_of(&mover, *each);
-
         if (course == COURSE_STAYS || course == COURSE_ASIDE_WITH_PARENT)
             continue;
         struct staged_move move = {arena_text(arena, (*each)->path), NULL};
@@ -187,6 +188,16 @@ struct staged_moves moves_find(struct arena *arena, const struct differences *di
     }
     arena_release(&mover.arena);
     return moves;
+}
+
+const char *moves_submodule_root(struct arena *arena, const struct staged_moves *moves,
+                                 const char *root)
+{
+    const char *pointer = staged_path(arena, root, ".git");
+    list_each (move, moves)
+        if (text_equal(move->from, pointer))
+            return move->to ? path_parent(arena, move->to) : NULL;
+    return root;
 }
 
 bool move_sets_aside(const struct staged_move *move)

@@ -10,4 +10,8 @@
  */
 struct staged_moves moves_find(struct arena *arena, const struct differences *differences,
                                const char *workspace, const char *run_id);
+/* Where these moves take the submodule at that relative path. NULL if they remove it. */
+const char *moves_submodule_root(struct arena *arena, const struct staged_moves *moves,
+                                 const char *root);
+/* Whether the move only takes a host's file out of the patch's way. */
 bool move_sets_aside(const struct staged_move *move);

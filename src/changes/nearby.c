@@ -1,6 +1,8 @@
 #include "changes/nearby.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/modes.h"
@@ -30,13 +32,9 @@ bool nearby_is_writable(const struct nearby *nearby, const char *path)
 {
     const struct plan *plan = nearby->plan;
     const struct git_plan *git = nearby->git;
-    if (git && git->repositories.count) {
-        list_each (folder, &git->host_folders)
-            if (path_within(path, *folder))
-                return false;
-        if (path_within(path, git->private_root))
-            return false;
-    }
+    if (git->repositories.count &&
+        (paths_hold(&git->host_folders, path) || path_within(path, git->private_root)))
+        return false;
     return authority_access(&plan->authority, path) == ACCESS_WRITE &&
            !plan_is_secret(plan, path) && !(plan->staged && path_within(path, plan->workspace));
 }
@@ -56,12 +54,12 @@ DIR *nearby_open(const char *path)
     DIR *dir = opendir(path);
     if (dir || errno != EACCES)
         return dir;
-    scoped(fd) int fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
-    mode_t earlier;
-    if (fd < 0 || !mode_widen(fd, S_IRUSR, &earlier))
+    scoped(fd) int fd = directory_open(path);
+    const struct widening widening = mode_widen(fd, S_IRUSR);
+    if (!widening.changed)
         return NULL;
     dir = opendir(path);
-    mode_set(fd, earlier);
+    mode_restore(&widening);
     return dir;
 }
 
@@ -77,8 +75,7 @@ static bool is_news(const struct search *search, const char *path)
     struct stat status;
     return !paths_contain(&search->paths, path) && lstat(path, &status) == 0 &&
            (nearby_is_since_start(search->nearby, status.st_ctim) ||
-            bsearch(&status.st_ino, search->inodes.items, search->inodes.count, sizeof(ino_t),
-                    compare_inodes));
+            list_find(&search->inodes, &status.st_ino, compare_inodes));
 }
 
 /* Adds the subdirectories, and gives whether git could take this one for a git directory. */

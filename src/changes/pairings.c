@@ -1,6 +1,7 @@
 #include "changes/pairings.h"
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -14,7 +15,9 @@ static int compare_pairings(const void *left, const void *right)
 {
     const uint64_t first = ((const struct pairing *)left)->copy_inode;
     const uint64_t second = ((const struct pairing *)right)->copy_inode;
-    return first == second ? memcmp(left, right, sizeof(struct pairing)) : first < second ? -1 : 1;
+    if (first != second)
+        return first < second ? -1 : 1;
+    return memcmp(left, right, sizeof(struct pairing));
 }
 
 void pairings_add(struct arena *arena, struct pairings *pairings, const struct stamp *host,
@@ -27,8 +30,7 @@ bool pairings_contain(const struct pairings *pairings, const struct stamp *host,
                       const struct stamp *copy)
 {
     const struct pairing key = pairing_of(host, copy);
-    return pairings->count &&
-           bsearch(&key, pairings->items, pairings->count, sizeof key, compare_pairings);
+    return list_find(pairings, &key, compare_pairings);
 }
 
 /*

@@ -1,6 +1,7 @@
 #include "changes/patch.h"
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -44,9 +45,9 @@ int patch_writer_add(struct patch_writer *writer, const struct staged_file *file
     if (send_version(writer, &writer->commits[0], file->path, file->before.mode, before) &&
         send_version(writer, &writer->commits[1], file->path, file->after.mode, after))
         return 0;
-    return git_process_wait(&writer->importer, error) < 0
-               ? -1
-               : fail(error, REASON_LAUNCHER_ERROR, "git did not take %s", file->path);
+    if (git_process_wait(&writer->importer, error) < 0)
+        return -1;
+    return fail(error, REASON_LAUNCHER_ERROR, "git did not take %s", file->path);
 }
 
 /* Git leaves spaces unquoted, and cannot read its own header back if a directory ends in one. */
@@ -105,25 +106,21 @@ static int run_git(const struct git_scratch *git, const char *const *words, cons
 }
 
 /* Each entry of --numstat -z is "ADDED\tREMOVED\tPATH\0", with dashes for a binary file. */
-static void read_counts(struct arena *arena, struct buffer *text, struct patch_counts *counts)
-{
-    for (char *entry = text->data, *next; entry && entry < text->data + text->size; entry = next) {
-        next = entry + strlen(entry) + 1;
-        const char *added = strsep(&entry, "\t");
-        const char *removed = strsep(&entry, "\t") ?: "";
-        list_add(arena, counts,
-                 (struct patch_count){arena_text(arena, entry ?: ""), *added == '-',
-                                      strtoull(added, NULL, 10), strtoull(removed, NULL, 10)});
-    }
-}
-
 int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
                 struct patch_counts *counts, struct error *error)
 {
     scoped(buffer) struct buffer text = {0};
     if (patch->size && run_git(git, WORDS("apply", "--numstat", "-z"), patch, &text, error) < 0)
         return -1;
-    read_counts(arena, &text, counts);
+    const struct strings entries = strings_split_nul(arena, text.data, text.size);
+    list_each (entry, &entries) {
+        char *rest = (char *)*entry;
+        const char *added = strsep(&rest, "\t");
+        const char *removed = strsep(&rest, "\t") ?: "";
+        list_add(arena, counts,
+                 (struct patch_count){rest ?: "", *added == '-', strtoull(added, NULL, 10),
+                                      strtoull(removed, NULL, 10)});
+    }
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "changes/plan.h"
 
 #include "authority/globs.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/runner.h"
@@ -20,27 +21,20 @@ static void take_inner(struct plan *plan, struct strings *paths, struct strings 
     *paths = rest;
 }
 
-static void add_if_inner(struct arena *arena, const struct plan *plan, struct strings *paths,
-                         const char *path)
-{
-    if (path && path_below(path, plan->workspace))
-        list_add(arena, paths, path_relative(path, plan->workspace));
-}
-
 static struct stage_plan *describe_copy(struct arena *arena, const struct plan *plan,
                                         const struct git_plan *git, const char *state)
 {
     struct stage_plan *stage = arena_new(arena, struct stage_plan);
     stage->state = state;
     list_each (path, &plan->masked)
-        add_if_inner(arena, plan, &stage->hidden, *path);
+        paths_add_below(arena, &stage->hidden, *path, plan->workspace);
     list_each (secret, &plan->permissions.own.secrets)
-        add_if_inner(arena, plan, &stage->hidden, secret->path);
-    if (git && plan->kind->has_mounts)
+        paths_add_below(arena, &stage->hidden, secret->path, plan->workspace);
+    if (plan->kind->has_mounts)
         list_each (folder, &git->host_folders)
-            add_if_inner(arena, plan, &stage->hidden, *folder);
-    add_if_inner(arena, plan, &stage->hidden, state);
-    add_if_inner(arena, plan, &stage->hidden, plan->context.receipt_path);
+            paths_add_below(arena, &stage->hidden, *folder, plan->workspace);
+    paths_add_below(arena, &stage->hidden, state, plan->workspace);
+    paths_add_below(arena, &stage->hidden, plan->context.receipt_path, plan->workspace);
     paths_sort_unique(&stage->hidden);
     return stage;
 }
@@ -67,41 +61,16 @@ static void list_closed(struct plan *plan, struct stage_plan *stage)
     paths_sort_unique(&stage->closed);
 }
 
-/* The directories in working trees from which the host's git runs hooks. */
-static struct strings hooks_of(struct plan *plan, const struct git_plan *git)
-{
-    struct strings folders = {0};
-    for (size_t i = 0; git && i < git->repositories.count; i++)
-        if (git->repositories.items[i]->hooks)
-            list_add(&plan->arena, &folders, git->repositories.items[i]->hooks);
-    const char *hooks = git && git->root && !git->workspace && plan->kind->confines
-                            ? git_worktree_read(&plan->arena, plan->workspace, plan->home).hooks
-                            : NULL;
-    if (hooks)
-        list_add(&plan->arena, &folders, hooks);
-    return folders;
-}
-
-static void protect_hooks(struct plan *plan, const struct strings *hooks, bool staged)
-{
-    list_each (folder, hooks)
-        if (!authority_names(&plan->authority, *folder) &&
-            !(staged && path_within(*folder, plan->workspace)))
-            plan_protect(plan, *folder);
-    if (hooks->count)
-        plan->authority.protect = plan_paths_with(plan, &plan->authority.protect, hooks);
-}
-
 static void list_guarded(struct plan *plan, const struct strings *hooks, struct stage_plan *stage)
 {
     list_each (folder, hooks)
-        add_if_inner(&plan->arena, plan, &stage->guarded, *folder);
+        paths_add_below(&plan->arena, &stage->guarded, *folder, plan->workspace);
     list_each (guarded, &plan->permissions.boundary.guarded) {
         if (guarded->trail.count)
-            add_if_inner(&plan->arena, plan, &stage->guarded, guarded->path);
+            paths_add_below(&plan->arena, &stage->guarded, guarded->path, plan->workspace);
         list_each (link, &guarded->trail)
             if (link->target)
-                add_if_inner(&plan->arena, plan, &stage->guarded, link->path);
+                paths_add_below(&plan->arena, &stage->guarded, link->path, plan->workspace);
     }
     paths_sort_unique(&stage->guarded);
 }
@@ -127,13 +96,12 @@ static int list_pristine(struct plan *plan, struct stage_plan *stage, struct err
             plan_notice(plan, "accept.pristine names %s, which does not exist", found.path);
         list_add(&plan->arena, &stage->pristine, path_relative(found.path, plan->workspace));
         list_each (link, &found.trail)
-            if (link->target && path_below(link->path, plan->workspace))
-                list_add(&plan->arena, &stage->pristine,
-                         path_relative(link->path, plan->workspace));
+            if (link->target)
+                paths_add_below(&plan->arena, &stage->pristine, link->path, plan->workspace);
     }
-    return plan->context.dry_run
-               ? globs_match(&plan->permissions.resolver, &written->globs, &stage->matches, error)
-               : 0;
+    if (!plan->context.dry_run)
+        return 0;
+    return globs_match(&plan->permissions.resolver, &written->globs, &stage->matches, error);
 }
 
 static int check_grants(const struct plan *plan, struct error *error)
@@ -155,10 +123,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
                     struct error *error)
 {
     struct arena *arena = &plan->arena;
-    const bool staged = plan_is_staged(plan);
-    const struct strings hooks = hooks_of(plan, git);
-    protect_hooks(plan, &hooks, staged);
-    if (!staged)
+    if (!plan_is_staged(plan))
         return 0;
     if (check_grants(plan, error) < 0 || !git_program_find(arena, error))
         return -1;
@@ -170,7 +135,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     stage->withheld = *withheld;
     stage->rights = plan_staged_rights(plan);
     list_closed(plan, stage);
-    list_guarded(plan, &hooks, stage);
+    list_guarded(plan, &git->hooks, stage);
 
     /* Without mounts the CLI sees this path, and files its sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");

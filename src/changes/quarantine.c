@@ -1,15 +1,12 @@
 #include "changes/quarantine.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/system.h"
 #include "changes/modes.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct search {
     struct arena *arena;
@@ -27,7 +24,9 @@ static int rename_unless_taken(int dir_fd, const char *name, const char *other)
 {
     const int result = renameat2(dir_fd, name, dir_fd, other, RENAME_NOREPLACE);
     /* Network file systems lack the flag. */
-    return result < 0 && errno == EINVAL ? renameat(dir_fd, name, dir_fd, other) : result;
+    if (result < 0 && errno == EINVAL)
+        return renameat(dir_fd, name, dir_fd, other);
+    return result;
 }
 
 /* `start` is where `name` stands in the path. */
@@ -68,21 +67,17 @@ static int search_entry(struct search *search, int dir_fd, size_t start)
         means_absent(errno))
         return 0;
 
-    mode_t earlier;
-    const bool widened = mode_widen(dir_fd, S_IWUSR, &earlier);
+    const struct widening widening = mode_widen(dir_fd, S_IWUSR);
     const int result = rename_away(search, dir_fd, name, start);
-    if (widened)
-        mode_set(dir_fd, earlier);
+    mode_restore(&widening);
     return result;
 }
 
 static int search_folder(struct search *search, int dir_fd, size_t start)
 {
-    mode_t earlier;
-    const bool widened = mode_widen(dir_fd, S_IXUSR, &earlier);
+    const struct widening widening = mode_widen(dir_fd, S_IXUSR);
     const int result = search_entry(search, dir_fd, start);
-    if (widened)
-        mode_set(dir_fd, earlier);
+    mode_restore(&widening);
     return result;
 }
 

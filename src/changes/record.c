@@ -81,11 +81,14 @@ struct changes_record record_direct(struct arena *arena, const struct difference
     return record;
 }
 
-struct changes_record record_with_patch(struct arena *arena, const struct changes_record *direct,
-                                        const struct staged_files *files)
+const struct changes_record *record_with_patch(struct arena *arena,
+                                               const struct changes_record *direct,
+                                               const struct stage_record *stage)
 {
-    struct changes_record record = {.count = direct->count + files->count};
-    list_each (file, files) {
+    if (!direct || !stage)
+        return NULL;
+    struct changes_record record = {.count = direct->count + stage->files.count};
+    list_each (file, &stage->files) {
         const bool is_file = file->after.mode && file->after.mode != FILE_LINK;
         if (record.files.count + direct->files.count < CHANGES_LISTED_MAX)
             list_add(arena, &record.files,
@@ -95,5 +98,5 @@ struct changes_record record_with_patch(struct arena *arena, const struct change
     }
     list_add_all(arena, &record.files, &direct->files);
     record.truncated = record.files.count < record.count;
-    return record;
+    return arena_copy(arena, record);
 }

@@ -7,6 +7,7 @@
 /* Of changes to the host's own files, which `after` shows and has not been closed. */
 struct changes_record record_direct(struct arena *arena, const struct differences *differences,
                                     const struct tree *after, const char *workspace);
-/* Puts a patch's files before those of a record. */
-struct changes_record record_with_patch(struct arena *arena, const struct changes_record *direct,
-                                        const struct staged_files *files);
+/* A record with the patch's files before those of `direct`. NULL if either argument is NULL. */
+const struct changes_record *record_with_patch(struct arena *arena,
+                                               const struct changes_record *direct,
+                                               const struct stage_record *stage);

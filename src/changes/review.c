@@ -102,11 +102,16 @@ void review_add_protected(struct arena *arena, const struct plan *plan,
     }
 }
 
+bool review_is_in_patch(const struct held_file *file)
+{
+    return file->cause == HELD_PROTECTED || file->cause == HELD_CHECK;
+}
+
 struct held_files review_of_patch(struct arena *arena, const struct held_files *review)
 {
     struct held_files held = {0};
     list_each (file, review)
-        if (file->cause < HELD_IGNORED)
+        if (review_is_in_patch(file))
             list_add(arena, &held, *file);
     return held;
 }
@@ -126,11 +131,8 @@ const char *review_flags(struct arena *arena, const struct held_files *held)
     scoped(buffer) struct buffer flags = {0};
     if (count_named(held) < held->count)
         return "--write . ";
-    list_each (file, held) {
-        buffer_append_text(&flags, "--write ");
-        text_append_shell_word(&flags, file->path);
-        buffer_append_text(&flags, " ");
-    }
+    list_each (file, held)
+        buffer_printf(&flags, "--write %s ", text_shell_word(arena, file->path));
     return arena_text(arena, buffer_text(&flags));
 }
 

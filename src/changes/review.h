@@ -9,6 +9,8 @@ void review_add_protected(struct arena *arena, const struct plan *plan,
                           const struct stage_plan *stage, const struct differences *differences,
                           struct stage_record *record);
 
+/* Whether landing the patch would change this file. Otherwise it is among the ignored files. */
+bool review_is_in_patch(const struct held_file *file);
 /* The held files that a landing of the patch would change. */
 struct held_files review_of_patch(struct arena *arena, const struct held_files *review);
 /* Names the files, the cause and the command that lands them. There is at least one. */

@@ -1,12 +1,18 @@
 #include "changes/selection.h"
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "changes/review.h"
 
 /* In a run's directory: the paths that its latest landing went without, each ended by a NUL. */
 #define EXCLUDED_NAME "excluded"
+
+static bool covers_move(const struct strings *paths, const struct staged_move *move)
+{
+    return staged_covers(paths, move->from) || (move->to && staged_covers(paths, move->to));
+}
 
 static bool changes_any(const struct stage_record *record, const char *path)
 {
@@ -15,7 +21,7 @@ static bool changes_any(const struct stage_record *record, const char *path)
         if (staged_covers(&named, file->path))
             return true;
     list_each (move, &record->moves)
-        if (staged_covers(&named, move->from) || (move->to && staged_covers(&named, move->to)))
+        if (covers_move(&named, move))
             return true;
     return false;
 }
@@ -40,7 +46,7 @@ static bool lands_unnamed(const struct selection *selection, const struct held_f
     if (staged_covers(&selection->written, file->path) ||
         staged_covers(&selection->excluded, file->path))
         return false;
-    if (file->cause < HELD_IGNORED)
+    if (review_is_in_patch(file))
         return lands_patch;
     return staged_covers(&selection->ignored, file->path) &&
            !paths_contain(&selection->ignored, file->path);
@@ -62,11 +68,8 @@ static int check_review(struct arena *arena, const struct selection *selection,
 static struct strings read_excluded(struct arena *arena, const char *path)
 {
     scoped(buffer) struct buffer bytes = {0};
-    struct strings paths = {0};
     file_read(path, STAGED_BYTES_MAX, &bytes);
-    for (size_t at = 0; at < bytes.size; at += strlen(bytes.data + at) + 1)
-        list_add(arena, &paths, arena_text(arena, bytes.data + at));
-    return paths;
+    return strings_split_nul(arena, bytes.data, bytes.size);
 }
 
 static int write_excluded(const char *folder, const struct strings *paths)
@@ -77,12 +80,11 @@ static int write_excluded(const char *folder, const struct strings *paths)
         return -1;
     if (!paths->count)
         return 0;
-    list_each (path, paths)
-        buffer_append(&bytes, *path, strlen(*path) + 1);
-    scoped(fd) int fd =
-        folder_create(folder, S_IRWXU) < 0 ? -1 : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 ? -1
-                  : file_publish(fd, EXCLUDED_NAME, bytes.data, bytes.size, 0600, PUBLISH_DURABLE);
+    strings_join_nul(&bytes, paths);
+    scoped(fd) int fd = directory_open_made(folder);
+    if (fd < 0)
+        return -1;
+    return file_publish(fd, EXCLUDED_NAME, bytes.data, bytes.size, 0600, PUBLISH_DURABLE);
 }
 
 static void narrow(struct arena *arena, const struct strings *excluded,
@@ -98,8 +100,7 @@ static void narrow(struct arena *arena, const struct strings *excluded,
         list_add(arena, files, *file);
     }
     list_each (move, &whole->moves)
-        if (!staged_covers(excluded, move->from) &&
-            !(move->to && staged_covers(excluded, move->to)))
+        if (!covers_move(excluded, move))
             list_add(arena, &part->moves, *move);
     application->record = part;
 }
@@ -126,9 +127,9 @@ int selection_narrow(struct arena *arena, const struct selection *selection, con
     const char *folder = application->run_folder;
     const bool applied =
         applied_read(arena, folder, application->workspace, &(struct staged_moves){0});
-    const struct strings excluded =
-        applied ? read_excluded(arena, path_join(arena, folder, EXCLUDED_NAME))
-                : selection->excluded;
+    struct strings excluded = selection->excluded;
+    if (applied)
+        excluded = read_excluded(arena, path_join(arena, folder, EXCLUDED_NAME));
     if (!application->reverse &&
         (check_excluded(selection, record, error) < 0 ||
          check_review(arena, selection, record, !applied, run_id, error) < 0))

@@ -1,5 +1,6 @@
 #include "changes/session.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
@@ -50,7 +51,7 @@ static int publish_moves(const char *folder, const struct staged_moves *moves)
 static int migrate_whole_copy(struct arena *arena, const char *folder)
 {
     const char *copy = path_join(arena, folder, STAGED_COPY);
-    scoped(fd) int fd = open_no_links(AT_FDCWD, copy, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int fd = directory_open(copy);
     scoped(message) struct message list = {.arena = arena};
     struct staged_moves deleted = {0};
     struct strings untouched = {0};
@@ -97,7 +98,9 @@ static int replay_moves(struct session *session, int fd)
         const char *spare = arena_printf(arena, ".tallybox-%zu.moved", i);
         if (workspace_has(fd, move->from) <= 0)
             continue;
-        if ((move->to ? workspace_move(fd, move->from, spare) : tree_remove(fd, move->from)) < 0)
+        if (!move->to && tree_remove(fd, move->from) < 0)
+            return -1;
+        if (move->to && workspace_move(fd, move->from, spare) < 0)
             return -1;
         if (move->to)
             list_add(arena, &waiting, (struct staged_move){spare, move->to});
@@ -132,19 +135,18 @@ static int replay_node(const struct replay *replay, const struct node *node)
     if (!stays &&
         (tree_remove(fd, path) < 0 || (S_ISDIR(mode) && mkdirat(fd, path, mode & ALLPERMS) < 0)))
         return -1;
+    if (S_ISCHR(mode))
+        return 0;
     if (!S_ISDIR(mode))
-        return S_ISCHR(mode)
-                   ? 0
-                   : staged_clone(replay->kept_fd, path, fd, path, stays ? O_TRUNC : O_EXCL);
+        return staged_clone(replay->kept_fd, path, fd, path, stays ? O_TRUNC : O_EXCL);
 
     scoped(fd) int folder_fd = open_beneath(fd, path, O_PATH | O_DIRECTORY, 0);
-    mode_t earlier;
-    const bool widened = mode_widen(folder_fd, S_IRWXU, &earlier);
+    const struct widening widening = mode_widen(folder_fd, S_IRWXU);
     for (size_t i = 0; i < node->count; i++)
         if (node->children[i].length <= replay->longest &&
             replay_node(replay, &node->children[i]) < 0)
             return -1;
-    return widened ? mode_set(folder_fd, earlier) : 0;
+    return mode_restore(&widening);
 }
 
 /* The copy has no hidden file to rename, so each is tied to the directory that it went with. */
@@ -165,11 +167,11 @@ static int replay(void *owner, const struct view *view, struct error *error)
     if (replay_moves(session, view->fd) < 0)
         return fail_system(error, "cannot restore the session's files from %s", session->earlier);
     for (size_t i = 0; i < COUNT(session->trees); i++) {
-        const struct node *root = session->trees[i] ? session->trees[i]->top.children : NULL;
-        scoped(fd) int fd =
-            root ? open_no_links(AT_FDCWD, root->name, O_PATH | O_DIRECTORY, 0) : -1;
-        if (root &&
-            replay_node(&(struct replay){view, fd, root->length + 1 + STAGED_PATH_MAX}, root) < 0)
+        if (!session->trees[i])
+            continue;
+        const struct node *root = session->trees[i]->top.children;
+        scoped(fd) int fd = directory_open(root->name);
+        if (replay_node(&(struct replay){view, fd, root->length + 1 + STAGED_PATH_MAX}, root) < 0)
             return fail_system(error, "cannot restore the session's files from %s", root->name);
     }
     follow_withheld(session, view);
@@ -253,22 +255,22 @@ int session_store(const struct plan *plan, const struct differences *differences
     struct staged_moves steps = {0};
     list_each (each, &differences->by_path) {
         const struct difference *difference = *each;
+        const struct difference *parent = difference_parent(differences, difference);
         const bool moved = move && text_equal(move->from, difference->path);
         if (moved && move->to && !move_sets_aside(move))
             list_add(&arena, &steps, *move);
-        else if (!difference->after &&
-                 (difference->parent < 0 ||
-                  node_is_folder(differences->all.items[difference->parent].after)))
+        else if (!difference->after && (!parent || node_is_folder(parent->after)))
             list_add(&arena, &steps, (struct staged_move){difference->path, NULL});
-        move = moved ? move + 1 : move;
+        if (moved)
+            move++;
     }
+    const char *upper = path_join(&arena, folder, STAGED_UPPER);
     const unsigned fates = 1U << FATE_NONE | 1U << FATE_CARRIED | 1U << FATE_LEFT_OUT;
     if (folder_create(folder, S_IRWXU) < 0 || publish_moves(folder, &steps) < 0 ||
         file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600) <
             0)
         return -1;
-    return kept_store(differences, fates, copy_fd, path_join(&arena, folder, STAGED_UPPER)) < 0 ? -1
-                                                                                                : 0;
+    return kept_store(differences, fates, copy_fd, upper) < 0 ? -1 : 0;
 }
 
 int session_note(const struct session *session, const struct plan *plan,
@@ -276,7 +278,7 @@ int session_note(const struct session *session, const struct plan *plan,
 {
     scoped(arena) struct arena arena = {0};
     const char *id = plan->context.run_id;
-    scoped(fd) int fd = open_no_links(AT_FDCWD, stage->state, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int fd = directory_open(stage->state);
     if (fd < 0 ||
         file_publish(fd, note_name(&arena, session_id), id, strlen(id), 0600, PUBLISH_REPLACE) < 0)
         return -1;

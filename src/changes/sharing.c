@@ -1,7 +1,6 @@
 #include "changes/sharing.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
 #include "changes/modes.h"
@@ -107,34 +106,38 @@ bool sharing_choose(struct node *root, const struct git_worktree *worktree,
 static int make_opaque(int copy_fd, const char *path)
 {
     scoped(fd) int path_fd = open_beneath(copy_fd, path, O_PATH | O_DIRECTORY, 0);
-    mode_t earlier;
-    const bool widened = mode_widen(path_fd, S_IRUSR | S_IWUSR, &earlier);
+    const struct widening widening = mode_widen(path_fd, S_IRUSR | S_IWUSR);
     scoped(fd) int fd = open_beneath(copy_fd, path, O_RDONLY | O_DIRECTORY, 0);
     if (fd < 0 || fsetxattr(fd, OPAQUE, "y", 1, 0) < 0)
         return -1;
-    return widened ? mode_set(path_fd, earlier) : 0;
+    return mode_restore(&widening);
 }
 
-/* On an overlay a deletion is a device with the number 0. */
+static int seal_node(const struct node *node, int copy_fd)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *path = node_relative_path(&arena, node);
+    struct stat status;
+    if (staged_status(copy_fd, path, &status) < 0)
+        return -1;
+    if (status.st_mode && !S_ISDIR(status.st_mode))
+        return 0;
+    if (status.st_mode && !node->holds_shared)
+        return make_opaque(copy_fd, path);
+    /* An overlay shows a deletion as a whiteout: a character device with the number 0. */
+    if (!node->holds_shared)
+        return mknodat(copy_fd, path, S_IFCHR, 0);
+    /* A rehearsed landing removes a directory that looks empty, though it holds shared files. */
+    if (!status.st_mode && mkdirat(copy_fd, path, node->stamp.mode & ALLPERMS) < 0)
+        return -1;
+    return sharing_seal(node, copy_fd);
+}
+
 int sharing_seal(const struct node *root, int copy_fd)
 {
     for (size_t i = 0; i < root->count; i++) {
-        scoped(arena) struct arena arena = {0};
         const struct node *node = &root->children[i];
-        struct stat status;
-        if (node->shared || !node->stamp.mode)
-            continue;
-        const char *path = node_relative_path(&arena, node);
-        if (staged_status(copy_fd, path, &status) < 0)
-            return -1;
-        /* A landing removes a directory that it has emptied, but this one only looked empty. */
-        if (!status.st_mode &&
-            (node->holds_shared ? mkdirat(copy_fd, path, node->stamp.mode & ALLPERMS)
-                                : mknodat(copy_fd, path, S_IFCHR, 0)) < 0)
-            return -1;
-        const bool is_folder = status.st_mode ? S_ISDIR(status.st_mode) : node->holds_shared;
-        if (is_folder &&
-            (node->holds_shared ? sharing_seal(node, copy_fd) : make_opaque(copy_fd, path)) < 0)
+        if (!node->shared && node->stamp.mode && seal_node(node, copy_fd) < 0)
             return -1;
     }
     return 0;

@@ -1,6 +1,7 @@
 #include "changes/stage.h"
 
 #include "base/cpus.h"
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -14,21 +15,20 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum {
-    NOTICED_MAX = 5,
-};
-
-static int open_run(struct stage_run *run, struct error *error)
+int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const struct plan *plan,
+                   const struct stage_plan *stage, const struct git_plan *git, struct error *error)
 {
-    const struct plan *plan = run->plan;
-    run->host_fd = open_no_links(AT_FDCWD, plan->workspace, O_PATH | O_DIRECTORY, 0);
+    struct stage_run *run = *opened = arena_new(uplink->arena, struct stage_run);
+    *run = (struct stage_run){uplink, plan, stage, git, .host_fd = directory_open(plan->workspace)};
+    run->view = (struct view){uplink, plan, stage, plan->staged, .fd = -1};
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
-    if (session_open(&run->session, run->uplink, plan, run->stage, error) < 0 ||
-        view_build(&run->view, run->session.earlier ? &run->session.change : NULL, false, error) <
-            0)
+    if (session_open(&run->session, uplink, plan, stage, error) < 0)
         return -1;
-    run->since_us = run->session.earlier ? run->session.since_us : run->view.since_us;
+    const struct view_change *resumed = run->session.earlier ? &run->session.change : NULL;
+    if (view_build(&run->view, resumed, false, error) < 0)
+        return -1;
+    run->since_us = resumed ? run->session.since_us : run->view.since_us;
     run->record = (struct stage_record){
         .patch = path_join(run->uplink->arena, plan->run_folder, STAGE_PATCH_NAME),
         .workspace = plan->workspace,
@@ -38,19 +38,6 @@ static int open_run(struct stage_run *run, struct error *error)
         .since_us = run->view.since_us,
     };
     return 0;
-}
-
-struct stage_run *stage_run_open(const struct uplink *uplink, const struct plan *plan,
-                                 const struct stage_plan *stage, const struct git_plan *git,
-                                 struct error *error)
-{
-    struct stage_run *run = arena_new(uplink->arena, struct stage_run);
-    *run = (struct stage_run){uplink,        plan,
-                              stage,         git,
-                              .host_fd = -1, .view = {uplink, plan, stage, plan->staged, .fd = -1}};
-    if (open_run(run, error) < 0)
-        stage_run_release(&run);
-    return run;
 }
 
 void stage_run_release(struct stage_run **run)
@@ -182,9 +169,9 @@ static int keep_repositories(const struct stage_run *run)
     const char *folder = path_join(arena, run->plan->run_folder, KEPT_REPOSITORIES_NAME);
     size_t noticed = 0;
     list_each (item, &run->record.left_out) {
-        const int kept = text_equal(item->kind, "git_directory")
-                             ? kept_store_folder(run->view.fd, item->path, folder)
-                             : 0;
+        if (!text_equal(item->kind, "git_directory"))
+            continue;
+        const int kept = kept_store_folder(run->view.fd, item->path, folder);
         if (kept < 0)
             return -1;
         if (kept && noticed++ < NOTICED_MAX)
@@ -219,7 +206,9 @@ static const char *keep_whole_copy(struct stage_run *run)
     const struct plan *plan = run->plan;
     const char *kept = path_join(run->uplink->arena, plan->run_folder, KEPT_COPY_NAME);
     fd_release(&run->view.fd);
-    return rename(plan->staged->folder, kept) == 0 ? plan->run_folder : plan->staged->folder;
+    if (rename(plan->staged->folder, kept) < 0)
+        return plan->staged->folder;
+    return plan->run_folder;
 }
 
 static void judge(struct stage_run *run, const char *forbidden, bool ignored_any)
@@ -239,18 +228,19 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
 {
     scoped(inspection) struct inspection inspection = {0};
     struct error error;
-    if (!session_id && run->stage->state)
+    if (!run->stage->state)
+        session_id = NULL;
+    else if (!session_id)
         session_id = run->plan->contract->agent->resume;
-    session_id = run->stage->state ? session_id : NULL;
     const bool saved = save(run, &inspection, &error) == 0;
-    const int ignored = inspection.classified
-                            ? keep_changed(run, &inspection, session_id || !saved, session_id)
-                            : -1;
+    int ignored = -1;
+    if (inspection.classified)
+        ignored = keep_changed(run, &inspection, session_id || !saved, session_id);
     if (saved && ignored < 0)
         error_set_errno(&error, REASON_STAGE_UNSAVED, "cannot keep what the patch does not hold");
-    const char *kept = ignored < 0
-                           ? keep_whole_copy(run)
-                           : path_join(&inspection.arena, run->plan->run_folder, KEPT_STAGE_NAME);
+    const char *kept = path_join(&inspection.arena, run->plan->run_folder, KEPT_STAGE_NAME);
+    if (ignored < 0)
+        kept = keep_whole_copy(run);
     if (!saved || ignored < 0)
         uplink_report(run->uplink, REASON_STAGE_UNSAVED, "%sthe staged files are kept at %s: %s",
                       saved ? "" : "cannot make the patch, so ", kept, error.message);

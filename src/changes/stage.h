@@ -7,6 +7,10 @@
 #include "changes/session.h"
 #include "git/run.h"
 
+enum {
+    NOTICED_MAX = 5 /* how many files of one kind the user gets a notice for */
+};
+
 struct stage_run {
     const struct uplink *uplink;
     const struct plan *plan;
@@ -19,7 +23,7 @@ struct stage_run {
     struct stage_record record;
     struct buffer patch;
     struct check_files check_files;
-    struct git_run *git_run;      /* or NULL */
+    struct git_run *git_run;
     struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
 };
 
@@ -29,10 +33,9 @@ struct pending_landing {
     struct landing landing;
 };
 
-/* After an agent has the lock on its state. NULL with an error. */
-struct stage_run *stage_run_open(const struct uplink *uplink, const struct plan *plan,
-                                 const struct stage_plan *stage, const struct git_plan *git,
-                                 struct error *error);
+/* Call after the agent's state has been locked. `*opened` is to be released even on failure. */
+int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const struct plan *plan,
+                   const struct stage_plan *stage, const struct git_plan *git, struct error *error);
 void stage_run_release(struct stage_run **run);
 
 /* Saves the patch and the ignored files, whatever the verdict, and judges. NULL if it could not. */

@@ -1,10 +1,15 @@
 #include "changes/stamp.h"
 
+#include "base/digest.h"
 #include "base/file.h"
-#include "changes/contents.h"
+
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/statfs.h>
 
 enum {
-    MINOR_BITS = 20
+    MINOR_BITS = 20,
+    PAGE_BYTES = 4096,
 };
 
 static int64_t nanoseconds(struct statx_timestamp time)
@@ -32,13 +37,42 @@ int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp)
     return 0;
 }
 
+bool stamp_needs_mark(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+uint64_t stamp_mark(int dir_fd, const char *path)
+{
+    static const char zeros[PAGE_BYTES];
+    char page[PAGE_BYTES];
+    struct hasher hasher;
+    scoped(fd) int fd = open_regular(dir_fd, path);
+    if (fd < 0)
+        return 0;
+    hasher_start(&hasher);
+    ssize_t size = PAGE_BYTES;
+    for (off_t at = 0; size == PAGE_BYTES && (at = lseek(fd, at, SEEK_DATA)) >= 0; at += size) {
+        size = pread(fd, page, sizeof page, at);
+        /* Reading a hole through a mapping fills it with zeros, which is no change. */
+        if (size > 0 && memcmp(page, zeros, (size_t)size) != 0) {
+            hasher_add(&hasher, &at, sizeof at);
+            hasher_add(&hasher, page, (size_t)size);
+        }
+    }
+    struct digest digest = hasher_finish(&hasher);
+    digest.hex[2 * sizeof(uint64_t)] = '\0';
+    return strtoull(digest.hex, NULL, 16);
+}
+
 int stamp_read(int dir_fd, const char *path, struct stamp *stamp)
 {
     scoped(fd) int fd = open_no_links(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
     if (fd < 0 || stamp_read_unmarked(fd, "", stamp) < 0)
         return -1;
-    if (S_ISREG(stamp->mode) && contents_change_unseen(fd))
-        stamp->mark = contents_mark(dir_fd, path);
+    if (S_ISREG(stamp->mode) && stamp_needs_mark(fd))
+        stamp->mark = stamp_mark(dir_fd, path);
     return 0;
 }
 

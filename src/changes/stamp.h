@@ -24,6 +24,11 @@ int stamp_read(int dir_fd, const char *path, struct stamp *stamp);
 /* One system call, for a name in an open directory: it leaves `mark` 0. */
 int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp);
 
+/* Whether the file is on a tmpfs, where a write through a mapping changes none of its times. */
+bool stamp_needs_mark(int fd);
+/* The start of a regular file's digest, or 0 if it cannot be read. Holes are not read. */
+uint64_t stamp_mark(int dir_fd, const char *path);
+
 /* Whether both are of one inode, whatever its name and contents were. */
 bool stamps_same_file(const struct stamp *left, const struct stamp *right);
 /* An order in which those are neighbours. */

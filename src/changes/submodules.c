@@ -1,5 +1,6 @@
 #include "changes/submodules.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -10,13 +11,12 @@
 int submodules_open(struct submodules *submodules, struct error *error)
 {
     struct arena *arena = submodules->uplink->arena;
-    for (size_t i = 0; submodules->git && i < submodules->git->repositories.count; i++) {
-        const struct git_repository *repository = submodules->git->repositories.items[i];
-        const struct git_layout *layout = &repository->layout;
+    list_each (repository, &submodules->git->repositories) {
+        const struct git_layout *layout = &(*repository)->layout;
         scoped(buffer) struct buffer text = {0};
-        if (!repository->movable)
+        if (!(*repository)->movable)
             continue;
-        scoped(fd) int fd = open_no_links(AT_FDCWD, layout->root, O_PATH | O_DIRECTORY, 0);
+        scoped(fd) int fd = directory_open(layout->root);
         if (fd < 0 || file_read_regular(fd, ".git", 2 * PATH_MAX, &text) < 0)
             return fail_system(error, "cannot read %s", layout->pointer);
         list_add(
@@ -28,13 +28,10 @@ int submodules_open(struct submodules *submodules, struct error *error)
 
 static const char *root_now(struct arena *arena, const struct submodule *submodule)
 {
-    char path[PATH_MAX];
     struct stat status;
-    const ssize_t length =
-        readlink(arena_printf(arena, "/proc/self/fd/%d", submodule->root_fd), path, sizeof path);
-    if (length <= 0 || fstat(submodule->root_fd, &status) < 0 || !status.st_nlink)
+    if (fstat(submodule->root_fd, &status) < 0 || !status.st_nlink)
         return NULL;
-    return arena_bytes(arena, path, (size_t)length);
+    return fd_current_path(arena, submodule->root_fd);
 }
 
 static bool holds_text(int dir_fd, const char *path, const char *text)
@@ -63,8 +60,7 @@ static void reconnect(const struct submodules *submodules, const struct submodul
                              : submodule->pointer_text;
     struct stat status;
     struct error error;
-    mode_t earlier;
-    const bool widened = mode_widen(submodule->root_fd, S_IRWXU, &earlier);
+    const struct widening widening = mode_widen(submodule->root_fd, S_IRWXU);
     const bool exists = fstatat(submodule->root_fd, ".git", &status, AT_SYMLINK_NOFOLLOW) == 0;
     if (exists && !holds_text(submodule->root_fd, ".git", text)) {
         if (!S_ISREG(status.st_mode))
@@ -78,8 +74,7 @@ static void reconnect(const struct submodules *submodules, const struct submodul
                           "cannot restore %s/.git (%s); check it before you run git there",
                           submodule->root, strerror(errno));
     }
-    if (widened)
-        mode_set(submodule->root_fd, earlier);
+    mode_restore(&widening);
     if (moved && git_submodule_set_root(uplink, layout->folder, submodule->root, &error) < 0)
         uplink_report(uplink, error.reason, "cannot tell the submodule's move to %s: %s",
                       submodule->root, error.message);
@@ -100,8 +95,6 @@ static void check_old_place(const struct submodules *submodules, struct submodul
 
 void submodules_settle(struct submodules *submodules, struct git_run *git)
 {
-    if (!submodules->git)
-        return;
     list_each (submodule, &submodules->list)
         if ((submodule->root = root_now(submodules->uplink->arena, submodule)))
             reconnect(submodules, submodule);

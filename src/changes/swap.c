@@ -33,7 +33,9 @@ static int put(struct journal *journal, const char *spare, const char *path, boo
     if (errno == EEXIST && workspace_remove_folders(fd, path) == 0 &&
         workspace_move(fd, spare, path) == 0)
         return 0;
-    return yields && means_in_the_way(errno) ? put_beside(journal, spare, path) : -1;
+    if (!yields || !means_in_the_way(errno))
+        return -1;
+    return put_beside(journal, spare, path);
 }
 
 /* What is at `path` waits in transit, if it is the file that the step moves. */
@@ -113,7 +115,9 @@ static int write_in_place(struct journal *journal, const struct step *step, bool
     } else if (!workspace_has(journal->fd, journal_spare_path(journal, step, "begun"))) {
         return 0;
     }
-    return keep_if_unknown(journal, step) < 0 ? -1 : overwrite(journal, step, "begun");
+    if (keep_if_unknown(journal, step) < 0)
+        return -1;
+    return overwrite(journal, step, "begun");
 }
 
 static int restore_in_place(struct journal *journal, const struct step *step)
@@ -136,6 +140,17 @@ static int take_old(struct journal *journal, const struct step *step, bool resum
         (resumed && (workspace_has(fd, old) || !staged_matches(fd, file->path, &file->before))))
         return 0;
     return workspace_move(fd, file->path, old);
+}
+
+static int put_new(struct journal *journal, const struct step *step, bool resumed)
+{
+    if (step->in_place)
+        return write_in_place(journal, step, resumed);
+    if (!step->file->after.mode)
+        return 0;
+    if (!journal->moves.count && take_old(journal, step, resumed) < 0)
+        return -1;
+    return put(journal, journal_spare_path(journal, step, "new"), step->file->path, resumed);
 }
 
 static int fail_swap(const char *path, struct error *error)
@@ -182,29 +197,29 @@ static int check_old(struct journal *journal, const struct step *step, bool resu
  */
 int swap_make(struct journal *journal, bool resumed, struct error *error)
 {
-    const bool has_moves = journal->moves.count;
     list_each (step, &journal->steps)
-        if ((has_moves || !step->file->after.mode) && take_old(journal, step, resumed) < 0)
+        if ((journal->moves.count || !step->file->after.mode) &&
+            take_old(journal, step, resumed) < 0)
             return fail_swap(step->file->path, error);
     if (make_moves(journal, resumed, error) < 0)
         return -1;
-    list_each (step, &journal->steps) {
-        const char *path = step->file->path;
-        if (step->in_place
-                ? write_in_place(journal, step, resumed) < 0
-                : step->file->after.mode &&
-                      ((!has_moves && take_old(journal, step, resumed) < 0) ||
-                       put(journal, journal_spare_path(journal, step, "new"), path, resumed) < 0))
-            return fail_swap(path, error);
-    }
+    list_each (step, &journal->steps)
+        if (put_new(journal, step, resumed) < 0)
+            return fail_swap(step->file->path, error);
     list_each (step, &journal->steps)
         if (check_old(journal, step, resumed) < 0)
             return fail_swap(step->file->path, error);
-    return drafts_sync_folders(journal) < 0 ? fail_system(error, "cannot sync the workspace") : 0;
+    if (drafts_sync_folders(journal) < 0)
+        return fail_system(error, "cannot sync the workspace");
+    return 0;
 }
 
 static int take_back(struct journal *journal, const struct step *step)
 {
+    if (step->in_place)
+        return restore_in_place(journal, step);
+    if (!step->file->after.mode)
+        return 0;
     const int fd = journal->workspace_fd;
     const char *path = step->file->path;
     const char *draft = journal_spare_path(journal, step, "new");
@@ -237,8 +252,7 @@ static int undo_moves(struct journal *journal)
 int swap_undo(struct journal *journal)
 {
     list_each (step, &journal->steps)
-        if (step->in_place ? restore_in_place(journal, step) < 0
-                           : step->file->after.mode && take_back(journal, step) < 0)
+        if (take_back(journal, step) < 0)
             return -1;
     if (undo_moves(journal) < 0)
         return -1;
@@ -271,13 +285,8 @@ static int reconnect(struct journal *journal, const struct move_step *step)
 int swap_clean_up(struct journal *journal)
 {
     const int fd = journal->workspace_fd;
-    list_each (step, &journal->steps) {
-        const int spare_fd = step->in_place ? journal->fd : fd;
-        if (workspace_remove(spare_fd, journal_spare_path(journal, step, "old"), 0) < 0 ||
-            (step->in_place &&
-             workspace_remove(spare_fd, journal_spare_path(journal, step, "begun"), 0) < 0))
-            return -1;
-    }
+    if (drafts_remove(journal, "old", "begun") < 0)
+        return -1;
     list_each (step, &journal->steps)
         if (!step->file->after.mode &&
             workspace_remove_empty_parents(fd, step->file->path, step->kept) < 0)

@@ -133,10 +133,10 @@ int tree_open_file(const struct tree *tree, const struct node *node)
     if (fd >= 0 || errno != EACCES)
         return fd;
     scoped(fd) int path_fd = walk_open(tree->walk, folder, node->name, O_PATH);
-    mode_t earlier;
-    if (path_fd >= 0 && mode_widen(path_fd, S_IRUSR, &earlier)) {
+    const struct widening widening = mode_widen(path_fd, S_IRUSR);
+    if (widening.changed) {
         fd = walk_open(tree->walk, folder, node->name, flags);
-        mode_set(path_fd, earlier);
+        mode_restore(&widening);
     }
     return fd;
 }
@@ -154,9 +154,9 @@ struct node *node_find(struct node *folder, const char *path)
     if (text_equal(path, "."))
         return folder;
     for (; folder && path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL) {
-        folder = folder->count ? bsearch(path, folder->children, folder->count, sizeof *folder,
-                                         compare_to_node)
-                               : NULL;
+        if (!folder->count)
+            return NULL;
+        folder = bsearch(path, folder->children, folder->count, sizeof *folder, compare_to_node);
         if (folder && !folder->stamp.mode)
             return NULL;
     }

@@ -1,8 +1,8 @@
 #include "changes/view.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "changes/copy.h"
 #include "changes/land.h"
@@ -24,16 +24,6 @@ static const char *copies_folder(struct arena *arena, const struct view *view)
     return path_join(arena, view->plan->context.places->state, STATE_COPIES);
 }
 
-/* The oldest come first. */
-static struct strings list_copies(struct arena *arena, const char *folder)
-{
-    struct strings names = {0};
-    scoped(fd) int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    staged_list(arena, fd, ".", &names);
-    paths_sort_unique(&names);
-    return names;
-}
-
 /* Of two runs that rename one copy, one fails, so there is no lock. */
 static int take_copy(const struct view *view)
 {
@@ -41,7 +31,7 @@ static int take_copy(const struct view *view)
     const char *copies = copies_folder(&arena, view);
     const char *folder = view->place->folder;
     const char *key = workspace_key(&arena, view->place->workspace);
-    const struct strings names = list_copies(&arena, copies);
+    const struct strings names = directory_names(&arena, copies);
     if (folder_create(path_parent(&arena, folder), S_IRWXU) < 0 ||
         tree_remove(AT_FDCWD, folder) < 0)
         return -1;
@@ -58,7 +48,7 @@ static int set_overlay(struct view *view, bool overlay)
     scoped(arena) struct arena arena = {0};
     const char *plain = path_join(&arena, view->place->folder, STAGED_COPY);
     const char *upper = path_join(&arena, view->place->folder, STAGED_UPPER);
-    if (overlay != view->overlay && (overlay ? rename(plain, upper) : rename(upper, plain)) < 0)
+    if (overlay != view->overlay && rename(overlay ? plain : upper, overlay ? upper : plain) < 0)
         return -1;
     view->overlay = overlay;
     return 0;
@@ -99,8 +89,7 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
     struct strings skipped = {0};
     list_add_all(&arena, &skipped, &view->stage->hidden);
     list_add(&arena, &skipped, HOST_OBJECTS);
-    view->since_us = staged_clock_now();
-    staged_clock_wait(view->since_us);
+    view->since_us = staged_clock_mark();
     tree_release(&view->base);
     if (!(view->base = tree_scan_folder(view->place->workspace, &skipped, false, error)))
         return -1;
@@ -149,7 +138,9 @@ static int open_copy(struct view *view)
     const char *path = path_join(&arena, view->place->folder, STAGED_COPY);
     if (view->fd >= 0)
         return set_overlay(view, false);
-    return take_copy(view) < 0 ? -1 : (view->fd = folder_open_created(AT_FDCWD, path));
+    if (take_copy(view) < 0)
+        return -1;
+    return view->fd = folder_open_created(AT_FDCWD, path);
 }
 
 void view_change_add_moves(struct arena *arena, struct view_change *change,
@@ -191,21 +182,12 @@ struct tree *view_scan(const struct view *view, struct error *error)
     return tree;
 }
 
-/* A copy is renamed before it is removed, so that no run takes one that is half gone. */
-static void remove_copy(const char *copies, const char *name)
-{
-    scoped(arena) struct arena arena = {0};
-    const char *doomed = arena_printf(&arena, "%s/-%d", copies, getpid());
-    if (tree_remove(AT_FDCWD, doomed) == 0 && rename(path_join(&arena, copies, name), doomed) == 0)
-        tree_remove(AT_FDCWD, doomed);
-}
-
 static bool keep_copy(struct view *view)
 {
     scoped(arena) struct arena arena = {0};
     const char *folder = view->place->folder;
     const char *copies = copies_folder(&arena, view);
-    const struct strings parts = list_copies(&arena, folder);
+    const struct strings parts = directory_names(&arena, folder);
     list_each (name, &parts)
         if (text_starts(*name, STAGED_WORK))
             tree_remove(AT_FDCWD, path_join(&arena, folder, *name));
@@ -215,10 +197,9 @@ static bool keep_copy(struct view *view)
         utimensat(AT_FDCWD, folder, NULL, 0) < 0 || folder_create(copies, S_IRWXU) < 0 ||
         rename(folder, kept) < 0)
         return false;
-    const struct strings names = list_copies(&arena, copies);
-    for (size_t i = 0; i < names.count; i++)
-        if (i + COPIES_MAX < names.count)
-            remove_copy(copies, names.items[i]);
+    const struct strings names = directory_names(&arena, copies);
+    for (size_t i = 0; i + COPIES_MAX < names.count; i++)
+        directory_discard(copies, names.items[i]);
     return true;
 }
 
@@ -228,17 +209,4 @@ void view_close(struct view *view)
         tree_remove(AT_FDCWD, view->place->folder);
     fd_release(&view->fd);
     tree_release(&view->base);
-}
-
-void views_prune(const char *state, double seconds)
-{
-    scoped(arena) struct arena arena = {0};
-    const char *copies = path_join(&arena, state, STATE_COPIES);
-    const struct strings names = list_copies(&arena, copies);
-    list_each (name, &names) {
-        struct stat status;
-        if (lstat(path_join(&arena, copies, *name), &status) == 0 &&
-            (double)(clock_calendar().tv_sec - status.st_mtim.tv_sec) >= seconds)
-            remove_copy(copies, *name);
-    }
 }

@@ -44,6 +44,3 @@ int view_build(struct view *view, const struct view_change *change, bool optiona
 struct tree *view_scan(const struct view *view, struct error *error);
 /* Keeps the copy for a later run. */
 void view_close(struct view *view);
-
-/* Removes the kept copies that no run has used for that long. `state` is tallybox's own. */
-void views_prune(const char *state, double seconds);

@@ -1,50 +1,22 @@
 #include "changes/walk.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "changes/contents.h"
 #include "changes/modes.h"
+#include "changes/walk_path.h"
 
-#include <limits.h>
 #include <pthread.h>
 
 enum {
-    SEGMENT_BYTES = PATH_MAX - 2 * (NAME_MAX + 1),
-    SEGMENT_LEVELS = 16,
     LISTING_BYTES = 32 * 1024,
     ENTRIES_WORTH_A_THREAD = 1024,
 };
 
-/* The skipped paths that lie below a folder. */
-struct span {
-    const char *const *paths;
-    size_t count;
-};
-
-struct walk_folder {
-    const struct walk_folder *parent; /* NULL for the list of roots */
-    /* The ancestor that it is opened from, since a whole path is slow or too long; or NULL. */
-    const struct walk_folder *anchor;
-    struct walk_folder *next; /* in the queue, and then among the widened */
-    const char *name;
-    size_t length; /* of the absolute path */
-    size_t depth;
-    struct span skipped;
-    void *notes;
-    mode_t mode;
-};
-
-struct identity {
-    dev_t device;
-    ino_t inode;
-};
-
-struct worker {
+struct lister {
     struct walk *walk;
-    const struct walk_folder *anchor;
-    int anchor_fd;
-    struct buffer way;         /* a `struct identity` for each anchor down to that one */
+    struct walk_position position;
     struct walk_folder *queue; /* its own, so that it stays in one part of the tree */
     struct buffer names;
     struct buffer entries;
@@ -55,131 +27,17 @@ struct walk {
     struct arena arena;
     pthread_mutex_t lock;
     pthread_cond_t wake;
-    struct worker *visitor;      /* the holder of the lock */
+    struct lister *visitor;      /* the holder of the lock */
     struct walk_folder *widened; /* children before their parents */
     size_t busy;
     size_t entries_seen;
     struct error error;
-    struct worker workers[2];
+    struct lister listers[2];
 };
-
-static size_t walk_path_length(const struct walk_folder *folder, const char *name)
-{
-    if (!name)
-        return folder->length;
-    if (!folder->parent)
-        return text_equal(name, "/") ? 0 : strlen(name);
-    return folder->length + 1 + strlen(name);
-}
-
-/* Writes the path of `name` below `base`, or from the root if that is NULL. */
-static void write_path(char *out, const struct walk_folder *base, const struct walk_folder *folder,
-                       const char *name)
-{
-    char *end = out + walk_path_length(folder, name) - (base ? base->length + 1 : 0);
-    if (end == out)
-        *end++ = '/';
-    *end = '\0';
-    for (; end > out; name = folder->name, folder = folder->parent) {
-        if (!name)
-            continue;
-        const size_t length = strlen(name);
-        end -= length;
-        memcpy(end, name, length); // NOLINT(bugprone-not-null-terminated-result)
-        if (end > out)
-            *--end = '/';
-    }
-}
-
-static char *walk_path(struct arena *arena, const struct walk_folder *folder, const char *name)
-{
-    char *path = arena_alloc(arena, walk_path_length(folder, name) + 2);
-    write_path(path, NULL, folder, name);
-    return path;
-}
-
-static int open_from(int base_fd, const struct walk_folder *folder, const char *name, int flags)
-{
-    char path[PATH_MAX + NAME_MAX + 2];
-    if (walk_path_length(folder, name) - (folder->anchor ? folder->anchor->length : 0) >=
-        sizeof path) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    write_path(path, folder->anchor, folder, name);
-    return open_no_links(base_fd, path, flags, 0);
-}
-
-static struct identity identity_of(int fd)
-{
-    struct stat status = {0};
-    fstat(fd, &status);
-    return (struct identity){status.st_dev, status.st_ino};
-}
-
-static void move_anchor(struct worker *worker, const struct walk_folder *anchor, int fd)
-{
-    fd_release(&worker->anchor_fd);
-    worker->anchor = anchor;
-    worker->anchor_fd = anchor ? fd : AT_FDCWD;
-}
-
-/* By `..`, if that leads to the folder that the worker came down through; else back to the root. */
-static void step_up(struct worker *worker)
-{
-    static const char up[] = "../../../../../../../../../../../../../../../../";
-    _Static_assert(sizeof up == 3 * SEGMENT_LEVELS + 1, "one step for each level");
-    const struct walk_folder *above = worker->anchor->anchor;
-    worker->way.size -= sizeof(struct identity);
-    if (above) {
-        const char *path = up + 3 * (SEGMENT_LEVELS - (worker->anchor->depth - above->depth));
-        scoped(fd) int fd = openat(worker->anchor_fd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-        const struct identity found = identity_of(fd);
-        if (memcmp(&found, worker->way.data + worker->way.size - sizeof found, sizeof found) == 0) {
-            move_anchor(worker, above, fd_take(&fd));
-            return;
-        }
-    }
-    worker->way.size = 0;
-    move_anchor(worker, NULL, -1);
-}
-
-/* Moves the worker's one kept descriptor to `wanted`, by way of the anchor above them both. */
-static int reach_anchor(struct worker *worker, const struct walk_folder *wanted)
-{
-    scoped(arena) struct arena arena = {0};
-    struct LIST(const struct walk_folder *) below = {0};
-    while (worker->anchor != wanted) {
-        if (wanted && (!worker->anchor || wanted->depth > worker->anchor->depth)) {
-            list_add(&arena, &below, wanted);
-            wanted = wanted->anchor;
-        } else {
-            step_up(worker);
-        }
-    }
-    while (below.count) {
-        const struct walk_folder *step = below.items[--below.count];
-        const int fd = open_from(worker->anchor_fd, step, NULL, O_PATH);
-        if (fd < 0)
-            return -1;
-        const struct identity found = identity_of(fd);
-        buffer_append(&worker->way, &found, sizeof found);
-        move_anchor(worker, step, fd);
-    }
-    return 0;
-}
-
-static int open_in(struct worker *worker, const struct walk_folder *folder, const char *name,
-                   int flags)
-{
-    if (reach_anchor(worker, folder->anchor) < 0)
-        return -1;
-    return open_from(worker->anchor_fd, folder, name, flags);
-}
 
 int walk_open(struct walk *walk, const struct walk_folder *folder, const char *name, int flags)
 {
-    return open_in(&walk->workers[0], folder, name, flags);
+    return walk_path_open(&walk->listers[0].position, folder, name, flags);
 }
 
 /* Orders a skipped path's component at `offset` against `name`. */
@@ -229,7 +87,6 @@ void walk_descend(struct walk *walk, struct walk_folder *folder, const char *nam
     struct walk_folder *child = arena_new(&walk->arena, struct walk_folder);
     *child = (struct walk_folder){
         .parent = folder,
-        .anchor = folder->anchor,
         .next = walk->visitor->queue,
         .name = arena_text(&walk->arena, name),
         .length = walk_path_length(folder, name),
@@ -238,19 +95,10 @@ void walk_descend(struct walk *walk, struct walk_folder *folder, const char *nam
         .notes = notes,
         .mode = mode,
     };
-    if (folder->parent &&
-        (child->length - (child->anchor ? child->anchor->length : 0) > SEGMENT_BYTES ||
-         child->depth - (child->anchor ? child->anchor->depth : 0) > SEGMENT_LEVELS))
-        child->anchor = folder;
+    child->anchor = walk_path_anchor(child);
     while (child->skipped.count && strlen(child->skipped.paths[0]) <= child->length + 1)
         child->skipped = (struct span){child->skipped.paths + 1, child->skipped.count - 1};
     walk->visitor->queue = child;
-}
-
-/* The host may be at work in the same tree. */
-static bool means_gone(int cause)
-{
-    return cause == ENOENT || cause == ENOTDIR || cause == ELOOP;
 }
 
 struct batch {
@@ -264,15 +112,15 @@ static void *stat_batch(void *argument)
 {
     struct batch *batch = argument;
     const bool of_roots = batch->dir_fd == AT_FDCWD;
-    const bool unseen = !of_roots && contents_change_unseen(batch->dir_fd);
+    const bool unseen = !of_roots && stamp_needs_mark(batch->dir_fd);
     for (size_t i = 0; i < batch->count && !batch->cause; i++) {
         struct walk_entry *entry = &batch->entries[i];
         entry->stamp.mode = 0;
         if ((of_roots ? stamp_read : stamp_read_unmarked)(batch->dir_fd, entry->name,
                                                           &entry->stamp) < 0)
-            batch->cause = means_gone(errno) ? 0 : errno;
+            batch->cause = errno_means_gone(errno) ? 0 : errno;
         else if (unseen && S_ISREG(entry->stamp.mode))
-            entry->stamp.mark = contents_mark(batch->dir_fd, entry->name);
+            entry->stamp.mark = stamp_mark(batch->dir_fd, entry->name);
     }
     return NULL;
 }
@@ -300,13 +148,13 @@ static int stat_listing(int dir_fd, struct walk_listing *listing)
     return errno ? -1 : 0;
 }
 
-static void add_name(struct worker *worker, const char *name, unsigned char type)
+static void add_name(struct lister *lister, const char *name, unsigned char type)
 {
-    buffer_append(&worker->names, &type, 1);
-    buffer_append(&worker->names, name, strlen(name) + 1);
+    buffer_append(&lister->names, &type, 1);
+    buffer_append(&lister->names, name, strlen(name) + 1);
 }
 
-static int read_names(struct worker *worker, const struct walk_folder *folder, int fd)
+static int read_names(struct lister *lister, const struct walk_folder *folder, int fd)
 {
     _Alignas(struct dirent64) char bytes[LISTING_BYTES];
     ssize_t size;
@@ -314,22 +162,24 @@ static int read_names(struct worker *worker, const struct walk_folder *folder, i
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *found = (const struct dirent64 *)(bytes + at);
             if (!is_skipped(folder, found->d_name))
-                add_name(worker, found->d_name, found->d_type);
+                add_name(lister, found->d_name, found->d_type);
             at += found->d_reclen;
         }
     }
     return size < 0 ? -1 : 0;
 }
 
-static void widen(struct worker *worker, struct walk_folder *folder)
+static void widen(struct lister *lister, struct walk_folder *folder)
 {
-    scoped(fd) int fd = open_in(worker, folder, NULL, O_PATH | O_DIRECTORY);
-    if (fd < 0 || !mode_widen(fd, S_IRUSR | S_IXUSR, &folder->mode))
+    scoped(fd) int fd = walk_path_open(&lister->position, folder, NULL, O_PATH | O_DIRECTORY);
+    const struct widening widening = mode_widen(fd, S_IRUSR | S_IXUSR);
+    if (!widening.changed)
         return;
-    pthread_mutex_lock(&worker->walk->lock);
-    folder->next = worker->walk->widened;
-    worker->walk->widened = folder;
-    pthread_mutex_unlock(&worker->walk->lock);
+    folder->mode = widening.earlier;
+    pthread_mutex_lock(&lister->walk->lock);
+    folder->next = lister->walk->widened;
+    lister->walk->widened = folder;
+    pthread_mutex_unlock(&lister->walk->lock);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -338,31 +188,31 @@ static int compare_entries(const void *left, const void *right)
                   ((const struct walk_entry *)right)->name);
 }
 
-static int list_entries(struct worker *worker, struct walk_folder *folder,
+static int list_entries(struct lister *lister, struct walk_folder *folder,
                         struct walk_listing *listing)
 {
     scoped(fd) int fd = AT_FDCWD;
-    worker->names.size = worker->entries.size = 0;
+    lister->names.size = lister->entries.size = 0;
     if (folder->parent) {
-        if (worker->walk->request.widens &&
+        if (lister->walk->request.widens &&
             (folder->mode & (S_IRUSR | S_IXUSR)) != (S_IRUSR | S_IXUSR))
-            widen(worker, folder);
-        fd = open_in(worker, folder, NULL, O_RDONLY | O_DIRECTORY);
-        if (fd < 0 || read_names(worker, folder, fd) < 0)
+            widen(lister, folder);
+        fd = walk_path_open(&lister->position, folder, NULL, O_RDONLY | O_DIRECTORY);
+        if (fd < 0 || read_names(lister, folder, fd) < 0)
             return -1;
     } else {
-        list_each (root, worker->walk->request.roots)
-            add_name(worker, *root, DT_UNKNOWN);
+        list_each (root, lister->walk->request.roots)
+            add_name(lister, *root, DT_UNKNOWN);
     }
-    bool needs_stamps = !worker->walk->request.types_only;
-    for (size_t at = 0; at < worker->names.size; listing->count++) {
-        const unsigned char type = (unsigned char)worker->names.data[at++];
-        const struct walk_entry entry = {worker->names.data + at, {.mode = (mode_t)DTTOIF(type)}};
+    bool needs_stamps = !lister->walk->request.types_only;
+    for (size_t at = 0; at < lister->names.size; listing->count++) {
+        const unsigned char type = (unsigned char)lister->names.data[at++];
+        const struct walk_entry entry = {lister->names.data + at, {.mode = (mode_t)DTTOIF(type)}};
         needs_stamps = needs_stamps || type == DT_UNKNOWN;
-        buffer_append(&worker->entries, &entry, sizeof entry);
+        buffer_append(&lister->entries, &entry, sizeof entry);
         at += strlen(entry.name) + 1;
     }
-    listing->entries = (struct walk_entry *)worker->entries.data;
+    listing->entries = (struct walk_entry *)lister->entries.data;
     if (!listing->count)
         return 0;
     qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
@@ -371,31 +221,31 @@ static int list_entries(struct worker *worker, struct walk_folder *folder,
 
 static bool has_queued(const struct walk *walk)
 {
-    return walk->workers[0].queue || walk->workers[1].queue;
+    return walk->listers[0].queue || walk->listers[1].queue;
 }
 
 /* Called and left with the lock held. */
-static void visit_next(struct worker *worker)
+static void visit_next(struct lister *lister)
 {
-    struct walk *walk = worker->walk;
-    struct worker *owner = worker->queue ? worker : &walk->workers[worker == walk->workers];
+    struct walk *walk = lister->walk;
+    struct lister *owner = lister->queue ? lister : &walk->listers[lister == walk->listers];
     struct walk_folder *folder = owner->queue;
     owner->queue = folder->next;
     walk->busy++;
     pthread_mutex_unlock(&walk->lock);
 
     struct walk_listing listing = {0};
-    const int cause = list_entries(worker, folder, &listing) < 0 ? errno : 0;
+    const int cause = list_entries(lister, folder, &listing) < 0 ? errno : 0;
     if (cause)
         listing = (struct walk_listing){.unreadable = cause == EACCES && folder->parent};
 
     pthread_mutex_lock(&walk->lock);
-    if (cause && !listing.unreadable && !means_gone(cause)) {
+    if (cause && !listing.unreadable && !errno_means_gone(cause)) {
         errno = cause;
         error_set_errno(&walk->error, REASON_LAUNCHER_ERROR, "cannot list %s",
                         folder->parent ? walk_path(&walk->arena, folder, NULL) : "the grants");
     } else {
-        walk->visitor = worker;
+        walk->visitor = lister;
         walk->request.visit(walk->request.owner, walk, folder, folder->notes, &listing);
     }
     walk->entries_seen += listing.count;
@@ -405,12 +255,12 @@ static void visit_next(struct worker *worker)
 
 static void *work(void *argument)
 {
-    struct worker *worker = argument;
-    struct walk *walk = worker->walk;
+    struct lister *lister = argument;
+    struct walk *walk = lister->walk;
     pthread_mutex_lock(&walk->lock);
     while (has_queued(walk) || walk->busy) {
         if (has_queued(walk))
-            visit_next(worker);
+            visit_next(lister);
         else
             pthread_cond_wait(&walk->wake, &walk->lock);
     }
@@ -425,21 +275,22 @@ struct walk *walk_run(const struct walk_request *request, struct error *error)
         .request = *request,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wake = PTHREAD_COND_INITIALIZER,
-        .workers = {{.walk = walk, .anchor_fd = AT_FDCWD}, {.walk = walk, .anchor_fd = AT_FDCWD}},
+        .listers = {{.walk = walk, .position.anchor_fd = AT_FDCWD},
+                    {.walk = walk, .position.anchor_fd = AT_FDCWD}},
     };
     struct walk_folder roots = {.skipped = {request->skipped->items, request->skipped->count},
                                 .notes = request->notes,
                                 .mode = S_IFDIR};
-    walk->workers[0].queue = arena_copy(&walk->arena, roots);
+    walk->listers[0].queue = arena_copy(&walk->arena, roots);
 
     pthread_mutex_lock(&walk->lock);
     while (has_queued(walk) && walk->entries_seen < ENTRIES_WORTH_A_THREAD)
-        visit_next(&walk->workers[0]);
+        visit_next(&walk->listers[0]);
     pthread_mutex_unlock(&walk->lock);
     pthread_t thread;
     const bool shared =
-        has_queued(walk) && pthread_create(&thread, NULL, work, &walk->workers[1]) == 0;
-    work(&walk->workers[0]);
+        has_queued(walk) && pthread_create(&thread, NULL, work, &walk->listers[1]) == 0;
+    work(&walk->listers[0]);
     if (shared)
         pthread_join(thread, NULL);
 
@@ -459,11 +310,11 @@ void walk_release(struct walk **walk)
         if (fd >= 0)
             mode_set(fd, folder->mode);
     }
-    for (size_t i = 0; i < COUNT((*walk)->workers); i++) {
-        fd_release(&(*walk)->workers[i].anchor_fd);
-        buffer_release(&(*walk)->workers[i].names);
-        buffer_release(&(*walk)->workers[i].way);
-        buffer_release(&(*walk)->workers[i].entries);
+    for (size_t i = 0; i < COUNT((*walk)->listers); i++) {
+        fd_release(&(*walk)->listers[i].position.anchor_fd);
+        buffer_release(&(*walk)->listers[i].names);
+        buffer_release(&(*walk)->listers[i].position.way);
+        buffer_release(&(*walk)->listers[i].entries);
     }
     arena_release(&(*walk)->arena);
     free(*walk);

@@ -1,5 +1,6 @@
 #include "changes/workspace.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -17,7 +18,9 @@ int workspace_has(int root_fd, const char *path)
 int workspace_move(int root_fd, const char *from, const char *to)
 {
     scoped(fd) int from_fd = staged_open_parent(root_fd, from, false);
-    scoped(fd) int to_fd = from_fd < 0 ? -1 : staged_open_parent(root_fd, to, true);
+    if (from_fd < 0)
+        return -1;
+    scoped(fd) int to_fd = staged_open_parent(root_fd, to, true);
     if (to_fd < 0)
         return -1;
     if (renameat2(from_fd, path_name(from), to_fd, path_name(to), RENAME_NOREPLACE) == 0)
@@ -25,7 +28,8 @@ int workspace_move(int root_fd, const char *from, const char *to)
     if (errno != EINVAL)
         return -1;
     const int taken = workspace_has(root_fd, to);
-    errno = taken > 0 ? EEXIST : errno;
+    if (taken > 0)
+        errno = EEXIST;
     return taken ? -1 : renameat(from_fd, path_name(from), to_fd, path_name(to));
 }
 
@@ -34,7 +38,7 @@ int workspace_remove(int root_fd, const char *path, int flags)
     scoped(fd) int parent_fd = staged_open_parent(root_fd, path, false);
     if (parent_fd >= 0 && unlinkat(parent_fd, path_name(path), flags) == 0)
         return 0;
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+    return errno_means_gone(errno) ? 0 : -1;
 }
 
 /* The caller's own directory stays, or its shell would lose it. */
@@ -64,7 +68,7 @@ int workspace_remove_folders(int root_fd, const char *folder)
     scoped(arena) struct arena arena = {0};
     struct strings names = {0};
     if (staged_list(&arena, root_fd, folder, &names) < 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+        return errno_means_gone(errno) ? 0 : -1;
     list_each (name, &names)
         if (workspace_remove_folders(root_fd, path_join(&arena, folder, *name)) < 0)
             return -1;
@@ -75,6 +79,6 @@ int workspace_sync(int root_fd, const char *path, bool whole)
 {
     scoped(fd) int fd = open_beneath(root_fd, path, O_RDONLY | O_NONBLOCK, 0);
     if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES ? 0 : -1;
+        return errno_means_gone(errno) || errno == EACCES ? 0 : -1;
     return whole ? syncfs(fd) : fsync(fd);
 }

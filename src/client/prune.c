@@ -1,10 +1,10 @@
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "changes/commits.h"
 #include "changes/kept.h"
-#include "changes/view.h"
 #include "cli/request.h"
 #include "client/history.h"
 #include "git/snapshot.h"
@@ -90,8 +90,10 @@ static int prune_main(const struct arguments *arguments)
         if (is_older(*id, days * DAY_SECONDS))
             counts[prune_one(path_join(arguments->arena, places.runs, *id),
                              arguments_get(arguments, "force"))]++;
-    views_prune(places.state, days * DAY_SECONDS);
-    git_snapshots_prune(places.state, days * DAY_SECONDS);
+    directory_trim(path_join(arguments->arena, places.state, STATE_COPIES), SIZE_MAX,
+                   days * DAY_SECONDS);
+    directory_trim(path_join(arguments->arena, places.state, STATE_SNAPSHOTS), SNAPSHOTS_CACHED_MAX,
+                   days * DAY_SECONDS);
 
     scoped(buffer) struct buffer out = {0};
     buffer_printf(&out, "removed %zu run%s", counts[PRUNING_REMOVED],

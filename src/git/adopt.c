@@ -1,5 +1,6 @@
 #include "git/adopt.h"
 
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/host_refs.h"
@@ -19,7 +20,7 @@ struct adoption {
 
 static void add_step(struct adoption *adoption, const char *const *words)
 {
-    list_add(adoption->arena, &adoption->steps, git_arguments(adoption->arena, words));
+    list_add(adoption->arena, &adoption->steps, strings_of(adoption->arena, words));
 }
 
 static const char *printable(struct arena *arena, const char *text)
@@ -156,7 +157,7 @@ static struct git_work work_of(struct git_runner *runner, const struct git_savin
 
 static const char *shell_command(struct arena *arena, const char *const *words)
 {
-    const struct strings list = git_arguments(arena, words);
+    const struct strings list = strings_of(arena, words);
     return text_shell_command(arena, &list);
 }
 

@@ -1,11 +1,11 @@
 #include "git/bundle.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/private.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 
 #define SNAPSHOT_INSIDE (INSIDE_FOLDER "/git-snapshot")
@@ -40,32 +40,28 @@ int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const 
 {
     struct arena *arena = runner->uplink->arena;
     const struct git_repository *repository = saving->repository;
-    scoped(fd) int fd =
-        open_no_links(AT_FDCWD, repository->private_folder, O_PATH | O_DIRECTORY, 0);
+    scoped(fd) int fd = directory_open(repository->private_folder);
+    if (fd < 0 && errno == ENOENT)
+        return 0;
     if (fd < 0)
-        return errno == ENOENT ? 0
-                               : fail_system(error, "cannot open %s", repository->private_folder);
+        return fail_system(error, "cannot open %s", repository->private_folder);
 
-    saving->staging = git_staging_create(runner, repository, error);
     struct git_script script = {
         .text = git_save_script,
-        .staging = saving->staging,
-        .arguments = git_arguments(arena, WORDS(RUN_GIT_INSIDE, saving->kept ? ORIGIN_FILE : "",
-                                                saving->new_module ? "new" : "known")),
-        .private_folder = repository->private_folder,
-        .id_size = repository->layout.id_size,
+        .repository = repository,
+        .arguments = strings_of(arena, WORDS(RUN_GIT_INSIDE, saving->kept ? ORIGIN_FILE : "",
+                                             saving->new_module ? "new" : "known")),
+        .gets_private_dir = true,
         .seconds = SAVING_SECONDS,
     };
     if (repository->snapshot) {
-        list_add(arena, &script.mounts,
-                 (struct mount){.kind = MOUNT_BIND,
-                                .path = SNAPSHOT_INSIDE,
-                                .source = repository->snapshot->folder,
-                                .type = S_IFDIR});
+        git_script_bind(arena, &script, SNAPSHOT_INSIDE, repository->snapshot->folder, S_IFDIR);
         list_add(arena, &script.arguments, SNAPSHOT_INSIDE);
         list_add_all(arena, &script.arguments, &repository->snapshot->pathspecs);
     }
-    if (!saving->staging || git_script_run(runner, &script, &saving->work, error) < 0)
+    if (git_script_run(runner, &script, error) < 0)
         return -1;
+    saving->staging = script.staging;
+    saving->work = script.records;
     return take_files(arena, saving, stem, error);
 }

@@ -1,6 +1,7 @@
 #include "git/config.h"
 
 #include "base/text.h"
+#include "git/file.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -111,7 +112,7 @@ static bool parse_setting(struct parser *parser, struct git_config *config)
 
 bool git_config_parse(struct arena *arena, const char *text, struct git_config *config)
 {
-    struct parser parser = {.arena = arena, .at = text + utf8_mark_length(text, strnlen(text, 3))};
+    struct parser parser = {.arena = arena, .at = git_skip_bom(text)};
     bool valid = true;
     while (valid && *(parser.at += strspn(parser.at, " \t\r\n"))) {
         if (*parser.at == '#' || *parser.at == ';')

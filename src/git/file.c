@@ -1,5 +1,6 @@
 #include "git/file.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -18,6 +19,11 @@ enum sight git_sight(const struct git_view *view, const char *path)
     return view->sight(view->owner, path);
 }
 
+struct git_path git_resolve(const struct git_reader *reader, const char *base, const char *path)
+{
+    return reader->view->resolve(reader->view->owner, path_join(reader->arena, base, path));
+}
+
 int git_open(const struct git_reader *reader, const char *folder, const char *name, int flags)
 {
     const char *path = path_join(reader->arena, folder, name);
@@ -26,7 +32,7 @@ int git_open(const struct git_reader *reader, const char *folder, const char *na
     if (fd >= 0 || errno != ELOOP || !reader->view)
         return fd;
 
-    const struct git_path target = reader->view->resolve(reader->view->owner, path);
+    const struct git_path target = git_resolve(reader, folder, name);
     const enum sight sight = git_sight(reader->view, target.path);
     if (target.exists &&
         (sight >= SIGHT_READ || (sight == SIGHT_NONE && path_within(target.path, folder))))
@@ -89,7 +95,9 @@ int git_map(const struct git_reader *reader, const char *folder, const char *nam
         return git_read(reader, folder, name, bytes);
     *bytes = (struct git_bytes){NULL, (size_t)status.st_size, status.st_mtim};
     bytes->data = mmap(NULL, bytes->size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
-    return bytes->data == MAP_FAILED ? git_read(reader, folder, name, bytes) : 0;
+    if (bytes->data == MAP_FAILED)
+        return git_read(reader, folder, name, bytes);
+    return 0;
 }
 
 struct git_bytes git_read_optional(const struct git_reader *reader, const char *folder,
@@ -112,15 +120,13 @@ const char *git_read_line(const struct git_reader *reader, const char *folder, c
 struct strings git_list(const struct git_reader *reader, const char *folder, const char *name)
 {
     struct strings names = {0};
-    scoped(fd) int fd = git_open(reader, folder, name, O_RDONLY | O_DIRECTORY);
-    scoped(dir) DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-    if (!dir)
-        return names;
-    fd_take(&fd);
-    for (const struct dirent *entry; (entry = readdir(dir));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            list_add(reader->arena, &names, arena_text(reader->arena, entry->d_name));
+    directory_read(reader->arena, git_open(reader, folder, name, O_RDONLY | O_DIRECTORY), &names);
     return names;
+}
+
+const char *git_skip_bom(const char *text)
+{
+    return text ? text + utf8_mark_length(text, strnlen(text, 3)) : "";
 }
 
 char *git_next_line(char **cursor)

@@ -10,6 +10,12 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* The bytes in an object's id. */
+enum {
+    GIT_SHA1_SIZE = 20,
+    GIT_SHA256_SIZE = 32,
+};
+
 /* What a run can do with a host path, in rising order. */
 enum sight {
     SIGHT_DENIED,
@@ -49,6 +55,8 @@ struct git_reader {
 };
 
 enum sight git_sight(const struct git_view *view, const char *path);
+/* Resolves `path`, which is absolute or relative to `base`, through the reader's view. */
+struct git_path git_resolve(const struct git_reader *reader, const char *base, const char *path);
 
 /* Follows links only to what the boundary shows or `folder` holds. -1 with errno set. */
 int git_open(const struct git_reader *reader, const char *folder, const char *name, int flags);
@@ -72,6 +80,8 @@ struct git_bytes git_read_optional(const struct git_reader *reader, const char *
 const char *git_read_line(const struct git_reader *reader, const char *folder, const char *name);
 /* The names in a folder, or none if it cannot be listed. */
 struct strings git_list(const struct git_reader *reader, const char *folder, const char *name);
+/* The text after its UTF-8 byte-order mark, if it has one. NULL gives "". */
+const char *git_skip_bom(const char *text);
 /* Cuts the next line out of the text at `*cursor`; NULL at its end. */
 char *git_next_line(char **cursor);
 

@@ -5,14 +5,16 @@
 #include "git/repository.h"
 
 struct git_fingerprint {
+    const char *folder;
+    const struct strings *skipped;
     struct digest digest;
     size_t entries;
 };
 
-/* The folders in `skipped` are other repositories'. It gives up past `most` entries. */
-struct git_fingerprint git_fingerprint_take(const char *folder, const struct strings *skipped,
-                                            size_t most);
-/* Of any folder, with all that it holds. */
-struct git_fingerprint git_fingerprint_whole(const char *folder, size_t most);
-bool git_fingerprints_equal(const struct git_fingerprint *left,
-                            const struct git_fingerprint *right);
+/*
+ * With NULL for `skipped` it covers all that the directory holds. Otherwise the directory is a git
+ * directory, of which it covers the refs, less the other repositories in the sorted `skipped`.
+ */
+struct git_fingerprint git_fingerprint_take(const char *folder, const struct strings *skipped);
+/* Costs no more than git_fingerprint_take did, however many files a run has added since. */
+bool git_fingerprint_differs(const struct git_fingerprint *earlier);

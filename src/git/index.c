@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "git/refs.h"
 
 #include <endian.h>
 #include <nettle/nettle-meta.h>
@@ -18,21 +17,21 @@ enum {
 
 struct entries LIST(struct git_index_entry);
 
-void git_index_start(struct git_index_reader *reader, const struct git_bytes *index, size_t id_size)
+struct git_index_reader git_index_start(const struct git_bytes *index, size_t id_size)
 {
-    reader->cursor = (struct git_cursor){(const uint8_t *)index->data, index->size, false};
-    reader->id_size = id_size;
-    reader->version = reader->entries_left = reader->name_length = 0;
+    struct git_index_reader reader = {{(const uint8_t *)index->data, index->size, false},
+                                      .id_size = id_size};
     if (!index->data)
-        return;
-    const uint8_t *signature = cursor_take(&reader->cursor, 4);
-    reader->version = cursor_number(&reader->cursor, 4);
-    reader->entries_left = cursor_number(&reader->cursor, 4);
-    if (!signature || memcmp(signature, "DIRC", 4) != 0 || reader->version < 2 ||
-        reader->version > 4 || reader->cursor.left < id_size)
-        reader->cursor.failed = true;
+        return reader;
+    const uint8_t *signature = cursor_take(&reader.cursor, 4);
+    reader.version = cursor_number(&reader.cursor, 4);
+    reader.entries_left = cursor_number(&reader.cursor, 4);
+    if (!signature || memcmp(signature, "DIRC", 4) != 0 || reader.version < 2 ||
+        reader.version > 4 || reader.cursor.left < id_size)
+        reader.cursor.failed = true;
     else
-        reader->cursor.left -= id_size; /* the checksum */
+        reader.cursor.left -= id_size; /* the checksum */
+    return reader;
 }
 
 /* Version 4 writes how much of the previous name to drop, and then what to add. */
@@ -157,8 +156,7 @@ static void rewrite(struct arena *arena, struct git_bytes *index, const struct e
 static struct git_cursor read_entries(struct arena *arena, const struct git_bytes *index,
                                       size_t id_size, struct entries *entries)
 {
-    struct git_index_reader reader;
-    git_index_start(&reader, index, id_size);
+    struct git_index_reader reader = git_index_start(index, id_size);
     for (struct git_index_entry entry; git_index_next(&reader, &entry);) {
         if (reader.version == 4)
             entry.name = arena_text(arena, entry.name);
@@ -218,7 +216,8 @@ bool git_index_join(struct arena *arena, struct git_bytes *index, const struct g
     for (size_t i = 0; i < base.count; i++) {
         if (replaced[i] && used == own.count)
             return false;
-        struct git_index_entry entry = replaced[i] ? own.items[used++] : base.items[i];
+        struct git_index_entry entry = replaced[i] ? own.items[used] : base.items[i];
+        used += replaced[i];
         entry.name = base.items[i].name;
         if (!deleted[i])
             list_add(&scratch, &joined, entry);
@@ -233,9 +232,8 @@ bool git_index_join(struct arena *arena, struct git_bytes *index, const struct g
 static struct git_cursor find_submodules(struct arena *arena, const struct git_bytes *index,
                                          size_t id_size, struct strings *submodules)
 {
-    struct git_index_reader reader;
     *submodules = (struct strings){0};
-    git_index_start(&reader, index, id_size);
+    struct git_index_reader reader = git_index_start(index, id_size);
     for (struct git_index_entry entry; git_index_next(&reader, &entry);)
         if (git_index_field(&entry, INDEX_MODE) == INDEX_MODE_GITLINK)
             list_add(arena, submodules, arena_bytes(arena, entry.name, entry.name_length));

@@ -33,8 +33,7 @@ struct git_index_reader {
 };
 
 /* An absent index has no entries. */
-void git_index_start(struct git_index_reader *reader, const struct git_bytes *index,
-                     size_t id_size);
+struct git_index_reader git_index_start(const struct git_bytes *index, size_t id_size);
 bool git_index_next(struct git_index_reader *reader, struct git_index_entry *entry);
 
 /* The 32-bit fields at the start of an entry. */

@@ -4,18 +4,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/index.h"
-#include "git/refs.h"
 
 enum {
     WITNESSES_MAX = 256,
     SECOND = 1000000000,
 };
-
-static struct git_path resolve_from(const struct git_reader *reader, const char *base,
-                                    const char *path)
-{
-    return reader->view->resolve(reader->view->owner, path_join(reader->arena, base, path));
-}
 
 bool git_layout_linked(const struct git_layout *layout)
 {
@@ -59,9 +52,8 @@ static bool index_knows_root(const struct git_reader *reader, const struct git_l
     struct strings submodules;
     if (git_index_read(reader, layout->folder, layout->id_size, false, &index, &submodules) < 0)
         return false;
-    struct git_index_reader entries;
     struct git_index_entry entry;
-    git_index_start(&entries, &index, layout->id_size);
+    struct git_index_reader entries = git_index_start(&index, layout->id_size);
     for (int seen = 0; seen < WITNESSES_MAX && git_index_next(&entries, &entry); seen++) {
         uint64_t inode = 0;
         const int64_t born = birth_of(path_join(reader->arena, layout->root, entry.name), &inode);
@@ -92,12 +84,12 @@ static bool points_back(const struct git_reader *reader, const struct git_layout
         const char *worktrees = path_join(reader->arena, layout->common, "worktrees");
         return back && text_equal(path_parent(reader->arena, layout->folder), worktrees) &&
                text_equal(
-                   resolve_from(reader, layout->folder, path_parent(reader->arena, back)).path,
+                   git_resolve(reader, layout->folder, path_parent(reader->arena, back)).path,
                    layout->root);
     }
     const char *worktree = git_config_get(&layout->config, "core.worktree");
     if (worktree)
-        return text_equal(resolve_from(reader, layout->folder, worktree).path, layout->root);
+        return text_equal(git_resolve(reader, layout->folder, worktree).path, layout->root);
     /* A separate git directory does not name its working tree. */
     return !text_equal(path_name(layout->folder), ".git") &&
            !git_config_flag(&layout->config, "core.bare") &&
@@ -144,13 +136,13 @@ static int read_config(const struct git_reader *reader, struct git_layout *layou
 /* Sets `written` and `folder`, or returns false where git would find no directory either. */
 static bool follow_pointer(const struct git_reader *reader, struct git_layout *layout)
 {
-    struct git_path target = resolve_from(reader, layout->root, ".git");
+    struct git_path target = git_resolve(reader, layout->root, ".git");
     if (target.exists && S_ISREG(target.status.st_mode)) {
         const char *line = git_read_line(reader, layout->root, ".git");
         if (!line || !text_starts(line, "gitdir: "))
             return false;
         layout->written = path_join(reader->arena, layout->root, line + strlen("gitdir: "));
-        target = resolve_from(reader, layout->root, layout->written);
+        target = git_resolve(reader, layout->root, layout->written);
     }
     layout->folder = target.path;
     return target.exists && S_ISDIR(target.status.st_mode);
@@ -169,11 +161,13 @@ int git_layout_find(const struct git_reader *reader, const char *root,
         return 0;
 
     const char *common = git_read_line(reader, layout->folder, "commondir");
-    layout->common = common ? resolve_from(reader, layout->folder, common).path : layout->folder;
+    layout->common = common ? git_resolve(reader, layout->folder, common).path : layout->folder;
     if (!holds(reader, layout->folder, "HEAD") || !holds(reader, layout->common, "objects") ||
         !holds(reader, layout->common, "refs"))
         return 0;
-    return read_config(reader, layout) < 0 || check_ownership(reader, parent, layout) < 0 ? -1 : 1;
+    if (read_config(reader, layout) < 0 || check_ownership(reader, parent, layout) < 0)
+        return -1;
+    return 1;
 }
 
 struct git_layout git_layout_main(struct arena *arena, const struct git_layout *linked)

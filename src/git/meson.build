@@ -12,6 +12,7 @@ worker_sources += files(
   'layout.c',
   'locked.c',
   'plan.c',
+  'planner.c',
   'private.c',
   'records.c',
   'refs.c',

@@ -13,6 +13,7 @@ struct git_plan {
     const char *private_root;    /* holds all their private directories */
     bool kept;                   /* it lies in the agent's state, and outlives the run */
     struct strings host_folders; /* the git directories on the host */
+    struct strings hooks;        /* where core.hooksPath leads into a working tree */
     struct strings vacancies;    /* the absent `.git` of each submodule that is not checked out */
     struct mounts host_objects;  /* the mounts that snapshots stand in for */
     const char *settings; /* without mounts: the text of GIT_SETTINGS_NAME in the scratch folder */

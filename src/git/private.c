@@ -37,7 +37,9 @@ static void git_writer_release(struct git_writer *writer)
 
 static void git_write_folder(struct git_writer *writer, const char *name)
 {
-    scoped(fd) int fd = writer->result < 0 ? -1 : folder_open_created(writer->fd, name);
+    if (writer->result < 0)
+        return;
+    scoped(fd) int fd = folder_open_created(writer->fd, name);
     check(writer, fd, name);
 }
 
@@ -96,8 +98,7 @@ static void write_refs(struct git_writer *writer, const struct git_repository *r
     list_each (ref, &repository->refs) {
         if (!ref->target && !text_equal(ref->name, "HEAD"))
             continue;
-        buffer_printf(&text, ref->target ? "ref: %s\n" : "%s\n",
-                      ref->target ? ref->target : ref->id);
+        buffer_printf(&text, "%s%s\n", ref->target ? "ref: " : "", ref->target ?: ref->id);
         git_write_buffer(writer, ref->name, &text);
     }
 
@@ -170,9 +171,7 @@ static void write_config(struct git_writer *writer, const struct git_repository 
 /* Leaves out comments, so that the file that `git init` makes need not be written at all. */
 static void append_patterns(struct buffer *out, const char *text)
 {
-    if (!text)
-        return;
-    text += utf8_mark_length(text, strnlen(text, 3));
+    text = git_skip_bom(text);
     while (*text) {
         const size_t length = strcspn(text, "\n");
         if (length && *text != '#')

@@ -1,6 +1,7 @@
 #include "git/refs.h"
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -80,9 +81,9 @@ static bool parse_loose(struct arena *arena, const char *text, size_t id_size, s
 
 struct reading {
     const struct git_reader *reader;
-    const struct git_ref_store *store;
     const char *folder;
-    struct git_refs *refs;
+    size_t id_size;
+    struct git_refs loose;
     struct strings subfolders;
 };
 
@@ -102,9 +103,8 @@ static int read_loose(struct reading *reading, int dir_fd, const char *name)
 
     text[size < 0 ? 0 : size] = '\0';
     struct git_ref ref = {.name = name};
-    if (parse_loose(arena, text, reading->store->id_size, &ref))
-        list_add(arena, reading->refs, ref);
-
+    if (parse_loose(arena, text, reading->id_size, &ref))
+        list_add(arena, &reading->loose, ref);
     return 0;
 }
 
@@ -129,24 +129,21 @@ static int read_loose_folder(struct reading *reading, const char *prefix)
 }
 
 /* Loose refs come first: one that is packed meanwhile is then found in one place or the other. */
-static int read_files(struct reading *reading)
+static int read_files(const struct git_reader *reader, const char *folder, size_t id_size,
+                      struct git_refs *refs)
 {
-    const struct git_reader *reader = reading->reader;
-    struct git_refs *refs = reading->refs;
-    struct git_refs loose = {0};
-    reading->refs = &loose;
-    list_add(reader->arena, &reading->subfolders, "refs");
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < reading->subfolders.count; i++)
-        result = read_loose_folder(reading, reading->subfolders.items[i]);
-    reading->refs = refs;
+    struct reading reading = {reader, folder, .id_size = id_size};
+    list_add(reader->arena, &reading.subfolders, "refs");
+    for (size_t i = 0; i < reading.subfolders.count; i++)
+        if (read_loose_folder(&reading, reading.subfolders.items[i]) < 0)
+            return -1;
 
     struct git_bytes packed;
-    if (result < 0 || git_read(reader, reading->folder, "packed-refs", &packed) < 0)
+    if (git_read(reader, folder, "packed-refs", &packed) < 0)
         return -1;
-    if (!git_packed_refs_parse(reader->arena, packed.data, reading->store->id_size, refs))
-        return git_fail_damaged(reader, reading->folder, "packed-refs");
-    list_add_all(reader->arena, refs, &loose);
+    if (!git_packed_refs_parse(reader->arena, packed.data, id_size, refs))
+        return git_fail_damaged(reader, folder, "packed-refs");
+    list_add_all(reader->arena, refs, &reading.loose);
     return 0;
 }
 
@@ -156,26 +153,26 @@ static bool belongs_to_worktree(const char *name)
            text_starts(name, "refs/worktree/") || text_starts(name, "refs/rewritten/");
 }
 
-int git_refs_read(const struct git_reader *reader, const struct git_ref_store *store,
+int git_refs_read(const struct git_reader *reader, const struct git_layout *layout,
                   struct git_refs *refs)
 {
-    const char *head_text = git_read_line(reader, store->folder, "HEAD");
+    const char *head_text = git_read_line(reader, layout->folder, "HEAD");
 
     *refs = (struct git_refs){0};
-    if (read_files(&(struct reading){reader, store, store->common, refs, {0}}) < 0)
+    if (read_files(reader, layout->common, layout->id_size, refs) < 0)
         return -1;
-    if (!text_equal(store->folder, store->common)) {
+    if (git_layout_linked(layout)) {
         list_each (ref, refs)
             if (belongs_to_worktree(ref->name))
                 *ref = (struct git_ref){.name = ref->name};
-        if (read_files(&(struct reading){reader, store, store->folder, refs, {0}}) < 0)
+        if (read_files(reader, layout->folder, layout->id_size, refs) < 0)
             return -1;
     }
     struct git_ref head = {.name = "HEAD"};
-    if (head_text && parse_loose(reader->arena, head_text, store->id_size, &head))
+    if (head_text && parse_loose(reader->arena, head_text, layout->id_size, &head))
         list_add(reader->arena, refs, head);
     git_refs_settle(refs);
-    return git_refs_find(refs, "HEAD") ? 0 : git_fail_damaged(reader, store->folder, "HEAD");
+    return git_refs_find(refs, "HEAD") ? 0 : git_fail_damaged(reader, layout->folder, "HEAD");
 }
 
 static int compare_names(const void *left, const void *right)
@@ -205,10 +202,12 @@ static void sort_mentions(struct git_refs *refs)
     size_t left = refs->count - sorted;
     struct git_ref *rest = arena_duplicate(&arena, items + sorted, left * sizeof *items);
     qsort(rest, left, sizeof *rest, compare_mentions);
-    for (size_t end = refs->count; left;)
-        items[--end] = sorted && compare_mentions(&items[sorted - 1], &rest[left - 1]) > 0
-                           ? items[--sorted]
-                           : rest[--left];
+    for (size_t end = refs->count; left;) {
+        if (sorted && compare_mentions(&items[sorted - 1], &rest[left - 1]) > 0)
+            items[--end] = items[--sorted];
+        else
+            items[--end] = rest[--left];
+    }
 }
 
 void git_refs_settle(struct git_refs *refs)
@@ -230,7 +229,7 @@ void git_refs_settle(struct git_refs *refs)
 const struct git_ref *git_refs_find(const struct git_refs *refs, const char *name)
 {
     const struct git_ref key = {.name = name};
-    return refs->count ? bsearch(&key, refs->items, refs->count, sizeof key, compare_names) : NULL;
+    return list_find(refs, &key, compare_names);
 }
 
 const char *git_refs_resolve(const struct git_refs *refs, const char *name)

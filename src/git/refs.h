@@ -5,12 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "git/file.h"
-
-enum {
-    GIT_SHA1_SIZE = 20,
-    GIT_SHA256_SIZE = 32,
-};
+#include "git/layout.h"
 
 /* With neither an id nor a target, it stands for a ref that was deleted. */
 struct git_ref {
@@ -23,13 +18,7 @@ struct git_ref {
 /* Sorted by name, HEAD among them. */
 struct git_refs LIST(struct git_ref);
 
-struct git_ref_store {
-    const char *folder; /* a worktree's own git directory */
-    const char *common;
-    size_t id_size;
-};
-
-int git_refs_read(const struct git_reader *reader, const struct git_ref_store *store,
+int git_refs_read(const struct git_reader *reader, const struct git_layout *layout,
                   struct git_refs *refs);
 /* Sorts them, keeps each name's last mention, and drops deleted ones. */
 void git_refs_settle(struct git_refs *refs);

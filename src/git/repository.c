@@ -108,18 +108,16 @@ static void copy_files(const struct git_reader *reader, struct git_repository *r
 
 static void find_object_folders(const struct git_reader *reader, struct git_repository *repository)
 {
-    const struct git_view *view = reader->view;
     struct strings *folders = &repository->object_folders;
-    const char *own = path_join(reader->arena, repository->layout.common, "objects");
-    list_add(reader->arena, folders, view->resolve(view->owner, own).path);
+    list_add(reader->arena, folders,
+             git_resolve(reader, repository->layout.common, "objects").path);
     for (size_t i = 0; i < folders->count && i < OBJECT_FOLDERS_MAX; i++) {
         char *text = git_read_optional(reader, folders->items[i], "info/alternates").data;
         for (const char *line;
              folders->count < OBJECT_FOLDERS_MAX && (line = git_next_line(&text));) {
             if (!*line || *line == '#')
                 continue;
-            const struct git_path lender =
-                view->resolve(view->owner, path_join(reader->arena, folders->items[i], line));
+            const struct git_path lender = git_resolve(reader, folders->items[i], line);
             if (lender.exists && S_ISDIR(lender.status.st_mode))
                 strings_add_once(reader->arena, folders, lender.path);
         }
@@ -130,9 +128,8 @@ int git_repository_read(const struct git_reader *reader, const struct git_layout
                         bool index_only_copied, struct git_repository *repository)
 {
     *repository = (struct git_repository){.layout = *layout};
-    const struct git_ref_store store = {layout->folder, layout->common, layout->id_size};
     if (check_extensions(reader, layout) < 0 ||
-        (!layout->reftables && git_refs_read(reader, &store, &repository->refs) < 0) ||
+        (!layout->reftables && git_refs_read(reader, layout, &repository->refs) < 0) ||
         git_read(reader, layout->common, "shallow", &repository->shallow) < 0 ||
         git_index_read(reader, layout->folder, layout->id_size, index_only_copied,
                        &repository->index, &repository->submodules) < 0)

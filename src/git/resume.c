@@ -18,18 +18,17 @@ int git_resume(struct git_runner *runner, const struct git_repository *repositor
 
     struct git_script script = {
         .text = git_resume_script,
-        .staging = git_staging_create(runner, repository, error),
-        .arguments = git_arguments(arena, WORDS(RUN_GIT_INSIDE, ORIGIN_FILE, EXCLUDES_HEADING,
-                                                repository->layout.root ?: "")),
-        .private_folder = repository->private_folder,
-        .id_size = repository->layout.id_size,
+        .repository = repository,
+        .arguments = strings_of(arena, WORDS(RUN_GIT_INSIDE, ORIGIN_FILE, EXCLUDES_HEADING,
+                                             repository->layout.root ?: "")),
+        .gets_private_dir = true,
         .seconds = RESUMING_SECONDS,
     };
-    struct git_records records;
     list_add_all(arena, &script.arguments, &repository->hidden);
     list_add_all(arena, &script.arguments, &repository->locked);
-    if (!script.staging || git_script_run(runner, &script, &records, error) < 0)
+    if (git_script_run(runner, &script, error) < 0)
         return fail_wrap(error, error->reason, "cannot go on from the state's git directory");
-    return records.stale ? git_private_renew(repository, error)
-                         : git_private_resume(repository, error);
+    if (script.records.stale)
+        return git_private_renew(repository, error);
+    return git_private_resume(repository, error);
 }

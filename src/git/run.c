@@ -13,10 +13,7 @@
 #include "git/system_settings.h"
 #include "git/tree.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
 struct directory {
     struct git_repository repository; /* the plan's, with the root that it has after the run */
@@ -52,8 +49,9 @@ static int open_directory(struct git_run *run, struct git_repository *repository
         return -1;
     if (git_locked_find(&run->runner, repository, error) < 0)
         return -1;
-    return run->git->kept ? git_resume(&run->runner, repository, error)
-                          : git_private_create(repository, error);
+    if (run->git->kept)
+        return git_resume(&run->runner, repository, error);
+    return git_private_create(repository, error);
 }
 
 struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
@@ -76,7 +74,7 @@ struct git_run *git_run_open(const struct uplink *uplink, const struct plan *pla
             return NULL;
         directory->repository = **planned;
         if ((*planned)->hooks)
-            directory->hooks = git_fingerprint_whole((*planned)->hooks, SIZE_MAX);
+            directory->hooks = git_fingerprint_take((*planned)->hooks, NULL);
         list_add(run->arena, &run->directories, directory);
         list_add(run->arena, &run->private_folders, (*planned)->private_folder);
         if (*planned == git->workspace)
@@ -86,7 +84,7 @@ struct git_run *git_run_open(const struct uplink *uplink, const struct plan *pla
     list_each (directory, &run->directories)
         if (!git->kept && (*directory)->repository.writable)
             (*directory)->fingerprint = git_fingerprint_take(
-                (*directory)->repository.private_folder, &run->private_folders, SIZE_MAX);
+                (*directory)->repository.private_folder, &run->private_folders);
     return run;
 }
 
@@ -97,14 +95,14 @@ void git_run_note_root(struct git_run *run, const char *git_folder, const char *
         if (!text_equal(layout->folder, git_folder))
             continue;
         (*directory)->removed = !root;
-        layout->root = root ? root : layout->root;
+        layout->root = root ?: layout->root;
     }
 }
 
 int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
                           struct error *error)
 {
-    const struct git_repository *repository = run ? run->tree.repository : NULL;
+    const struct git_repository *repository = run->tree.repository;
     if (!repository || !repository->layout.reftables)
         return 0;
     struct git_repository current = *repository;
@@ -113,17 +111,6 @@ int git_run_host_branches(struct git_run *run, const char **at_launch, const cha
     *at_launch = git_branch(&repository->refs);
     *now = git_branch(&current.refs);
     return 1;
-}
-
-/* A kept directory may hold the work of earlier runs. */
-static bool may_hold_work(const struct git_run *run, const struct directory *directory)
-{
-    const struct git_repository *repository = &directory->repository;
-    if (!repository->writable || run->git->kept)
-        return repository->writable;
-    const struct git_fingerprint now = git_fingerprint_take(
-        repository->private_folder, &run->private_folders, directory->fingerprint.entries);
-    return !git_fingerprints_equal(&now, &directory->fingerprint);
 }
 
 static int save(struct git_run *run, struct git_saving *saving, struct git_record *record,
@@ -179,7 +166,10 @@ static int save_all(struct git_run *run, struct git_record *record, struct error
                                     .kept = run->git->kept,
                                     .adoptable = !(*directory)->removed,
                                     .work.head = git_refs_resolve(&repository->refs, "HEAD")};
-        const bool touched = may_hold_work(run, *directory);
+        /* A kept directory may hold the work of earlier runs, even if this run left it alone. */
+        const bool touched =
+            repository->writable &&
+            (run->git->kept || git_fingerprint_differs(&(*directory)->fingerprint));
         if (saving.is_first && !touched)
             record->head = saving.work.head;
         if (touched && (save(run, &saving, record, error) < 0 ||
@@ -258,30 +248,24 @@ static bool hooks_were_edited(const struct git_run *run, const struct directory 
                               const struct changes_record *changes)
 {
     const char *hooks = directory->repository.hooks;
-    const struct git_fingerprint now = git_fingerprint_whole(hooks, directory->hooks.entries);
     for (size_t i = 0; changes && i < changes->files.count; i++)
         if (path_within(
                 path_join(run->arena, run->runner.plan->workspace, changes->files.items[i].path),
                 hooks))
             return true;
-    return !git_fingerprints_equal(&now, &directory->hooks);
+    return git_fingerprint_differs(&directory->hooks);
 }
 
-const struct git_record *git_run_check_hooks(const struct git_run *run,
-                                             const struct git_record *record,
-                                             const struct changes_record *changes)
+void git_run_check_hooks(struct git_run *run, const struct changes_record *changes)
 {
-    struct git_record *checked =
-        record ? arena_duplicate(run->arena, record, sizeof *record) : NULL;
-    for (size_t i = 0; checked && i < run->directories.count; i++) {
-        const struct directory *directory = run->directories.items[i];
-        if (!directory->repository.hooks || !hooks_were_edited(run, directory, changes))
+    list_each (directory, &run->directories) {
+        const char *hooks = (*directory)->repository.hooks;
+        if (!hooks || !hooks_were_edited(run, *directory, changes))
             continue;
-        list_add(run->arena, &checked->edited_hooks, directory->repository.hooks);
+        list_add(run->arena, &run->record.edited_hooks, hooks);
         uplink_notice(
             run->runner.uplink,
             "the run edited the hooks in %s, which git will run on the host; review them first",
-            directory->repository.hooks);
+            hooks);
     }
-    return checked;
 }

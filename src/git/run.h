@@ -22,7 +22,5 @@ const struct git_record *git_run_finish(struct git_run *run);
 
 /* The rest is for after git_run_finish. This gives a clean checkout of the run's last commit. */
 const char *git_run_check_out(struct git_run *run, struct error *error);
-/* The record, with its `edited_hooks`. A staged edit shows only in `changes`, which may be NULL. */
-const struct git_record *git_run_check_hooks(const struct git_run *run,
-                                             const struct git_record *record,
-                                             const struct changes_record *changes);
+/* Fills the record's `edited_hooks`. A staged edit shows only in `changes`, which may be NULL. */
+void git_run_check_hooks(struct git_run *run, const struct changes_record *changes);

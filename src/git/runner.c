@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/landlock.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -40,9 +42,9 @@ const char *git_program_find(struct arena *arena, struct error *error)
     const struct strings folders = search_path_folders(
         arena, arena_printf(arena, "/usr/bin:/bin:/usr/local/bin:%s", getenv("PATH") ?: ""));
     list_each (folder, &folders) {
-        scoped(memory) char *path = realpath(path_join(arena, *folder, "git"), NULL);
+        const char *path = real_path(arena, path_join(arena, *folder, "git"));
         if (path && access(path, X_OK) == 0)
-            return arena_text(arena, path);
+            return path;
     }
     error_set(error, REASON_ENFORCEMENT_UNAVAILABLE,
               "git makes and reads a staged run's patch, and it is not on PATH; install it");
@@ -94,23 +96,12 @@ void git_scratch_release(struct git_scratch **scratch)
     *scratch = NULL;
 }
 
-static struct strings joined(struct arena *arena, const char *const *first, const char *const *rest)
-{
-    struct strings words = {0};
-    for (; *first; first++)
-        list_add(arena, &words, *first);
-    for (; *rest; rest++)
-        list_add(arena, &words, *rest);
-    return words;
-}
-
 struct strings git_program_needs(struct arena *arena, const char *program)
 {
     const char *prefix = path_parent(arena, path_parent(arena, program));
-    return joined(arena, WORDS(program),
-                  WORDS("/etc/ld.so.cache", "/dev/urandom", "/usr/lib", "/usr/lib64",
-                        "/usr/local/lib", "/lib", "/lib64", "/nix/store",
-                        path_join(arena, prefix, "lib")));
+    return strings_of(arena, WORDS(program, "/etc/ld.so.cache", "/dev/urandom", "/usr/lib",
+                                   "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/nix/store",
+                                   path_join(arena, prefix, "lib")));
 }
 
 static int confine_files(struct arena *arena, const struct git_scratch *scratch,
@@ -134,15 +125,15 @@ static int limit(unsigned resource, rlim_t wanted)
     struct rlimit most;
     if (getrlimit(resource, &most) < 0)
         return -1;
-
-    most.rlim_cur = most.rlim_max = most.rlim_cur < wanted ? most.rlim_cur : wanted;
+    most.rlim_cur = most.rlim_max = MIN(most.rlim_cur, wanted);
     return setrlimit(resource, &most);
 }
 
 /* This and the next return only if they fail. */
 static void become_confined(struct arena *arena, const struct git_call *call, const char *program)
 {
-    const struct strings argv = joined(arena, WORDS(program), call->words);
+    struct strings argv = strings_of(arena, WORDS(program));
+    strings_add_words(arena, &argv, call->words);
     const char *const *env =
         WORDS("GIT_DIR=../git", "GIT_WORK_TREE=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
               "GIT_CONFIG_GLOBAL=/dev/null", "GIT_FLUSH=1", "LC_ALL=C");
@@ -158,11 +149,10 @@ static void become_confined(struct arena *arena, const struct git_call *call, co
 
 static void become_callers(struct arena *arena, const struct git_call *call)
 {
-    const struct strings argv =
-        joined(arena,
-               WORDS("git", "--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c",
-                     "core.fsmonitor=false", "-c", "core.splitIndex=false"),
-               call->words);
+    struct strings argv =
+        strings_of(arena, WORDS("git", "--no-replace-objects", "-c", "core.hooksPath=/dev/null",
+                                "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"));
+    strings_add_words(arena, &argv, call->words);
     for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"); *name;
          name++)
         unsetenv(*name);
@@ -250,9 +240,11 @@ int git_process_wait(struct git_process *process, struct error *error)
         return fail_system(error, "cannot wait for git");
     if (WIFSIGNALED(status))
         return fail_git(error, status, strsignal(WTERMSIG(status)));
-    if (status && lseek(messages_fd, 0, SEEK_SET) == 0)
+    if (!status)
+        return 0;
+    if (lseek(messages_fd, 0, SEEK_SET) == 0)
         fd_read_all(messages_fd, MESSAGE_BYTES_MAX, &messages);
-    return status ? fail_git(error, WEXITSTATUS(status), buffer_text(&messages)) : 0;
+    return fail_git(error, WEXITSTATUS(status), buffer_text(&messages));
 }
 
 /* The system's folders, then those of the caller's PATH in which the run could not put a `git`. */
@@ -261,7 +253,7 @@ static const char *trusted_path(struct arena *arena, const struct plan *plan, co
     const char *path = "/usr/bin:/bin:/usr/local/bin";
     const struct strings folders = search_path_folders(arena, getenv("PATH"));
     list_each (folder, &folders) {
-        scoped(memory) char *real = realpath(*folder, NULL);
+        const char *real = real_path(arena, *folder);
         if (real && authority_granted(&plan->authority, real) == ACCESS_READ)
             path = arena_printf(arena, "%s:%s", path, real);
     }
@@ -284,11 +276,12 @@ static int run_in_sandbox(const struct git_call *call, struct error *error)
 {
     const struct git_sandbox *sandbox = call->sandbox;
     scoped(arena) struct arena arena = {0};
-    struct internal_job job = {
-        .argv = joined(&arena, WORDS("/bin/sh", "-c", call->words[0], "sh"), call->words + 1),
-        .cwd = call->folder,
-        .mounts = sandbox_mounts(&arena, sandbox),
-        .wall_seconds = sandbox->seconds};
+    struct internal_job job = {.argv =
+                                   strings_of(&arena, WORDS("/bin/sh", "-c", call->words[0], "sh")),
+                               .cwd = call->folder,
+                               .mounts = sandbox_mounts(&arena, sandbox),
+                               .wall_seconds = sandbox->seconds};
+    strings_add_words(&arena, &job.argv, call->words + 1);
     environment_set(&arena, &job.env, "PATH",
                     trusted_path(&arena, sandbox->plan, sandbox->more_path));
     const char *messages;
@@ -307,7 +300,7 @@ int git_call_run(const struct git_call *call, const struct buffer *in, struct bu
         return run_in_sandbox(call, error);
     scoped(git_process) struct git_process process = {0};
     scoped(buffer) struct buffer unwanted = {0};
-    scoped(fd) int in_fd = in ? file_from_memory(in->data, in->size) : file_from_memory("", 0);
+    scoped(fd) int in_fd = file_from_memory(in ? in->data : "", in ? in->size : 0);
     if (in_fd < 0)
         return fail_system(error, "cannot hold git's input");
     if (start(call, in_fd, &process, error) < 0)

@@ -1,6 +1,7 @@
 /* Runs git in a sandbox, with the run's boundary made read-only, through a script in confined/. */
 #pragma once
 
+#include "base/lists.h"
 #include "git/records.h"
 #include "git/repository.h"
 #include "plan/plan.h"
@@ -20,21 +21,21 @@ struct git_runner {
 
 struct git_script {
     const char *text;
-    const char *staging;
+    const struct git_repository *repository;
     struct strings arguments;
-    const char *private_folder; /* or NULL */
-    struct mounts mounts;
-    const char *more_path; /* a folder inside to look for git in last, or NULL */
-    size_t id_size;
     unsigned seconds;
+    bool gets_private_dir;  /* the repository's private directory is mounted at RUN_GIT_INSIDE */
+    const char *input_name; /* a file to put in the staging repository first, or NULL */
+    struct git_bytes input;
+    struct mounts mounts;
+    const char *more_path; /* a directory in the sandbox to search for git last, or NULL */
+
+    /* The script's working directory. If it is NULL, git_script_run makes one from `repository`. */
+    const char *staging;
+    struct git_records records; /* what the script printed, in the uplink's arena */
 };
 
-/* A new folder in the scratch one: a copy of `repository`, or empty for NULL. NULL with an error.
- */
-const char *git_staging_create(struct git_runner *runner, const struct git_repository *repository,
-                               struct error *error);
-/* The records are in the uplink's arena. */
-int git_script_run(const struct git_runner *runner, const struct git_script *script,
-                   struct git_records *records, struct error *error);
-/* `words` ends with NULL. */
-struct strings git_arguments(struct arena *arena, const char *const *words);
+/* Lets the script read the host's `source` at `path`. `type` is S_IFDIR or S_IFREG. */
+void git_script_bind(struct arena *arena, struct git_script *script, const char *path,
+                     const char *source, mode_t type);
+int git_script_run(struct git_runner *runner, struct git_script *script, struct error *error);

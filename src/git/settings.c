@@ -141,13 +141,12 @@ static void gather_file(struct gathering *gathering, const char *path, enum orig
     if (gathering->depth > INCLUDE_DEPTH_MAX || gathering->files++ > INCLUDED_FILES_MAX ||
         (!gathering->in_repository && access(path, F_OK) < 0))
         return;
-    const struct git_path file = reader->view->resolve(reader->view->owner, path);
+    const struct git_path file = git_resolve(reader, "/", path);
     if (gathering->in_repository && !path_below(file.path, gathering->layout->common))
         list_add(reader->arena, &gathering->settings->included, file.path);
     const struct git_bytes text = git_read_optional(reader, "/", file.path);
     struct git_config config = {0};
-    if (text.data)
-        git_config_parse(reader->arena, text.data, &config);
+    git_config_parse(reader->arena, text.data, &config);
     gathering->depth++;
     gather(gathering, &config, path_parent(reader->arena, path),
            origin_of(gathering, &file, namer));
@@ -164,17 +163,17 @@ static void gather(struct gathering *gathering, const struct git_config *config,
                               (git_setting_is(item, "includeif.*.path") &&
                                condition_holds(gathering, base, setting.subsection))))
             gather_file(gathering, expand(gathering, base, setting.value), origin);
-        else if (origin != FROM_ELSEWHERE && git_setting_needs_key(item) &&
-                 !strpbrk(item->subsection, ":\n"))
+        else if (origin == FROM_ELSEWHERE && !git_setting_names_caller(item))
+            continue;
+        else if (git_setting_needs_key(item) && !strpbrk(item->subsection, ":\n"))
             strings_add_once(arena, &gathering->settings->locked_filters, item->subsection);
-        else if (git_setting_names_caller(item) ||
-                 (origin != FROM_ELSEWHERE && git_setting_make_harmless(arena, &setting)))
+        else if (git_setting_names_caller(item) || git_setting_make_harmless(arena, &setting))
             list_add(arena, &gathering->settings->kept, setting);
-        else if (origin != FROM_ELSEWHERE && git_setting_is(item, "core.hookspath"))
+        else if (git_setting_is(item, "core.hookspath"))
             gathering->settings->hooks_path = setting.value;
-        else if (origin != FROM_ELSEWHERE && git_setting_is(item, "core.excludesfile"))
+        else if (git_setting_is(item, "core.excludesfile"))
             gathering->excludes = (struct named_file){setting.value, origin};
-        else if (origin != FROM_ELSEWHERE && git_setting_is(item, "core.attributesfile"))
+        else if (git_setting_is(item, "core.attributesfile"))
             gathering->attributes = (struct named_file){setting.value, origin};
     }
 }
@@ -186,7 +185,7 @@ static void gather_repository(struct gathering *gathering)
     if (git_config_flag(&layout->config, "extensions.worktreeconfig")) {
         const char *text =
             git_read_optional(gathering->reader, layout->folder, "config.worktree").data;
-        git_config_parse(gathering->reader->arena, text ? text : "", &own);
+        git_config_parse(gathering->reader->arena, text, &own);
     }
     gathering->in_repository = true;
     gather(gathering, &layout->config, layout->common, FROM_REPOSITORY);
@@ -218,7 +217,7 @@ static void gather_variables(struct gathering *gathering)
 
     struct git_config *kept = &gathering->settings->kept;
     const char *name = git_config_get(kept, "author.name");
-    const char *email = getenv("EMAIL") ? getenv("EMAIL") : git_config_get(kept, "author.email");
+    const char *email = getenv("EMAIL") ?: git_config_get(kept, "author.email");
     if (name && !git_config_get(kept, "user.name"))
         git_config_add(arena, kept, "user.name", name);
     if (email && !git_config_get(kept, "user.email"))
@@ -248,15 +247,13 @@ static struct git_bytes take_file(struct gathering *gathering, struct named_file
     if (!named.path || !*named.path)
         return (struct git_bytes){0};
     const char *path = expand(gathering, ".", named.path);
-    if (named.origin == FROM_CALLER && path[0] == '/') {
-        if (access(path, F_OK) < 0)
-            return (struct git_bytes){0};
-        const struct git_path file = reader->view->resolve(reader->view->owner, path);
-        return origin_of(gathering, &file, FROM_CALLER) == FROM_ELSEWHERE
-                   ? (struct git_bytes){0}
-                   : git_read_optional(reader, "/", file.path);
+    if (named.origin != FROM_CALLER || path[0] != '/') {
+        git_config_add(reader->arena, &gathering->settings->kept, key, named.path);
+    } else if (access(path, F_OK) == 0) {
+        const struct git_path file = git_resolve(reader, "/", path);
+        if (origin_of(gathering, &file, FROM_CALLER) != FROM_ELSEWHERE)
+            return git_read_optional(reader, "/", file.path);
     }
-    git_config_add(reader->arena, &gathering->settings->kept, key, named.path);
     return (struct git_bytes){0};
 }
 

@@ -1,8 +1,8 @@
 #include "git/snapshot.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "git/index.h"
 #include "git/private.h"
@@ -11,15 +11,14 @@
 #include <stdio.h>
 
 enum {
-    CACHED_MAX = 8,
-    MAKING_SECONDS = 600,
+    MAKING_SECONDS = 600
 };
 
 /* A sparse index has one entry for a whole directory, whose name ends with a slash. */
 static bool tracks_any(const struct git_repository *repository, const struct strings *sorted)
 {
-    struct git_index_reader entries;
-    git_index_start(&entries, &repository->index, repository->layout.id_size);
+    struct git_index_reader entries =
+        git_index_start(&repository->index, repository->layout.id_size);
     for (struct git_index_entry entry; sorted->count && git_index_next(&entries, &entry);) {
         const uint32_t mode = git_index_field(&entry, INDEX_MODE);
         if (mode != INDEX_MODE_GITLINK && paths_find_around(sorted, entry.name))
@@ -134,8 +133,7 @@ static struct digest key_of(const struct git_repository *repository, const char 
         hasher_add_text(&hasher, stash->id);
     list_each (copy, &repository->copies)
         hasher_add_text(&hasher, copy->bytes.data);
-    struct git_index_reader entries;
-    git_index_start(&entries, &repository->index, id_size);
+    struct git_index_reader entries = git_index_start(&repository->index, id_size);
     for (struct git_index_entry entry; git_index_next(&entries, &entry);) {
         const uint32_t facts[] = {git_index_field(&entry, INDEX_MODE), entry.flags,
                                   entry.more_flags};
@@ -163,47 +161,8 @@ static int link_all(struct arena *arena, const char *from, const char *to)
     return 0;
 }
 
-/* It loses its name first, so a run that is linking it meanwhile can tell. */
-static void discard(struct arena *arena, const char *path)
-{
-    const char *aside = arena_printf(arena, "%s-", path);
-    if (rename(path, aside) == 0)
-        tree_remove(AT_FDCWD, aside);
-}
-
-static void trim(const char *cache, size_t most, double seconds)
-{
-    scoped(arena) struct arena arena = {0};
-    scoped(memory) char *real = realpath(cache, NULL);
-    if (!real)
-        return;
-    const struct strings names = git_list(&(struct git_reader){.arena = &arena}, real, ".");
-    const struct timespec now = clock_calendar();
-    struct LIST(double) ages = {0};
-    list_each (name, &names) {
-        struct stat status = {0};
-        lstat(path_join(&arena, real, *name), &status);
-        list_add(&arena, &ages,
-                 (double)(now.tv_sec - status.st_mtim.tv_sec) +
-                     (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9);
-    }
-    for (size_t i = 0; i < names.count; i++) {
-        size_t newer = 0;
-        list_each (age, &ages)
-            newer += *age < ages.items[i];
-        if (newer >= most || ages.items[i] >= seconds)
-            discard(&arena, path_join(&arena, real, names.items[i]));
-    }
-}
-
-void git_snapshots_prune(const char *state, double seconds)
-{
-    scoped(arena) struct arena arena = {0};
-    trim(path_join(&arena, state, STATE_SNAPSHOTS), CACHED_MAX, seconds);
-}
-
 static int make(struct git_runner *runner, const struct git_repository *repository,
-                const char *origin, struct error *error)
+                struct git_bytes origin, struct error *error)
 {
     struct arena *arena = runner->uplink->arena;
     const struct git_snapshot *snapshot = repository->snapshot;
@@ -211,17 +170,13 @@ static int make(struct git_runner *runner, const struct git_repository *reposito
     struct git_repository plain = *repository;
     plain.settings.kept = (struct git_config){0};
     plain.hidden = plain.shown = (struct strings){0};
-    const struct git_script script = {.text = git_snapshot_script,
-                                      .staging = git_staging_create(runner, &plain, error),
-                                      .arguments = snapshot->pathspecs,
-                                      .seconds = MAKING_SECONDS};
-    struct git_records records;
-    if (!script.staging)
-        return -1;
-    if (origin && file_create(AT_FDCWD, path_join(arena, script.staging, "origin"), origin,
-                              strlen(origin), S_IRUSR) < 0)
-        return fail_system(error, "cannot write in %s", script.staging);
-    if (git_script_run(runner, &script, &records, error) < 0)
+    struct git_script script = {git_snapshot_script,
+                                &plain,
+                                snapshot->pathspecs,
+                                MAKING_SECONDS,
+                                .input_name = origin.data ? "origin" : NULL,
+                                .input = origin};
+    if (git_script_run(runner, &script, error) < 0)
         return -1;
     if (rename(path_join(arena, script.staging, "made"), snapshot->folder) < 0)
         return fail_system(error, "cannot create %s", snapshot->folder);
@@ -235,7 +190,7 @@ static void store(struct arena *arena, const char *folder, const char *cached)
     const char *draft = arena_printf(arena, "%s.draft", folder);
     if (folder_create(cache, S_IRWXU) == 0 && link_all(arena, folder, draft) == 0 &&
         rename(draft, cached) == 0)
-        trim(cache, CACHED_MAX, INFINITY);
+        directory_trim(cache, SNAPSHOTS_CACHED_MAX, INFINITY);
 }
 
 int git_snapshot_open(struct git_runner *runner, const struct git_repository *repository, bool kept,
@@ -245,13 +200,14 @@ int git_snapshot_open(struct git_runner *runner, const struct git_repository *re
     struct git_snapshot *snapshot = repository->snapshot;
     const struct git_reader reader = {.arena = arena, .error = error};
     /* A kept directory builds on the refs that the host had when it was filled. */
-    const char *origin =
-        kept ? git_read_optional(&reader, repository->private_folder, ORIGIN_FILE).data : NULL;
-    scoped(memory) char *state = realpath(runner->plan->context.places->state, NULL);
+    struct git_bytes origin = {0};
+    if (kept)
+        origin = git_read_optional(&reader, repository->private_folder, ORIGIN_FILE);
+    const char *state = real_path(arena, runner->plan->context.places->state);
     if (!state)
         return fail_system(error, "cannot open %s", runner->plan->context.places->state);
-    const char *cached =
-        arena_printf(arena, "%s/" STATE_SNAPSHOTS "/%s", state, key_of(repository, origin).hex);
+    const char *cached = arena_printf(arena, "%s/" STATE_SNAPSHOTS "/%s", state,
+                                      key_of(repository, origin.data).hex);
     if (link_all(arena, cached, snapshot->folder) < 0 || utimensat(AT_FDCWD, cached, NULL, 0) < 0) {
         tree_remove(AT_FDCWD, snapshot->folder);
         if (make(runner, repository, origin, error) < 0)
@@ -261,7 +217,7 @@ int git_snapshot_open(struct git_runner *runner, const struct git_repository *re
                              repository->layout.common);
         store(arena, snapshot->folder, cached);
     }
-    return git_read(&reader, snapshot->folder, "shallow", &snapshot->shallow) < 0
-               ? -1
-               : git_read(&reader, snapshot->folder, "index", &snapshot->index);
+    if (git_read(&reader, snapshot->folder, "shallow", &snapshot->shallow) < 0)
+        return -1;
+    return git_read(&reader, snapshot->folder, "index", &snapshot->index);
 }

@@ -8,6 +8,10 @@
 #include "git/plan.h"
 #include "git/script.h"
 
+enum {
+    SNAPSHOTS_CACHED_MAX = 8
+};
+
 /* After the last repository is planned. It gives a snapshot to each that needs one. */
 void git_snapshots_plan(struct plan *plan, struct git_plan *git);
 /* The plan for tallybox's own git jobs, which get the host's objects. */
@@ -16,5 +20,3 @@ const struct plan *git_snapshots_lift(struct arena *arena, const struct plan *pl
 /* Fills the snapshot from the cache, or makes it. `kept` is as in git_plan. */
 int git_snapshot_open(struct git_runner *runner, const struct git_repository *repository, bool kept,
                       struct error *error);
-/* Removes the cached ones that no run has used for that long. */
-void git_snapshots_prune(const char *state, double seconds);

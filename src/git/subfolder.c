@@ -1,15 +1,14 @@
 #include "git/subfolder.h"
 
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/index.h"
 
-#include <sys/stat.h>
-
 static bool tracks_below(const struct git_repository *repository, const char *prefix)
 {
-    struct git_index_reader entries;
-    git_index_start(&entries, &repository->index, repository->layout.id_size);
+    struct git_index_reader entries =
+        git_index_start(&repository->index, repository->layout.id_size);
     for (struct git_index_entry entry; git_index_next(&entries, &entry);)
         if (path_below(entry.name, prefix))
             return true;
@@ -60,8 +59,7 @@ void git_subfolder_narrow(struct plan *plan, struct git_repository *repository)
     list_add(&plan->arena, &plan->permissions.reached,
              (struct grant){.path = root, .access = ACCESS_READ});
     list_each (grant, &plan->authority.grants)
-        if (path_below(grant->path, root))
-            list_add(&plan->arena, &repository->shown, path_relative(grant->path, root));
+        paths_add_below(&plan->arena, &repository->shown, grant->path, root);
     paths_sort_unique(&repository->shown);
 
     show_file(plan, root, ".git");

@@ -2,9 +2,6 @@
 
 #include "base/file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #define VARIABLE "GIT_CONFIG_SYSTEM"
 
 static bool is_anothers(const char *path)
@@ -58,7 +55,6 @@ const char *git_plan_system_settings(struct plan *plan, const struct git_reader 
 
     const char *path = plan_inside(plan, &plan->arena, GIT_SETTINGS_NAME);
     const bool managed = plan->kind->has_mounts;
-
     request_own_mount(&plan->requests, &(struct mount){.kind = managed ? MOUNT_TEXT : MOUNT_BIND,
                                                        .path = path,
                                                        .source = managed ? text : path,

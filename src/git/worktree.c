@@ -32,7 +32,7 @@ static struct git_worktree describe(struct arena *arena, const struct git_reposi
 struct git_worktree git_worktree_planned(struct arena *arena, const struct git_plan *git,
                                          const char *workspace, const char *home)
 {
-    if (!git || !git->workspace)
+    if (!git->workspace)
         return git_worktree_read(arena, workspace, home);
     struct git_worktree found = describe(arena, git->workspace);
     list_each (inner, &git->repositories)
@@ -50,8 +50,8 @@ static enum sight see_all(void *owner, const char *path)
 
 static struct git_path resolve(void *arena, const char *path)
 {
-    scoped(memory) char *real = realpath(path, NULL);
-    struct git_path found = {.path = arena_text(arena, real ?: path)};
+    const char *real = real_path(arena, path);
+    struct git_path found = {.path = real ?: arena_text(arena, path)};
     found.exists = real && stat(real, &found.status) == 0;
     return found;
 }
@@ -108,8 +108,7 @@ void git_worktree_visit(const struct git_worktree *worktree, const char *workspa
         const bool inner = path_below(tracked->root, workspace);
         const char *between = inner ? path_relative(tracked->root, workspace)
                                     : path_relative(workspace, tracked->root);
-        struct git_index_reader reader;
-        git_index_start(&reader, &tracked->index, tracked->id_size);
+        struct git_index_reader reader = git_index_start(&tracked->index, tracked->id_size);
         for (struct git_index_entry entry; git_index_next(&reader, &entry);) {
             char joined[2 * PATH_MAX];
             const char *path = entry.name;
@@ -126,11 +125,6 @@ void git_worktree_visit(const struct git_worktree *worktree, const char *workspa
     }
 }
 
-static const char *without_mark(struct git_bytes text)
-{
-    return text.data ? text.data + utf8_mark_length(text.data, text.size) : "";
-}
-
 bool git_exclusions_read(struct arena *arena, const char *root, const char *home,
                          struct git_exclusions *exclusions)
 {
@@ -144,15 +138,14 @@ bool git_exclusions_read(struct arena *arena, const char *root, const char *home
     if (settings.excludes_path)
         callers = git_read_optional(&reader, "/", resolve(arena, settings.excludes_path).path);
     *exclusions = (struct git_exclusions){
-        .patterns = arena_printf(arena, "%s\n%s\n", without_mark(callers),
-                                 without_mark(repository.excludes)),
+        .patterns = arena_printf(arena, "%s\n%s\n", git_skip_bom(callers.data),
+                                 git_skip_bom(repository.excludes.data)),
         .ignore_case = settings.ignore_case,
         .sha256_ids = repository.layout.id_size == GIT_SHA256_SIZE,
         .git_folder = repository.layout.folder,
         .index_modified = repository.index.modified,
     };
-    struct git_index_reader entries;
-    git_index_start(&entries, &repository.index, repository.layout.id_size);
+    struct git_index_reader entries = git_index_start(&repository.index, repository.layout.id_size);
     for (struct git_index_entry entry; git_index_next(&entries, &entry);)
         list_add(arena, &exclusions->tracked, arena_text(arena, entry.name));
     return true;
@@ -162,9 +155,9 @@ const char *git_submodule_find(struct arena *arena, const char *root)
 {
     const struct git_reader reader = host_reader(arena, "/");
     struct git_layout layout;
-    return git_layout_find(&reader, root, NULL, &layout) > 0 && git_layout_is_submodule(&layout)
-               ? layout.folder
-               : NULL;
+    if (git_layout_find(&reader, root, NULL, &layout) <= 0 || !git_layout_is_submodule(&layout))
+        return NULL;
+    return layout.folder;
 }
 
 /* Git joins the two by relative paths, so that the whole repository can be moved. */

@@ -11,9 +11,8 @@
 /* -1 if the index is damaged. */
 static long count_entries(const struct git_bytes *index)
 {
-    struct git_index_reader reader;
+    struct git_index_reader reader = git_index_start(index, GIT_SHA1_SIZE);
     long count = 0;
-    git_index_start(&reader, index, GIT_SHA1_SIZE);
     for (struct git_index_entry entry; git_index_next(&reader, &entry);)
         count++;
     return reader.cursor.failed ? -1 : count;

@@ -16,7 +16,7 @@ struct state {
     struct file_plans plans;
     struct agent_setup agent;
     struct prepared_files prepared; /* in the staged copy */
-    struct changes *changes;
+    struct changes changes;
     struct changes_result result;
     struct pending_landing pending;
 };
@@ -38,14 +38,16 @@ static int reset_private_folders(const struct plan *plan, struct error *error)
 static int open_files(struct state *state, const struct work_request *request, struct error *error)
 {
     const struct agent_plan *agent = state->agent.agent;
-    const struct changes_spec spec = {state->plan, state->plans.stage, state->plans.git,
-                                      agent ? agent->state : NULL, request->events_path};
-    if (reset_private_folders(state->plan, error) < 0 ||
-        !(state->changes = changes_open(&state->uplink, &spec, error)))
+    state->changes.uplink = &state->uplink;
+    state->changes.spec = (struct changes_spec){state->plan, state->plans.stage, state->plans.git,
+                                                agent ? agent->state : NULL, request->events_path};
+    if (reset_private_folders(state->plan, error) < 0 || changes_open(&state->changes, error) < 0) {
+        changes_release(&state->changes);
         return -1;
+    }
     if (!state->plans.stage)
         return 0;
-    return files_prepare(state->plan, changes_stage(state->changes)->view.fd, state->uplink.arena,
+    return files_prepare(state->plan, state->changes.stage->view.fd, state->uplink.arena,
                          &state->prepared, error);
 }
 
@@ -60,9 +62,9 @@ static const char *review_of(const struct state *state)
 
 static void inspect(struct state *state, const char *session_id, struct work_reply *reply)
 {
-    const struct stage_run *stage = changes_stage(state->changes);
+    const struct stage_run *stage = state->changes.stage;
     files_remove_untouched(&state->prepared);
-    state->result = changes_inspect(state->changes, session_id);
+    state->result = changes_inspect(&state->changes, session_id);
     const struct git_record *git = state->result.git;
     reply->commit_is_all = git && git->has_dirty && !git->dirty;
     reply->check_files_altered = stage && stage->check_files.altered.count;
@@ -72,7 +74,7 @@ static void inspect(struct state *state, const char *session_id, struct work_rep
 static int view_for_check(struct state *state, enum check_kind kind, struct work_reply *reply,
                           struct error *error)
 {
-    const struct plan *plan = check_view_next(changes_views(state->changes), kind, error);
+    const struct plan *plan = check_view_next(&state->changes.views, kind, error);
     if (!plan)
         return -1;
     if (reset_private_folders(plan, error) < 0)
@@ -85,7 +87,7 @@ static int view_for_check(struct state *state, enum check_kind kind, struct work
 static void prepare_landing(struct state *state, bool may_recheck, struct work_reply *reply)
 {
     reply->host_changed =
-        !stage_run_prepare_landing(changes_stage(state->changes), may_recheck, &state->pending);
+        !stage_run_prepare_landing(state->changes.stage, may_recheck, &state->pending);
     reply->landing_prepared = state->pending.landing.workspace;
 }
 
@@ -115,10 +117,10 @@ static int work(struct state *state, const struct work_request *request, struct 
     case WORK_VIEW_FOR_CHECK:
         return view_for_check(state, request->check, reply, error);
     case WORK_CHECK_PROTECTED:
-        changes_check_protected(state->changes);
+        changes_check_protected(&state->changes);
         break;
     case WORK_HOLD_CHECK_FILES:
-        stage_run_hold_check_files(changes_stage(state->changes));
+        stage_run_hold_check_files(state->changes.stage);
         reply->review = review_of(state);
         break;
     case WORK_PREPARE_LANDING:

@@ -46,10 +46,10 @@ void plan_files(struct planning *planning, struct file_plans *plans)
         planning->error = error;
         return;
     }
-    files->needs_scratch = planning->agent || plans->git || plans->stage ||
-                           core->contract->accept || !core->kind->has_mounts;
-    files->git_follows =
-        core->kind->has_mounts && (plans->stage || (plans->git && plans->git->workspace));
+    const struct git_plan *git = plans->git;
+    files->needs_scratch = planning->agent || git->host_folders.count || git->settings ||
+                           plans->stage || core->contract->accept || !core->kind->has_mounts;
+    files->git_follows = core->kind->has_mounts && (plans->stage || git->workspace);
     if (planning->agent)
         files->agent_digest = agent_plan_digest(planning->agent);
     if (core->context.dry_run)

@@ -1,0 +1,47 @@
+#include "base/lists.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+struct strings strings_of(struct arena *arena, const char *const *words)
+{
+    struct strings strings = {0};
+    strings_add_words(arena, &strings, words);
+    return strings;
+}
+
+void strings_add_words(struct arena *arena, struct strings *strings, const char *const *words)
+{
+    for (; *words; words++)
+        list_add(arena, strings, *words);
+}
+
+struct strings strings_split_nul(struct arena *arena, const char *bytes, size_t size)
+{
+    const char *copy = arena_bytes(arena, bytes, size);
+    struct strings strings = {0};
+    for (size_t at = 0; at < size; at += strlen(copy + at) + 1)
+        list_add(arena, &strings, copy + at);
+    return strings;
+}
+
+void strings_join_nul(struct buffer *out, const struct strings *strings)
+{
+    list_each (text, strings)
+        buffer_append(out, *text, strlen(*text) + 1);
+}
+
+bool paths_hold(const struct strings *roots, const char *path)
+{
+    list_each (root, roots)
+        if (path_within(path, *root))
+            return true;
+    return false;
+}
+
+void paths_add_below(struct arena *arena, struct strings *paths, const char *path, const char *root)
+{
+    if (path && root && path_below(path, root))
+        list_add(arena, paths, path_relative(path, root));
+}
