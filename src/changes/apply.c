@@ -13,7 +13,7 @@ static struct staged_files files_of(struct arena *arena, const struct applicatio
     return application->reverse ? staged_reversed(arena, files) : *files;
 }
 
-/* Why no change may have this path, or NULL. With `leads_on` it decides what lies below it too. */
+/* Why this path is forbidden, or NULL. `leads_on` is for a symlink or a moved directory. */
 static const char *fault_of(const struct stage_record *record, const char *path, bool leads_on,
                             bool may_be_git)
 {
@@ -46,7 +46,7 @@ static bool leads_through_file(const struct staged_files *files, const struct st
     return false;
 }
 
-/* They may lie in this machine's workspace, whatever the receipt knew of its own. */
+/* Tallybox's own files may lie in this workspace, even if the run's workspace held none. */
 static bool is_tallyboxes(const struct strings *own, const char *workspace, const char *relative)
 {
     scoped(arena) struct arena arena = {0};
@@ -67,7 +67,7 @@ static int check_path(const struct application *application, const struct string
     return 0;
 }
 
-/* A repository of the host's may go along with its directory, but nothing else may become one. */
+/* A nested `.git` may move along with its directory, but no other file may become a `.git`. */
 static int check_move(const struct application *application, const struct strings *own,
                       const struct staged_move *move, struct error *error)
 {
@@ -129,7 +129,7 @@ int application_unpack(const struct application *application, int workspace_fd, 
                         excluded->count ? &part : application->patch, application->reverse, error);
 }
 
-/* A moved file may be where the patch itself leaves none. */
+/* Where the patch deletes a file, a move may have put another file in its place. */
 bool application_has_files(const struct application *application, int workspace_fd)
 {
     scoped(arena) struct arena arena = {0};
@@ -154,7 +154,7 @@ struct planner {
     struct landing_spec *spec;
 };
 
-/* Its new version, if it has one, is in the landing's source. */
+/* Adds a file that the patch does not hold. Its new version, if any, is in `spec->source_fd`. */
 static int add_outside_patch(const struct planner *planner, const char *path)
 {
     struct staged_file file = {.path = path, .outside_patch = true};
@@ -168,7 +168,7 @@ static int add_outside_patch(const struct planner *planner, const char *path)
     return 0;
 }
 
-/* What was ignored in its old place must not be committed from its new one. */
+/* Gives the directory of set-aside files a .gitignore, so that they stay out of commits. */
 static int add_aside_rules(const struct planner *planner, const char *aside)
 {
     const char *path =
@@ -197,7 +197,7 @@ static int add_pointer(const struct planner *planner, const char *path)
     return add_outside_patch(planner, path);
 }
 
-/* Ignored files belong to one machine, so a move of what is not there is left out. */
+/* Ignored files differ from machine to machine, so a move of an absent file is left out. */
 static int add_moves(const struct planner *planner, const struct staged_moves *moves)
 {
     const bool reverse = planner->application->reverse;
@@ -217,7 +217,9 @@ static int add_moves(const struct planner *planner, const struct staged_moves *m
     list_each (move, &planner->application->record->moves)
         if (!move->to && add_pointer(planner, move->from) < 0)
             return -1;
-    return aside ? add_aside_rules(planner, aside) : 0;
+    if (aside)
+        return add_aside_rules(planner, aside);
+    return 0;
 }
 
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
@@ -252,7 +254,6 @@ static int keep_replaced(int run_fd, int workspace_fd, const struct staged_file 
     return staged_clone(workspace_fd, file->path, parent_fd, path_name(path), O_EXCL);
 }
 
-/* So that a power cut cannot leave a changed workspace, and nothing to say what changed it. */
 int application_secure(const struct application *application, int workspace_fd,
                        const struct staged_files *files, struct error *error)
 {

@@ -1,4 +1,7 @@
-/* From a signed record and its patch to what a landing is to do. Both are treated as hostile. */
+/*
+ * Turns a run's signed record and its patch into the files and moves for land.h. Both are treated
+ * as hostile, since they may come from another machine.
+ */
 #pragma once
 
 #include "base/places.h"
@@ -7,7 +10,7 @@
 
 struct application {
     const struct stage_record *record;
-    const struct buffer *patch; /* it has the record's digest */
+    const struct buffer *patch; /* already checked against the record's digest */
     const char *run_folder;
     const struct places *places;
     const char *workspace;
@@ -15,13 +18,15 @@ struct application {
     struct staged_files excluded; /* in the patch, but taken out of the record */
 };
 
-/* PATCH_DAMAGED unless these are paths that a run could have changed. */
+/*
+ * Returns PATCH_DAMAGED unless a run could have changed these files, and made the record's moves.
+ */
 int application_check_paths(const struct application *application, const struct staged_files *files,
                             struct error *error);
 /*
  * Checks every path, and has git produce the new versions from the files in `workspace_fd`, in a
- * new directory in `parent`. Failure is PATCH_DAMAGED for what no run could have left, and
- * otherwise -1.
+ * new directory in `parent`. Returns PATCH_DAMAGED for a patch that no run could have made, and -1
+ * for any other failure.
  */
 int application_unpack(const struct application *application, int workspace_fd, const char *parent,
                        struct git_scratch **unpacked, struct error *error);
@@ -29,13 +34,18 @@ int application_unpack(const struct application *application, int workspace_fd, 
 bool application_has_files(const struct application *application, int workspace_fd);
 
 /*
- * The patch's files, or with `without_files` none, and those of its moves that are still to be
- * made. It adds to `unpacked` what goes with those.
+ * Fills `spec` with the patch's files, unless `without_files`, and with the moves that are still to
+ * be made. Files that go with those moves, such as a submodule's `.git` file, are added to
+ * `unpacked`.
  */
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
                      const struct git_scratch *unpacked, bool without_files,
                      struct landing_spec *spec, struct error *error);
-/* Puts on the disk all that a later `apply --reverse` needs: the patch, and what no patch holds. */
+/*
+ * Syncs all that `apply --reverse` will need: the patch, the receipt, and copies of the old files
+ * that no patch holds. Otherwise a power cut could leave a changed workspace, and no record of what
+ * changed it.
+ */
 int application_secure(const struct application *application, int workspace_fd,
                        const struct staged_files *files, struct error *error);
 

@@ -9,7 +9,7 @@
 #include "changes/quarantine.h"
 #include "changes/record.h"
 
-/* What no record shows: hidden paths, tallybox's own files, git's churn and the kernel's files. */
+/* A scope that skips secrets, tallybox's own files, git directories and the kernel's files. */
 static struct tree_scope scope_of(struct arena *arena, const struct changes_spec *spec)
 {
     const struct plan *plan = spec->plan;
@@ -27,7 +27,7 @@ static struct tree_scope scope_of(struct arena *arena, const struct changes_spec
     return scope;
 }
 
-/* Where git's directories are not private, what the host's git would run from them does count. */
+/* Without private git directories, changes to the host's hooks and settings are recorded too. */
 static void add_runnable(struct arena *arena, const struct changes_spec *spec,
                          struct strings *roots)
 {
@@ -84,7 +84,7 @@ static struct tree_scope protected_scope(struct arena *arena, const struct chang
     return scope;
 }
 
-/* The prepared files are taken to be absent beforehand. */
+/* Scans the files before the launch. Those that tallybox prepares for the run count as absent. */
 static int watch(struct changes *changes, struct watched *watched, struct tree_scope scope,
                  struct error *error)
 {
@@ -131,7 +131,7 @@ int changes_open(struct changes *changes, struct error *error)
     return watch(changes, &changes->protected, protected_scope(uplink->arena, spec), error);
 }
 
-/* Gives why git had no answer, or NULL. */
+/* Marks the changes that git ignores. Returns why git could not tell, or NULL. */
 static const char *mark_ignored(const struct changes *changes, struct differences *differences)
 {
     const struct plan *plan = changes->spec.plan;
@@ -190,7 +190,7 @@ void changes_check_protected(struct changes *changes)
                        tampered->files.count ? tampered->files.items[0].path : "a path");
 }
 
-/* Outside a repository, only require_changes is worth starting git for. */
+/* Outside a repository, git is started only if accept.require_changes needs its answer. */
 static bool asks_git(const struct changes_spec *spec)
 {
     const struct accept *accept = spec->plan->contract->accept;
@@ -224,7 +224,7 @@ static void judge_direct_changes(const struct uplink *uplink, const struct accep
                        lack);
 }
 
-/* Git comes before the patch, which takes files out of the copy. */
+/* Git's work is saved before the patch, since collecting the patch moves files out of the copy. */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id)
 {
     struct changes_result result = {0};

@@ -1,7 +1,11 @@
 /*
- * One pipeline serves every run: list what changed, classify it, make the patch, check it, land it.
- * What a run writes directly takes its list from the host's own files, and stops after the second
- * step.
+ * The worker's entry to all that a run does to files. One pipeline serves every run: list what
+ * changed, classify it, make the patch, check it, land it. A "staged" run works in a copy of the
+ * workspace, and takes all of the steps. A "direct" run writes the host's own files, and stops
+ * after the second.
+ *
+ * Here "the host" is the user's side of the sandbox: the real files, and whoever edits them
+ * meanwhile.
  */
 #pragma once
 
@@ -11,10 +15,10 @@
 
 struct changes_spec {
     const struct plan *plan;
-    const struct stage_plan *stage; /* the rest may be NULL */
+    const struct stage_plan *stage; /* NULL for a direct run */
     const struct git_plan *git;
-    const char *state;       /* the agent's */
-    const char *events_path; /* no change of the run's */
+    const char *state;       /* the agent's state directory, or NULL */
+    const char *events_path; /* a file whose changes are not the run's, or NULL */
 };
 
 struct changes_result {
@@ -48,11 +52,15 @@ struct changes {
  */
 int changes_open(struct changes *changes, struct error *error);
 /*
- * After the command's last process is gone, whatever the verdict: saves the work, and judges. A
- * prepared file that is still there counts as added; one that is gone never existed.
+ * Call once the command's last process is gone, whatever the verdict. Saves the run's work, and
+ * reports findings to the supervisor. A file that tallybox prepared for the run counts as added if
+ * it is still there, and otherwise as never having existed.
  */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id);
-/* Moves away what `plan->absent` forbids, and looks for changes that Landlock could not prevent. */
+/*
+ * Renames what the run created at a path in `plan->absent`, sets aside the git hooks and settings
+ * that it left, and looks for changes to protected files that Landlock alone could not prevent.
+ */
 void changes_check_protected(struct changes *changes);
 
 /* May be called more than once, and without changes_open. */

@@ -18,7 +18,7 @@ static bool is_pristine(const struct check_views *views, const char *path, bool 
     return stage_plan_is_pristine(run->plan, run->stage, path, leads_on);
 }
 
-/* The directories of a pristine file that the patch deletes or changes. */
+/* The parent directories of each pristine file that the patch changes or deletes. */
 static struct strings pristine_folders(struct arena *arena, const struct check_views *views)
 {
     struct strings folders = {0};
@@ -30,7 +30,7 @@ static struct strings pristine_folders(struct arena *arena, const struct check_v
     return folders;
 }
 
-/* What would take the place of a pristine file, or of a directory on its way, is left out too. */
+/* Drops the changes to pristine files, and any that would replace one's parent directory. */
 static void leave_out_pristine(const struct check_views *views, struct landing_spec *spec)
 {
     struct arena *arena = views->uplink->arena;
@@ -72,7 +72,7 @@ static int land_in_view(void *owner, const struct view *view, struct error *erro
     return landing_rehearse(view->fd, folder_fd, views->plan->workspace, &spec, error);
 }
 
-/* The run's own git directory may hold hooks, settings and files that the patch does not. */
+/* Gives the check fresh git directories: the run's may hold hooks, settings and unpatched files. */
 static int renew_git(const struct check_views *views, struct plan *plan, struct error *error)
 {
     struct arena *arena = views->uplink->arena;
@@ -105,7 +105,7 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
     list_each (file, &run->record.files)
         list_add(arena, &change.paths, file->path);
     view_change_add_moves(arena, &change, &run->record.moves);
-    /* A check that is for the commit may ask git about it. */
+    /* A check with accept.on "commit" keeps the run's git directories, to see that commit. */
     if (view_build(&run->view, &change, false, error) < 0 ||
         (plan->contract->accept->on == ON_TREE && renew_git(views, plan, error) < 0))
         return fail_wrap(error, error->reason, "cannot check the patch");
@@ -114,7 +114,7 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
     return 0;
 }
 
-/* Its output is kept beside that of the check which the receipt vouches for. */
+/* This second check's output is kept beside the first one's, which the receipt vouches for. */
 static int show_pristine(struct check_views *views, struct plan *plan, struct error *error)
 {
     const struct strings *altered = &views->stage->check_files.altered;
@@ -128,7 +128,7 @@ static int show_pristine(struct check_views *views, struct plan *plan, struct er
     return show_patch(views, plan, error);
 }
 
-/* Mounts the view's files in place of the host's, with those of `source` for the read-only ones. */
+/* Mounts the view's files in place of the host's. The read-only ones come from `source`. */
 static void mount_view(struct arena *arena, struct plan *plan, struct staged_view place,
                        const char *source, const struct strings *kept)
 {
@@ -161,7 +161,7 @@ static int show_commit(struct check_views *views, struct plan *plan, struct erro
     return 0;
 }
 
-/* Where there can be no copy, an overlay in memory takes the check's writes. */
+/* If the workspace is too large to copy, an overlay in memory takes the check's writes. */
 static int show_host(struct check_views *views, struct plan *plan, struct error *error)
 {
     struct arena *arena = views->uplink->arena;

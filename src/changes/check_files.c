@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* Gives the next word of a shell's command, without its quotes, or NULL at the command's end. */
+/* Returns the next word of a shell command, without its quotes, or NULL at the command's end. */
 static const char *next_word(struct arena *arena, const char **rest)
 {
     scoped(buffer) struct buffer word = {0};
@@ -22,7 +22,7 @@ static const char *next_word(struct arena *arena, const char **rest)
     return found ? arena_text(arena, buffer_text(&word)) : NULL;
 }
 
-/* As a pattern for the end of a path, since the command may have changed its directory. */
+/* Adds a word as a pattern for the end of a path, since the command may change its directory. */
 static void add_name(struct arena *arena, const struct plan *plan, const char *word,
                      struct strings *named)
 {
@@ -32,7 +32,7 @@ static void add_name(struct arena *arena, const struct plan *plan, const char *w
         word = path_relative(word, plan->workspace);
     while (text_starts(word, "./") || text_starts(word, "../"))
         word = strchr(word, '/') + 1;
-    /* `*.py` or `src` is what a check is about. */
+    /* A glob such as `*.py` names the files that are checked, and not the check's own. */
     if (*word && *word != '!' && !strpbrk(word, "*?[\\"))
         list_add(arena, named, word);
 }
@@ -56,7 +56,7 @@ static void add_script(struct arena *arena, const struct plan *plan, const char 
     }
 }
 
-/* Any argument may be a script, as that of `sh -c` is. */
+/* Any argument may be a shell script, as that of `sh -c` is, so each is also split into words. */
 static struct strings named_by_command(struct arena *arena, const struct plan *plan)
 {
     const struct strings *command = &plan->contract->accept->command;
@@ -92,7 +92,7 @@ struct check_files check_files_find(struct arena *arena, const struct plan *plan
         const char *word = names_match(&named, path);
         const char *setting = names_match(&names->check_settings, path);
         const struct name_match usual = names_find(&names->check_files, path);
-        /* The command cannot do without a new file that it names. */
+        /* A new file that the command names must stay, or the command could not run. */
         if ((!word && !setting && !usual.end) || (word && !file->before.mode) ||
             is_granted(plan, path, usual.end ? usual.start : (size_t)((setting ?: word) - path)))
             continue;

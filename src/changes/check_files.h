@@ -1,13 +1,16 @@
-/* Which files of an agent's patch belong to the check that is to judge that patch. */
+/*
+ * Finds the files in an agent's patch that belong to the acceptance check itself, such as its tests
+ * and their settings. An agent could make the check pass by editing those.
+ */
 #pragma once
 
 #include "changes/plan.h"
 
 struct check_files {
-    struct strings all;     /* what a second check sees as it was; relative and sorted */
-    struct strings altered; /* those of them that call for such a check */
+    struct strings all;     /* a second check sees these as they were; relative and sorted */
+    struct strings altered; /* those of them whose change makes a second check necessary */
 };
 
-/* There are none where the contract has its own `pristine`. */
+/* Finds none if the contract has its own accept.pristine. */
 struct check_files check_files_find(struct arena *arena, const struct plan *plan,
                                     const struct staged_files *files);

@@ -43,7 +43,7 @@ static bool is_same_file(const struct node *left, const struct node *right)
     return left && right && stamps_same_file(&left->stamp, &right->stamp);
 }
 
-/* As ignorer_ask. Git has no word on its own directories, which go by the one that holds them. */
+/* As ignorer_ask, but what is in a `.git` counts as ignored if the directory around that is. */
 static ptrdiff_t ignored_top(struct classifier *classifier, enum side side, const char *path,
                              const struct node *node)
 {
@@ -58,7 +58,7 @@ static ptrdiff_t ignored_top(struct classifier *classifier, enum side side, cons
     return ignorer_ask(classifier->ignorer, side, holder, true, classifier->error);
 }
 
-/* Where it would be if it had only gone along with its directory. */
+/* Where the host's file would be now, if it had only moved along with its parent directory. */
 static const char *place_in_parent(const struct classifier *classifier,
                                    const struct difference *difference)
 {
@@ -74,8 +74,8 @@ static const char *place_in_parent(const struct classifier *classifier,
 }
 
 /*
- * Where the run renamed it to. An ignored file that has a successor stays, as after `sed -i.bak`,
- * since the successor does not land.
+ * Where the run renamed the host's file to, or else `expected`. An ignored file stays put if the
+ * run left another file in its place, as after `sed -i.bak`, since that other file does not land.
  */
 static const char *own_place(const struct classifier *classifier,
                              const struct difference *difference, const char *expected)
@@ -105,8 +105,8 @@ static bool may_move(const struct classifier *classifier, const char *from, cons
 }
 
 /*
- * What is inside an ignored directory goes with it, unless the run takes it to where git sees it.
- * Renames among ignored files are a build's own business, and do not land.
+ * A file inside an ignored directory moves with that directory, unless the run moves it to where
+ * git sees it. Renames among ignored files are a build's own business, and do not land.
  */
 static int place_inner(struct classifier *classifier, struct difference *difference)
 {
@@ -167,7 +167,7 @@ static int compare_places(const void *left, const void *right)
                   (*(struct difference *const *)right)->place);
 }
 
-/* The host's ignored file, or directory, that this one is or stands in for. */
+/* The host's ignored file or directory whose place is this path, or NULL. */
 static const struct difference *counterpart_of(const struct classifier *classifier,
                                                const struct difference *difference)
 {
@@ -184,7 +184,7 @@ static const struct difference *counterpart_of(const struct classifier *classifi
     return found;
 }
 
-/* Without mounts git works in the copy's own directory, of which no bundle is made. */
+/* Without mounts, git works in the copy's own `.git`. No bundle saves that, so it is reported. */
 static void judge_in_git(struct difference *difference, const struct difference *counterpart)
 {
     const size_t length = staged_git_length(difference->path);
@@ -204,7 +204,7 @@ static bool showed_any(const struct node *folder)
     return false;
 }
 
-/* One that holds anything is judged by that, in gather_ignored. */
+/* Judges an empty directory. Any other is judged by its contents, in gather_ignored. */
 static void judge_folder(struct difference *difference, bool ignored)
 {
     const bool is_new = !node_is_folder(difference->before);
@@ -217,8 +217,9 @@ static void judge_folder(struct difference *difference, bool ignored)
 }
 
 /*
- * The bytes of a host's ignored file stay out of the patch wherever the run puts them. A visible
- * file stays in it, since otherwise moving one into an ignored directory would delete it.
+ * Whether a file stays out of the patch. The contents of a host's ignored file do, wherever the run
+ * puts them. A file that git saw before does not, or moving it into an ignored directory would
+ * delete it.
  */
 static bool is_held_back(const struct classifier *classifier, const struct difference *difference,
                          bool ignored)
@@ -288,7 +289,7 @@ static void judge_deletion(const struct classifier *classifier, struct differenc
         difference->left_out = special_kind(before);
 }
 
-/* No limit counts these files, so one is read only if it may be the host's, unchanged. */
+/* No limit bounds the size of these files, so one is read only if its size is the host's. */
 static bool is_rewritten_alike(const struct classifier *classifier,
                                const struct difference *difference)
 {
@@ -299,7 +300,7 @@ static bool is_rewritten_alike(const struct classifier *classifier,
            staged_matches(classifier->spec->run_fd, difference->path, &version);
 }
 
-/* This overrules what is ignored, which the run can decide. */
+/* Reports a change that the run had no right to, even if ignored: a run can edit .gitignore. */
 static void judge_rights(struct classifier *classifier, struct difference *difference)
 {
     scoped(arena) struct arena arena = {0};
@@ -309,15 +310,15 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
          (!node_is_file(difference->before) || difference->before->withheld)) ||
         staged_git_length(difference->path))
         return;
-    /* may_move has judged all that a moved directory holds. */
+    /* may_move has already checked the rights for all that a moved directory holds. */
     if (after ? difference->after_fate == FATE_MOVED && !difference->before
               : difference->before_fate == FATE_IGNORED && difference->place != difference->path)
         return;
-    /* A link on the way to a closed path would put the run's own files there. */
-    if (after && S_ISLNK(after->stamp.mode)
-            ? stage_plan_allows_move(plan, classifier->stage, difference->path)
-            : stage_plan_allows(plan, classifier->stage,
-                                path_join(&arena, plan->workspace, difference->path)))
+    /* A symlink above a protected path would redirect that path to the run's own files. */
+    const bool is_symlink = after && S_ISLNK(after->stamp.mode);
+    const char *absolute = path_join(&arena, plan->workspace, difference->path);
+    if ((is_symlink && stage_plan_allows_move(plan, classifier->stage, difference->path)) ||
+        (!is_symlink && stage_plan_allows(plan, classifier->stage, absolute)))
         return;
     if (difference->before_fate == FATE_CARRIED)
         difference->before_fate = FATE_LEFT_OUT;
@@ -328,7 +329,7 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
         *classifier->forbidden = difference->path;
 }
 
-/* A new directory with nothing else in it is named for its ignored files, as `git status` does. */
+/* A new directory that holds only ignored files is reported as one entry, as by `git status`. */
 static void gather_ignored(const struct differences *differences, struct difference *folder)
 {
     if (folder->before || !node_is_folder(folder->after) || !folder->after->count ||

@@ -56,7 +56,7 @@ static int read_side(const struct collector *collector, int root_fd, const char 
     if (errno == EFBIG)
         return fail(collector->error, REASON_STAGE_UNSAVED,
                     "%s is larger than a patch's limit of 512 MiB; have git ignore it", path);
-    /* The host has just replaced it, as another run's landing does. */
+    /* The host may have just removed or replaced its file, as another run's landing does. */
     *version = (struct file_version){0};
     if (root_fd == collector->spec->host_fd &&
         (errno_means_gone(errno) || errno == EISDIR || errno == EINVAL))
@@ -64,7 +64,7 @@ static int read_side(const struct collector *collector, int root_fd, const char 
     return fail_system(collector->error, "cannot read %s", path);
 }
 
-/* This comes after the reading, so that it sees any write that the bytes may have. */
+/* Call this after reading the file, so that it notices any write that the bytes could reflect. */
 static bool host_changed(const struct collector *collector, const struct difference *difference,
                          const struct file_version *read)
 {
@@ -111,7 +111,7 @@ static int add_file(struct collector *collector, const struct difference *differ
     return patch_writer_add(collector->writer, &file, &before, &after, collector->error);
 }
 
-/* What git ignores comes last, so that it never crowds out the rest. */
+/* Ignored files are listed last, so that they never crowd the others out of the limited list. */
 static void name_left_out(struct collector *collector)
 {
     const struct differences *differences = collector->spec->differences;

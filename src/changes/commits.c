@@ -21,13 +21,13 @@ enum {
 
 #define refuse(adopter, ...) fail((adopter)->error, REASON_APPLY_CONFLICT, __VA_ARGS__)
 
-/* One repository's. After the first failure of git, every further call fails too. */
+/* Runs git in one repository. After git's first failure, every further call fails too. */
 struct adopter {
     struct arena *arena;
     const struct commits *commits;
     const struct git_work *work;
     const char *root;       /* where its working tree is now */
-    const char *prefix;     /* the way from there to a workspace below it, with its slash; or "" */
+    const char *prefix;     /* from `root` to a workspace below it, with a final slash; or "" */
     const char *index_file; /* or NULL */
     bool failed;
     struct error *error;
@@ -56,7 +56,7 @@ bool git_work_is_valid(const struct git_work *work)
     return valid;
 }
 
-/* Its output, which is empty if it has failed. */
+/* Returns git's output, which is empty after a failure. */
 static struct git_bytes run_with(struct adopter *adopter, const char *const *words,
                                  const struct buffer *in)
 {
@@ -75,14 +75,14 @@ static const char *ask(struct adopter *adopter, const char *const *words)
     return text;
 }
 
-/* For a command that ends each item with a NUL. */
+/* Returns the items that git prints, for a command that ends each with a NUL. */
 static struct strings ask_list(struct adopter *adopter, const char *const *words)
 {
     const struct git_bytes out = run_with(adopter, words, NULL);
     return strings_split_nul(adopter->arena, out.data, out.size);
 }
 
-/* Neither command fails for an unborn or a detached HEAD, so a failure is one. */
+/* These commands succeed for an unborn or a detached HEAD, so any failure is a real one. */
 static struct git_refs read_refs(struct adopter *adopter)
 {
     struct arena *arena = adopter->arena;
@@ -104,7 +104,7 @@ static struct git_refs read_refs(struct adopter *adopter)
     return refs;
 }
 
-/* A version that differs from the base's, the run's and the working file's is nowhere else. */
+/* Adoption resets the index, so refuse if it holds a version of a file that exists nowhere else. */
 static int check_index(struct adopter *adopter, const char *base)
 {
     run_with(adopter, WORDS("update-index", "-q", "--unmerged", "--refresh"), NULL);
@@ -122,8 +122,8 @@ static int check_index(struct adopter *adopter, const char *base)
 }
 
 /*
- * Each line of --raw is ":MODE MODE ID ID STATUS", and its path follows. `missed` gets those that
- * `git add --update` in the workspace would pass over.
+ * Each line of --raw is ":MODE MODE ID ID STATUS", followed by its path. `missed` gets the paths
+ * that `git add --update` in the workspace would pass over.
  */
 static void read_commit_changes(struct adopter *adopter, const char *base, struct buffer *missed,
                                 struct strings *submodules)
@@ -140,7 +140,10 @@ static void read_commit_changes(struct adopter *adopter, const char *base, struc
     paths_sort_unique(submodules);
 }
 
-/* A submodule whose commit the run has changed answers for its own files. */
+/*
+ * Checks that the last commit holds exactly the files that land. The files of a submodule whose
+ * commit the run changed are checked with that submodule.
+ */
 static int check_files(struct adopter *adopter, const char *base, const struct staged_files *files,
                        const char *tree)
 {
@@ -183,7 +186,7 @@ static int check_files(struct adopter *adopter, const char *base, const struct s
     return adopter->failed ? -1 : 0;
 }
 
-/* On a copy of the index, which spares git the reading of unchanged files. */
+/* Runs check_files on a copy of the index, which spares git from reading unchanged files. */
 static int check_files_apart(struct adopter *adopter, const struct locked_workspace *workspace,
                              const char *base, const struct staged_files *files, const char *tree)
 {
@@ -242,7 +245,9 @@ static int check_one(struct adopter *adopter, const struct locked_workspace *wor
         base = ask(adopter, WORDS("hash-object", "-t", "tree", "/dev/null"));
     if (check_index(adopter, base) < 0)
         return -1;
-    return files ? check_files_apart(adopter, workspace, base, files, tree) : 0;
+    if (files)
+        return check_files_apart(adopter, workspace, base, files, tree);
+    return 0;
 }
 
 int commits_check(const struct commits *commits, const struct locked_workspace *workspace,
@@ -265,8 +270,7 @@ int commits_check(const struct commits *commits, const struct locked_workspace *
     return 0;
 }
 
-/* The branch that the run began on stands for the current one, which in another clone may differ.
- */
+/* Maps the branch that the run began on to the current one, which may differ in another clone. */
 static struct git_work on_current_branch(struct arena *arena, const struct git_work *work,
                                          const char *current)
 {
@@ -283,7 +287,7 @@ static struct git_work on_current_branch(struct arena *arena, const struct git_w
     return mapped;
 }
 
-/* Git LFS names its files by their contents, so one that the store has is the same. */
+/* Git LFS names its files by their digests, so a file that the store already has is skipped. */
 static int add_large_files(const struct node *node, int from_fd, int to_fd, int depth)
 {
     scoped(arena) struct arena arena = {0};
@@ -330,7 +334,7 @@ static int adopt_large_files(struct adopter *adopter)
     return 0;
 }
 
-/* In a run's directory, once that bundle's commits are in the repository. */
+/* The file in a run's directory that says that this bundle has been adopted. */
 static const char *marker_of(struct arena *arena, const char *bundle)
 {
     const char *stem = bundle_stem(arena, path_name(bundle));
@@ -346,7 +350,7 @@ static int adopt_one(struct adopter *adopter)
     const char *marker = path_join(arena, commits->run_folder, marker_of(arena, work.saved_as));
     if (adopter->failed || adopt_large_files(adopter) < 0)
         return -1;
-    /* Storing them again would list them twice. */
+    /* After an earlier adoption, storing the stashes again would list them twice. */
     if (access(marker, F_OK) == 0)
         work.stashes.count = 0;
     const struct git_steps steps = git_adoption_steps(arena, &work, &refs, commits->run_id, false);

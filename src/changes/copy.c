@@ -19,12 +19,12 @@ enum {
     FILES_WORTH_PROGRESS = 5000,
 };
 
-/* A node of the host's, and whether the copy has it as it is. */
+/* One of the host's files. It is `current` if the copy already has it unchanged. */
 struct entry {
     struct node *node;
     struct stamp copy;
     bool current;
-    bool opened; /* a directory whose mode and times are to be set once it has been filled */
+    bool opened; /* a directory that is made writable until close_folder */
 };
 
 struct entries LIST(struct entry *);
@@ -36,9 +36,9 @@ struct copier {
     struct pairings earlier;
     struct entries all;
     struct entries to_copy;
-    struct entries linked; /* files that have other names */
+    struct entries linked; /* files that have hard links */
     atomic_size_t next;    /* in `to_copy` */
-    atomic_int cause;      /* of the first failure there */
+    atomic_int cause;      /* the errno of the first failure */
     const struct node *_Atomic failed;
     struct error *error;
 };
@@ -85,7 +85,7 @@ static struct entry *add_entry(struct copier *copier, struct node *node, const s
 
 static int update_folder(struct copier *copier, struct entry *folder, const struct node *held);
 
-/* The copy's directories are real ones, so its paths lead through no link. */
+/* `held` is the copy's node. Its parents are real directories, so no symlink is followed. */
 static int update_child(struct copier *copier, struct entry *folder, struct node *node,
                         const struct node *held)
 {
@@ -127,7 +127,7 @@ static int update_folder(struct copier *copier, struct entry *folder, const stru
     return 0;
 }
 
-/* The copy is the caller's own, so it must refuse the writes that another user's file would. */
+/* The caller owns the copy, so another user's file loses its write bit, to stay unwritable. */
 static mode_t mode_for_caller(const struct copier *copier, const struct node *node,
                               const char *path)
 {
@@ -154,10 +154,12 @@ static int copy_file(const struct copier *copier, struct entry *entry)
         result = file_create(copier->copy_fd, path, "", 0, 0);
     else if (result == 0 && S_ISREG(node->stamp.mode) && node->stamp.owner != geteuid())
         result = fchmodat(copier->copy_fd, path, mode_for_caller(copier, node, path), 0);
-    return result < 0 ? -1 : stamp_read(copier->copy_fd, path, &entry->copy);
+    if (result < 0)
+        return -1;
+    return stamp_read(copier->copy_fd, path, &entry->copy);
 }
 
-/* Each thread takes many neighbours at once, since they would wait for one directory's lock. */
+/* A thread takes a batch of neighbouring files, so two threads rarely wait on one directory. */
 static bool copy_some(struct copier *copier)
 {
     const size_t start = atomic_fetch_add(&copier->next, FILES_BETWEEN_SIGNALS);
@@ -214,7 +216,7 @@ static int copy_files(struct copier *copier)
     return cut_short ? -1 : 0;
 }
 
-/* Of one inode's names, those that the copy has come first. */
+/* Groups the hard links of each inode, with those that the copy already has first. */
 static int compare_linked(const void *left, const void *right)
 {
     const struct entry *first = *(struct entry *const *)left;
@@ -229,7 +231,7 @@ static bool starts_group(const struct entries *linked, struct entry *const *entr
            !stamps_same_file(&entry[-1]->node->stamp, &entry[0]->node->stamp);
 }
 
-/* A new link changes the inode's time, so all of its names get their stamps anew. */
+/* A new hard link changes the inode's change time, so all the stamps are then read again. */
 static int link_files(struct copier *copier)
 {
     const struct entries *linked = &copier->linked;
@@ -279,10 +281,12 @@ static int add_stand_in(struct copier *copier, const struct entries *folders, co
         result = mkdirat(copier->copy_fd, path, S_IRWXU);
     else if (result == 0 && status.st_mode)
         result = mknodat(copier->copy_fd, path, S_IFREG | S_IRUSR | S_IWUSR, 0);
-    return result < 0 ? fail_copy(copier, (*folder)->node) : 0;
+    if (result < 0)
+        return fail_copy(copier, (*folder)->node);
+    return 0;
 }
 
-/* Build tools go by the times. */
+/* Gives a directory the host's mode and attributes, and its time, on which build tools depend. */
 static int close_folder(struct copier *copier, struct entry *folder)
 {
     const struct node *node = folder->node;
@@ -339,7 +343,7 @@ static int update(struct copier *copier, const char *path)
         return -1;
     tree_close(held);
     pairings_read(copier->arena, spec->folder, &copier->earlier);
-    /* What is copied from now on is no older than its stamp, and a later write will show. */
+    /* After this wait, any write to a host's file gives it a change time unlike its stamp's. */
     tree_settle(spec->host);
     if (update_folder(copier, add_entry(copier, spec->host->top.children, held->top.children),
                       held->top.children) < 0)

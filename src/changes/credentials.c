@@ -15,13 +15,13 @@ enum {
     PATTERN_BYTES_MAX = 1 << 20,
 };
 
-/* A directory on the way. Git's files are read only once a name makes them matter. */
+/* A directory in the search. Its git files are read only once a credential's name turns up. */
 struct level {
     const char *path;
     struct level *parent;
     bool may_be_root; /* of a working tree */
     bool git_read;
-    struct git_exclusions *git; /* NULL unless it is such a root */
+    struct git_exclusions *git; /* NULL unless it is the root of a working tree */
     struct strings *patterns;
 };
 
@@ -74,7 +74,7 @@ static const struct strings *patterns_of(struct search *search, struct level *le
     return level->patterns;
 }
 
-/* Starting git would cost more than the search. A wrong "no" only has more files looked at. */
+/* Approximates git, which is too slow to start. A wrong "no" only makes the search longer. */
 static bool is_ignored(struct search *search, struct level *folder)
 {
     const struct level *root = root_of(search, folder);
@@ -88,7 +88,7 @@ static bool is_ignored(struct search *search, struct level *folder)
     return false;
 }
 
-/* Packages ship keys for their tests and lists of authorities, and break without them. */
+/* Installed packages are skipped: they ship test keys and CA lists, and break without them. */
 static bool is_passed_over(struct search *search, struct level *folder)
 {
     const char *name = path_name(folder->path);
@@ -107,7 +107,7 @@ static struct level *level_new(struct search *search, const char *path, struct l
     return arena_copy(search->arena, level);
 }
 
-/* With the directories above it, where its repository may start. */
+/* A directory with all its parents. They are remembered, so that each index is read once. */
 static struct level *level_at(struct search *search, const char *path)
 {
     list_each (known, &search->looked_up)
@@ -166,7 +166,7 @@ static struct strings roots_of(struct search *search)
     return roots;
 }
 
-/* `.aws` names what is in it, but the directory that merely holds an `.env` does not. */
+/* A grant of `.aws` opens the files in it, but a grant of the directory around `.env` does not. */
 static bool is_granted(const struct plan *plan, const char *path)
 {
     const char *name = names_match(&plan->permissions.boundary.names.credentials, path + 1);
@@ -174,7 +174,7 @@ static bool is_granted(const struct plan *plan, const char *path)
     return names_granted(&plan->authority.grants, path, above);
 }
 
-/* A link is only a name. The bytes are its target's, which is hidden in its place. */
+/* Finds the regular file to hide for `path`. For a symlink that is its untracked target. */
 static bool finds_bytes(struct search *search, const char *path, struct resolved *file)
 {
     struct plan *plan = search->plan;
@@ -203,7 +203,7 @@ static bool is_required(struct plan *plan, const char *path)
     return false;
 }
 
-/* Landlock alone cannot hide a file in a writable directory. Those are `exposed`. */
+/* Landlock alone cannot hide a file in a writable directory. `exposed` gets such files. */
 static void hide(struct search *search, struct credentials *found, struct strings *exposed)
 {
     struct plan *plan = search->plan;
@@ -214,7 +214,7 @@ static void hide(struct search *search, struct credentials *found, struct string
         if (!finds_bytes(search, arena_text(&plan->arena, *path), &file) ||
             is_required(plan, file.path))
             continue;
-        /* What is not writable comes from the host, and not from the copy. */
+        /* A read-only file is mounted from the host, so omitting it from the copy is not enough. */
         const bool writable = authority_access(&rights, file.path) == ACCESS_WRITE;
         const bool withheld = staged && path_below(file.path, plan->workspace) &&
                               (writable || !plan->kind->has_mounts);

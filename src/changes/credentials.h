@@ -1,12 +1,15 @@
-/* Keeps the user's untracked credentials from a run whose files can reach a provider. */
+/*
+ * Hides the user's untracked credentials, such as `.env`, from a run that can send files to a
+ * model's provider. They are found by name, in the workspace and in other granted projects.
+ */
 #pragma once
 
 #include "plan/plan.h"
 
 struct credentials {
     struct strings all;      /* absolute and sorted */
-    struct strings withheld; /* those that a staged run's copy goes without; relative */
+    struct strings withheld; /* those left out of a staged run's copy; relative */
 };
 
-/* After plan_boundary. Finds them, denies them, and covers those that no copy can leave out. */
+/* Call after plan_boundary. Denies the files, and mounts over those that no copy leaves out. */
 int credentials_hide(struct plan *plan, struct credentials *found, struct error *error);

@@ -15,22 +15,22 @@
 
 enum {
     DEPTH_MAX = 10,      /* of includes, as in git, and of git directories in one another */
-    STEPS_MAX = 1000000, /* links could make either endless */
+    STEPS_MAX = 1000000, /* symlinks could make either search endless */
     ANNOUNCED_MAX = 20,
 };
 
-/* A hook or a file of settings. */
+/* A hook or a configuration file. */
 struct item {
-    const char *key; /* its role in its repository, which stays the same when that is moved */
+    const char *key; /* the item's role in its repository, which survives a move */
     const char *path;
     struct stat status;
     const char *link;       /* or NULL */
-    struct git_bytes bytes; /* through the link, if the run can write them */
+    struct git_bytes bytes; /* the contents; of a symlink's target only if the run can write it */
 };
 
 struct repository {
     struct statx status;
-    bool is_old;  /* it is older than the run, but the first search did not reach it */
+    bool is_old;  /* older than the run, but missed by the search before the launch */
     bool granted; /* a write grant names it */
     struct LIST(struct item) items; /* at launch */
 };
@@ -47,7 +47,7 @@ struct disarmer {
     size_t noticed;
 };
 
-/* NULL with errno set. A link like /proc/self/cwd leads elsewhere for git, and gives ELOOP. */
+/* As realpath, but ELOOP for a symlink like /proc/self/cwd, which leads elsewhere for git. */
 static const char *path_for_git(struct arena *arena, const char *path)
 {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
@@ -61,7 +61,7 @@ static struct git_path resolve(void *owner, const char *path)
     return (struct git_path){.path = real ?: path, .exists = real != NULL};
 }
 
-/* A link is read through only where the run could change what it leads to. */
+/* A symlink's target is read only if the run could have changed it. */
 static enum sight sight_of(void *owner, const char *path)
 {
     const struct disarmer *disarmer = owner;
@@ -85,7 +85,7 @@ static const char *set_aside(struct disarmer *disarmer, const char *path, const 
     return moved;
 }
 
-/* Puts a link, or else these bytes, in the place of an item that was set aside. */
+/* Puts a symlink, or else a file with these bytes, in the place of an item that was set aside. */
 static void put_back(const struct disarmer *disarmer, const char *path, const char *link,
                      const struct git_bytes *bytes, mode_t mode)
 {
@@ -115,7 +115,9 @@ static bool items_equal(const struct item *before, const struct item *now)
            memcmp(before->bytes.data, now->bytes.data, now->bytes.size) == 0;
 }
 
-/* Before the run it notes the item. After it, true if the item is the run's; `*before` may be NULL.
+/*
+ * Before the run, notes the item and returns false. After the run, returns whether the run made or
+ * changed it, and sets `*before` to what was noted, or NULL.
  */
 static bool is_runs(struct disarmer *disarmer, struct repository *repository, struct item *now,
                     const struct item **before)
@@ -147,7 +149,7 @@ static void check_hook(struct disarmer *disarmer, struct repository *repository,
     if (!is_runs(disarmer, repository, &now, &before) || !set_aside(disarmer, now.path, "a hook") ||
         !before)
         return;
-    /* Where the run edited what a link leads to, a copy of the earlier program takes its place. */
+    /* If the run edited a symlink's target, a copy of the earlier program replaces the symlink. */
     if (before->bytes.data)
         put_back(disarmer, now.path, NULL, &before->bytes,
                  before->link ? ACCESSPERMS : before->status.st_mode);
@@ -155,7 +157,7 @@ static void check_hook(struct disarmer *disarmer, struct repository *repository,
         put_back(disarmer, now.path, before->link, NULL, 0);
 }
 
-/* The path with its directory resolved, or NULL. */
+/* The path with its parent directory resolved but not its last name, or NULL. */
 static const char *entry_path(struct arena *arena, const char *path)
 {
     const char *folder = path_for_git(arena, path_parent(arena, path));
@@ -181,7 +183,7 @@ static void check_hooks(struct disarmer *disarmer, struct repository *repository
                                      .path = path_join(arena, folder, entry->d_name)});
 }
 
-/* Git may read on where this parser stops, so a file that it cannot read whole is written anew. */
+/* Git may accept what this parser does not, so a file that does not parse whole is rewritten. */
 static void disarm_settings(struct disarmer *disarmer, const struct item *now,
                             const struct item *before)
 {
@@ -209,7 +211,7 @@ static void disarm_settings(struct disarmer *disarmer, const struct item *now,
                  now->link ? S_IRUSR | S_IWUSR : now->status.st_mode | S_IRUSR);
 }
 
-/* The includes and the hooksPath that are left are the user's, but may lead to the run's files. */
+/* The includes and core.hooksPath that remain are the user's, but may lead to the run's files. */
 static void check_settings(struct disarmer *disarmer, struct repository *repository,
                            const char *root, const char *key, const char *written, int depth)
 {
@@ -236,12 +238,12 @@ static void check_settings(struct disarmer *disarmer, struct repository *reposit
     const char *folder = path_from(arena, home, root, hooks);
     const char *role = arena_printf(arena, "hooks of %ju", (uintmax_t)status.st_ino);
     check_hooks(disarmer, repository, role, folder);
-    /* Husky's are stubs in .husky/_, which run the scripts in .husky. */
+    /* Husky sets core.hooksPath to .husky/_, whose stubs run the real scripts in .husky. */
     if (text_equal(path_name(folder), "_"))
         check_hooks(disarmer, repository, path_join(arena, role, ".."), path_parent(arena, folder));
 }
 
-/* By inode and birth, so that it is known again after a move. NULL if `folder` is no directory. */
+/* Finds a repository by its inode and birth time, which survive a move. NULL for no directory. */
 static struct repository *repository_at(struct disarmer *disarmer, const char *folder)
 {
     struct statx now = {0};
@@ -266,7 +268,9 @@ static struct repository *repository_at(struct disarmer *disarmer, const char *f
     return repository;
 }
 
-/* Where a `.git` or `commondir` leads, or NULL. One of the run's that cannot be told is set aside.
+/*
+ * Where a `.git` or `commondir` leads, or NULL. If the run wrote it and its target cannot be
+ * resolved, it is set aside.
  */
 static const char *follow(struct disarmer *disarmer, const char *folder, const char *name,
                           const char *prefix)
@@ -309,7 +313,7 @@ static void check_repository(struct disarmer *disarmer, const char *folder, cons
     check_inner(disarmer, path_join(arena, folder, "modules"), depth + 1);
 }
 
-/* The git directories of worktrees and submodules. A submodule's name may have slashes. */
+/* Searches `worktrees` or `modules` for git directories. A submodule's name may have slashes. */
 static void check_inner(struct disarmer *disarmer, const char *folder, int depth)
 {
     struct arena *arena = disarmer->arena;

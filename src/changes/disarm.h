@@ -1,14 +1,15 @@
 /*
- * A repository that has no private directory is ordinary files to a run, and the host's git would
- * run its hooks and the programs that its settings name. Those that the run left are set aside.
+ * Sets aside the git hooks and settings that a run left in repositories without a private
+ * directory, such as a nested clone. To the run those are ordinary files, but the user's git would
+ * later run the hooks, and the programs that the settings name, unconfined.
  */
 #pragma once
 
 #include "git/plan.h"
 #include "worker/uplink.h"
 
-/* Before the launch: notes the user's own. `git` may be NULL. */
+/* Call before the launch. Notes the hooks and settings that are the user's own. */
 struct disarmer *disarmer_open(const struct uplink *uplink, const struct plan *plan,
                                const struct git_plan *git);
-/* When no process of the run is left. It may be called again. */
+/* Call when no process of the run is left. It may be called again after a check. */
 void disarmer_settle(struct disarmer *disarmer);

@@ -18,7 +18,7 @@ enum {
 struct planner {
     struct journal *journal;
     struct strings vacated; /* by the moves; sorted */
-    struct strings moved;   /* those, and the places that they take */
+    struct strings moved;   /* both ends of every move; sorted */
 };
 
 /* Whether the change takes away all that is at or below `path`. */
@@ -87,7 +87,7 @@ static bool may_write(const struct journal *journal, const char *path)
     return faccessat(journal->workspace_fd, path, W_OK, AT_EACCESS) == 0;
 }
 
-/* A new inode needs a directory that takes writes, and would take another user's file from them. */
+/* A rename needs a writable directory, and would change the owner of another user's file. */
 static bool is_overwritten(const struct planner *planner, const struct step *step,
                            const struct stat *old)
 {
@@ -100,7 +100,10 @@ static bool is_overwritten(const struct planner *planner, const struct step *ste
            (geteuid() != 0 && old->st_uid != geteuid() && may_write(journal, path));
 }
 
-/* A reversal removes only the folders that the landing made, and gives back old permissions. */
+/*
+ * For a reversal, `anchor` and `permissions` start as the landing left them. So only the
+ * directories that the landing made are removed, and a file gets its old permissions back.
+ */
 static void plan_step(const struct planner *planner, struct step *step)
 {
     const struct journal *journal = planner->journal;
@@ -162,7 +165,7 @@ static mode_t with_mode(mode_t permissions, enum file_mode mode)
                                    : permissions & DEFFILEMODE;
 }
 
-/* A changed file keeps its ACL and other attributes, and its owner as far as the caller may say. */
+/* A changed file keeps its ACL and other attributes, and its owner if the caller may set that. */
 static int inherit(int fd, int old_fd)
 {
     struct stat old;

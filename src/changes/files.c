@@ -191,7 +191,9 @@ int staged_version(int root_fd, const char *path, struct file_version *version)
         return staged_read(root_fd, path, &target, version);
     scoped(fd) int fd = open_regular(root_fd, path);
     version->mode = staged_mode(&status);
-    return fd < 0 ? -1 : digest_fd(fd, &version->digest);
+    if (fd < 0)
+        return -1;
+    return digest_fd(fd, &version->digest);
 }
 
 bool staged_matches(int root_fd, const char *path, const struct file_version *version)
@@ -223,7 +225,7 @@ int staged_copy(int from_fd, int to_fd, const char *path, const struct file_vers
     return staged_write(to_fd, path, found.mode, &bytes);
 }
 
-/* The kernel's overlay reads its own attributes, and must find none that it did not write. */
+/* Overlayfs obeys `user.overlay.*`, so those attributes are never copied from a user's file. */
 int attributes_copy(int from_fd, int to_fd)
 {
     char names[XATTR_LIST_MAX];
@@ -265,7 +267,9 @@ int staged_clone(int from_fd, const char *from, int to_fd, const char *to, int f
         return -1;
     if (S_ISREG(status.st_mode)) {
         scoped(fd) int readable = open_regular(from_fd, from);
-        return readable < 0 ? -1 : clone_regular(readable, &status, to_fd, to, flags);
+        if (readable < 0)
+            return -1;
+        return clone_regular(readable, &status, to_fd, to, flags);
     }
     scoped(fd) int parent_fd = staged_open_parent(to_fd, to, false);
     if (parent_fd < 0)
@@ -309,13 +313,13 @@ static uint64_t microseconds(struct timespec time)
     return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
 }
 
-/* Where a file system keeps only seconds, all of that second counts. */
+/* On a file system that keeps whole seconds, a write counts as at the end of its second. */
 bool staged_changed_since(const struct stat *status, uint64_t since_us)
 {
     return microseconds(status->st_ctim) + (status->st_ctim.tv_nsec ? 0 : 999999) >= since_us;
 }
 
-/* Files get their times from a clock that lags by up to a tick. The bound is for one set back. */
+/* Waits for the coarse clock that stamps files. The deadline is for a clock that is set back. */
 uint64_t staged_clock_mark(void)
 {
     const uint64_t time_us = microseconds(clock_calendar()) + 1;

@@ -12,7 +12,7 @@ struct search {
     const char *found;
 };
 
-/* A file that is gone has no time of its own, so its folder's must do. */
+/* A deleted file has no time of its own, so that of its nearest directory stands in. */
 static bool is_changed(void *owner, const struct tracked_file *file)
 {
     const char *path = file->path;
@@ -50,7 +50,7 @@ static const char *branch_text(const char *ref)
     return text_starts(ref, prefix) ? ref + strlen(prefix) : ref;
 }
 
-/* A receipt has a name that is not UTF-8 only in its escaped form. */
+/* A receipt holds a branch name that is not UTF-8 only in escaped form, so that matches too. */
 const char *host_branch_change(struct arena *arena, const char *at_launch, const char *now)
 {
     scoped(buffer) struct buffer escaped = {0};

@@ -1,4 +1,7 @@
-/* Whether the host has changed what a run saw, besides the files of its patch. */
+/*
+ * Notices when the host changes tracked files outside a patch, or switches branches. The run and
+ * its check then saw another workspace than the one that the patch would land in.
+ */
 #pragma once
 
 #include "git/worktree.h"
@@ -7,5 +10,5 @@
 /* A tracked file outside the patch that has changed since the record's `since_us`, or NULL. */
 const char *host_edit_find(struct arena *arena, const struct git_worktree *worktree,
                            const char *workspace, const struct stage_record *record);
-/* NULL if the two refs, which may be NULL, are the same. Otherwise it says so, for people. */
+/* A message about the switch of branch, or NULL if both refs are the same. Either may be NULL. */
 const char *host_branch_change(struct arena *arena, const char *at_launch, const char *now);

@@ -24,11 +24,11 @@ struct repository {
     struct strings *tracked_at_end; /* NULL until it is needed */
 };
 
-/* One working tree, on one side. Its patterns lie in a numbered directory of git's own tree. */
+/* One working tree's rules, before or after the run. They are in the scratch tree's `number`/. */
 struct rules {
     struct repository *repository;
-    const char *root;   /* from the workspace; "" for the one that holds the workspace */
-    const char *prefix; /* the workspace, from that one's root; else "." */
+    const char *root;   /* relative to the workspace; "" for the outermost working tree */
+    const char *prefix; /* the workspace relative to the outermost root; else "." */
     unsigned number;
     bool has_patterns;
 };
@@ -36,9 +36,9 @@ struct rules {
 /* A directory on the way to the path that was last asked about. */
 struct level {
     const char *path;
-    struct rules *rules; /* for what it holds */
+    struct rules *rules; /* for the directory's contents */
     bool loaded;
-    size_t ignored; /* as ignorer_ask gives it, for what it holds */
+    size_t ignored; /* ignorer_ask's answer for the directory's contents */
 };
 
 struct ignorer {
@@ -95,7 +95,7 @@ static const char *path_in(struct arena *arena, const struct rules *rules, const
     return text_equal(path, ".") ? rules->prefix : staged_path(arena, rules->prefix, path);
 }
 
-/* The copy has what the run left alone as it was at launch, unless that was too large to copy. */
+/* Which tree has that file. An unchanged one is in the copy, unless it was too large to copy. */
 static int root_of(const struct ignorer *ignorer, enum side side, const char *path)
 {
     const struct ignore_spec *spec = &ignorer->spec;
@@ -113,8 +113,8 @@ static bool has_pattern(const char *text)
 }
 
 /*
- * Git, too, passes over a file that is a link or cannot be read. The last pattern that fits
- * decides, so those that git ranks below a root's .gitignore go before its own.
+ * Like git, skips a .gitignore that is a symlink or unreadable. The last matching pattern wins, so
+ * core.excludesFile and info/exclude, which rank lower, go before the root's own patterns.
  */
 static int copy_patterns(struct ignorer *ignorer, struct rules *rules, const char *folder,
                          int dir_fd, const char *file, struct error *error)
@@ -133,14 +133,14 @@ static int copy_patterns(struct ignorer *ignorer, struct rules *rules, const cha
         !(ignorer->scratch = git_scratch_open(ignorer->spec.plan->scratch, false, error)))
         return -1;
     const char *path = arena_printf(&arena, "%u/%s/" IGNORE_FILE, rules->number, folder);
-    /* It may be there from an earlier visit, or a directory may have had its name. */
+    /* The file may be there from an earlier visit, or a directory may have its name. */
     if (staged_write(ignorer->scratch->tree_fd, path, FILE_PLAIN, &text) < 0 && errno != EEXIST &&
         errno != ENOTDIR)
         return fail_system(error, "cannot write %s in %s", path, ignorer->scratch->folder);
     return 0;
 }
 
-/* Git remembers a directory's patterns, so they are in place before the first question below it. */
+/* Git caches a directory's patterns, so they must be there before the first question below it. */
 static int load_patterns(struct ignorer *ignorer, enum side side, struct error *error)
 {
     scoped(arena) struct arena arena = {0};
@@ -175,7 +175,7 @@ static int open_runs_index(struct ignorer *ignorer, const struct rules *rules)
                         staged_path(arena, *rules->root ? rules->root : ".", ".git/index"));
 }
 
-/* For `git add --force`. An index that the run has left alone or has damaged adds nothing. */
+/* The files in the run's own index, as after `git add --force`. None if it is unchanged or bad. */
 static const struct strings *tracked_at_end(struct ignorer *ignorer, const struct rules *rules)
 {
     struct repository *repository = rules->repository;
@@ -203,7 +203,7 @@ static const struct strings *tracked_at_end(struct ignorer *ignorer, const struc
     return tracked;
 }
 
-/* The reply's pattern is empty if none matches, and starts with "!" if that one takes it back. */
+/* 1 if ignored, 0 if not, or -1. The reply's pattern is empty for no match; "!" negates it. */
 static int read_reply(const struct git_process *git)
 {
     char bytes[PATH_MAX];
@@ -238,7 +238,7 @@ static int ask_git(struct ignorer *ignorer, const struct rules *rules, const cha
     return fail(error, REASON_LAUNCHER_ERROR, "git gave no answer about %s", question);
 }
 
-/* 1, 0 or -1, for a path in the innermost level. */
+/* Returns 1 if git ignores this path in the innermost level, 0 if not, and -1 with an error. */
 static int is_ignored(struct ignorer *ignorer, enum side side, const char *path, bool is_folder,
                       struct error *error)
 {
@@ -262,8 +262,7 @@ static int is_ignored(struct ignorer *ignorer, enum side side, const char *path,
     const char *question = arena_printf(&arena, "%u/%s", rules->number, inner);
     int matched =
         ask_git(ignorer, rules, is_folder ? path_join(&arena, question, "") : question, error);
-    /* With the slash, a pattern for all that the directory holds matches too. So git must see it.
-     */
+    /* With the slash, a pattern for the contents matches too. So create it, and ask without. */
     if (matched > 0 && is_folder) {
         scoped(fd) int fd = folder_open_created(ignorer->scratch->tree_fd, question);
         if (fd < 0)
@@ -284,8 +283,9 @@ static const char *origin_of(struct ignorer *ignorer, const struct difference *d
 }
 
 /*
- * The repository whose working tree starts at a directory, or NULL. Below an ignored directory one
- * counts only if the run left it in its place: otherwise `rm -r build` would delete a clone in it.
+ * The repository whose working tree starts at this directory, or NULL. Below an ignored directory a
+ * repository counts only if the run left it in place. Otherwise a run's `rm -r build` would land as
+ * the deletion of a clone that the user keeps there.
  */
 static struct repository *repository_of(struct ignorer *ignorer, enum side side, const char *folder,
                                         bool ignored)
@@ -306,7 +306,7 @@ static struct repository *repository_of(struct ignorer *ignorer, enum side side,
     return repository->exists ? repository : NULL;
 }
 
-/* A repository above the workspace decides nothing unless the run could see it. */
+/* The rules of a repository above the workspace apply only if the run could see it. */
 static void enter_workspace(struct ignorer *ignorer, enum side side)
 {
     const struct ignore_spec *spec = &ignorer->spec;

@@ -51,7 +51,7 @@ static const char *prefix_of(struct arena *arena, const char *path, const cJSON 
                                                                   : ".";
 }
 
-/* Folders are given by their lengths, since a path need not be UTF-8. */
+/* A directory is written as the length of a prefix of the path, which need not be UTF-8. */
 static void add_steps(cJSON *json, const struct journal *journal, bool all)
 {
     cJSON *steps = json_add_array(json, "steps");
@@ -69,7 +69,7 @@ static void add_steps(cJSON *json, const struct journal *journal, bool all)
     }
     cJSON *item = json_add(json, "moves", staged_moves_to_json(&journal->moves))->child;
     list_each (step, &journal->move_steps) {
-        /* A JSON number is too short for every inode. */
+        /* The inode is written as text, since a JSON number cannot hold 64 bits. */
         char inode[sizeof "ffffffffffffffff"];
         snprintf(inode, sizeof inode, "%" PRIx64, step->inode);
         json_add_text(item, "inode", inode);
@@ -163,7 +163,9 @@ int journal_write_applied(const struct journal *journal)
     json_add_text(json, "applied_at", time);
     add_steps(json, journal, false);
     scoped(fd) int fd = directory_open_made(journal->run_folder);
-    return fd < 0 ? -1 : json_file_publish(fd, APPLIED_NAME, json);
+    if (fd < 0)
+        return -1;
+    return json_file_publish(fd, APPLIED_NAME, json);
 }
 
 /* NULL unless the change was applied in that workspace. */

@@ -1,11 +1,14 @@
-/* What a landing writes down, so that it can be finished, undone or reversed. */
+/*
+ * The record that a landing keeps in tallybox's state, so that after a crash it can be finished or
+ * undone, and later be reversed.
+ */
 #pragma once
 
 #include "changes/files.h"
 #include "receipt/receipt.h"
 #include "worker/uplink.h"
 
-/* In a run's folder while its change is in the workspace. */
+/* This file is in a run's directory while the run's change is in the workspace. */
 #define APPLIED_NAME "applied.json"
 
 /* The journal is one file, whose name says how far the landing has got. */
@@ -16,22 +19,22 @@
 
 struct step {
     const struct staged_file *file;
-    /* The folder of its draft and its old version: the nearest that stays, so the same mount. */
+    /* Where its draft and old version wait: the nearest directory that stays, so the same mount. */
     const char *anchor;
-    const char *kept;   /* the folder above which none is removed for being empty */
+    const char *kept;   /* emptied directories are removed up to this one */
     mode_t permissions; /* of the old version, or 0 */
-    bool in_place;      /* it is overwritten, and both versions wait beside the journal */
+    bool in_place;      /* overwritten, not renamed; both versions wait by the journal */
 };
 
 struct steps LIST(struct step);
 
 struct move_step {
     const struct staged_move *move;
-    uint64_t inode;         /* tells how far it has got */
-    const char *anchor;     /* where it waits between its two places */
+    uint64_t inode;         /* by which recovery finds the file */
+    const char *anchor;     /* the directory in which it waits between its two places */
     const char *kept;       /* as in a step, for the place that it leaves */
-    const char *to_anchor;  /* the nearest folder that stays above the place that it takes */
-    const char *git_folder; /* for a submodule's pointer, the directory that it leads to; or NULL */
+    const char *to_anchor;  /* the nearest directory above its target that stays */
+    const char *git_folder; /* where a submodule's `.git` file leads; or NULL */
 };
 
 struct move_steps LIST(struct move_step);
@@ -46,7 +49,7 @@ enum marking {
 struct journal {
     const struct uplink *uplink; /* NULL in the client */
     struct arena arena;
-    int fd; /* of its folder */
+    int fd; /* of the journal's directory */
     int workspace_fd;
     const char *workspace;
     const char *phase;
@@ -63,19 +66,22 @@ struct journal {
 };
 
 void journal_release(struct journal *journal);
-/* Where a step's draft ("new") or old version ("old") waits. */
+/*
+ * The path of a step's spare file: "new" for its draft, "old" for its old version, and "begun" for
+ * a draft that is being copied in place.
+ */
 const char *journal_spare_path(struct journal *journal, const struct step *step,
                                const char *suffix);
 const char *journal_transit_path(struct journal *journal, const struct move_step *step);
-/* The steps of the landing that this one reverses, or bare ones where those are not known. */
+/* Adds a step for each file and move. For a reversal they start from the landing's own steps. */
 void journal_start_steps(struct journal *journal);
 /* Whether the run's change is in that workspace, and which of its moves were made. */
 bool applied_read(struct arena *arena, const char *run_folder, const char *workspace,
                   struct staged_moves *moves);
 
-/* These give -1 with errno set. What they write is on the disk when they return. */
+/* These return -1 with errno set. What they write has been synced when they return. */
 int journal_write(struct journal *journal);
 int journal_read(struct journal *journal, const char *phase);
 int journal_set_phase(struct journal *journal, const char *phase);
-/* With the steps, by which a reversal restores what a patch does not hold. */
+/* Writes APPLIED_NAME, with the steps, by which a reversal restores what no patch holds. */
 int journal_write_applied(const struct journal *journal);

@@ -22,7 +22,7 @@ static bool has_fate(const struct difference *difference, unsigned fates)
     return difference->after && (fates >> difference->after_fate & 1);
 }
 
-/* A new directory of such files takes one rename, however many it holds. */
+/* A new directory that holds only files with these fates is moved by a single rename. */
 static bool goes_whole(const struct differences *differences, struct difference *folder,
                        unsigned fates)
 {
@@ -35,7 +35,7 @@ static bool goes_whole(const struct differences *differences, struct difference 
     return true;
 }
 
-/* Moving takes the right to write to a file's directory, and to a directory itself. */
+/* A rename needs write permission on the parent, and on a moved directory itself. */
 static int store(int copy_fd, int store_fd, const char *path, bool whole)
 {
     scoped(fd) int to_fd = staged_open_parent(store_fd, path, true);
@@ -83,7 +83,7 @@ int kept_store_folder(int copy_fd, const char *path, const char *folder)
     return fd < 0 || store(copy_fd, fd, path, true) < 0 ? -1 : 1;
 }
 
-/* A session goes on from its ignored files too, so it keeps them until it is applied. */
+/* A resumed session needs its ignored files, so they stay until its run has been applied. */
 void kept_rotate(const struct places *places, const char *workspace, const char *run_id)
 {
     scoped(arena) struct arena arena = {0};
@@ -129,7 +129,7 @@ static bool is_selected(const struct lander *lander, const char *path)
     return staged_covers(lander->paths, path) && !staged_covers(lander->excluded, path);
 }
 
-/* Without `has_new`, the host's file is only in the way of one of the run's. */
+/* Without `has_new` the host's file is deleted, since it is in the way of one of the run's. */
 static int add_file(struct lander *lander, const char *path, bool has_new)
 {
     struct staged_file file = {.path = path, .outside_patch = true};
@@ -149,7 +149,7 @@ static int add_file(struct lander *lander, const char *path, bool has_new)
             return -1;
     if (file_version_equal(&file.before, &file.after))
         return 0;
-    /* Not by the change time, which the landing of the patch sets where it moves the file. */
+    /* Compare the modification time: landing the patch sets the change time of a file it moves. */
     status.st_ctim = status.st_mtim;
     if (file.before.mode && staged_changed_since(&status, lander->application->record->since_us))
         return fail(lander->error, REASON_APPLY_CONFLICT, "%s has changed on the host", path);
@@ -167,8 +167,8 @@ static int add_kept(struct lander *lander, const struct node *node)
     if (strlen(path) > STAGED_PATH_MAX || staged_name_is_git(node->name))
         return 0;
     lander->skipped_any = lander->skipped_any || (!selected && !node->count);
-    if (node_is_file(node))
-        return selected ? add_file(lander, path, true) : 0;
+    if (node_is_file(node) && selected)
+        return add_file(lander, path, true);
     if (selected && !node->count)
         list_add(lander->arena, &lander->empty_folders, path);
     for (size_t i = 0; i < node->count; i++)
@@ -189,7 +189,7 @@ static void add_reversed(struct lander *lander)
                      (struct staged_file){file->path, file->after, file->before, false, true});
 }
 
-/* It is written before the landing, since a reversal passes over what has not landed. */
+/* The list may be written before the landing, since a reversal skips what has not landed. */
 static int note_landed(struct lander *lander)
 {
     struct staged_files all = {0};

@@ -1,10 +1,15 @@
-/* A run's files that do not land, and wait in its directory: above all, those that git ignores. */
+/*
+ * Keeps the files that a staged run wrote and that its patch does not hold, above all those that
+ * git ignores. They wait in the run's directory, from where `apply --ignored` can land them.
+ */
 #pragma once
 
 #include "changes/apply.h"
 #include "changes/list.h"
 
-/* In a run's directory. The second holds a session's files, or those of a run with no patch. */
+/*
+ * In a run's directory. The second holds a session's files, or those of a run whose patch failed.
+ */
 #define KEPT_IGNORED_NAME "ignored"
 #define KEPT_STAGE_NAME "staged"
 /* The git directories that the run made or committed in, and of which no bundle is made. */
@@ -13,24 +18,28 @@
 #define KEPT_COPY_NAME "unsaved"
 
 /*
- * Moves from the copy to `folder` what the run left with one of these fates, which are bits. It
- * makes the directory only if there is any. Gives 1 if so, 0 if not, and -1 with errno set.
+ * Moves the files whose `after_fate` is among the bits of `fates` from the copy to `folder`, which
+ * is created only if there are any. Returns 1 if there are, 0 if not, and -1 with errno set.
  */
 int kept_store(const struct differences *differences, unsigned fates, int copy_fd,
                const char *folder);
-/* The same for one directory, if the copy has one at that path. */
+/* As kept_store, for the one directory at `path`, if the copy has it. */
 int kept_store_folder(int copy_fd, const char *path, const char *folder);
-/* Notes that a run has ignored files, and removes those of all but the workspace's newest such
- * runs. */
+/*
+ * Notes that this run has ignored files. Only a workspace's newest few runs keep theirs, so those
+ * of older runs are removed.
+ */
 void kept_rotate(const struct places *places, const char *workspace, const char *run_id);
 /* Whether the run has ignored files that have not all been landed. */
 bool kept_awaits_landing(int run_fd);
 
-/* Lands the ignored files at or below these relative paths, or takes them back. Gives their number.
+/*
+ * Lands the ignored files at or below `paths`, or for a reversal takes them back. Both lists are
+ * relative and sorted. Returns the number of files, or -1.
  */
 ptrdiff_t kept_land(const struct application *application, struct locked_workspace *workspace,
                     const struct strings *paths, const struct strings *excluded,
                     struct error *error);
-/* Whether kept_land would find something at each path. */
+/* Fails unless kept_land would find something at each path. */
 int kept_check(const struct application *application, const struct strings *paths,
                struct error *error);

@@ -50,7 +50,9 @@ static int withdraw_receipt(struct journal *journal)
         text_equal(buffer_text(&named), own.data) && remove_named_receipt(journal) < 0)
         return -1;
     scoped(fd) int fd = open(journal->run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return unlinkat(fd, RECEIPT_NAME, 0) < 0 ? -1 : fsync(fd);
+    if (unlinkat(fd, RECEIPT_NAME, 0) < 0)
+        return -1;
+    return fsync(fd);
 }
 
 static int undo(struct journal *journal)
@@ -64,7 +66,7 @@ static int undo(struct journal *journal)
     return unlinkat(journal->fd, PREPARING, 0);
 }
 
-/* The old versions go first, which makes room for the record on a disk that is full. */
+/* The old versions are removed first, which makes room for APPLIED_NAME on a full disk. */
 static int finish(struct journal *journal)
 {
     const char *applied = path_join(&journal->arena, journal->run_folder, APPLIED_NAME);
@@ -75,7 +77,7 @@ static int finish(struct journal *journal)
     return unlinkat(journal->fd, LANDED, 0);
 }
 
-/* The caller's copy of the receipt comes a moment after the run's own, so it may be missing. */
+/* The receipt that --receipt names is written just after the run's own, so it may be missing. */
 static int resume(struct journal *journal, const struct buffer *receipt)
 {
     struct error error;
@@ -86,7 +88,7 @@ static int resume(struct journal *journal, const struct buffer *receipt)
     }
     if (swap_make(journal, true, &error) == 0)
         return journal_set_phase(journal, LANDED);
-    /* Room may be made. Whatever else is in the way would stay so, and block the workspace. */
+    /* A full disk may pass, so try again later. Any other obstacle would stay, so undo. */
     if (errno == ENOSPC || errno == EDQUOT)
         return -1;
     return journal_set_phase(journal, SWAPPING);
@@ -115,7 +117,7 @@ static int recover_from(struct locked_workspace *workspace, struct journal *jour
     return undo(journal);
 }
 
-/* Goes by the disk alone, so an error and a crash take the same way. */
+/* Uses only what is on the disk, so that an error and a crash are handled by the same code. */
 static int recover(struct locked_workspace *workspace)
 {
     for (size_t i = 0; i < COUNT(phases); i++) {
@@ -168,7 +170,7 @@ int locked_workspace_open(struct locked_workspace *workspace, const char *path, 
         return fail_system(error, "cannot lock %s", workspace->folder);
     if (lock(workspace, how, error) < 0)
         return -1;
-    /* Another run's landing may have a receipt in a place that this run's worker cannot write. */
+    /* Recovery may have to write a receipt outside this worker's rights, so the client does it. */
     if (workspace->uplink && landing_is_pending(path, state)) {
         flock(workspace->journal_fd, LOCK_UN);
         uplink_recover(workspace->uplink);
@@ -273,7 +275,7 @@ int landing_swap(struct landing *landing, struct error *error)
     return swap_make(&landing->journal, false, error);
 }
 
-/* Once the receipt is out, a run's landing is finished even if the journal cannot say so. */
+/* Once its receipt exists, a run's landing is finished even if the phase cannot be written. */
 bool landing_end(struct landing *landing, bool keep, struct error *trouble)
 {
     struct locked_workspace *workspace = landing->workspace;
@@ -298,7 +300,7 @@ bool landing_end(struct landing *landing, bool keep, struct error *trouble)
     return landed;
 }
 
-/* A blocked signal waits even if it is to be ignored, as under nohup. */
+/* A blocked signal stays pending even if it is ignored, as under nohup, so check its action. */
 static bool is_interrupted(void)
 {
     static const int cancelling[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};

@@ -1,10 +1,10 @@
 /*
- * Puts a change into a workspace, all of it or none, under a journal. Whoever locks the workspace
- * next finishes or undoes a landing that was cut short.
+ * "Lands" a change: puts all of it into a workspace, or none of it, under a journal. Whoever locks
+ * the workspace next finishes or undoes a landing that was cut short.
  *
- * For `apply`, the landing counts once all is in place. A run's own landing counts from the moment
- * that its receipt is in the run's directory, which is before the first file moves. So no change is
- * ever in the workspace without that receipt.
+ * A landing by `apply` is committed once every file is in place. A run's own landing is committed
+ * as soon as its receipt is in the run's directory, which is before the first file moves. So no
+ * change is ever in the workspace without that receipt.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 #include <sys/file.h>
 
-/* Names a workspace in tallybox's state. */
+/* A digest of the path, which names a workspace in tallybox's state directory. */
 const char *workspace_key(struct arena *arena, const char *workspace);
 
 struct locked_workspace {
@@ -22,18 +22,24 @@ struct locked_workspace {
     const char *path;
     int fd;
     const char *folder;   /* in tallybox's state: it holds the journal */
-    const char *notice;   /* a link to the workspace, which exists while the journal does */
-    int journal_fd;       /* that folder's, which holds the lock */
+    const char *notice;   /* a symlink to the workspace; it exists while the journal does */
+    int journal_fd;       /* of that directory; the lock is on it */
     const char *recovery; /* "finished" or "undid" if a landing had been cut short; else NULL */
 };
 
-/* Locks it as flock's `how` says, and recovers. `state` is tallybox's own folder. */
+/*
+ * Locks the workspace as flock's `how` says, and finishes or undoes a landing that was cut short.
+ * `state` is tallybox's state directory.
+ */
 int locked_workspace_open(struct locked_workspace *workspace, const char *path, const char *state,
                           int how, struct error *error);
 void locked_workspace_release(struct locked_workspace *workspace);
 /* Whether a landing there is under way, or was cut short. */
 bool landing_is_pending(const char *path, const char *state);
-/* Recovers in every workspace where a landing was cut short, and says so. It waits for none. */
+/*
+ * Recovers in every workspace where a landing was cut short, unless another process has it locked.
+ * `notice` may be NULL.
+ */
 void landings_recover(const char *state, void (*notice)(const char *message));
 
 struct landing_spec {
@@ -57,15 +63,21 @@ int landing_prepare(struct landing *landing, struct locked_workspace *workspace,
 /* Puts the files in their places. No signal reaches the process from here on. */
 int landing_swap(struct landing *landing, struct error *error);
 /*
- * Makes it last, or undoes it and withdraws the receipt that says otherwise. Gives whether the
- * change is in the workspace. `trouble` gets a reason if a later command has to complete either.
+ * Completes the landing if `keep`. Otherwise undoes it, and withdraws a receipt that says that it
+ * landed. Returns whether the change is in the workspace. `trouble` gets a reason if a later
+ * command has to finish either job.
  */
 bool landing_end(struct landing *landing, bool keep, struct error *trouble);
 
-/* All three, for `apply`. A signal that comes before the swap leaves the workspace as it was. */
+/*
+ * Prepares, swaps and ends, for `apply`. A signal before the swap leaves the workspace as it was.
+ */
 int landing_run(struct locked_workspace *workspace, const struct landing_spec *spec,
                 struct error *error);
-/* The same steps in a copy of `workspace`. What cannot wait there waits in `folder_fd`. */
+/*
+ * Lands in a copy of `workspace`, with no journal. Files that would wait beside the journal go to
+ * `folder_fd`.
+ */
 int landing_rehearse(int copy_fd, int folder_fd, const char *workspace,
                      const struct landing_spec *spec, struct error *error);
 /* Writes APPLIED_NAME for work that has no file to land. */

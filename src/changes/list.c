@@ -7,7 +7,7 @@
 
 struct level {
     struct node_pairs pairs;
-    ptrdiff_t listed; /* the directory's place in the list, or -1 */
+    ptrdiff_t listed; /* the directory's index in the list, or -1 */
 };
 
 static bool differs(const struct node *before, const struct node *after)
@@ -69,7 +69,7 @@ static void make_indexes(struct arena *arena, struct differences *found, bool in
     list_sort(&found->by_inode[AFTER], compare_after);
 }
 
-/* A run chooses the depth of its tree, so this keeps a stack of its own. */
+/* A run can make a tree of any depth, so this uses a stack of its own and does not recurse. */
 int differences_find(struct arena *arena, const struct node *before, const struct node *after,
                      const char *workspace, struct differences *found, struct error *error)
 {

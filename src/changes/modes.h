@@ -1,4 +1,7 @@
-/* Getting past modes that a child took away from the files' own owner, and putting them back. */
+/*
+ * A run can remove the owner's permissions from its files, to keep tallybox out of them. These
+ * functions add the permissions back for a while.
+ */
 #pragma once
 
 #include <stdbool.h>

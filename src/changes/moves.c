@@ -7,7 +7,7 @@
 
 #include <search.h>
 
-/* A path that the landing needs: for a file or a moved directory, or only on the way to one. */
+/* A path that the landing needs. It is `occupied` by a file or a move, or else only a parent. */
 struct claim {
     const char *path;
     bool occupied;
@@ -55,7 +55,7 @@ static void occupy(struct mover *mover, const char *path)
     }
 }
 
-/* The first `own_length` bytes of its place are those of the moved directory that it goes with. */
+/* Skips the first `own_length` bytes of the place: the moved directory that the file goes with. */
 static bool is_in_the_way(const struct mover *mover, const struct difference *difference,
                           size_t own_length)
 {
@@ -101,7 +101,7 @@ static enum course *course_of(const struct mover *mover, const struct difference
     return &mover->courses[difference - mover->differences->all.items];
 }
 
-/* Those that the run still has in their new places go first, so that they get them. */
+/* Called first with `present`, so that files which the copy really has there win their places. */
 static void place_movers(struct mover *mover, bool present)
 {
     list_each (each, &mover->differences->by_path) {
@@ -134,7 +134,7 @@ static void place_rest(struct mover *mover, const struct difference *difference)
         *course = COURSE_ASIDE;
 }
 
-/* With its pointer, what is left of a submodule would still be a repository. */
+/* A removed submodule's `.git` file must go too, or what is left would still be a repository. */
 static bool is_removed_pointer(struct mover *mover, const struct difference *difference,
                                const char *workspace)
 {

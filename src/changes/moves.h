@@ -1,12 +1,15 @@
-/* Where the host's files end up that a patch may neither hold nor delete. */
+/*
+ * Plans the renames for the host's files that a patch may neither hold nor delete, above all those
+ * that git ignores.
+ */
 #pragma once
 
 #include "changes/list.h"
 #include "receipt/stage.h"
 
 /*
- * From classified differences. Such a file follows its directory, and is set aside where something
- * else of the change is to take its place.
+ * Takes classified differences. An ignored file follows its directory if the run renamed that, and
+ * is set aside if another file of the change needs its place.
  */
 struct staged_moves moves_find(struct arena *arena, const struct differences *differences,
                                const char *workspace, const char *run_id);

@@ -9,8 +9,7 @@
 
 #include <time.h>
 
-/* A plain command's launch has about half a millisecond for this. SECURITY.md states the numbers.
- */
+/* A plain launch has about half a millisecond for this. SECURITY.md states these limits. */
 enum {
     PLACES_MAX = 200,
     AGENT_PLACES_MAX = 5000,
@@ -23,8 +22,7 @@ struct search {
     size_t places_max;
     size_t names_left;
     bool again;
-    struct strings
-        paths; /* for `again`: those of the first search, and their inodes, both sorted */
+    struct strings paths; /* for `again`: the first search's, sorted, as are `inodes` */
     struct LIST(ino_t) inodes;
 };
 
@@ -39,7 +37,7 @@ bool nearby_is_writable(const struct nearby *nearby, const char *path)
            !plan_is_secret(plan, path) && !(plan->staged && path_within(path, plan->workspace));
 }
 
-/* Some file systems keep whole seconds, or every second one. */
+/* Some file systems round times down to one or two seconds. */
 bool nearby_is_since_start(const struct nearby *nearby, struct timespec time)
 {
     const struct timespec start = nearby->start;
@@ -69,7 +67,7 @@ static int compare_inodes(const void *left, const void *right)
            (*(const ino_t *)left < *(const ino_t *)right);
 }
 
-/* The second search enters what the run made, changed or moved. */
+/* The search after the run enters only the directories that the run made, changed or moved. */
 static bool is_news(const struct search *search, const char *path)
 {
     struct stat status;
@@ -78,7 +76,7 @@ static bool is_news(const struct search *search, const char *path)
             list_find(&search->inodes, &status.st_ino, compare_inodes));
 }
 
-/* Adds the subdirectories, and gives whether git could take this one for a git directory. */
+/* Adds the subdirectories. Returns whether git could take this one for a git directory. */
 static bool list_place(struct search *search, const char *path)
 {
     struct nearby *nearby = search->nearby;
@@ -114,7 +112,7 @@ static void visit(struct search *search, size_t index)
         return;
     place.inode = status.st_ino;
     place.changed = status.st_ctim;
-    /* A directory with two links has no subdirectory, so it need not be listed. */
+    /* A directory with a link count of 2 has no subdirectory, so it need not be listed. */
     place.is_git_folder = (search->again || status.st_nlink != 2) && list_place(search, place.path);
     place.has_dot_git = lstat(path_join(nearby->arena, place.path, ".git"), &status) == 0;
     nearby->places.items[index] = place;

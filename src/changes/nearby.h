@@ -1,4 +1,7 @@
-/* A bounded search for repositories in the directories that a run writes directly. */
+/*
+ * A bounded search for repositories in the directories that a run writes directly, for disarm.h. It
+ * goes breadth first, so that its small budget is spent nearest to the top.
+ */
 #pragma once
 
 #include "git/plan.h"
@@ -14,18 +17,18 @@ struct nearby_place {
 struct nearby {
     struct arena *arena;
     const struct plan *plan;
-    const struct git_plan *git; /* or NULL */
+    const struct git_plan *git;
     struct timespec start;
     struct LIST(struct nearby_place) places;
 };
 
-/* Before the run: fills `places`, from the top of each write grant down. */
+/* Call before the run. Fills `places` with directories, from the top of each write grant down. */
 void nearby_search(struct nearby *nearby);
-/* After it: brings them up to date, and adds the directories that are new in them. */
+/* Call after the run. Updates `places`, and adds the directories that are new in them. */
 void nearby_search_again(struct nearby *nearby);
 
-/* Whether the run's writes to this path, which is free of links, reach the host. */
+/* Whether the run's writes to this path, which is free of symlinks, reach the host. */
 bool nearby_is_writable(const struct nearby *nearby, const char *path);
 bool nearby_is_since_start(const struct nearby *nearby, struct timespec time);
-/* As opendir, also where the run has closed the directory. NULL on failure. */
+/* As opendir, even if the run has removed the directory's read permission. NULL on failure. */
 DIR *nearby_open(const char *path);

@@ -60,7 +60,7 @@ void pairings_read(struct arena *arena, const char *folder, struct pairings *pai
     pairings->count = size < 0 ? 0 : (size_t)size / sizeof(struct pairing);
 }
 
-/* A note that is left from before is still true, so this overwrites them in place. */
+/* A pairing that survives from an earlier write is still true, so the file is written in place. */
 void pairings_write(const char *folder, struct pairings *pairings)
 {
     scoped(arena) struct arena arena = {0};

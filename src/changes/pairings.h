@@ -1,11 +1,13 @@
-/* The notes beside a kept copy: which version of a host's file each of its own files was made from.
+/*
+ * The notes beside a kept copy of a workspace. Each pairs a file of the copy with the version of
+ * the host's file that it was made from.
  */
 #pragma once
 
 #include "base/arena.h"
 #include "changes/stamp.h"
 
-/* It is stored as it is, and read only by the same boot of the same machine. */
+/* Stored as raw bytes, which only the same boot of the same machine reads. */
 struct pairing {
     uint64_t copy_inode;
     int64_t copy_changed;
@@ -20,10 +22,10 @@ struct pairings LIST(struct pairing);
 
 void pairings_add(struct arena *arena, struct pairings *pairings, const struct stamp *host,
                   const struct stamp *copy);
-/* For what pairings_read gave. */
+/* `pairings` must be sorted, as pairings_read gives them. */
 bool pairings_contain(const struct pairings *pairings, const struct stamp *host,
                       const struct stamp *copy);
 
-/* Neither can fail: without the notes, the next run only copies more. */
+/* Failures are ignored: without the notes, the next run only copies more. */
 void pairings_read(struct arena *arena, const char *folder, struct pairings *pairings);
 void pairings_write(const char *folder, struct pairings *pairings);

@@ -16,7 +16,7 @@ static void append_quoted(struct buffer *out, const char *path)
     buffer_append_text(out, "\"");
 }
 
-/* This and patch_writer_finish write the language of git-fast-import(1): a commit for each side. */
+/* The writer speaks git-fast-import(1): it makes one commit for each side, for git to compare. */
 static bool send_version(struct patch_writer *writer, struct buffer *commit, const char *path,
                          enum file_mode mode, const struct buffer *bytes)
 {
@@ -50,7 +50,7 @@ int patch_writer_add(struct patch_writer *writer, const struct staged_file *file
     return fail(error, REASON_LAUNCHER_ERROR, "git did not take %s", file->path);
 }
 
-/* Git leaves spaces unquoted, and cannot read its own header back if a directory ends in one. */
+/* Quotes a header in which a directory's name ends in a space. Git cannot read it back unquoted. */
 static void append_with_clear_headers(struct buffer *patch, const struct buffer *made)
 {
     static const char start[] = "diff --git a/";
@@ -130,7 +130,7 @@ static int fail_damaged(struct error *error, const char *path)
     return PATCH_DAMAGED;
 }
 
-/* Git lists a patch's parts in their order, and only a part's header starts a line in this way. */
+/* Git lists the files in the patch's order, and only a header starts a line with "diff --git". */
 int patch_select(const struct git_scratch *git, const struct buffer *patch,
                  const struct staged_files *left_out, struct buffer *selected, struct error *error)
 {
@@ -151,7 +151,7 @@ int patch_select(const struct git_scratch *git, const struct buffer *patch,
     return 0;
 }
 
-/* So that plain `git apply` would do no more with it than tallybox does. */
+/* The patch may name only the record's files, or plain `git apply` would do more than tallybox. */
 static int check_named(const struct git_scratch *git, const struct staged_files *files,
                        const struct buffer *patch, struct error *error)
 {
@@ -165,7 +165,7 @@ static int check_named(const struct git_scratch *git, const struct staged_files 
     return 0;
 }
 
-/* By way of the index: on files, git stumbles over a looping link that a folder is to replace. */
+/* Patches the index: on files, git fails at a symlink loop that a directory is to replace. */
 static int patch_tree(const struct git_scratch *git, const struct buffer *patch, bool reverse,
                       struct error *error)
 {

@@ -1,11 +1,10 @@
-/* Has git make a patch from files, and files from a patch. */
+/* Has a confined git make a patch from files, and files from a patch. */
 #pragma once
 
 #include "changes/files.h"
 #include "git/runner.h"
 
-/* Takes each file's bytes once, so that the patch has what was hashed, whatever the host does next.
- */
+/* Is given each file's bytes, so the patch holds what was hashed, whatever the host does next. */
 struct patch_writer {
     const char *parent; /* of git's scratch directory, which is made for the first file */
     bool sha256_ids;
@@ -28,8 +27,8 @@ enum {
 
 /*
  * Leaves the `after` versions of `files` in git's working tree, by patching copies of the `before`
- * versions in `base_fd`. With `reverse`, `files` are already reversed. A file in the base that is
- * another version is apply_conflict.
+ * versions in `base_fd`. With `reverse`, `files` must already be reversed. Fails with
+ * apply_conflict if a file in the base is another version.
  */
 int patch_unpack(const struct git_scratch *git, const struct staged_files *files, int base_fd,
                  const struct buffer *patch, bool reverse, struct error *error);
@@ -43,7 +42,7 @@ struct patch_count {
 
 struct patch_counts LIST(struct patch_count);
 
-/* The lines that it adds and removes, for each path that it names. */
+/* Counts the lines that the patch adds and removes, for each path that it names. */
 int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
                 struct patch_counts *counts, struct error *error);
 /* Appends the patch without what it does to those files. */

@@ -48,7 +48,7 @@ const struct stage_plan *stage_plan_for_copy(struct arena *arena, const struct p
     return stage;
 }
 
-/* The run cannot reach the host's files, so the patch is checked in their place. */
+/* A staged run cannot reach the host's files, so these paths are enforced on its patch instead. */
 static void list_closed(struct plan *plan, struct stage_plan *stage)
 {
     take_inner(plan, &plan->absent, &stage->closed);
@@ -75,7 +75,7 @@ static void list_guarded(struct plan *plan, const struct strings *hooks, struct 
     paths_sort_unique(&stage->guarded);
 }
 
-/* The links on the way count too, or the patch could lead them elsewhere. */
+/* The symlinks on the way to a pristine path are pristine too, or the patch could redirect it. */
 static int list_pristine(struct plan *plan, struct stage_plan *stage, struct error *error)
 {
     const struct path_list *written = &plan->contract->accept->pristine;
@@ -137,7 +137,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     list_closed(plan, stage);
     list_guarded(plan, &git->hooks, stage);
 
-    /* Without mounts the CLI sees this path, and files its sessions under it. */
+    /* The path is stable: without mounts an agent's CLI sees it, and files sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");
     if (state)
         folder = arena_printf(arena, "%s/" STATE_STAGED "/%.32s", plan->state,
@@ -192,7 +192,7 @@ static int move_to_copy(struct plan *plan, const struct stage_plan *stage, struc
     return 0;
 }
 
-/* Such a file is made in the copy, so the host's directory would have no place to mount it on. */
+/* A prepared file is made in the copy, so its directory must come from the copy too. */
 static bool holds_prepared(const struct plan *plan, const struct mount *mount)
 {
     list_each (path, &plan->prepared)
@@ -232,7 +232,7 @@ bool stage_plan_allows(const struct plan *plan, const struct stage_plan *stage, 
 {
     if (plan->kind->confines && authority_access(&stage->rights, path) != ACCESS_WRITE)
         return false;
-    /* The authority knows of grants inside a protected folder, but not of tallybox's own files. */
+    /* The rights allow for grants inside a protected directory, but omit tallybox's own files. */
     list_each (closed, &stage->closed)
         if (path_within(path, *closed) &&
             (!plan->kind->confines || authority_access(&stage->rights, *closed) == ACCESS_WRITE))
@@ -251,7 +251,7 @@ bool stage_plan_allows_move(const struct plan *plan, const struct stage_plan *st
     return stage_plan_allows(plan, stage, absolute);
 }
 
-/* What takes the place of a directory on the way would hide it, or show other files there. */
+/* A parent of a pristine path counts too: replacing it would hide that path, or redirect it. */
 bool stage_plan_is_pristine(const struct plan *plan, const struct stage_plan *stage,
                             const char *path, bool leads_on)
 {

@@ -23,13 +23,13 @@ static bool means_absent(int cause)
 static int rename_unless_taken(int dir_fd, const char *name, const char *other)
 {
     const int result = renameat2(dir_fd, name, dir_fd, other, RENAME_NOREPLACE);
-    /* Network file systems lack the flag. */
+    /* Network file systems lack RENAME_NOREPLACE. */
     if (result < 0 && errno == EINVAL)
         return renameat(dir_fd, name, dir_fd, other);
     return result;
 }
 
-/* `start` is where `name` stands in the path. */
+/* `start` is the offset of `name` in the search's path. */
 static int rename_away(struct search *search, int dir_fd, const char *name, size_t start)
 {
     char salt[10] = "";
@@ -41,7 +41,7 @@ static int rename_away(struct search *search, int dir_fd, const char *name, size
             search->moved = arena_printf(search->arena, "%.*s%s", (int)start, search->path, other);
             return 0;
         }
-        /* The child may have taken the name, to keep its file in place. */
+        /* The run may have taken that name to keep its file in place, so try a random one. */
         if (errno != EEXIST || salt[0])
             return -1;
         salt[0] = '-';

@@ -1,11 +1,14 @@
-/* Paths that a run must not create, and what becomes of one that appears. */
+/*
+ * Renames a file that a run was not allowed to create, so that no tool obeys it and nothing is
+ * lost.
+ */
 #pragma once
 
 #include "worker/uplink.h"
 
 /*
- * If `path` exists, renames it in place to NAME.tallybox-RUN_ID and gives that path; otherwise
- * NULL. Where it exists through a link, the link is renamed and what it leads to is left alone.
- * `path` held no link when the run began. A failure becomes a finding.
+ * If `path` exists, renames it in place to NAME.tallybox-RUN_ID and returns the new path; otherwise
+ * returns NULL. `path` led through no symlink when the run began. If it does now, the symlink is
+ * renamed and its target is left alone. A failure is reported as a finding.
  */
 const char *quarantine(const struct uplink *uplink, const char *path, const char *run_id);

@@ -11,7 +11,7 @@ enum {
     LARGE_FILES_HASHED_GIB = 4,
 };
 
-/* A directory that comes or goes is listed by what it holds, if anything. */
+/* A new or deleted directory is listed itself only if it is empty. Otherwise its files are. */
 static bool counts(const struct difference *difference)
 {
     const struct node *before = difference->before;
@@ -28,7 +28,7 @@ static enum change_kind kind_of_change(bool existed, bool exists)
     return exists ? CHANGE_MODIFIED : CHANGE_DELETED;
 }
 
-/* Sparse files cost a child nothing, so large ones share a budget. NULL if it is not hashed. */
+/* A run can make huge sparse files for free, so large files share a budget. NULL if not hashed. */
 static const char *hash_file(struct arena *arena, const struct tree *tree, const struct node *node,
                              off_t *budget)
 {
@@ -50,7 +50,7 @@ static int compare_changes(const void *left, const void *right)
     return strcmp(((const struct change *)left)->path, ((const struct change *)right)->path);
 }
 
-/* What git ignores comes last, so that it never crowds out an edit. */
+/* Ignored files are added last, so that they never crowd an edit out of the limited list. */
 struct changes_record record_direct(struct arena *arena, const struct differences *differences,
                                     const struct tree *after, const char *workspace)
 {

@@ -17,7 +17,7 @@ struct reviewer {
     struct stage_record *record;
 };
 
-/* A link or a moved directory called `.github` decides what `.github/workflows` holds. */
+/* A symlink or a moved directory called `.github` decides what `.github/workflows` holds. */
 static struct name_match find_on_the_way(const struct reviewer *reviewer, const char *path)
 {
     const char *name = path_name(path);
@@ -56,7 +56,7 @@ static void hold(const struct reviewer *reviewer, const char *path, bool leads_o
                  (struct held_file){path, HELD_PROTECTED});
 }
 
-/* Packages are full of such names, and nothing looks for them inside an ignored directory. */
+/* Packages are full of protected names, and no tool looks for those in an ignored directory. */
 static void hold_ignored(const struct reviewer *reviewer, const struct difference *difference)
 {
     struct held_files *review = &reviewer->record->review;
@@ -116,7 +116,7 @@ struct held_files review_of_patch(struct arena *arena, const struct held_files *
     return held;
 }
 
-/* How many of them a message has room for. */
+/* How many of the held files a message has room to name. */
 static size_t count_named(const struct held_files *held)
 {
     size_t count = 0;

@@ -39,7 +39,7 @@ static int check_excluded(const struct selection *selection, const struct stage_
     return 0;
 }
 
-/* --ignored names a protected path when it is given that path, and not a directory around it. */
+/* --ignored releases a held file only if it names that very path, and not a directory above. */
 static bool lands_unnamed(const struct selection *selection, const struct held_file *file,
                           bool lands_patch)
 {

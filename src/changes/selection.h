@@ -1,4 +1,4 @@
-/* Which part of a saved run's change `apply` is to land. */
+/* Narrows a saved run's change to the part that `apply` is to land, by its flags. */
 #pragma once
 
 #include "changes/apply.h"
@@ -11,8 +11,8 @@ struct selection {
 };
 
 /*
- * With the workspace's lock. Takes what is excluded out of the application, and notes that for a
- * later reversal. It fails if something that is held for review would land unnamed.
+ * Call with the workspace locked. Takes the excluded paths out of the application, and notes them
+ * for a later reversal. Fails if a file that is held for review would land without being named.
  */
 int selection_narrow(struct arena *arena, const struct selection *selection, const char *run_id,
                      struct application *application, struct error *error);

@@ -26,7 +26,7 @@ static const char *note_name(struct arena *arena, const char *session_id)
     return arena_printf(arena, "staged-%.32s", digest_bytes(session_id, strlen(session_id)).hex);
 }
 
-/* The folder of the session's last staged run, or NULL. */
+/* The directory of the session's last staged run, or NULL. */
 static const char *earlier_run(struct arena *arena, const struct plan *plan,
                                const struct stage_plan *stage)
 {
@@ -47,7 +47,7 @@ static int publish_moves(const char *folder, const struct staged_moves *moves)
     return json_file_publish(fd, MOVES_NAME, json);
 }
 
-/* The deletions are noted first, so that it can be cut short and be done again. */
+/* Converts version 0.1's files. Deletions are noted first, so it can be cut short and repeated. */
 static int migrate_whole_copy(struct arena *arena, const char *folder)
 {
     const char *copy = path_join(arena, folder, STAGED_COPY);
@@ -88,7 +88,7 @@ static int clear_place(int fd, const char *path)
     return parent_fd < 0 ? -1 : 0;
 }
 
-/* By renames, so that the host's ignored files are still known for what they are. */
+/* Moves are replayed as renames, since the host's ignored files are recognised by their inodes. */
 static int replay_moves(struct session *session, int fd)
 {
     struct arena *arena = &session->arena;
@@ -118,7 +118,7 @@ struct replay {
     size_t longest;
 };
 
-/* Version 0.1 kept an overlay's own upper layer, with its marks for what was deleted. */
+/* Version 0.1 kept an overlay's upper layer, so a character device stands for a deletion. */
 static int replay_node(const struct replay *replay, const struct node *node)
 {
     scoped(arena) struct arena arena = {0};
@@ -149,7 +149,7 @@ static int replay_node(const struct replay *replay, const struct node *node)
     return mode_restore(&widening);
 }
 
-/* The copy has no hidden file to rename, so each is tied to the directory that it went with. */
+/* A withheld credential is not in the copy to be renamed, so note the directory it moved to. */
 static void follow_withheld(struct session *session, const struct view *view)
 {
     list_each (move, &session->moves) {
@@ -224,8 +224,7 @@ int session_open(struct session *session, const struct uplink *uplink, const str
                               "the workspace as that is now");
         return 0;
     }
-    /* Version 0.1 worked in the kept files themselves, and a run that was killed left them there.
-     */
+    /* Version 0.1 moved the kept files to the run's copy, and a killed run left them there. */
     const char *kept = path_join(arena, earlier, KEPT_STAGE_NAME);
     if (access(path_join(arena, plan->staged->folder, path_name(earlier)), F_OK) == 0)
         rename(plan->staged->folder, kept);

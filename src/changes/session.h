@@ -1,6 +1,7 @@
 /*
- * Staged files that outlive their run, for agent.resume. The run's directory keeps only what
- * differs from the workspace, and a file in agent.state names that run for each session.
+ * Carries an agent's unlanded files from one staged run to the next, for agent.resume. The run's
+ * directory keeps only what differs from the workspace, and a file in agent.state names that run
+ * for each session.
  */
 #pragma once
 
@@ -21,7 +22,10 @@ int session_open(struct session *session, const struct uplink *uplink, const str
                  const struct stage_plan *stage, struct error *error);
 void session_release(struct session *session);
 
-/* Moves the changed files out of the copy, once the ignored ones are gone. -1 with errno set. */
+/*
+ * Moves the changed files from the copy to the run's directory. Call after the ignored files have
+ * been moved out. -1 with errno set.
+ */
 int session_store(const struct plan *plan, const struct differences *differences,
                   const struct staged_moves *moves, int copy_fd, uint64_t since_us);
 /* Makes this run the one that the session goes on from. -1 with errno set. */

@@ -27,7 +27,10 @@ struct chooser {
     struct LIST(struct candidate) candidates;
 };
 
-/* With `open`, it lists the largest things that can be shared without a small tracked file. */
+/*
+ * Returns the bytes below a node. With `open`, also lists the candidates for sharing: large files,
+ * and the topmost directories that hold no tracked file.
+ */
 static uint64_t weigh(struct chooser *chooser, struct node *node, bool open)
 {
     uint64_t bytes = MIN(MAX(node->stamp.size, ENTRY_BYTES), (uint64_t)INT64_MAX >> 20);
@@ -63,7 +66,7 @@ void sharing_clear(struct node *node)
     node->shared = node->holds_shared = false;
 }
 
-/* A shared directory on the way gives the mark to its children. */
+/* Has `path` copied. A shared directory above it passes its mark down to its children. */
 static void unshare_path(struct node *node, const char *path)
 {
     scoped(arena) struct arena arena = {0};

@@ -1,7 +1,8 @@
 /*
- * What is too large to copy stays on the host, and shows through an overlay whose upper layer is
- * the copy. Linux refuses to rename a directory that has anything of the lower layer, so as little
- * as possible is shared, and every other directory is made opaque.
+ * Handles a workspace that is too large to copy. Its largest parts are "shared": they stay on the
+ * host, and show through an overlay whose upper layer is the copy. Linux refuses to rename a
+ * directory that has any part in the lower layer, so as little as possible is shared, and every
+ * other directory is made opaque.
  */
 #pragma once
 
@@ -9,13 +10,13 @@
 #include "git/worktree.h"
 
 /*
- * Marks what is to be shared, and says whether anything is. The `needed` paths, which are relative,
- * are copied whatever their size. `room` is the free space for the copy, in bytes.
+ * Marks the nodes to be shared, and returns whether there are any. The `needed` paths, which are
+ * relative, are copied whatever their size. `room` is the free space for the copy, in bytes.
  */
 bool sharing_choose(struct node *root, const struct git_worktree *worktree,
                     const struct strings *needed, uint64_t room);
 void sharing_clear(struct node *node);
-/* After the copy's last change: hides all of the host's but what is shared. -1 with errno set. */
+/* Call after the copy's last change. Hides the host's unshared files. -1 with errno set. */
 int sharing_seal(const struct node *root, int copy_fd);
 /* Adds to a scan of the copy the shared files that still show through it. */
 void sharing_complete(struct tree *scan, const struct node *root, int copy_fd);

@@ -52,7 +52,7 @@ void stage_run_release(struct stage_run **run)
     *run = NULL;
 }
 
-/* One that has a write grant inside is left to stage_plan_allows. */
+/* A closed directory with a write grant inside is left out; stage_plan_allows has enforced it. */
 static void record_closed(struct stage_run *run)
 {
     const struct plan *plan = run->plan;
@@ -66,7 +66,7 @@ static void record_closed(struct stage_run *run)
     }
 }
 
-/* What git ignores is listed last, and gets one line, since a build leaves much of it. */
+/* Ignored files share a single notice, since a build leaves many of them. */
 static void notice_left_out(const struct stage_run *run)
 {
     scoped(buffer) struct buffer names = {0};
@@ -124,7 +124,7 @@ static void inspection_release(struct inspection *inspection)
     arena_release(&inspection->arena);
 }
 
-/* The run may have closed its own files. None of its processes is left to race. */
+/* Makes the changed files readable again. No process of the run is left to race with this. */
 static int open_files(const struct stage_run *run, const struct differences *differences,
                       struct error *error)
 {
@@ -162,7 +162,7 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
     return 0;
 }
 
-/* Fetching takes a repository's commits, and obeys none of its hooks or settings. */
+/* Keeps the run's own repositories. Fetching from one is safe: it obeys none of its hooks. */
 static int keep_repositories(const struct stage_run *run)
 {
     struct arena *arena = run->uplink->arena;
@@ -181,7 +181,7 @@ static int keep_repositories(const struct stage_run *run)
     return 0;
 }
 
-/* Gives 1 if the run has ignored files, 0 if not, and -1 with errno set. */
+/* Returns 1 if the run has ignored files, 0 if not, and -1 with errno set. */
 static int keep_changed(struct stage_run *run, const struct inspection *inspection, bool all,
                         const char *session_id)
 {
@@ -200,7 +200,7 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
     return ignored;
 }
 
-/* The last resort, which needs no room on the disk. Some files may have been taken out already. */
+/* The last resort, which needs no disk space. Some files may have been moved out already. */
 static const char *keep_whole_copy(struct stage_run *run)
 {
     const struct plan *plan = run->plan;
@@ -283,7 +283,7 @@ struct host_search {
     const char *branch;
 };
 
-/* By the index at launch too, since the host may have removed a file from both. */
+/* Also searches by the index at launch, since the host may have run `git rm` on a file. */
 static void *find_host_change(void *argument)
 {
     struct host_search *search = argument;
@@ -300,7 +300,7 @@ static void *find_host_change(void *argument)
     return NULL;
 }
 
-/* Only git reads reftables, so there it gives both answers. */
+/* With reftables only git can tell the branch, so git_run_host_branches replaces both names. */
 static int check_branch(const struct stage_run *run, const char *now, struct error *error)
 {
     const char *at_launch = run->record.branch;
@@ -332,7 +332,7 @@ static int plan_and_search(struct stage_run *run, int root_fd, struct landing_sp
     return result;
 }
 
-/* 1 if the check is to run again. */
+/* Returns 1 if the check must run again, 0 if the landing is prepared, and -1 with an error. */
 static int prepare_landing(struct stage_run *run, bool may_recheck, struct pending_landing *pending,
                            struct error *error)
 {

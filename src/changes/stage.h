@@ -1,4 +1,7 @@
-/* A staged run's files, from their making to the patch and its landing. */
+/*
+ * Leads a staged run's files through their life: makes the copy, collects the patch from it, and
+ * prepares the patch's landing.
+ */
 #pragma once
 
 #include "changes/apply.h"
@@ -38,16 +41,19 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
                    const struct stage_plan *stage, const struct git_plan *git, struct error *error);
 void stage_run_release(struct stage_run **run);
 
-/* Saves the patch and the ignored files, whatever the verdict, and judges. NULL if it could not. */
+/*
+ * Saves the patch and the ignored files, whatever the verdict, and reports findings to the
+ * supervisor. NULL if no patch could be made.
+ */
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
-/* For a check that fails once its own files are as they were. */
+/* Holds the check's own files for review, after the check failed with their old versions. */
 void stage_run_hold_check_files(struct stage_run *run);
-/* What landing the patch in that tree would take. */
+/* Fills `spec` with what landing the patch in the tree at `root_fd` would do. */
 int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
                            struct error *error);
 /*
- * Prepares the landing, or judges. False if the host has changed what was checked, and
- * `may_recheck`.
+ * Prepares the landing, or reports a finding that says why it cannot. Returns false, and does
+ * neither, if `may_recheck` and the host has changed a file since the check.
  */
 bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
                                struct pending_landing *pending);

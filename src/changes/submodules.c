@@ -50,7 +50,7 @@ static void set_aside(const struct submodules *submodules, const char *dot_git, 
                       path_parent(uplink->arena, dot_git), moved);
 }
 
-/* One without a pointer is left so, as after `git submodule deinit`. */
+/* Restores a submodule's `.git` file. One that is gone stays gone, as after `submodule deinit`. */
 static void reconnect(const struct submodules *submodules, const struct submodule *submodule)
 {
     const struct uplink *uplink = submodules->uplink;
@@ -80,7 +80,7 @@ static void reconnect(const struct submodules *submodules, const struct submodul
                       submodule->root, error.message);
 }
 
-/* Git may also have checked the same submodule out again, in a new directory. */
+/* Sets aside a `.git` at the old path, unless git has checked the submodule out there again. */
 static void check_old_place(const struct submodules *submodules, struct submodule *submodule)
 {
     const struct git_layout *layout = submodule->layout;

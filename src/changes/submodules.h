@@ -1,6 +1,7 @@
 /*
- * After a run that wrote to the host's files: the host's `git status` enters each submodule, and
- * obeys whatever `.git` it finds there. So each is put right, wherever the run has moved it.
+ * Repairs submodules after a direct run. The host's `git status` enters each submodule, and obeys
+ * whatever `.git` it finds there. So each `.git` file is restored, wherever the run has moved the
+ * submodule.
  */
 #pragma once
 
@@ -10,7 +11,7 @@ struct submodule {
     const struct git_layout *layout;
     int root_fd; /* follows its working tree through renames */
     const char *pointer_text;
-    const char *root; /* afterwards; NULL if it is gone */
+    const char *root; /* after the run; NULL if it is gone */
 };
 
 struct submodules {
@@ -20,8 +21,8 @@ struct submodules {
     struct LIST(struct submodule) list;
 };
 
-/* Before the launch. `git` may be NULL. */
+/* Call before the launch. Notes each submodule that the run may move. */
 int submodules_open(struct submodules *submodules, struct error *error);
-/* `git` is told where they now are. */
+/* Call after the run. Also tells `git` where the submodules now are. */
 void submodules_settle(struct submodules *submodules, struct git_run *git);
 void submodules_release(struct submodules *submodules);

@@ -15,7 +15,7 @@ static bool means_in_the_way(int cause)
            cause == EISDIR;
 }
 
-/* For what has lost its place to something of the host's. */
+/* Gives a spare file a visible name, when one of the host's files has taken its place. */
 static int put_beside(struct journal *journal, const char *spare, const char *path)
 {
     const char *name = arena_printf(&journal->arena, "%.200s%s", path_name(path), path_name(spare));
@@ -23,7 +23,7 @@ static int put_beside(struct journal *journal, const char *spare, const char *pa
                           staged_path(&journal->arena, path_parent(&journal->arena, spare), name));
 }
 
-/* An absent spare has been put there already. */
+/* Renames a spare to `path`. If the spare is absent, that was done before a crash. */
 static int put(struct journal *journal, const char *spare, const char *path, bool yields)
 {
     const int fd = journal->workspace_fd;
@@ -38,7 +38,7 @@ static int put(struct journal *journal, const char *spare, const char *path, boo
     return put_beside(journal, spare, path);
 }
 
-/* What is at `path` waits in transit, if it is the file that the step moves. */
+/* Renames `path` to the step's transit path, if it is the very inode that the step moves. */
 static int take_moved(struct journal *journal, const struct move_step *step, const char *path)
 {
     struct stat status;
@@ -81,7 +81,9 @@ static int overwrite(struct journal *journal, const struct step *step, const cha
         (((old.st_mode ^ wanted.st_mode) & S_IXUSR) &&
          fchmod(to, wanted.st_mode & ACCESSPERMS) < 0))
         return -1;
-    return journal->rehearsal ? 0 : fsync(to);
+    if (journal->rehearsal)
+        return 0;
+    return fsync(to);
 }
 
 /* A half-written file cannot be told from a host's edit, so it is kept in the run's directory. */
@@ -98,15 +100,17 @@ static int keep_if_unknown(struct journal *journal, const struct step *step)
     return staged_clone(fd, file->path, run_fd, name, O_TRUNC) < 0 && errno != ENOSPC ? -1 : 0;
 }
 
-/* Its draft is renamed first, which says that the file may have been written to. */
+/* The draft is first renamed to "begun", which tells recovery that the file may be half written. */
 static int write_in_place(struct journal *journal, const struct step *step, bool resumed)
 {
     const struct staged_file *file = step->file;
     const char *draft = journal_spare_path(journal, step, "new");
     if (workspace_has(journal->fd, draft)) {
         if (!staged_matches(journal->workspace_fd, file->path, &file->before)) {
+            if (resumed)
+                return unlinkat(journal->fd, draft, 0);
             errno = EEXIST;
-            return resumed ? unlinkat(journal->fd, draft, 0) : -1;
+            return -1;
         }
         if (renameat(journal->fd, draft, journal->fd, journal_spare_path(journal, step, "begun")) <
                 0 ||
@@ -178,17 +182,17 @@ static int make_moves(struct journal *journal, bool resumed, struct error *error
     return 0;
 }
 
-/* An edit that came after the check is in the file that was renamed. */
+/* An edit that the host made after drafts_plan shows in the old file, which is now renamed. */
 static int check_old(struct journal *journal, const struct step *step, bool resumed)
 {
     const int fd = journal->workspace_fd;
     const char *old = journal_spare_path(journal, step, "old");
     if (!step->file->before.mode || step->in_place || staged_matches(fd, old, &step->file->before))
         return 0;
-    if (resumed)
-        return workspace_has(fd, old) ? put_beside(journal, old, step->file->path) : 0;
+    if (resumed && workspace_has(fd, old))
+        return put_beside(journal, old, step->file->path);
     errno = EEXIST;
-    return -1;
+    return resumed ? 0 : -1;
 }
 
 /*

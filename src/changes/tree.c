@@ -11,7 +11,7 @@ enum {
     SECOND = 1000000000
 };
 
-/* The clock that file systems read. */
+/* The clock from which file systems take their times. */
 static int64_t coarse_now(void)
 {
     struct timespec now;
@@ -21,7 +21,7 @@ static int64_t coarse_now(void)
 
 static void note_time(struct tree *tree, int64_t changed, int64_t now)
 {
-    /* A later time is from another clock, or of a file that the host is writing even now. */
+    /* A time in the future is from another machine's clock, or of a file being written even now. */
     if (changed > now + SECOND / 20)
         return;
     const int64_t settled = changed + (changed % SECOND ? 1 : 2 * (int64_t)SECOND);

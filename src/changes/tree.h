@@ -1,6 +1,7 @@
 /*
- * Some trees as they were at one moment. A file counts as changed when its inode or change time
- * does, which no unprivileged writer can avoid, so nothing is read beforehand.
+ * Scans directory trees into memory, as they are at one moment. A file counts as changed when its
+ * inode or change time does, which no unprivileged writer can avoid, so no contents have to be read
+ * before a run.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct node {
     const struct walk_folder *folder;
     bool unreadable;
 
-    /* For a workspace that is copied, where `stamp` becomes that of the copy. */
+    /* The rest is for a workspace that is copied. `stamp` then becomes that of the node's copy. */
     bool shared;       /* it is not copied, and shows through an overlay with all that it holds */
     bool holds_shared; /* something below it is shared */
     bool withheld;     /* a credential: it is not copied, and keeps the host's stamp */
@@ -33,10 +34,10 @@ struct tree {
     struct node top; /* its children are the roots that exist */
     struct walk *walk;
     int64_t began;
-    int64_t settled; /* when the clock will have left every change time that was seen behind */
+    int64_t settled; /* a time after every change time that the scan saw */
 };
 
-/* All paths are absolute and free of links. */
+/* All paths are absolute and free of symlinks. */
 struct tree_scope {
     struct strings roots;   /* files or directories; one may lie in another, or be absent */
     struct strings skipped; /* never looked at, but for the roots below them */
@@ -45,10 +46,10 @@ struct tree_scope {
 
 /* NULL with an error. */
 struct tree *tree_scan(const struct tree_scope *scope, struct error *error);
-/* One directory, less the relative paths in `skipped`, which may be NULL. It must exist. */
+/* Scans one directory, which must exist, less the relative paths in `skipped`. That may be NULL. */
 struct tree *tree_scan_folder(const char *folder, const struct strings *skipped, bool widens,
                               struct error *error);
-/* Closes again the directories that the scan opened. After that, tree_open_file cannot be used. */
+/* Restores the modes that the scan widened. After that, tree_open_file cannot be used. */
 void tree_close(struct tree *tree);
 void tree_release(struct tree **tree);
 
@@ -57,7 +58,7 @@ void tree_note_time(struct tree *tree, int64_t changed);
 /* Returns once any later write is sure to give a file another change time than the tree has. */
 void tree_settle(const struct tree *tree);
 
-/* Opens a file at any depth for reading, even one that its owner has closed. */
+/* Opens a file at any depth for reading, even if its owner has no read permission. */
 int tree_open_file(const struct tree *tree, const struct node *node);
 
 static inline bool node_is_folder(const struct node *node)
@@ -73,7 +74,7 @@ static inline bool node_is_file(const struct node *node)
 /* Takes NULL, and gives NULL if there is nothing at that relative path. */
 struct node *node_find(struct node *folder, const char *path);
 char *node_path(struct arena *arena, const struct node *node);
-/* From the root that holds it, which is "." itself. */
+/* The path relative to the root that holds the node, or "." for that root. */
 const char *node_relative_path(struct arena *arena, const struct node *node);
 
 /* Goes through the children of two directories together, by name. Either directory may be NULL. */

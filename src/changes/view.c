@@ -18,13 +18,13 @@ enum {
     COPIES_MAX = 10
 };
 
-/* Each copy is named for the run that used it last, and for its workspace. */
+/* A kept copy's name is its last run's id and its workspace's key, so the oldest sort first. */
 static const char *copies_folder(struct arena *arena, const struct view *view)
 {
     return path_join(arena, view->plan->context.places->state, STATE_COPIES);
 }
 
-/* Of two runs that rename one copy, one fails, so there is no lock. */
+/* Takes a kept copy by renaming it. Only one of two runs can succeed, so no lock is needed. */
 static int take_copy(const struct view *view)
 {
     scoped(arena) struct arena arena = {0};
@@ -42,7 +42,7 @@ static int take_copy(const struct view *view)
     return mkdir(folder, S_IRWXU);
 }
 
-/* The sandbox tells an overlay's upper layer by its name. */
+/* The sandbox mounts an overlay if the copy is named STAGED_UPPER, and else the copy itself. */
 static int set_overlay(struct view *view, bool overlay)
 {
     scoped(arena) struct arena arena = {0};
@@ -69,8 +69,7 @@ static uint64_t room_for_copy(const struct view *view)
                                                                : UINT64_MAX;
 }
 
-/* Without mounts git works in the copy. The host's objects are most of a repository, and readable.
- */
+/* Without mounts git works in the copy, which borrows the host's objects to save copying them. */
 static int borrow_objects(const struct view *view, int host_fd)
 {
     scoped(buffer) struct buffer line = {0};
@@ -119,7 +118,7 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
     return 0;
 }
 
-/* No run is to start from half of another's change. */
+/* Copies under a shared lock, so that no run starts from half of another run's landing. */
 static int copy_between_landings(struct view *view, const struct strings *needed, bool optional,
                                  struct error *error)
 {

@@ -1,4 +1,7 @@
-/* The files that a staged job sees: a copy of the workspace, which is kept from run to run. */
+/*
+ * A "view" is the files that a staged command or check sees: a copy of the workspace, with any
+ * change on top. The copy is kept from run to run, so that only what differs is copied again.
+ */
 #pragma once
 
 #include "changes/plan.h"
@@ -16,7 +19,7 @@ struct view {
     int fd;            /* of the copy; -1 before */
     struct tree *base; /* the host's files, with the stamps that their copies had */
     bool overlay;
-    uint64_t since_us; /* it has all that the host had written by this time */
+    uint64_t since_us; /* the view has all that the host had written by this time */
 };
 
 /* What a view has on top of the host's files. */
@@ -26,7 +29,7 @@ struct view_change {
     void *owner;
 };
 
-/* Adds both places of each move to its paths. */
+/* Adds both ends of each move to the change's paths. */
 void view_change_add_moves(struct arena *arena, struct view_change *change,
                            const struct staged_moves *moves);
 
@@ -40,7 +43,7 @@ enum {
  */
 int view_build(struct view *view, const struct view_change *change, bool optional,
                struct error *error);
-/* The files as a job has left them, with closed directories opened. NULL with an error. */
+/* Scans the files as a job has left them, unreadable directories too. NULL with an error. */
 struct tree *view_scan(const struct view *view, struct error *error);
 /* Keeps the copy for a later run. */
 void view_close(struct view *view);

@@ -17,7 +17,7 @@ enum {
 struct lister {
     struct walk *walk;
     struct walk_position position;
-    struct walk_folder *queue; /* its own, so that it stays in one part of the tree */
+    struct walk_folder *queue; /* one for each thread, which so stays in one part of the tree */
     struct buffer names;
     struct buffer entries;
 };
@@ -125,7 +125,7 @@ static void *stat_batch(void *argument)
     return NULL;
 }
 
-/* Fills in named entries, half of a large folder on another thread, and drops those now gone. */
+/* Reads the stamps, half of a large directory's on another thread, and drops vanished entries. */
 static int stat_listing(int dir_fd, struct walk_listing *listing)
 {
     const size_t half = listing->count / 2;
@@ -216,7 +216,9 @@ static int list_entries(struct lister *lister, struct walk_folder *folder,
     if (!listing->count)
         return 0;
     qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
-    return needs_stamps ? stat_listing(fd, listing) : 0;
+    if (needs_stamps)
+        return stat_listing(fd, listing);
+    return 0;
 }
 
 static bool has_queued(const struct walk *walk)

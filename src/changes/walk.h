@@ -1,6 +1,7 @@
 /*
- * Lists hostile trees on two cores: any depth, with a few descriptors, following no link. This is
- * the one walker of changed files: tree.h keeps what it finds.
+ * The walker for whole trees that a run may have written. It goes to any depth with a few
+ * descriptors, follows no symlink, and uses a second thread for a large tree. tree.h keeps what it
+ * finds.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ struct walk_entry {
 struct walk_listing {
     struct walk_entry *entries;
     size_t count;
-    bool unreadable; /* another user's, and closed */
+    bool unreadable; /* the caller has no permission to list the directory */
 };
 
 struct walk;
@@ -28,20 +29,20 @@ struct walk_folder;
 struct walk_request {
     const struct strings *roots;   /* absolute; the first listing holds those that exist */
     const struct strings *skipped; /* absolute, in the order of path_compare; no root is skipped */
-    /* Called for one folder at a time, from either thread. The listing lasts only for the call. */
+    /* Called for one directory at a time, from either thread. The listing lasts for the call. */
     void (*visit)(void *owner, struct walk *walk, struct walk_folder *folder, void *notes,
                   struct walk_listing *listing);
     void *owner;
     void *notes;     /* for the first listing */
-    bool widens;     /* directories that their owner cannot enter are opened while the walk lives */
+    bool widens;     /* add an owner's missing permissions, until walk_release */
     bool types_only; /* of a stamp, only the file's type is wanted */
 };
 
-/* No thread outlives the call. */
+/* Walks the roots. No thread outlives the call. NULL with an error. */
 struct walk *walk_run(const struct walk_request *request, struct error *error);
 void walk_release(struct walk **walk);
 
-/* For `visit`: has a subfolder visited with these notes. */
+/* For use in `visit`: has a subdirectory visited later, with these notes. */
 void walk_descend(struct walk *walk, struct walk_folder *folder, const char *name, mode_t mode,
                   void *notes);
 

@@ -84,7 +84,7 @@ static void move_anchor(struct walk_position *position, const struct walk_folder
     position->anchor_fd = anchor ? fd : AT_FDCWD;
 }
 
-/* By `..`, if that leads to the folder that the worker came down through; else back to the root. */
+/* Moves to the anchor above by `..`. If the tree has moved meanwhile, starts again from `/`. */
 static void step_up(struct walk_position *position)
 {
     static const char up[] = "../../../../../../../../../../../../../../../../";
@@ -105,7 +105,7 @@ static void step_up(struct walk_position *position)
     move_anchor(position, NULL, -1);
 }
 
-/* Moves the worker's one kept descriptor to `wanted`, by way of the anchor above them both. */
+/* Moves the position's one descriptor to `wanted`, by way of the anchor above them both. */
 static int reach_anchor(struct walk_position *position, const struct walk_folder *wanted)
 {
     scoped(arena) struct arena arena = {0};

@@ -14,7 +14,7 @@ int workspace_has(int root_fd, const char *path)
     return staged_status(root_fd, path, &status) < 0 ? -1 : status.st_mode != 0;
 }
 
-/* NFS has no flag against replacing, so there it looks first. */
+/* NFS lacks RENAME_NOREPLACE, so there the target is checked first. */
 int workspace_move(int root_fd, const char *from, const char *to)
 {
     scoped(fd) int from_fd = staged_open_parent(root_fd, from, false);
@@ -30,7 +30,9 @@ int workspace_move(int root_fd, const char *from, const char *to)
     const int taken = workspace_has(root_fd, to);
     if (taken > 0)
         errno = EEXIST;
-    return taken ? -1 : renameat(from_fd, path_name(from), to_fd, path_name(to));
+    if (taken)
+        return -1;
+    return renameat(from_fd, path_name(from), to_fd, path_name(to));
 }
 
 int workspace_remove(int root_fd, const char *path, int flags)
@@ -41,7 +43,7 @@ int workspace_remove(int root_fd, const char *path, int flags)
     return errno_means_gone(errno) ? 0 : -1;
 }
 
-/* The caller's own directory stays, or its shell would lose it. */
+/* The current directory is never removed, or the caller's shell would be left in a deleted one. */
 int workspace_remove_empty_parents(int root_fd, const char *path, const char *kept)
 {
     scoped(arena) struct arena arena = {0};
@@ -80,5 +82,7 @@ int workspace_sync(int root_fd, const char *path, bool whole)
     scoped(fd) int fd = open_beneath(root_fd, path, O_RDONLY | O_NONBLOCK, 0);
     if (fd < 0)
         return errno_means_gone(errno) || errno == EACCES ? 0 : -1;
-    return whole ? syncfs(fd) : fsync(fd);
+    if (whole)
+        return syncfs(fd);
+    return fsync(fd);
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "git/host_refs.h"
 
-/* The first command fetches everything, so a run with more loses nothing. */
+/* Refs and stashes past this get no command of their own. The first command still fetches them. */
 enum {
     NAMED_MAX = 1000
 };
@@ -30,7 +30,7 @@ static const char *printable(struct arena *arena, const char *text)
     return arena_text(arena, buffer_text(&safe));
 }
 
-/* The name below `prefix`, if it is one that a command can carry through a terminal. */
+/* The part of `name` after `prefix`, or NULL unless it is safe to print and to pass to git. */
 static const char *short_name(struct arena *arena, const char *name, const char *prefix)
 {
     if (!name || !text_starts(name, prefix) || !text_equal(name, printable(arena, name)))
@@ -47,7 +47,7 @@ static const struct moved_ref *find_ref(const struct git_work *work, const char 
     return NULL;
 }
 
-/* Only the host's current branch is moved. Another may be checked out in some other worktree. */
+/* Of existing branches only the current one may move, since another worktree may have the rest. */
 static bool takes_name(const struct adoption *adoption, const struct moved_ref *ref)
 {
     const char *now = git_refs_resolve(adoption->host, ref->name);
@@ -74,7 +74,7 @@ static void adopt_ref(struct adoption *adoption, const struct moved_ref *ref)
     }
 }
 
-/* Whether the host will have the run's last branch at the run's last commit. */
+/* Whether, after adoption, the run's last branch will point at the run's last commit. */
 static bool branch_follows(const struct adoption *adoption)
 {
     const struct git_work *work = adoption->work;
@@ -122,7 +122,7 @@ struct git_steps git_adoption_steps(struct arena *arena, const struct git_work *
     return adoption.steps;
 }
 
-/* The two branches that HEAD depends on are never among those left out. */
+/* HEAD's steps need the run's last branch and the host's current one, even past NAMED_MAX. */
 static struct git_work work_of(struct git_runner *runner, const struct git_saving *saving,
                                const struct git_refs *host)
 {

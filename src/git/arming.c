@@ -22,7 +22,7 @@ static const char *const hook_names[] = {
     NULL,
 };
 
-/* "section.name" in any subsection, from git-config(1) and git-lfs-config(5). */
+/* Patterns for "section.name", whatever the subsection. From git-config(1), git-lfs-config(5). */
 static const char *const program_keys[] = {
     "*.*browser",
     "*.*cmd",
@@ -83,11 +83,11 @@ bool git_is_hook_name(const char *name)
 static bool runs_program(struct arena *arena, const struct git_setting *setting)
 {
     const char *value = setting->value ?: "";
-    /* One bare word only chooses among git's own commands. */
+    /* A value that is one bare word only chooses among git's own commands. */
     if ((git_setting_is(setting, "alias.*") || git_setting_is(setting, "submodule.*.update")) &&
         !value[strspn(value, "abcdefghijklmnopqrstuvwxyz-")])
         return false;
-    /* The `ext` transport's address is a command. */
+    /* With git's `ext` transport, the address is itself a command to run. */
     return text_starts(value, "ext::") || text_starts(setting->subsection ?: "", "ext::") ||
            matches_any(arena_printf(arena, "%s.%s", setting->section, setting->name), program_keys);
 }

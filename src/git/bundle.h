@@ -1,4 +1,7 @@
-/* Saves a private directory's work in the run's folder. Git finds and packs it: see save.sh. */
+/*
+ * Saves the new commits of a private git directory as a bundle in the run's directory. Git finds
+ * and packs them in a sandbox: see confined/save.sh.
+ */
 #pragma once
 
 #include "base/digest.h"
@@ -6,19 +9,19 @@
 
 struct git_saving {
     const struct git_repository *repository;
-    bool is_first;   /* of the plan's, so the workspace's if that has one */
-    bool kept;       /* the directory outlives the run */
-    bool new_module; /* the host has no copy of it */
-    bool adoptable;  /* the host has a working tree for it, or never had one */
+    bool is_first;   /* the plan's first repository: the workspace's, if it has one */
+    bool kept;       /* the private directory outlives the run */
+    bool new_module; /* a submodule that the run cloned, and that the host lacks */
+    bool adoptable;  /* false for a submodule whose working tree the run removed */
 
     /* git_bundle_save sets these. */
-    const char *staging; /* it now has the bundle's objects too */
+    const char *staging; /* the script's staging repository, with the bundle's objects */
     struct git_records work;
     const char *bundle; /* NULL if there is nothing new */
     struct digest digest;
-    const char *large_files; /* a folder, laid out as Git LFS's store is; or NULL */
+    const char *large_files; /* new Git LFS files, laid out as in its store; or NULL */
 };
 
-/* The files' names start with `stem`. The bundle is on the disk when it returns. */
+/* Writes STEM.bundle and STEM.lfs. The bundle has been synced when this returns. */
 int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const char *stem,
                     struct error *error);

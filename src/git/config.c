@@ -75,7 +75,7 @@ static bool parse_escape(struct parser *parser)
 static bool parse_value(struct parser *parser)
 {
     bool quoted = false;
-    size_t kept = 0; /* white space at the end is not */
+    size_t kept = 0; /* the length without trailing white space */
     parser->text.size = 0;
     for (char byte; (byte = take(parser)) != '\n';) {
         const bool blank = !quoted && isspace((unsigned char)byte);

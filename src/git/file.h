@@ -1,6 +1,6 @@
 /*
- * Reading a repository's files without git. An earlier run may have written any of them, so none
- * may lead tallybox to show a file that the boundary does not.
+ * Reads a repository's files without starting git. An earlier run may have written any of them, so
+ * no symlink among them may lead tallybox to show a run a file that its boundary hides.
  */
 #pragma once
 
@@ -25,29 +25,29 @@ enum sight {
 };
 
 struct git_path {
-    const char *path; /* free of links; an absent tail is kept */
+    const char *path; /* free of symlinks; components that do not exist are kept as written */
     bool exists;
-    bool planted; /* it leads through a link that a run could have made */
+    bool planted; /* the path leads through a symlink that a run could have made */
     struct stat status;
 };
 
-/* The boundary, as far as git's files are concerned. */
+/* What the readers of git's files need to know about a boundary. */
 struct git_view {
     const char *home;
     void *owner;
     enum sight (*sight)(void *owner, const char *path);
-    /* Takes an absolute path. One that cannot be resolved does not exist. */
+    /* Takes an absolute path. A path that cannot be resolved is reported as absent. */
     struct git_path (*resolve)(void *owner, const char *path);
 };
 
-/* A NUL follows the data, which is NULL if there is no such file. */
+/* A file's contents, followed by a NUL. `data` is NULL if there is no such file. */
 struct git_bytes {
     char *data;
     size_t size;
     struct timespec modified;
 };
 
-/* Where a reader puts what it reads, and which links it follows: without a view, none. */
+/* What the functions below share. Without a view, they follow no symlink. */
 struct git_reader {
     struct arena *arena;
     const struct git_view *view;
@@ -58,34 +58,35 @@ enum sight git_sight(const struct git_view *view, const char *path);
 /* Resolves `path`, which is absolute or relative to `base`, through the reader's view. */
 struct git_path git_resolve(const struct git_reader *reader, const char *base, const char *path);
 
-/* Follows links only to what the boundary shows or `folder` holds. -1 with errno set. */
+/* Follows a symlink only to what the boundary shows or `folder` holds. -1 with errno set. */
 int git_open(const struct git_reader *reader, const char *folder, const char *name, int flags);
 /* Reports why git_open failed. */
 int git_fail_open(const struct git_reader *reader, const char *folder, const char *name);
 int git_fail_damaged(const struct git_reader *reader, const char *folder, const char *name);
 
-/* Absence is no error. */
+/* Reads a whole file. An absent file is no error. */
 int git_read(const struct git_reader *reader, const char *folder, const char *name,
              struct git_bytes *bytes);
 /*
- * The same without a copy, and without the NUL. Whoever writes the file in place changes the bytes,
- * or by cutting it ends this process: so pass them once, and afterwards only to the kernel.
+ * As git_read, but a large file is mapped, and then no NUL follows. Whoever writes the file in
+ * place changes the bytes, and truncating it kills this process with SIGBUS. So parse the bytes
+ * only once, and afterwards only pass them to system calls.
  */
 int git_map(const struct git_reader *reader, const char *folder, const char *name,
             struct git_bytes *bytes);
-/* For files that git works without: one that cannot be read is absent. */
+/* For files that git can do without: one that cannot be read counts as absent. */
 struct git_bytes git_read_optional(const struct git_reader *reader, const char *folder,
                                    const char *name);
 /* A short file's text without the line end, or NULL. */
 const char *git_read_line(const struct git_reader *reader, const char *folder, const char *name);
-/* The names in a folder, or none if it cannot be listed. */
+/* The names in a directory, or none if it cannot be listed. */
 struct strings git_list(const struct git_reader *reader, const char *folder, const char *name);
 /* The text after its UTF-8 byte-order mark, if it has one. NULL gives "". */
 const char *git_skip_bom(const char *text);
 /* Cuts the next line out of the text at `*cursor`; NULL at its end. */
 char *git_next_line(char **cursor);
 
-/* Reads binary formats. Once it runs out, `failed` is set and every read gives nothing. */
+/* Reads a binary format. Once the bytes run out, `failed` is set and reads give NULL or 0. */
 struct git_cursor {
     const uint8_t *at;
     size_t left;
@@ -104,7 +105,7 @@ static inline const uint8_t *cursor_take(struct git_cursor *cursor, uint64_t siz
     return taken;
 }
 
-/* Big-endian, of up to 8 bytes. */
+/* Reads a big-endian number of up to 8 bytes. */
 static inline uint64_t cursor_number(struct git_cursor *cursor, size_t size)
 {
     const uint8_t *bytes = cursor_take(cursor, size);
@@ -114,5 +115,5 @@ static inline uint64_t cursor_number(struct git_cursor *cursor, size_t size)
     return number;
 }
 
-/* The encoding of pack offsets, which the index and reftables use too. */
+/* Reads a number of variable length, in the encoding of pack offsets and of index version 4. */
 uint64_t cursor_varint(struct git_cursor *cursor);

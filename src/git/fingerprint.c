@@ -21,7 +21,7 @@ static struct git_fingerprint take(const char *folder, const struct strings *ski
         const int cause = lstat(path, &status) < 0 ? errno : 0;
         const int64_t facts[] = {cause,          status.st_mode,        (int64_t)status.st_ino,
                                  status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-        /* A lock file that came and went changes a folder's own size and time. */
+        /* A directory's size and time are left out: a lock file that came and went changes them. */
         hasher_add(&hasher, facts, S_ISDIR(status.st_mode) ? 2 * sizeof *facts : sizeof facts);
         if (!S_ISDIR(status.st_mode) || (skipped && paths_contain(skipped, path)))
             continue;

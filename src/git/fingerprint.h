@@ -1,4 +1,7 @@
-/* Tells whether a run touched a private directory's refs, without opening a file in it. */
+/*
+ * Tells whether a run touched a repository's refs or hooks, from the files' inodes, sizes and
+ * change times alone. A run that left git alone then costs no git process.
+ */
 #pragma once
 
 #include "base/digest.h"
@@ -12,9 +15,10 @@ struct git_fingerprint {
 };
 
 /*
- * With NULL for `skipped` it covers all that the directory holds. Otherwise the directory is a git
- * directory, of which it covers the refs, less the other repositories in the sorted `skipped`.
+ * With NULL for `skipped`, covers all that the directory holds. Otherwise the directory is a git
+ * directory, and the fingerprint covers its refs, but not the other repositories in `skipped`,
+ * which is sorted.
  */
 struct git_fingerprint git_fingerprint_take(const char *folder, const struct strings *skipped);
-/* Costs no more than git_fingerprint_take did, however many files a run has added since. */
+/* Stops early if a run has added files, so that a run cannot make the comparison slow. */
 bool git_fingerprint_differs(const struct git_fingerprint *earlier);

@@ -55,7 +55,7 @@ static const char *const harmless_keys[] = {
 
 static const char *const url_keys[] = {"branch.*.remote", "remote.*.url", "submodule.*.url"};
 
-/* Filters decide what a commit stores. Those that encrypt sometimes carry their key. */
+/* Filters decide what a commit stores, so a run needs them. But a command may contain a key. */
 static const char *const filter_keys[] = {"filter.*.clean", "filter.*.process", "filter.*.smudge"};
 static const char *const signs_of_a_key[] = {"pass", "secret", "token", "key", " -k", "://"};
 
@@ -80,7 +80,7 @@ const char *git_url_without_credentials(struct arena *arena, const char *url)
     const bool has_password = memchr(host, ':', at ? (size_t)(at - host) : length) != NULL;
     if (scheme_end && has_password && strchr(host + length, '@'))
         return NULL;
-    /* Over ssh a user is only a name; elsewhere it is often a token. */
+    /* In an ssh URL the user is only a name. In other URLs it is often a token. */
     if (at && (has_password || (scheme_end && !text_starts(url, "ssh://"))))
         return arena_printf(arena, "%.*s%.*s", (int)(host - url), url, (int)strcspn(at + 1, "?#"),
                             at + 1);

@@ -16,7 +16,7 @@ void git_hooks_find(const struct git_reader *reader, struct git_repository *repo
         git_sight(view, folder) < SIGHT_READ)
         return;
     repository->hooks_setting = path_relative(folder, layout->root);
-    /* Husky's are stubs in .husky/_, which run the scripts in .husky. */
+    /* Husky sets core.hooksPath to .husky/_, whose stubs run the real scripts in .husky. */
     const bool are_stubs = text_equal(path_name(folder), "_");
     const char *above = path_parent(reader->arena, folder);
     repository->hooks = are_stubs && path_below(above, layout->root) ? above : folder;

@@ -10,7 +10,7 @@ enum {
     LISTING_SECONDS = 60
 };
 
-/* The git that wrote the tables may lie outside the boundary. It needs only its libraries. */
+/* The system's git may be too old for reftables, so mount the caller's, with only its libraries. */
 static void show_callers_git(struct arena *arena, const struct plan *plan,
                              struct git_script *script)
 {

@@ -81,7 +81,7 @@ uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_fie
     return be32toh(value);
 }
 
-/* `rest` is what follows the entries. The result has failed if there is no such extension. */
+/* `rest` is the index after its entries. The result is `failed` if there is no such extension. */
 static struct git_cursor find_extension(struct git_cursor rest, const char *wanted)
 {
     while (rest.left && !rest.failed) {
@@ -152,7 +152,7 @@ static void rewrite(struct arena *arena, struct git_bytes *index, const struct e
     index->size = out.size;
 }
 
-/* Returns what follows the entries. */
+/* Returns a cursor at the extensions, which follow the entries. */
 static struct git_cursor read_entries(struct arena *arena, const struct git_bytes *index,
                                       size_t id_size, struct entries *entries)
 {
@@ -210,7 +210,7 @@ bool git_index_join(struct arena *arena, struct git_bytes *index, const struct g
     if (has_bitmaps && link.failed)
         return false;
 
-    /* The index's own entries are the replacements, without names, and then the additions. */
+    /* A split index lists its replacements first, without names, and then its additions. */
     struct entries joined = {0};
     size_t used = 0;
     for (size_t i = 0; i < base.count; i++) {
@@ -298,7 +298,7 @@ void git_index_skip(struct arena *arena, struct git_bytes *index, size_t id_size
             if ((entry->name[length] != '\0' && entry->name[length] != '/') ||
                 entry->more_flags & MORE_FLAG_SKIP_WORKTREE)
                 continue;
-            /* A sparse checkout sets the second flag as it sees fit, but never the first. */
+            /* A sparse checkout may clear skip-worktree, but never assume-unchanged. */
             entry->flags |= FLAG_ASSUME_UNCHANGED;
             entry->more_flags |= MORE_FLAG_SKIP_WORKTREE;
             marked = true;

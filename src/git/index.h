@@ -1,6 +1,7 @@
 /*
- * Git's index, versions 2 to 4, as gitformat-index(5) describes it. Each launch in a repository
- * needs its submodules, and starting git for them would take longer than the launch.
+ * Reads and rewrites git's index, versions 2 to 4, as gitformat-index(5) describes it. Each launch
+ * in a repository needs the list of submodules, and starting git for that would take longer than
+ * the launch.
  */
 #pragma once
 
@@ -47,8 +48,9 @@ enum git_index_field {
 uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_field field);
 
 /*
- * Reads the index in a git directory, joining a split one with its shared part. `submodules` gets
- * the paths of its gitlinks. With `only_copied` the index may be mapped: see git_map.
+ * Reads the index in a git directory, and joins a split index with its shared part. `submodules`
+ * gets the paths of its gitlinks. `only_copied` promises that the caller will not parse the index
+ * again, so that it may be mapped: see git_map.
  */
 int git_index_read(const struct git_reader *reader, const char *folder, size_t id_size,
                    bool only_copied, struct git_bytes *index, struct strings *submodules);
@@ -58,6 +60,6 @@ bool git_index_join(struct arena *arena, struct git_bytes *index, const struct g
 /* Makes git leave alone the files at and below these relative paths. */
 void git_index_skip(struct arena *arena, struct git_bytes *index, size_t id_size,
                     const struct strings *paths);
-/* Leaves out of the checkout all but these sorted relative paths. With none, it does nothing. */
+/* Makes a sparse checkout of just these sorted relative paths. With no paths, does nothing. */
 void git_index_narrow(struct arena *arena, struct git_bytes *index, size_t id_size,
                       const struct strings *paths);

@@ -32,7 +32,7 @@ static int64_t nanoseconds(int64_t seconds, int64_t fraction)
     return (int64_t)((uint64_t)seconds * SECOND + (uint64_t)fraction);
 }
 
-/* Without a birth time, the change time is the earliest that is known. */
+/* When the file was created. Where no birth time is kept, the change time stands in for it. */
 static int64_t birth_of(const char *path, uint64_t *inode)
 {
     scoped(fd) int fd = open_no_links(AT_FDCWD, path, O_PATH | O_NOFOLLOW, 0);
@@ -45,7 +45,10 @@ static int64_t birth_of(const char *path, uint64_t *inode)
     return nanoseconds(born.tv_sec, born.tv_nsec);
 }
 
-/* Git notes each file's inode and change time. A run cannot make a file that was there by then. */
+/*
+ * Whether the index lists a file of this working tree, by its inode, that already existed when the
+ * entry was written. A run cannot forge that, since it cannot create a file in the past.
+ */
 static bool index_knows_root(const struct git_reader *reader, const struct git_layout *layout)
 {
     struct git_bytes index;
@@ -65,7 +68,7 @@ static bool index_knows_root(const struct git_reader *reader, const struct git_l
     return false;
 }
 
-/* `git init --separate-git-dir` writes the pointer just before it fills the folder. */
+/* `git init --separate-git-dir` writes the `.git` file just before it fills the git directory. */
 static bool made_with_pointer(const struct git_reader *reader, const struct git_layout *layout)
 {
     uint64_t inode;
@@ -133,7 +136,7 @@ static int read_config(const struct git_reader *reader, struct git_layout *layou
     return 0;
 }
 
-/* Sets `written` and `folder`, or returns false where git would find no directory either. */
+/* Sets `written` and `folder` from a `.git` file or symlink. False if it leads to no directory. */
 static bool follow_pointer(const struct git_reader *reader, struct git_layout *layout)
 {
     struct git_path target = git_resolve(reader, layout->root, ".git");

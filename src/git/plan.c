@@ -19,7 +19,7 @@ static bool is_denied(struct plan *plan, const struct git_layout *layout)
            planner_sight(plan, path_join(&plan->arena, layout->common, "objects")) == SIGHT_DENIED;
 }
 
-/* A submodule, or a linked worktree that lies inside this one. */
+/* Adds the submodule or linked worktree at `root`, which lies in the working tree of `outer`. */
 static int add_inner(struct git_planner *planner, const struct git_repository *outer,
                      const char *root)
 {
@@ -69,7 +69,7 @@ static int add_inner_repositories(struct git_planner *planner, const struct git_
     return 0;
 }
 
-/* Where a grant shows the main worktree's git directory too, a read-only copy stands in for it. */
+/* If a grant shows the main worktree's git directory too, covers it with a read-only copy. */
 static int cover_main(struct git_planner *planner, const struct git_layout *linked)
 {
     struct plan *plan = planner->plan;
@@ -80,7 +80,7 @@ static int cover_main(struct git_planner *planner, const struct git_layout *link
     return planner_add(planner, &layout, false) ? 0 : -1;
 }
 
-/* The host's git goes on working there, and the run cannot see it. */
+/* Drops the paths that a private directory covers. Only the host's git can change those. */
 static void forget_covered(const struct git_plan *git, struct strings *paths)
 {
     size_t kept = 0;
@@ -90,7 +90,7 @@ static void forget_covered(const struct git_plan *git, struct strings *paths)
     paths->count = kept;
 }
 
-/* Also adds the repositories that come with it: those inside, and a linked worktree's main one. */
+/* Adds a repository, those inside it, and the main repository of each linked worktree. */
 static int add_outer(struct git_planner *planner, const struct git_layout *layout,
                      const char *granted)
 {
@@ -117,7 +117,7 @@ static int add_outer(struct git_planner *planner, const struct git_layout *layou
     return 0;
 }
 
-/* A write grant that is a repository's root would otherwise open its hooks to the run. */
+/* Without a private directory, a write grant of a repository would let the run edit its hooks. */
 static int add_granted(struct git_planner *planner, const struct grant *grant)
 {
     struct plan *plan = planner->plan;
@@ -141,7 +141,7 @@ static int plan_private(struct git_planner *planner, const struct git_layout *la
     struct plan *plan = planner->plan;
     if (layout && add_outer(planner, layout, plan->workspace) < 0)
         return -1;
-    /* Inside, the workspace may be on another file system than the folders above it. */
+    /* In the sandbox, the workspace may be on another file system than its parent directories. */
     if (layout && path_below(plan->workspace, layout->root))
         environment_set(&plan->arena, &plan->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
     planner->git->workspace = layout ? planner->git->repositories.items[0] : NULL;
@@ -154,7 +154,7 @@ static int plan_private(struct git_planner *planner, const struct git_layout *la
     return 0;
 }
 
-/* Without mounts git follows the grants, and a linked worktree's folders are only readable. */
+/* Without mounts, git works in the host's repository. One outside the grants is made readable. */
 static int plan_shared(struct git_planner *planner, const struct git_layout *layout,
                        struct error *error)
 {

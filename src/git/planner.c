@@ -8,7 +8,7 @@
 #include "plan/protection.h"
 
 enum {
-    MOVABLE_MAX = 256 /* each takes a descriptor for as long as the run lasts */
+    MOVABLE_MAX = 256 /* each such submodule holds a descriptor open during the run */
 };
 
 enum sight planner_sight(void *owner, const char *path)
@@ -54,7 +54,7 @@ void planner_bind(struct plan *plan, const char *source, const char *path, bool 
                                                        .inode = status ? status->st_ino : 0});
 }
 
-/* An earlier run may have written the list of lenders, so it grants nothing. */
+/* A run may have written objects/info/alternates, so a directory named there needs a grant. */
 static int check_lender(struct git_planner *planner, const struct git_layout *layout,
                         const char *path)
 {
@@ -72,7 +72,7 @@ static int check_lender(struct git_planner *planner, const struct git_layout *la
                 layout->common, path);
 }
 
-/* Git LFS looks for its own store beside each borrowed folder of objects. */
+/* Mounts the host's objects read-only, with the Git LFS store beside them, where LFS looks. */
 static int borrow_objects(struct git_planner *planner, struct git_repository *repository)
 {
     struct plan *plan = planner->plan;
@@ -124,7 +124,7 @@ static void place(struct git_planner *planner, struct git_repository *repository
         if (!(*earlier)->nested)
             paths_add_below(arena, &repository->mount_points, (*earlier)->layout.folder,
                             layout->folder);
-    /* A state folder may serve several workspaces. */
+    /* The name is a digest, since one state directory may serve several workspaces. */
     const struct digest name = digest_bytes(layout->folder, strlen(layout->folder));
     const struct git_plan *git = planner->git;
     repository->private_folder = git->private_root;
@@ -140,7 +140,7 @@ static void place(struct git_planner *planner, struct git_repository *repository
     planner_bind(plan, repository->private_folder, layout->folder, repository->writable, NULL);
 }
 
-/* `git mv` rewrites a submodule's pointer and `git rm` removes it, which a mount would prevent. */
+/* `git mv` and `git rm` must change a submodule's `.git` file, so no mount may protect it. */
 static bool is_movable(const struct git_planner *planner, const struct git_repository *repository)
 {
     const struct git_layout *layout = &repository->layout;
@@ -169,7 +169,7 @@ struct git_repository *planner_add(struct git_planner *planner, const struct git
     struct arena *arena = &plan->arena;
     struct git_repository *repository = arena_new(arena, struct git_repository);
     const struct strings denied = denied_below(plan, layout->root);
-    /* Anything that is hidden or staged has the index read again, entry by entry. */
+    /* Hiding or staging files parses the index a second time, so then it must not be mapped. */
     const bool only_copied = text_equal(layout->root, plan->workspace) && !plan->masked.count &&
                              !denied.count && !planner->state && !plan->contract->stage;
     if (git_repository_read(&planner->reader, layout, only_copied, repository) < 0 ||
@@ -188,7 +188,7 @@ struct git_repository *planner_add(struct git_planner *planner, const struct git
     repository->movable = is_movable(planner, repository);
     if (layout->pointer && !repository->movable)
         plan_protect(plan, layout->pointer);
-    /* The host's git would run what a child wrote there. */
+    /* The host's git would obey what the run wrote to an included configuration file. */
     list_each (path, &repository->settings.included)
         if (planner_sight(plan, *path) == SIGHT_WRITE)
             plan_protect(plan, *path);

@@ -8,11 +8,11 @@
 #define SPARSE_PATTERNS "info/sparse-checkout"
 #define SNAPSHOT_MARK "tallybox-snapshot" /* in a kept directory that was last used with one */
 
-/* Writes files in a folder, following no link. The first failure is kept, and ends the writing. */
+/* Writes files in a directory, following no symlink. After one failure, it writes no more. */
 struct git_writer {
     const char *folder;
     int fd;
-    bool replace; /* otherwise the folder is taken to be new */
+    bool replace; /* otherwise the directory must be new */
     struct error *error;
     int result;
 };
@@ -116,8 +116,7 @@ static void write_refs(struct git_writer *writer, const struct git_repository *r
         git_write_buffer(writer, "logs/refs/stash", &text);
 }
 
-/* Git accepts missing objects only if a remote promises them. Asked for one, this one says why not.
- */
+/* Git accepts missing objects only if a remote promises them. This remote explains the refusal. */
 static void describe_snapshot(struct arena *arena, struct git_config *config)
 {
     git_config_add(arena, config, "remote.tallybox.url", "/");
@@ -193,8 +192,7 @@ static void append_paths(struct buffer *out, const char *start, const struct str
     }
 }
 
-/* `git add -A`, `clean` and `stash -u` would fail on an untracked file that is denied or protected.
- */
+/* `git add -A`, `clean` and `stash -u` would fail on a denied or protected untracked file. */
 static void write_excludes(struct git_writer *writer, const struct git_repository *repository,
                            struct buffer *text)
 {
@@ -206,7 +204,7 @@ static void write_excludes(struct git_writer *writer, const struct git_repositor
         git_write_buffer(writer, "info/exclude", text);
 }
 
-/* Git rereads the files that are no older than the index, so the copy keeps its time. */
+/* Git rereads every file that is no older than the index, so the copy keeps the index's time. */
 static void write_index(struct git_writer *writer, const struct git_repository *repository)
 {
     const struct git_snapshot *snapshot = repository->snapshot;
@@ -257,10 +255,10 @@ static void fill(struct git_writer *writer, const struct git_repository *reposit
             (!repository->snapshot || !may_hold_patch(copy->name)))
             git_write(writer, copy->name, copy->bytes.data, copy->bytes.size);
     write_patterns(writer, repository);
-    /* `git gc` in the main worktree would otherwise remove it. */
+    /* Without the lock, `git gc` in the main worktree would prune this linked worktree. */
     if (repository->nested && git_layout_linked(&repository->layout))
         git_write(writer, "locked", "", 0);
-    /* Scripts write to these by name wherever .git is a folder. */
+    /* Projects' scripts expect these two directories wherever .git is a directory. */
     if (repository->writable && !repository->layout.pointer) {
         git_write_folder(writer, "hooks");
         git_write_folder(writer, "info");
@@ -304,7 +302,7 @@ int git_private_resume(const struct git_repository *repository, struct error *er
 {
     scoped(git_writer) struct git_writer writer =
         git_writer_open(repository->private_folder, true, error);
-    /* Where its history ends, and what it may lack, differ from one snapshot to the next. */
+    /* The shallow boundary and the missing objects differ from one snapshot to the next. */
     if (repository->snapshot || unlinkat(writer.fd, SNAPSHOT_MARK, 0) == 0) {
         check(&writer, tree_remove(writer.fd, "shallow"), "shallow");
         write_history(&writer, repository);

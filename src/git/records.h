@@ -1,6 +1,6 @@
 /*
- * What the scripts in confined/ hand back: one record a line, as a word and its values. Git read a
- * run's files to make them, so each is checked.
+ * Parses what the scripts in confined/ print: one record a line, as a word and its values. Git has
+ * read a run's files to produce them, so every value is checked.
  */
 #pragma once
 
@@ -18,6 +18,6 @@ struct git_records {
     bool clean;
 };
 
-/* Keeps and cuts up the text. False if a line makes no sense. */
+/* The records point into `text`, which is changed. False if a line is malformed. */
 bool git_records_parse(struct arena *arena, char *text, size_t id_size,
                        struct git_records *records);

@@ -87,7 +87,7 @@ struct reading {
     struct strings subfolders;
 };
 
-/* The host may pack a ref, and remove its file and its folder, at any moment. */
+/* A ref that has vanished is no error: the host's git may pack it at any moment. */
 static int read_loose(struct reading *reading, int dir_fd, const char *name)
 {
     struct arena *arena = reading->reader->arena;
@@ -113,8 +113,10 @@ static int read_loose_folder(struct reading *reading, const char *prefix)
     struct arena *arena = reading->reader->arena;
     scoped(fd) int fd = git_open(reading->reader, reading->folder, prefix, O_RDONLY | O_DIRECTORY);
     scoped(dir) DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    if (!dir && errno == ENOENT)
+        return 0;
     if (!dir)
-        return errno == ENOENT ? 0 : git_fail_open(reading->reader, reading->folder, prefix);
+        return git_fail_open(reading->reader, reading->folder, prefix);
     const int dir_fd = fd_take(&fd);
     for (const struct dirent *entry; (errno = 0, entry = readdir(dir));) {
         if (entry->d_name[0] == '.')
@@ -125,10 +127,12 @@ static int read_loose_folder(struct reading *reading, const char *prefix)
         else if (git_ref_name_valid(name) && read_loose(reading, dir_fd, name) < 0)
             return -1;
     }
-    return errno ? git_fail_open(reading->reader, reading->folder, prefix) : 0;
+    if (errno)
+        return git_fail_open(reading->reader, reading->folder, prefix);
+    return 0;
 }
 
-/* Loose refs come first: one that is packed meanwhile is then found in one place or the other. */
+/* Loose refs are read first, so that one which the host packs meanwhile is still found. */
 static int read_files(const struct git_reader *reader, const char *folder, size_t id_size,
                       struct git_refs *refs)
 {
@@ -172,7 +176,9 @@ int git_refs_read(const struct git_reader *reader, const struct git_layout *layo
     if (head_text && parse_loose(reader->arena, head_text, layout->id_size, &head))
         list_add(reader->arena, refs, head);
     git_refs_settle(refs);
-    return git_refs_find(refs, "HEAD") ? 0 : git_fail_damaged(reader, layout->folder, "HEAD");
+    if (!git_refs_find(refs, "HEAD"))
+        return git_fail_damaged(reader, layout->folder, "HEAD");
+    return 0;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -188,8 +194,7 @@ static int compare_mentions(const void *left, const void *right)
     return ((const struct git_ref *)left)->age < ((const struct git_ref *)right)->age ? -1 : 1;
 }
 
-/* Packed refs come first and are sorted already, so only those that follow are sorted and merged.
- */
+/* Packed refs come first and are already sorted, so only the rest are sorted, and merged in. */
 static void sort_mentions(struct git_refs *refs)
 {
     struct git_ref *items = refs->items;

@@ -8,7 +8,7 @@ enum {
     OBJECT_FOLDERS_MAX = 32
 };
 
-/* A merge, rebase or bisection under way can be finished inside. */
+/* These are copied, so that a run can finish a merge, rebase or bisection that is under way. */
 static const char *const worktree_files[] = {
     "BISECT_LOG",       "BISECT_NAMES", "BISECT_START", "BISECT_TERMS",
     "CHERRY_PICK_HEAD", "MERGE_HEAD",   "MERGE_MODE",   "MERGE_MSG",
@@ -17,7 +17,7 @@ static const char *const worktree_files[] = {
 static const char *const worktree_folders[] = {"rebase-apply", "rebase-merge", "sequencer"};
 static const char *const common_files[] = {"info/attributes", "info/grafts"};
 
-/* Each with the values that are understood, or NULL for any. */
+/* The repository extensions that tallybox can read, each with its known values or NULL for any. */
 static const struct {
     const char *name;
     const char *values[2];

@@ -1,4 +1,7 @@
-/* One of the host's repositories as it was at launch, and where its private copy goes. */
+/*
+ * Reads all that a private git directory needs from one of the host's repositories, as it is at
+ * launch. The same struct then carries the plan for that private directory.
+ */
 #pragma once
 
 #include "git/refs.h"
@@ -9,7 +12,7 @@ struct git_copy {
     struct git_bytes bytes;
 };
 
-/* See snapshot.h. The bytes are read when the run opens. */
+/* See snapshot.h. git_snapshot_open reads `shallow` and `index`. */
 struct git_snapshot {
     const char *folder;
     struct strings pathspecs; /* what is visible; those with `exclude` are the denied paths */
@@ -19,7 +22,7 @@ struct git_snapshot {
 
 struct git_repository {
     struct git_layout layout;
-    struct git_refs refs; /* planning leaves reftables unread */
+    struct git_refs refs; /* empty for reftables, until git_host_refs_read */
     struct git_log stashes;
     struct git_settings settings;
     struct git_bytes index;
@@ -32,20 +35,19 @@ struct git_repository {
     /* The planner sets these. */
     const char *private_folder;
     bool writable;
-    bool nested;             /* the private folder lies in another's */
-    bool movable;            /* a submodule whose pointer is checked afterwards, not read-only */
-    struct strings borrowed; /* the object folders, by their paths inside */
-    struct strings hidden;   /* paths, relative to the root, that the run cannot read */
-    struct strings denied;   /* those that the boundary denies, existing or not; sorted */
-    struct strings locked;   /* see locked.h */
-    struct strings fixed;    /* those that it cannot change */
-    struct strings shown; /* if the root is out of sight, the paths below it that are not; sorted */
-    struct strings
-        shown_above; /* with `shown`: the files outside those that git cannot do without */
+    bool nested;                   /* its private directory is inside another repository's */
+    bool movable;                  /* a submodule whose `.git` file the run may change */
+    struct strings borrowed;       /* where `object_folders` are mounted in the sandbox */
+    struct strings hidden;         /* paths, relative to the root, that the run cannot read */
+    struct strings denied;         /* relative paths that are denied, existing or not; sorted */
+    struct strings locked;         /* see locked.h */
+    struct strings fixed;          /* relative paths that the run cannot change */
+    struct strings shown;          /* if the boundary hides the root: the granted paths; sorted */
+    struct strings shown_above;    /* with `shown`: the other files that git needs */
     struct git_snapshot *snapshot; /* NULL where the run borrows the host's objects */
-    const char *hooks; /* the folder in the working tree from which git runs code, or NULL */
-    const char *hooks_setting;   /* core.hooksPath inside */
-    struct strings mount_points; /* folders to make in the private one */
+    const char *hooks;             /* the hooks' directory in the working tree, or NULL */
+    const char *hooks_setting;     /* core.hooksPath for the private directory */
+    struct strings mount_points;   /* where other private directories are mounted in this one */
 };
 
 /* For `index_only_copied`, see git_index_read. */
@@ -54,5 +56,5 @@ int git_repository_read(const struct git_reader *reader, const struct git_layout
 /* The ref that HEAD names, or NULL if it is detached. */
 const char *git_branch(const struct git_refs *refs);
 
-/* The settings that say how a repository with ids of this size is stored. */
+/* Adds the settings that declare a repository's format, for ids of this size. */
 void git_format_describe(struct arena *arena, struct git_config *config, size_t id_size, bool bare);

@@ -33,7 +33,7 @@ struct git_run {
     struct git_record record;
 };
 
-/* Adds to the plan's repository what only git can tell, which a check's copy of it needs too. */
+/* Changes the plan's own repository, since a check's private directory is made from that too. */
 static int open_directory(struct git_run *run, struct git_repository *repository,
                           struct error *error)
 {
@@ -183,7 +183,7 @@ static int save_all(struct git_run *run, struct git_record *record, struct error
     return 0;
 }
 
-/* Takes the directories out of the scratch folder, and returns where the first one now is. */
+/* Rescues the private directories from the scratch directory. Returns the first one's path. */
 static const char *keep(struct git_run *run)
 {
     const struct git_plan *git = run->git;
@@ -191,7 +191,7 @@ static const char *keep(struct git_run *run)
     list_each (repository, &git->repositories) {
         const char *folder = (*repository)->private_folder;
         const char *kept = path_join(run->arena, run->runner.plan->run_folder, path_name(folder));
-        /* Moving a folder takes the right to write to it. */
+        /* Renaming a directory needs write permission on it, which the run may have removed. */
         if (!git->kept && !(*repository)->nested && (*repository)->writable &&
             chmod(folder, S_IRWXU) == 0 && rename(folder, kept) == 0)
             folder = kept;
@@ -233,7 +233,7 @@ const struct git_record *git_run_finish(struct git_run *run)
                       error.message);
         return record;
     }
-    /* Comparing takes a job, which a plain command that left git alone does not pay for. */
+    /* Comparing starts git in a sandbox. A plain command that left git alone is spared that. */
     if (run->tree.repository && (run->tree.staging || contract->agent || contract->accept))
         compare_tree(run);
     return record;

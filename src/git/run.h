@@ -1,26 +1,34 @@
-/* A run's private git directories, from their making to the saving of their work. */
+/*
+ * Creates a run's private git directories, and afterwards saves their commits as bundles and
+ * describes them for the receipt.
+ */
 #pragma once
 
 #include "git/plan.h"
 #include "receipt/receipt.h"
 #include "worker/uplink.h"
 
-/* NULL with an error. */
+/* Creates the planned directories, if there are any. NULL with an error. */
 struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
                              const struct git_plan *git, struct error *error);
-/* Where the run has moved a submodule's working tree on the host; NULL if it has removed it. */
+/* Notes where the run has moved a submodule's working tree. `root` is NULL if it was removed. */
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root);
 /*
- * The refs that the host's HEAD named at launch and names now, or NULL where it is detached.
- * Returns 1 if the workspace's repository has reftables, which take a job; otherwise 0, and sets
- * neither.
+ * For a workspace whose repository has reftables, starts git to find the refs that the host's HEAD
+ * named at launch and names now, which are NULL for a detached HEAD, and returns 1. For any other
+ * workspace returns 0, and sets neither. -1 with an error.
  */
 int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
                           struct error *error);
-/* Saves the work, and judges. NULL without a private directory. */
+/* Saves the commits, and reports a failure to the supervisor. NULL without a private directory. */
 const struct git_record *git_run_finish(struct git_run *run);
 
-/* The rest is for after git_run_finish. This gives a clean checkout of the run's last commit. */
+/*
+ * After git_run_finish: the directory of a clean checkout of the last commit. NULL with an error.
+ */
 const char *git_run_check_out(struct git_run *run, struct error *error);
-/* Fills the record's `edited_hooks`. A staged edit shows only in `changes`, which may be NULL. */
+/*
+ * After git_run_finish: fills the record's `edited_hooks`, and warns the user. A staged run's edits
+ * show only in `changes`, which may be NULL.
+ */
 void git_run_check_hooks(struct git_run *run, const struct changes_record *changes);

@@ -129,7 +129,7 @@ static int limit(unsigned resource, rlim_t wanted)
     return setrlimit(resource, &most);
 }
 
-/* This and the next return only if they fail. */
+/* This function and become_callers execute git, and return only if that fails. */
 static void become_confined(struct arena *arena, const struct git_call *call, const char *program)
 {
     struct strings argv = strings_of(arena, WORDS(program));
@@ -161,7 +161,7 @@ static void become_callers(struct arena *arena, const struct git_call *call)
         execvp("git", (char *const *)argv.items);
 }
 
-/* With -1 for `in_fd`, git reads the socket too. */
+/* If `in_fd` is -1, git's stdin is the same socket as its stdout. */
 static int start(const struct git_call *call, int in_fd, struct git_process *process,
                  struct error *error)
 {
@@ -247,7 +247,7 @@ int git_process_wait(struct git_process *process, struct error *error)
     return fail_git(error, WEXITSTATUS(status), buffer_text(&messages));
 }
 
-/* The system's folders, then those of the caller's PATH in which the run could not put a `git`. */
+/* The system's directories, then those of the caller's PATH where the run cannot put a `git`. */
 static const char *trusted_path(struct arena *arena, const struct plan *plan, const char *more)
 {
     const char *path = "/usr/bin:/bin:/usr/local/bin";
@@ -257,7 +257,7 @@ static const char *trusted_path(struct arena *arena, const struct plan *plan, co
         if (real && authority_granted(&plan->authority, real) == ACCESS_READ)
             path = arena_printf(arena, "%s:%s", path, real);
     }
-    /* The system's come again, for a script that has dropped them in its search for a newer git. */
+    /* The system's come again at the end, since choose_git in common.sh drops leading entries. */
     return arena_printf(arena, "%s:%s%s/usr/bin:/bin", path, more ?: "", more ? ":" : "");
 }
 

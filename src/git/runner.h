@@ -1,4 +1,8 @@
-/* The one way in which tallybox starts git. Where git runs decides what it may be given to read. */
+/*
+ * The one place where tallybox starts git. There are three ways to run it, and each may be given
+ * different things to read: confined to a scratch directory, in a sandbox with the run's boundary,
+ * or as the caller's own git.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -12,52 +16,57 @@ struct git_scratch {
     int tree_fd;
 };
 
-/* Makes one in `parent`. NULL with an error. */
+/* Creates a scratch directory in `parent`. NULL with an error. */
 struct git_scratch *git_scratch_open(const char *parent, bool sha256_ids, struct error *error);
 void git_scratch_release(struct git_scratch **scratch);
 
-/* A script's sandbox has the run's boundary, made read-only, and these mounts besides. */
+/* A sandbox that the supervisor makes: the run's boundary, read-only, and these mounts besides. */
 struct git_sandbox {
     const struct uplink *uplink;
     const struct plan *plan;
     struct mounts mounts;
-    const char *more_path; /* a directory inside to look for git in last, or NULL */
+    const char *more_path; /* a directory in the sandbox to search for git last, or NULL */
     unsigned seconds;
 };
 
-/* With neither `scratch` nor `sandbox` it is the caller's own git, unconfined and without hooks. */
+/*
+ * With neither `scratch` nor `sandbox`, the caller's own git runs without hooks. It then has all
+ * the rights of the process that starts it: the worker's, or in the client the user's.
+ */
 struct git_call {
     const char *const *words; /* git's arguments; in a sandbox, a script's text and arguments */
-    /* Git opens nothing but this directory, reads no settings, and needs no namespace. */
+    /* Landlock confines git to this directory. It reads no settings, and needs no namespace. */
     const struct git_scratch *scratch;
     const struct git_sandbox *sandbox;
     const char *folder;     /* the working directory, where there is no `scratch` */
     const char *index_file; /* for the caller's git, in place of the repository's index; or NULL */
 };
 
-/* Either buffer may be NULL, and a sandbox takes neither. -1 with git's messages unless it exits 0.
+/*
+ * Runs git to its end. Either buffer may be NULL, and a sandbox takes neither. Unless git exits
+ * with 0, returns -1 with git's messages in the error.
  */
 int git_call_run(const struct git_call *call, const struct buffer *in, struct buffer *out,
                  struct error *error);
 
-/* A git that is fed and read piece by piece. */
+/* A running git, whose input is sent and whose output is read piece by piece. */
 struct git_process {
     pid_t pid;  /* 0 unless it has been started */
     int socket; /* its stdin and stdout */
     int messages_fd;
 };
 
-/* Not for a sandbox. */
+/* The call must have no `sandbox`. */
 int git_process_start(const struct git_call *call, struct git_process *process,
                       struct error *error);
 /* False if git has ended, and then git_process_wait says why. */
 bool git_process_send(const struct git_process *process, const void *bytes, size_t size);
-/* Ends its input, and then judges it as git_call_run does. */
+/* Closes git's input, waits for it, and returns as git_call_run does. */
 int git_process_wait(struct git_process *process, struct error *error);
-/* Kills it, if it still runs. */
+/* Kills git, if it still runs. */
 void git_process_release(struct git_process *process);
 
-/* The git that runs in a scratch directory. NULL with an error. */
+/* The path of the git that runs in scratch directories. NULL with an error. */
 const char *git_program_find(struct arena *arena, struct error *error);
 
 /* The files and directories that this git reads in order to start. Some may be absent. */

@@ -1,4 +1,8 @@
-/* Runs git in a sandbox, with the run's boundary made read-only, through a script in confined/. */
+/*
+ * Runs one of the scripts in confined/, in a sandbox that has the run's boundary made read-only. A
+ * script starts in a "staging" repository, which is a fresh copy of the host's as it was at launch,
+ * so git obeys none of the run's hooks or settings.
+ */
 #pragma once
 
 #include "base/lists.h"
@@ -7,7 +11,7 @@
 #include "plan/plan.h"
 #include "worker/uplink.h"
 
-/* Where a script finds the private git directory that it works on, which is writable. */
+/* Where a script finds the private git directory that it works on. It may write there. */
 #define RUN_GIT_INSIDE (INSIDE_FOLDER "/git-run")
 
 extern const char git_save_script[], git_resume_script[], git_reftable_script[], git_tree_script[],

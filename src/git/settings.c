@@ -11,11 +11,11 @@ enum {
     INCLUDED_FILES_MAX = 100,
 };
 
-/* Who could have chosen a file, in falling order of trust. */
+/* Who could have chosen a configuration file, in falling order of trust. */
 enum origin {
     FROM_CALLER,
-    FROM_REPOSITORY, /* a run could have written it, so the files that it names are not copied */
-    FROM_ELSEWHERE,  /* a run could have pointed to it, so only a name and an email are taken */
+    FROM_REPOSITORY, /* a run could have written it: files that it names are not copied */
+    FROM_ELSEWHERE,  /* a run could have included it: only a name and an email are taken */
 };
 
 static const struct {
@@ -52,7 +52,7 @@ static const char *expand(const struct gathering *gathering, const char *base, c
     return path_join(gathering->reader->arena, base, path);
 }
 
-/* As git's patterns match, except that one with `**` lets each of its stars span folders. */
+/* Matches as git does, except that in a pattern with `**` every star may match a slash. */
 static bool pattern_matches(struct arena *arena, const char *pattern, const char *text, int flags)
 {
     char *glob = arena_printf(arena, "%s%s", pattern,
@@ -63,7 +63,7 @@ static bool pattern_matches(struct arena *arena, const char *pattern, const char
     return fnmatch(glob, text, flags) == 0;
 }
 
-/* The git directory by the path through which the caller's shell came to the root, or NULL. */
+/* The git directory as $PWD spells it, if that leads to the root by a symlink; else NULL. */
 static const char *folder_as_entered(const struct gathering *gathering)
 {
     const struct git_layout *layout = gathering->layout;
@@ -78,7 +78,7 @@ static const char *folder_as_entered(const struct gathering *gathering)
                      path_relative(layout->folder, layout->root));
 }
 
-/* Git tries the real path, and then the one that $PWD gives. It resolves no link in a pattern. */
+/* Git tries the real path, and then the one from $PWD. It resolves no symlink in a pattern. */
 static bool folder_matches(const struct gathering *gathering, const char *base, const char *pattern,
                            int flags)
 {
@@ -224,7 +224,7 @@ static void gather_variables(struct gathering *gathering)
         git_config_add(arena, kept, "user.email", email);
 }
 
-/* Without the key, a file is checked out encrypted, and can only be stored as it already is. */
+/* Without its key, git checks a file out encrypted, and can commit it only unchanged. */
 static void stand_in_for_filters(struct arena *arena, struct git_settings *settings)
 {
     static const char *const stand_in[][2] = {
@@ -239,7 +239,7 @@ static void stand_in_for_filters(struct arena *arena, struct git_settings *setti
                      (struct git_setting){"filter", *name, stand_in[i][0], stand_in[i][1]});
 }
 
-/* Copies a file that the caller chose. Any other is only named, so the boundary decides. */
+/* Reads a file that the caller chose. Any other is passed by name, for the boundary to judge. */
 static struct git_bytes take_file(struct gathering *gathering, struct named_file named,
                                   const char *key)
 {
@@ -257,7 +257,7 @@ static struct git_bytes take_file(struct gathering *gathering, struct named_file
     return (struct git_bytes){0};
 }
 
-/* `system` is the system's file, or NULL where git will read that by itself. */
+/* `system` is the path of the system's settings, or NULL if git will read those by itself. */
 static struct gathering gather_all(const struct git_reader *reader, const struct git_layout *layout,
                                    const char *branch, const char *system,
                                    struct git_settings *settings)

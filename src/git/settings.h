@@ -1,4 +1,7 @@
-/* What git is told inside: the caller's identity and the settings that shape a working tree. */
+/*
+ * Gathers the git settings that a run gets: the caller's identity, and those that shape a working
+ * tree. It follows git's own order of files, includes and variables.
+ */
 #pragma once
 
 #include "git/layout.h"
@@ -7,17 +10,17 @@
 
 struct git_settings {
     struct git_config kept;    /* holds no credential */
-    struct git_bytes excludes; /* the caller's own lists, which lie outside the repository */
+    struct git_bytes excludes; /* the contents of the caller's core.excludesFile */
     struct git_bytes attributes;
     struct strings included;       /* files that the repository's configuration includes */
-    struct strings locked_filters; /* those that need a key; `kept` has stand-ins for them */
+    struct strings locked_filters; /* filters that need a key; `kept` has stand-ins for them */
     const char *hooks_path;        /* core.hooksPath as it is written, or NULL */
     bool bare;
 };
 
 /*
- * Reads the caller's files and variables, then those of `layout`. While reftables
- * are unread, `branch` is NULL and may be any.
+ * Reads the caller's files and variables, and the files of `layout`. `branch` is for `includeIf
+ * "onbranch:"`. For reftables that are still unread it is NULL, which matches every such condition.
  */
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
                        const char *branch, struct git_settings *settings);
@@ -27,13 +30,13 @@ struct git_ignore_settings {
     bool ignore_case;
 };
 
-/* As the host's git has them, the system's settings included. `layout` may be NULL. */
+/* The settings as the host's git has them, the system's included. `layout` may be NULL. */
 struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
                                                      const struct git_layout *layout,
                                                      const char *branch);
 /*
- * What a new repository in the workspace would have, with the identity that holds in `layout`
- * unless that is NULL. Empty if there is no email.
+ * The settings that a new repository in the workspace would have, with the identity that applies in
+ * `layout` unless that is NULL. Empty if there is no email address.
  */
 struct git_config git_settings_of_caller(const struct git_reader *reader, const char *workspace,
                                          const struct git_layout *layout);

@@ -30,7 +30,7 @@ static bool tracks_any(const struct git_repository *repository, const struct str
     return false;
 }
 
-/* Worktrees share their objects, so what one of them hides is hidden in all. */
+/* Worktrees share their objects, so a path that is denied in one must be hidden in all. */
 static struct strings denied_in(struct plan *plan, const struct git_plan *git, const char *common)
 {
     struct strings all = {0};
@@ -113,7 +113,7 @@ const struct plan *git_snapshots_lift(struct arena *arena, const struct plan *pl
     return lifted;
 }
 
-/* All that the script reads, but the index's notes of the files' times. */
+/* The cache's key: all that snapshot.sh reads, except the file times in the index. */
 static struct digest key_of(const struct git_repository *repository, const char *origin)
 {
     const size_t id_size = repository->layout.id_size;
@@ -144,7 +144,7 @@ static struct digest key_of(const struct git_repository *repository, const char 
     return hasher_finish(&hasher);
 }
 
-/* Each run has links of its own, so the cache can drop a snapshot that is in use. */
+/* Each run gets hard links of its own, so that the cache can drop a snapshot that is in use. */
 static int link_all(struct arena *arena, const char *from, const char *to)
 {
     struct stat status;
@@ -166,7 +166,7 @@ static int make(struct git_runner *runner, const struct git_repository *reposito
 {
     struct arena *arena = runner->uplink->arena;
     const struct git_snapshot *snapshot = repository->snapshot;
-    /* Without its remotes, git takes what a partial clone lacks as absent and fetches nothing. */
+    /* With no remotes set, git does not try to fetch the objects that a partial clone lacks. */
     struct git_repository plain = *repository;
     plain.settings.kept = (struct git_config){0};
     plain.hidden = plain.shown = (struct strings){0};
@@ -183,7 +183,7 @@ static int make(struct git_runner *runner, const struct git_repository *reposito
     return 0;
 }
 
-/* A cache that cannot be written only costs time. */
+/* Failures are ignored: without the cache, the next run only takes longer. */
 static void store(struct arena *arena, const char *folder, const char *cached)
 {
     const char *cache = path_parent(arena, cached);
@@ -199,7 +199,7 @@ int git_snapshot_open(struct git_runner *runner, const struct git_repository *re
     struct arena *arena = runner->uplink->arena;
     struct git_snapshot *snapshot = repository->snapshot;
     const struct git_reader reader = {.arena = arena, .error = error};
-    /* A kept directory builds on the refs that the host had when it was filled. */
+    /* A kept directory's commits build on the refs that the host had when it was filled. */
     struct git_bytes origin = {0};
     if (kept)
         origin = git_read_optional(&reader, repository->private_folder, ORIGIN_FILE);

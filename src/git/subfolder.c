@@ -15,7 +15,7 @@ static bool tracks_below(const struct git_repository *repository, const char *pr
     return false;
 }
 
-/* History would show the names in what the boundary has taken care to hide. */
+/* Git's history would reveal the file names in a denied directory outside the workspace. */
 static bool denies_beside_workspace(const struct plan *plan, const char *root)
 {
     list_each (path, &plan->authority.deny)
@@ -24,14 +24,13 @@ static bool denies_beside_workspace(const struct plan *plan, const char *root)
     return false;
 }
 
-/* Where the answer is no, or the repository would need more grants, the run goes without git. */
 bool git_subfolder_admits(struct plan *plan, const struct git_reader *reader,
                           const struct git_layout *layout)
 {
     const struct grant history = {.path = layout->root, .access = ACCESS_READ};
     struct git_repository repository;
     struct stat status;
-    /* A repository of the whole home holds dotfiles, and is no project. */
+    /* A repository that covers the whole home directory holds dotfiles, and is not a project. */
     return !path_within(plan->home, layout->root) && !denies_beside_workspace(plan, layout->root) &&
            lstat(layout->written, &status) == 0 &&
            status.st_uid == plan->permissions.resolver.workspace.status.st_uid &&
@@ -55,7 +54,7 @@ static void show_file(struct plan *plan, const char *folder, const char *name)
 void git_subfolder_narrow(struct plan *plan, struct git_repository *repository)
 {
     const char *root = repository->layout.root;
-    /* So that a ceiling which takes the root back stops the run. */
+    /* The run depends on the root, so a ceiling that later withdraws the root must stop it. */
     list_add(&plan->arena, &plan->permissions.reached,
              (struct grant){.path = root, .access = ACCESS_READ});
     list_each (grant, &plan->authority.grants)

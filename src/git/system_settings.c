@@ -14,17 +14,17 @@ static struct git_config settings_needed(struct plan *plan, const struct git_rea
                                          const struct git_layout *layout)
 {
     struct git_config config = {0};
-    /* A private directory has its own identity, but not for a repository that the run makes. */
+    /* A repository that the run creates has no private directory to give it an identity. */
     if (authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE)
         config =
             git_settings_of_caller(reader, plan->workspace, plan->kind->has_mounts ? NULL : layout);
-    /* Git distrusts another user's repository for what it might run, which here is confined. */
+    /* Git refuses another user's repository for fear of its hooks, but here they run confined. */
     if (layout && plan->kind->confines && is_anothers(layout->root))
         git_config_add(&plan->arena, &config, "safe.directory", "*");
     return config;
 }
 
-/* Where the host has the file, a longer copy covers it, and no variable is needed. */
+/* If the host has /etc/gitconfig, mounts an extended copy over it, so no variable is needed. */
 static bool cover_system_file(struct plan *plan, const struct git_config *config)
 {
     scoped(buffer) struct buffer text = {0};

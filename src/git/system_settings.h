@@ -1,4 +1,7 @@
-/* What git must be told that no private directory can hold. It stands in for /etc/gitconfig. */
+/*
+ * Gives git the settings that no private directory can hold: an identity for repositories that the
+ * run creates, and safe.directory. They are added to those of /etc/gitconfig.
+ */
 #pragma once
 
 #include "git/repository.h"
@@ -6,7 +9,9 @@
 
 #define GIT_SETTINGS_NAME "gitconfig"
 
-/* `layout` is the workspace's, or NULL. Gives the file's text if the run must write it; else NULL.
+/*
+ * `layout` is the workspace's, or NULL. Where no mount can provide the file, returns the text that
+ * git_run_open must write to GIT_SETTINGS_NAME in the scratch directory; otherwise NULL.
  */
 const char *git_plan_system_settings(struct plan *plan, const struct git_reader *reader,
                                      const struct git_layout *layout);

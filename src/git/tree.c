@@ -51,7 +51,7 @@ static int check_out(struct git_tree *tree, const struct git_plan *git, struct e
     return run(tree, &script, error);
 }
 
-/* So that git works in the checkout. A submodule that the commit lacks has no folder there. */
+/* Adds `.git`, so git works in the checkout. Does nothing for a submodule that the commit lacks. */
 static void add_git_entry(const char *root, const struct git_layout *layout)
 {
     scoped(fd) int fd = directory_open(root);

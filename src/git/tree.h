@@ -1,4 +1,4 @@
-/* What git says of the working tree that a run left, and of its last commit. */
+/* Asks a confined git about the working tree that a run left, and checks out its last commit. */
 #pragma once
 
 #include "git/plan.h"

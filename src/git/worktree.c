@@ -56,7 +56,7 @@ static struct git_path resolve(void *arena, const char *path)
     return found;
 }
 
-/* It follows every link, as the host's git does. Nothing that it reads is shown to a run. */
+/* This reader follows every symlink, as the host's git does. No run sees what it reads. */
 static struct git_reader host_reader(struct arena *arena, const char *home)
 {
     const struct git_view view = {home, arena, see_all, resolve};
@@ -160,7 +160,7 @@ const char *git_submodule_find(struct arena *arena, const char *root)
     return layout.folder;
 }
 
-/* Git joins the two by relative paths, so that the whole repository can be moved. */
+/* A relative path. Git connects a submodule by those, so that the repository can be moved. */
 static const char *way_between(struct arena *arena, const char *from, const char *to)
 {
     scoped(buffer) struct buffer way = {0};

@@ -1,4 +1,6 @@
-/* What the host's repositories say about a workspace's files: which they track, and which ignore.
+/*
+ * Reads what the host's repositories say about a workspace's files: which they track, and which
+ * they ignore. Also keeps a moved submodule connected to its git directory.
  */
 #pragma once
 
@@ -15,16 +17,19 @@ struct git_worktree {
     const char *head;   /* NULL without a commit */
     const char *branch; /* the ref that HEAD names; NULL if it is detached, and with reftables */
     bool sha256_ids;
-    const char *hooks; /* the folder that core.hooksPath leads to, or NULL */
+    const char *hooks; /* the directory that core.hooksPath leads to, or NULL */
     struct LIST(struct tracked_index) indexes; /* the outer one, and those of its submodules */
 };
 
-/* From a plan that has private git for the workspace; otherwise as git_worktree_read. */
+/*
+ * Takes the description from the plan, or if that has no private directory for the workspace, reads
+ * it.
+ */
 struct git_worktree git_worktree_planned(struct arena *arena, const struct git_plan *git,
                                          const char *workspace, const char *home);
-/* As it is now. One that cannot be read counts as none. */
+/* Reads the workspace's repository as it is now. One that cannot be read counts as none. */
 struct git_worktree git_worktree_read(struct arena *arena, const char *workspace, const char *home);
-/* Whether both have the same indexes, by their times. */
+/* Whether both have the same indexes, judged by their modification times. */
 bool git_worktree_same(const struct git_worktree *left, const struct git_worktree *right);
 
 struct tracked_file {
@@ -36,7 +41,7 @@ struct tracked_file {
 void git_worktree_visit(const struct git_worktree *worktree, const char *workspace,
                         bool (*visit)(void *owner, const struct tracked_file *file), void *owner);
 
-/* What decides about ignored files in one working tree, besides its .gitignore files. */
+/* The rules for ignored files in one working tree, besides its .gitignore files. */
 struct git_exclusions {
     const char *patterns; /* those of core.excludesFile, and then those of info/exclude */
     bool ignore_case;
@@ -46,7 +51,7 @@ struct git_exclusions {
     struct timespec index_modified;
 };
 
-/* False if `root` has no repository. With NULL, those that a new repository would have. */
+/* False if `root` has no repository. A NULL `root` gives the rules of a new repository. */
 bool git_exclusions_read(struct arena *arena, const char *root, const char *home,
                          struct git_exclusions *exclusions);
 

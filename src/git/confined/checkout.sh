@@ -1,7 +1,7 @@
 #!/bin/sh
 # shellcheck disable=SC2154,SC2164,SC2030,SC2031 # common.sh sets -e and the variables
 # Checks out a commit and its submodules into `tree`, from the objects of the host and the bundles.
-# usage: COMMIT ROOT OBJECT_FOLDER...
+# usage: COMMIT ROOT OBJECT_DIRECTORY...
 commit=$1 root=$2
 shift 2
 GIT_ALTERNATE_OBJECT_DIRECTORIES=$(printf '%s:' "$@" "${staging%/*}"/*/objects)
@@ -22,8 +22,8 @@ check_out() (
 mkdir tree
 check_out "$commit" tree 0 "$(git config --bool --default false core.sparseCheckout)"
 
-# A protected file can be changed in a commit, though not in the working tree. The commit must have
-# each one as the host's HEAD or the working tree has it.
+# A run can change a protected file in a commit, though not in the working tree. So the commit must
+# have each path in the file `protected` as either the host's HEAD or the working tree has it.
 test -s protected || exit 0
 export GIT_LITERAL_PATHSPECS=1
 base=$(git rev-parse --quiet --verify HEAD) || base=$(git hash-object -t tree /dev/null)

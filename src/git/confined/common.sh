@@ -1,13 +1,13 @@
 #!/bin/sh
-# Goes before each of the other scripts. They start in a staging repository, which the launcher made
-# from the host's as it was at launch, so none of the run's hooks, settings or replacements apply.
-# What they print is the records of git/records.h.
+# Each of the other scripts is appended to this one. It starts in a staging repository, which the
+# worker made from the host's as it was at launch, so none of the run's hooks, settings or replace
+# refs apply. What a script prints to stdout is parsed by git/records.c.
 set -eu
 exec >records
 staging=$PWD
 export GIT_DIR="$staging" GIT_CONFIG_GLOBAL=/dev/null GIT_NO_REPLACE_OBJECTS=1 GIT_REF_PARANOIA=0
 export GIT_OPTIONAL_LOCKS=0 LC_ALL=C
-# These caches could be forged to hide commits.
+# A run could forge the commit graph, the multi-pack index or a bitmap, to hide commits.
 export GIT_CONFIG_COUNT=4 GIT_CONFIG_KEY_0=core.commitGraph GIT_CONFIG_VALUE_0=false \
     GIT_CONFIG_KEY_1=core.multiPackIndex GIT_CONFIG_VALUE_1=false \
     GIT_CONFIG_KEY_2=pack.useBitmaps GIT_CONFIG_VALUE_2=false \
@@ -18,7 +18,7 @@ fail() {
     exit 1
 }
 
-# copy FROM TO NAME...: those of the names that exist, with no link followed.
+# copy FROM TO NAME...: copies those of the names that exist, and follows no symlink.
 copy() {
     from=$1 to=$2
     shift 2
@@ -29,7 +29,7 @@ copy() {
     done
 }
 
-# The system's git may be older than the one that wrote the repository.
+# Drops entries from the front of PATH until git can read reftables: the system's may be too old.
 choose_git() {
     printf '[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n' >>view/config
     search=$PATH
@@ -39,7 +39,7 @@ choose_git() {
     done
 }
 
-# Completes `view`, a repository that has someone else's refs, and these settings and objects.
+# Completes `view`: a repository with untrusted refs, and the staging one's settings and objects.
 open_view() {
     trap_file=$(find view ! -type f ! -type d -print -quit)
     test -z "$trap_file" || fail "${trap_file#view/} is not a regular file"
@@ -69,7 +69,8 @@ print_heads() {
     test -z "$branch" || printf 'branch %s\n' "$branch"
 }
 
-# Git would wait for ever on a FIFO, also in a folder that the run has sent it to for objects.
+# clear_objects DIRECTORY: removes the special files from a run's objects, and resets its alternates.
+# Git would wait for ever on a FIFO, whether there or in a directory that the alternates name.
 clear_objects() {
     if test -L "$1" || test ! -d "$1"; then fail "objects is not a folder"; fi
     chmod u+rwx "$1"
@@ -109,7 +110,7 @@ find_work() {
     unknown stashes.all >stashes.new
 }
 
-# unknown FILE...: the lines whose first word is no id of a host's ref.
+# unknown FILE...: prints the lines whose first word is not the id of one of the host's refs.
 unknown() {
     awk 'FILENAME == "known" { known[$1]; next } NF && !($1 in known)' known "$@"
 }

@@ -5,7 +5,7 @@ mkdir -p view/worktrees/own
 echo 'ref: refs/heads/.invalid' | tee view/HEAD >view/worktrees/own/HEAD
 echo ../.. >view/worktrees/own/commondir
 test -f "$1/tables.list" || fail "reftable/tables.list is missing"
-# Git reads the tables in place, since it knows what to do when the host merges them meanwhile.
+# Git reads the tables in place, since it copes if the host compacts them meanwhile.
 mkdir view/reftable
 open_view
 rmdir view/reftable

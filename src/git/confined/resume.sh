@@ -1,7 +1,7 @@
 #!/bin/sh
 # shellcheck disable=SC2154,SC2164 # common.sh sets -e and the variables
-# Fits a git directory that an earlier run left to this run's boundary. If the host has moved on and
-# has all its work, it prints `stale` in place of that.
+# Adapts a git directory that an earlier run left to this run's boundary. If the host's HEAD has
+# moved, and the host has all of that directory's commits, it only prints `stale`.
 # usage: RUN_GIT_DIR ORIGIN_NAME EXCLUDES_HEADING ROOT [HIDDEN_PATH...]
 run=$1 origin=$1/$2 heading=$3 root=$4
 shift 4
@@ -23,7 +23,7 @@ if test -L "$run/info" || test ! -d "$run/info"; then rm -f "$run/info" && mkdir
 rm -rf "$run/info/exclude"
 cp exclude "$run/info/"
 
-# mark PREFIX: sets the two flags of git_index_skip on the paths in `paths`, or with "no-" clears them.
+# mark PREFIX: sets git_index_skip's two flags on the paths in `paths`. The prefix "no-" clears them.
 mark() {
     git update-index "--$1assume-unchanged" -z --stdin <"$staging/paths"
     git update-index "--$1skip-worktree" --no-split-index -z --stdin <"$staging/paths"
@@ -34,7 +34,7 @@ rm -f index
 find "$run" -maxdepth 1 -type f \( -name index -o -name 'sharedindex.*' \) -exec cp -p {} . \;
 cd "$root"
 export GIT_WORK_TREE="$root" GIT_LITERAL_PATHSPECS=1
-# A damaged index is the run's own to mend.
+# A damaged index is left for the run to repair.
 git ls-files -v -z >"$staging/entries" || exit 0
 sed -zn 's/^s //p' "$staging/entries" >"$staging/paths"
 test -s "$staging/paths" || test $# -gt 0 || exit 0

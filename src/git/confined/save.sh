@@ -4,8 +4,9 @@
 # usage: RUN_GIT_DIR ORIGIN_NAME new|known [SNAPSHOT PATHSPEC...]
 run=$1 origin=/dev/null
 
-# A tree gives away a hidden file's id. Committed at a visible path, that would have the check or the
-# next run show the file. So each new visible file must be in the snapshot or the run's own objects.
+# A tree object reveals a hidden file's id. If a run committed that id at a visible path, the check or
+# the next run would see the file. So each new visible file must be in the snapshot, or among the
+# objects that the run wrote.
 prove_contents() {
     snapshot=$1
     shift
@@ -23,13 +24,13 @@ prove_contents() {
 }
 
 ls "$run/." >/dev/null
-# As after `rm -rf .git`.
+# There is nothing to save after `rm -rf .git`.
 test -e "$run/HEAD" || test -L "$run/HEAD" || test -e "$run/objects" || exit 0
 if test -n "$2" && test -f "$run/$2"; then
     origin=$run/$2
     awk '$2 ~ /^refs\// { print "origin", $1, $2 }' "$origin"
 fi
-# A submodule that was cloned inside borrows nothing, so its whole history is new.
+# A submodule that was cloned by the run borrows no objects, so its whole history is new.
 if test "$3" = new; then
     echo 'ref: refs/heads/none' >HEAD
     test ! -f "$run/shallow" || cp "$run/shallow" .
@@ -49,7 +50,8 @@ test -s named && changed=true || changed=false
 test -z "$head" || test -n "$branch" || echo "$head refs/saved/HEAD" >>named
 test -z "$head" || echo "$head HEAD" >>named
 
-# Each commit that a HEAD is or was at. Only these four commands see the run's objects.
+# `heads` gets each commit that a HEAD is or was at. Only the commands from here to the `unset` see the
+# run's objects.
 git --git-dir=view rev-list --no-walk --ignore-missing --reflog --exclude='refs/*' --all >heads
 cut -d ' ' -f 1 named >needed
 unknown heads | sort -u >unnamed
@@ -60,7 +62,7 @@ test $# -eq 3 || (shift 3 && prove_contents "$@")
 git rev-list --ignore-missing --objects --stdin --not --all <wanted >listed
 git pack-objects --quiet --delta-base-offset --stdout <listed >pack
 unset GIT_ALTERNATE_OBJECT_DIRECTORIES
-# These two prove that the pack and the host's objects are enough.
+# These two commands prove that the pack and the host's objects hold all that the refs need.
 git index-pack --stdin <pack >/dev/null
 git rev-list --objects --quiet --stdin --not --all <needed
 
@@ -78,7 +80,7 @@ git rev-list --objects --quiet --stdin --not --all <needed
     cat pack
 } >bundle
 
-# Git LFS keeps its files beside the objects. Those that are new and fit their names are copied.
+# Git LFS keeps its files beside the objects. Copies the new ones whose digests match their names.
 read -r host <objects/info/alternates || host=/nonexistent
 for file in "$run"/lfs/objects/*/*/*; do
     name=${file#"$run"/lfs/objects/}

@@ -1,19 +1,19 @@
 #!/bin/sh
 # shellcheck disable=SC2154 # common.sh sets -e and the variables
 # Fills `made` with the host's recent commits and their trees, but only the visible files' contents.
-# usage: PATHSPEC...    as git_snapshot has them
+# usage: PATHSPEC...    the `pathspecs` of struct git_snapshot
 commits_max=1000 refs_max=100
 export GIT_WORK_TREE="$staging"
 mkdir -p made/objects/pack made/lfs/objects
 base=$(git rev-parse --quiet --verify HEAD) || base=
 empty_tree=$(git hash-object -t tree /dev/null)
 
-# only TYPE: the ids of that type among the objects that stdin names. The host may lack some.
+# only TYPE: prints the ids of that type among the objects on stdin, and skips those that are missing.
 only() {
     git cat-file --batch-check='%(objecttype) %(objectname)' | sed -n "s/^$1 //p"
 }
 
-# changed TREES PATHSPEC...: each tree is compared with the one before, so this lists all their blobs.
+# changed TREES PATHSPEC...: prints all blobs in those trees, by comparing each with the one before.
 changed() {
     trees=$1
     shift
@@ -22,7 +22,8 @@ changed() {
     awk '/^:/ && $5 != "D" && $2 != 160000 { print $4 }' changes
 }
 
-# Git would want the contents of a staged change to show it or to commit it. A merge needs its own.
+# Unstages the host's changes to hidden files, since git would need their contents to show or commit
+# them. During a merge the index is left as it is, because the merge needs it.
 unstage_hidden() {
     test -z "$(find . -maxdepth 1 -name '*_HEAD')" || return 0
     git diff-index --cached --raw --no-renames "${base:-$empty_tree}" >staged
@@ -35,7 +36,7 @@ unstage_hidden() {
     cp -p index made/index
 }
 
-# `whole` gets the commits that come with their files. Older refs keep only their commit.
+# `whole` gets the recent commits, which come with their files. An older ref gets only its commit.
 choose_commits() {
     {
         echo "$base"
@@ -49,7 +50,7 @@ choose_commits() {
     sed 's/$/^{commit}/' tips | only commit | git rev-list --no-walk --parents --stdin >recent
     git rev-list --parents --max-count=$commits_max --all >>recent
     test -z "$base" || git rev-list --parents --max-count=$commits_max "$base" >>recent
-    # With their parents, since git takes a commit that lacks one parent to have none.
+    # Their parents come too, since git treats a commit that lacks one parent as having none.
     tr ' ' '\n' <recent >whole
     cat packed-refs origin 2>/dev/null | grep -aoE '^[0-9a-f]{40,64}' >named || true
     sed 's/$/^{commit}/' named | cat - whole | only commit |
@@ -68,7 +69,7 @@ denied_blobs() {
     test $# -eq 0 || changed trees "$@"
 }
 
-# Git LFS's store has every version of every file. Those of the checkout are copied.
+# Git LFS's store has every version of every file. Only the checked-out versions are copied.
 copy_large_files() {
     read -r host <objects/info/alternates
     test -d "$host/../lfs/objects" || return 0

@@ -1,10 +1,10 @@
 #!/bin/sh
 # shellcheck disable=SC2154,SC2164 # common.sh sets -e and the variables
-# Prints `dirty` or `clean`: whether the working tree differs from the commit, which may be empty.
+# Prints `dirty` or `clean`: whether the working tree differs from COMMIT, which may be "".
 # usage: ROOT COMMIT
 
 # The index is the host's, brought up to the commit, so no flag that the run set in its own hides a
-# file. A submodule's own files are judged with the submodule; here only its commit counts.
+# file. Of a submodule only the commit is compared here, and not its files.
 cd "$1"
 export GIT_WORK_TREE="$1"
 git read-tree --reset -i --index-output="$staging/index.head" "${2:---empty}"
