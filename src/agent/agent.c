@@ -22,17 +22,17 @@ struct agent_run {
     struct parser parser;
     struct progress progress;
     struct mcp_run mcp;
-    bool interactive;    /* so it has no stream, and no parser */
+    bool interactive;    /* an interactive CLI has no event stream, and so no parser */
     struct watch linger; /* ends a CLI that stays after its result */
 
     int prompt_fd;
 
-    int log_fd; /* keeps the raw events in the run's folder */
+    int log_fd; /* keeps the raw events in the run's directory */
     struct masking log_masking;
     struct hasher log_hasher;
     uint64_t log_bytes;
     struct masking diagnostics_masking;
-    struct buffer diagnostics; /* the end of its stderr */
+    struct buffer diagnostics; /* the end of the CLI's stderr */
     bool tools_died;
 };
 
@@ -149,7 +149,7 @@ static void read_stdout(void *owner, const char *bytes, size_t size)
         run->linger.deadline = 0;
     else if (run->linger.deadline == 0)
         run->linger.deadline = clock_seconds() + patience;
-    /* While the CLI exits, for the job of git's that follows. */
+    /* Prepare the sandbox for git's job while the CLI is exiting. */
     if (parser->status.ended && run->spec.git_follows)
         spare_sandbox_start(&run->supervisor->spare);
 }
@@ -220,7 +220,7 @@ static void summarise(struct agent_run *run, struct summary *summary)
     summary->result = summary->result_json = NULL;
 }
 
-/* The lane does not grant its backend: only the boundary grants. */
+/* A lane only names its backend's hosts, and the boundary must still allow them. */
 static void advise_on_hosts(const struct supervisor *supervisor, const struct lane *lane)
 {
     scoped(buffer) struct buffer flags = {0};

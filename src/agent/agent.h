@@ -1,4 +1,7 @@
-/* An agent's part of a run: its lane's launch, its event stream and the verdict on it. */
+/*
+ * The supervisor's part of an agent's run. It has the worker prepare the CLI, passes the CLI's
+ * events to tallybox-parse, and judges the result.
+ */
 #pragma once
 
 #include "agent/agent_plan.h"
@@ -6,9 +9,9 @@
 #include "network/gateway.h"
 #include "worker/worker.h"
 
-/* How a CLI was admitted. */
+/* The qualification on the strength of which a CLI may run. */
 struct admission {
-    const char *level;   /* "scripted" or "live"; NULL while it is on trial */
+    const char *level;   /* "scripted" or "live"; NULL during the qualification itself */
     const char *version; /* NULL if unknown */
 };
 
@@ -18,7 +21,7 @@ struct agent_spec {
     struct worker *worker;
     struct admission admission;
     const struct gateway *gateway; /* NULL for a lane without one */
-    bool git_follows;              /* in a managed sandbox, once the CLI has exited */
+    bool git_follows;              /* git will run in a managed sandbox once the CLI has exited */
 };
 
 struct agent_result {
@@ -27,16 +30,18 @@ struct agent_result {
     const char *answer;         /* for stdout, or NULL */
 };
 
-/* Takes the workspace's lock, writes the lane's files, and completes `command`. NULL with an error.
+/*
+ * Starts the parser, and has the worker lock the workspace, write the lane's files and complete
+ * `command`. Gives NULL with an error.
  */
 struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_spec *spec,
                              struct command *command, struct error *error);
-/* The parser starts while the rest of the run is opened. Its failure is a finding. */
+/* Waits for the parser, which starts while the rest of the run opens. A failure adds a finding. */
 void agent_await_parser(struct agent_run *run);
 /* Gives the job its prompt, and listens to its output. Only with `stream` does stdout pass on. */
 int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struct error *error);
 
-/* After network_finish. Judges the stream, the identity, the usage and the CLI's exit. */
+/* Call this after network_finish. It judges the stream, the identity, the usage and the exit. */
 struct agent_result agent_finish(struct agent_run *run, const struct job_result *job,
                                  bool hosts_were_blocked);
 void agent_run_release(struct agent_run **run);

@@ -4,10 +4,10 @@
 #include "agent/lane.h"
 #include "plan/plan.h"
 
-/* In the scratch folder, and inside. It holds the FIFO, and NAME.json for each server. */
+/* The directory, in `plan->scratch`, of the reports' FIFO and of NAME.json for each server. */
 #define MCP_FOLDER "mcp"
 
-/* An MCP server. To the CLI every one is the same command, with its own argument. */
+/* An MCP server. The CLI starts every server as the command `relay`, with its own `argument`. */
 struct planned_server {
     const struct mcp_server *asked;
     const char *name;
@@ -15,7 +15,7 @@ struct planned_server {
     const char *argument;
     const struct service *service; /* or NULL */
     const char *bridge;            /* the program that speaks HTTP to it */
-    const char *socket;            /* as the child sees it, or NULL */
+    const char *socket;            /* its path inside the sandbox, or NULL */
     const char *host_socket;
 };
 
@@ -26,7 +26,9 @@ struct skill_file {
     mode_t mode;
 };
 
-/* The supervisor fills in the first group and `state`. run/plan_message.c says what else it gets.
+/*
+ * The supervisor fills in the first four members and `state`, and the worker fills in the rest.
+ * run/plan_message.c lists those that the worker sends back.
  */
 struct agent_plan {
     const struct lane *lane;
@@ -34,22 +36,22 @@ struct agent_plan {
     const char *key_variable; /* the caller's variable that holds the key, or NULL */
     const char *exact_model;  /* NULL if the CLI chooses, or expands an alias */
 
-    const char *host_home; /* under `plan->scratch`: what tallybox writes or reads of `home` */
-    const char *home;      /* the CLI's own folder, as the child sees it */
+    const char *host_home; /* in `plan->scratch`: the files of `home` that tallybox handles */
+    const char *home;      /* the CLI's own directory, by its path inside the sandbox */
 
     const char *entry; /* the CLI's program, or the script that `plan->executable` runs */
-    const char *named; /* the file by which that was found */
+    const char *named; /* the file that the user or PATH named, which led to `entry` */
     bool runs_on_node;
-    const char *version;        /* as its files tell it; else NULL */
-    struct strings files;       /* all that is shown of the CLI and its interpreter */
-    struct strings named_files; /* the same, by the paths that they are opened by */
+    const char *version;        /* as the CLI's files state it, or NULL */
+    struct strings files;       /* every path of the CLI and its interpreter that is mounted */
+    struct strings named_files; /* `files`, by the paths through which the CLI opens them */
     struct digest cli_digest;   /* of `files` */
 
     const char *prompt;
     const char *instructions;
     struct strings instruction_files;
     const char *schema;     /* checked JSON text, or NULL */
-    struct strings folders; /* beyond the working folder, those that it is given to work in */
+    struct strings folders; /* the directories that the CLI works in, besides `plan->cwd` */
     const char *state;
     struct LIST(struct planned_server) servers;
     struct strings skills;

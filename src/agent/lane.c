@@ -90,7 +90,7 @@ static const struct field trial_fields[] = {
     {"delegate", read_object, TRIAL(delegate), .fields = call_fields},
     {"forbidden", read_words, TRIAL(forbidden)},
     {"repository", read_map, TRIAL(repository), MEMBERS_BY(read_repository_file)},
-    /* A stored copy of a shipped lane may have it. */
+    /* No longer used, but a user's copy of an older shipped lane may still have it. */
     {"earlier_digest", read_ignored, .offset = 0},
     {0},
 };

@@ -18,7 +18,7 @@ enum subagents {
     SUBAGENTS_ALWAYS, /* nothing turns them off */
 };
 
-/* Ways of installing that only code can describe. */
+/* Layouts of an installed CLI that a lane file cannot describe: see confined/setup/locate.c. */
 enum install_layout {
     LAYOUT_PLAIN,
     LAYOUT_CLAUDE_CODE,
@@ -43,18 +43,18 @@ struct instruction_search {
 struct name_groups LIST(struct strings);
 
 struct lane_condition {
-    const char *name;     /* of a value */
-    struct strings among; /* it must be one of these; if there are none, see `present` */
+    const char *name;     /* of a template value */
+    struct strings among; /* the value must be one of these; if empty, `present` decides */
     bool present;
 };
 
 struct lane_content {
-    const char *name; /* in the CLI's own folder */
+    const char *name; /* in the CLI's own directory */
     const char *text; /* a template, or JSON that holds templates */
     bool is_json;
 };
 
-/* The texts of a step are templates. */
+/* One step of a lane file's `launch`. Its texts are templates: see agent/template.h. */
 struct lane_step {
     struct LIST(struct lane_condition) when;
     bool for_each_server;
@@ -66,7 +66,7 @@ struct lane_step {
     struct named_texts escapes; /* replacements in the prompt */
 };
 
-/* A call that the scripted provider makes. */
+/* A tool call that the scripted provider makes during qualification. */
 struct scripted_call {
     const char *tool; /* NULL if the lane gives none */
     const char *input;
@@ -82,9 +82,9 @@ struct lane_trial {
 };
 
 struct lane_stream {
-    const char *reader; /* the name of one in confined/ */
+    const char *reader; /* the name of a stream format in confined/formats.c */
     const char *rules;  /* checked JSON, for the reader "rules" */
-    /* What it can tell. The rest is null in a receipt. */
+    /* What the stream reveals. Whatever it does not reveal is null in a receipt. */
     bool names_session;
     bool has_usage;
     bool has_commands;
@@ -99,9 +99,9 @@ struct lane {
     struct digest digest; /* of the file, and the files that it copies */
 
     const char *program;      /* looked for on PATH */
-    const char *installation; /* how to get it */
+    const char *installation; /* advice on how to install it */
     const char *package;      /* on npm */
-    struct strings native;    /* where in its dependencies the real program may be */
+    struct strings native;    /* where a native program may be among the package's dependencies */
     enum install_layout layout;
 
     struct strings apis;          /* the first is the default; none if the gateway cannot read it */
@@ -110,43 +110,47 @@ struct lane {
     struct strings efforts;
     struct strings platforms; /* beside "direct" */
     struct strings model_aliases;
-    struct strings variables;        /* starts of the names that steer the CLI */
-    struct name_groups instructions; /* of each group, a directory gives the first that it has */
+    struct strings variables;        /* prefixes of the variables that steer the CLI */
+    struct name_groups instructions; /* of each group, a directory's first existing file counts */
     struct instruction_search instruction_search;
     bool features[FEATURE_COUNT];
     enum subagents subagents;
     struct strings delegating_tools;
     uint64_t prompt_bytes_max; /* 0 for no limit */
 
-    /* The CLI's own folder, which every run gets new. */
+    /* The CLI's own directory, which every run gets new. */
     const char *home;
     struct named_texts copied;    /* names in `home`, and the bytes */
     struct strings rewritten;     /* names in `home` that stay writable */
     const char *conversations;    /* in `home`; NULL if it cannot resume */
     uint64_t session_id_in_names; /* how much of a session's id its files' paths hold; 0 for all */
-    struct strings repository_settings; /* what it obeys unless that is covered */
+    struct strings repository_settings; /* a repository's files that the CLI would obey */
 
     struct LIST(struct lane_step) steps;
-    bool needs_model; /* a step without conditions uses it */
+    bool needs_model; /* a step without conditions uses {{model}} */
 
     struct lane_stream stream;
-    const char *fatal_diagnostic; /* on stderr, the only sign that its tools are dead */
+    const char *fatal_diagnostic; /* text on stderr that is the only sign that its tools died */
     bool reports_only_totals;     /* its usage cannot be split into input and output exactly */
     bool logs_are_read;           /* its saved conversation holds what its stream does not */
 
     struct lane_trial trial;
 };
 
-/* Leaves the texts of `copied` NULL. An error is invalid_contract, with a JSON pointer. */
+/*
+ * Reads a lane file, but not the files that it copies, so the texts of `copied` stay NULL. An error
+ * is invalid_contract, with a JSON pointer.
+ */
 int lane_parse(struct arena *arena, const struct buffer *bytes, struct lane *lane,
                struct error *error);
 
+/* Whether the CLI's requests go through the gateway, which counts their tokens. */
 static inline bool lane_is_metered(const struct lane *lane)
 {
     return lane->apis.count > 0;
 }
 
-/* Whether it can be qualified against a scripted provider. */
+/* Whether the lane can be qualified against a scripted provider. */
 static inline bool lane_is_scripted(const struct lane *lane)
 {
     return lane->trial.edit.tool;

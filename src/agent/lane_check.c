@@ -56,7 +56,9 @@ static int check_options(const struct lane *lane, const struct agent *agent, str
                             error);
     if (agent->state && !lane->conversations)
         return refuse_field(lane, "state", "cannot keep a conversation", error);
-    return agent->interactive ? check_interactive(lane, agent, error) : 0;
+    if (agent->interactive)
+        return check_interactive(lane, agent, error);
+    return 0;
 }
 
 static int check_agent(const struct lane *lane, const struct agent *agent, struct error *error)

@@ -1,4 +1,4 @@
-/* Sets a contract beside its lane. */
+/* Checks a contract against its lane, and picks the API and the key that the two agree on. */
 #pragma once
 
 #include "agent/lane.h"
@@ -8,5 +8,5 @@ int lane_check(const struct lane *lane, const struct contract *contract, struct 
 /* The one of the lane's `apis` that the contract means. NULL if there is none. */
 const char *lane_api(const struct lane *lane, const struct contract *contract);
 enum provider_api lane_api_family(const char *api);
-/* The caller's variable that holds the key. NULL stands for the API's usual one. */
+/* The caller's variable that holds the key, or NULL if the API's usual variable does. */
 const char *lane_key_variable(const struct lane *lane);

@@ -25,7 +25,7 @@ static int refuse_name(const struct strings *names, const char *name, struct err
     struct suggestion suggestion = {.word = name};
     const char *meant = NULL;
     list_each (known, names) {
-        /* A lane's name and its program's start alike. */
+        /* Suggest the lane for its program's name: both begin with the same word. */
         const size_t length = strcspn(*known, "-");
         if (strcspn(name, "-") == length && strncmp(*known, name, length) == 0)
             meant = *known;
@@ -112,7 +112,7 @@ static int load(struct plan *plan, const char *source, struct lane *lane, struct
         return -1;
     if (lane_parse(arena, &bytes, lane, error) < 0)
         return fail_wrap(error, REASON_INVALID_CONTRACT, "lane %s", path);
-    /* A receipt that names a shipped lane must mean that one. */
+    /* A receipt that names a shipped lane must never mean a user's file. */
     if (!shipped && strings_contain(&names, lane->name))
         return fail(error, REASON_INVALID_CONTRACT,
                     "lane %s: /name: tallybox ships a lane of that name; call this one \"my-%s\"",

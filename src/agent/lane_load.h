@@ -4,8 +4,8 @@
 #include "agent/lane.h"
 #include "plan/plan.h"
 
-/* Sorted. */
+/* The names of the shipped lanes, sorted. */
 struct strings shipped_lanes(struct arena *arena, const struct places *places);
 bool lane_is_path(const char *source);
-/* NULL with an error, which is lane_unsupported for an unknown name. */
+/* Gives NULL with an error, which is lane_unsupported for an unknown name. */
 const struct lane *lane_load(struct plan *plan, const char *source, struct error *error);

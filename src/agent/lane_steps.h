@@ -1,4 +1,4 @@
-/* Reads the `launch` of a lane file, and has the readers that its other parts share. */
+/* Reads the steps in a lane file's `launch`, and has the readers that the whole file shares. */
 #pragma once
 
 #include "contract/reader.h"
@@ -15,7 +15,7 @@
 /* Adds one step to the `struct lane` at `out`. */
 field_reader read_lane_step;
 
-/* A relative path that stays below its folder. */
+/* These accept only a relative path that stays below its directory. */
 int check_inner_path(const struct reader *reader, const char *path);
 field_reader read_inner_path;
 field_reader read_inner_paths;

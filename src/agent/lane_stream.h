@@ -1,5 +1,4 @@
-/* Reads the `stream` of a lane file. Its rules are only checked here: tallybox-parse applies them.
- */
+/* Reads the `stream` of a lane file. This only checks its rules; tallybox-parse applies them. */
 #pragma once
 
 #include "contract/reader.h"

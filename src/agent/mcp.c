@@ -87,7 +87,7 @@ int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct pl
     if (!servers->count)
         return 0;
     const char *fifo = path_join(arena, plan->scratch, MCP_FOLDER "/" MCP_REPORTS_NAME);
-    /* As a writer too, it never sees the FIFO end. */
+    /* Open the FIFO for writing too, so that reading never meets an end of file. */
     const int fd = open_no_links(AT_FDCWD, fifo, O_RDWR | O_NONBLOCK, 0);
     if (fd < 0)
         return fail_system(error, "cannot open %s", fifo);

@@ -1,6 +1,7 @@
 /*
- * An agent's MCP servers during a run. The CLI starts each through tallybox-mcp, which tells
- * whether it came up and which tools were called. That runs inside, so it is all only reported.
+ * Follows an agent's MCP servers during a run. The CLI starts each through tallybox-mcp, which
+ * reports whether the server came up and which tools were called. That program runs inside the
+ * sandbox, so its reports are claims and not proof.
  */
 #pragma once
 
@@ -16,14 +17,14 @@ struct mcp_run {
     bool failed;
 };
 
-/* After the worker has made the FIFO. */
+/* Opens the reports' FIFO, which the worker must have made. */
 int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct plan *plan,
              struct error *error);
-/* Just before the CLI starts. */
+/* Starts to read reports. Call this just before the CLI starts. */
 void mcp_follow(struct mcp_run *run);
-/* After the CLI is gone. */
+/* Reads the reports that are left once the CLI has exited. */
 void mcp_read_rest(struct mcp_run *run);
 /* Fails the run if a server never started. */
 void mcp_judge(const struct mcp_run *run, const char *when);
-/* Takes a zeroed one too. */
+/* `run` may be zeroed. */
 void mcp_release(struct mcp_run *run);

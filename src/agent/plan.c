@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Without a gateway the key goes inside and nothing is counted, and a ceiling has a say in both. */
+/* Without a gateway the key enters the sandbox and tokens go uncounted; a ceiling may object. */
 static int check_unmetered(const struct plan *plan, const struct agent_plan *agent,
                            struct error *error)
 {

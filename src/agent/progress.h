@@ -8,10 +8,10 @@ struct progress {
     struct supervisor *supervisor;
     const char *lane;
     const struct gateway *gateway; /* or NULL */
-    const char *command;           /* its owner keeps it current; empty if none is running */
+    const char *command;           /* the command that the agent is running now, or "" */
     struct watch timer;
 };
 
-/* All but the timer is set. */
+/* Set every member but `timer` first. */
 void progress_start(struct progress *progress);
 void progress_stop(struct progress *progress);

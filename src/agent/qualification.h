@@ -1,4 +1,4 @@
-/* Signed records of qualification: one file for each CLI, boundary kind and key. */
+/* Signed records that a CLI passed qualification: a file for each CLI, boundary kind and key. */
 #pragma once
 
 #include "agent/agent_plan.h"
@@ -16,16 +16,16 @@ struct record_store {
 
 struct record_store record_store_of(struct arena *arena, const struct plan *plan,
                                     const struct agent_plan *agent);
-/* The predicate of a record that `key` signed, earned under `kind` or a stronger one. Or NULL. */
+/* The predicate of a record that `key` signed, earned under `kind` or a stronger kind; or NULL. */
 cJSON *record_find(const struct record_store *store, const struct public_key *key,
                    enum boundary_kind kind);
-/* Where record_find found none: why the newest record does not fit, ending in "; ". Else "". */
+/* After record_find fails: why the newest record does not fit, ending in "; ", or "" if none. */
 const char *record_lapse(struct arena *arena, const struct record_store *store,
                          const struct public_key *key);
-/* "live" or "scripted". */
+/* Gives "live" or "scripted". */
 const char *record_level(const cJSON *record);
 const char *record_path(struct arena *arena, const struct record_store *store,
                         const struct public_key *key, enum boundary_kind kind);
-/* Removes what `key` signed under `kind`. */
+/* Removes the record that `key` signed under `kind`. */
 void record_forget(const struct record_store *store, const struct public_key *key,
                    enum boundary_kind kind);

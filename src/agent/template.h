@@ -1,6 +1,6 @@
 /*
- * The texts of a lane file, in which {{name}} or {{name|filter}} stands for a value of the run.
- * What a value holds is never read as a template.
+ * Checks the templates in a lane file, in which {{name}} or {{name|filter}} stands for a value of
+ * the run. The worker fills them in: see confined/setup/fill.h.
  */
 #pragma once
 
@@ -17,6 +17,6 @@ struct placeholder {
 /* Finds the first placeholder. Braces around anything but a lower-case word are plain text. */
 bool placeholder_find(struct arena *arena, const char *text, struct placeholder *found);
 
-/* Each refuses an unknown name or filter, and suggests a known one. */
+/* These refuse an unknown name or filter, and suggest a known one. */
 int template_check(const char *text, struct error *error);
 int template_check_name(const char *name, struct error *error);

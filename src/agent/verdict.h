@@ -1,4 +1,4 @@
-/* Sets what an agent said beside what the gateway saw. Missing evidence counts against the run. */
+/* Compares what an agent reported with what the gateway saw. Missing evidence rejects the run. */
 #pragma once
 
 #include "agent/parser.h"
@@ -11,8 +11,8 @@ struct agent_evidence {
     const struct summary *summary;
     const char *session_id;
     const struct gateway_view *view; /* NULL for a lane without a gateway */
-    const struct exit_record *exit;  /* NULL if tallybox ended it */
-    const char *diagnostics;         /* the end of its stderr */
+    const struct exit_record *exit;  /* NULL if tallybox ended the CLI */
+    const char *diagnostics;         /* the end of the CLI's stderr */
 };
 
 void agent_judge(const struct agent_evidence *evidence, struct findings *findings);

@@ -9,18 +9,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Under ASan each allocation is a block of its own, so that overruns show. */
+enum {
 #ifdef __SANITIZE_ADDRESS__
-enum {
-    BLOCK_BYTES = 0
-};
+    BLOCK_BYTES = 0, /* each allocation is a block of its own, so that ASan sees overruns */
 #else
-enum {
-    BLOCK_BYTES = 32 * 1024
-};
+    BLOCK_BYTES = 32 * 1024,
 #endif
-
-enum {
     PAGE_BYTES = 4096,
     LARGE_BYTES = 8 * PAGE_BYTES,
 };
@@ -49,7 +43,7 @@ void *arena_alloc(struct arena *arena, size_t size)
     if (!block || block->used + padded > block->size) {
         const size_t room = size > BLOCK_BYTES ? size : BLOCK_BYTES;
         block = must_realloc(NULL, sizeof *block + room);
-        /* It is about to be zeroed, and a fault for each page would take three times as long. */
+        /* Map a large block at once: zeroing it with a fault for each page is 3 times slower. */
         const size_t skipped = -(uintptr_t)block % PAGE_BYTES;
         if (size >= LARGE_BYTES)
             madvise((char *)block + skipped, size - skipped, MADV_POPULATE_WRITE);

@@ -15,16 +15,16 @@ struct arena {
 
 void *must_realloc(void *pointer, size_t size) __attribute__((returns_nonnull));
 
-/* Zeroed. */
+/* The memory is zeroed. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 #define arena_new(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
-/* A pointer to a copy of the value. */
+/* Copies a value into the arena, and gives a pointer to the copy. */
 #define arena_copy(arena, value)                                                                   \
     ((__typeof__(value) *)arena_duplicate(arena, &(value), sizeof(value)))
 void *arena_duplicate(struct arena *arena, const void *value, size_t size);
 /* Copies `size` bytes and adds a NUL. */
 char *arena_bytes(struct arena *arena, const void *bytes, size_t size);
-/* NULL stays NULL. */
+/* Copies a text. NULL gives NULL. */
 char *arena_text(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF(2, 3);
 void arena_release(struct arena *arena);

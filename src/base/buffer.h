@@ -19,7 +19,7 @@ void buffer_append_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF(2, 3);
 /* Removes the first `size` bytes. */
 void buffer_consume(struct buffer *buffer, size_t size);
-/* Never NULL. */
+/* The bytes as a C string, which is "" for an empty buffer and never NULL. */
 const char *buffer_text(const struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 /* For `scoped(secret) struct buffer`: wipes the bytes before it frees them. */

@@ -40,7 +40,7 @@ void process_move_elsewhere(pid_t pid)
     cpu_set_t set;
     if (!find_others(&allowed, &set) || sched_setaffinity(pid, sizeof set, &set) < 0)
         return;
-    /* The kernel remembers a list, which would keep the process from a cpuset's later cores. */
+    /* Restore with a full mask, since an exact one would exclude cores that a cpuset gains. */
     memset(&set, 0xff, sizeof set);
     if (sched_setaffinity(pid, sizeof set, &set) < 0 ||
         sched_getaffinity(pid, sizeof set, &set) < 0 || !CPU_EQUAL(&set, &allowed))

@@ -1,4 +1,7 @@
-/* Left to itself, the scheduler often queues new work behind its maker while a core is idle. */
+/*
+ * Hints for the scheduler that shorten start-up. Without them it often queues a new thread or
+ * process on its creator's core while another core is idle.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -8,7 +11,8 @@ int thread_start_elsewhere(pthread_t *thread, void *(*work)(void *), void *argum
 /* Moves a new child off the caller's core, once. Its affinity stays the caller's. */
 void process_move_elsewhere(pid_t pid);
 /*
- * For a thread that others wait on. From Linux 6.12, a short time slice lets it run as soon as it
- * wakes, and gives it no more time in all. Its later threads and children get the same.
+ * Asks for a short time slice for the calling thread, which others wait on. From Linux 6.12 the
+ * thread then runs as soon as it wakes, but gets no more CPU time in total. The threads and
+ * children that it starts later inherit the setting.
  */
 void thread_wake_promptly(void);

@@ -11,13 +11,16 @@ struct digest_cache {
     bool read_only;
 };
 
-/* `status` is the descriptor's. ESTALE if the file changed while it was read. */
+/* Like digest_fd. `status` is from fstat of `fd`. ESTALE if the file changed while it was read. */
 int digest_fd_cached(const struct digest_cache *cache, int fd, const struct stat *status,
                      struct digest *digest);
-/* For other things with a cheap fingerprint: a key is hex, and so is what it finds. */
+/* These two cache the digest of anything else, under a `key` made from its files' fingerprints. */
 bool digest_cache_find(const struct digest_cache *cache, const struct digest *key,
                        struct digest *digest);
 void digest_cache_store(const struct digest_cache *cache, const struct digest *key,
                         const struct digest *digest);
-/* Adds what identifies this version of a file. False if it is too new to be told from the next. */
+/*
+ * Adds the inode, size and times that identify this version of a file. False if the file changed so
+ * recently that another write might leave them all the same; its digest must not be cached then.
+ */
 bool hasher_add_fingerprint(struct hasher *hasher, const struct stat *status);

@@ -54,7 +54,7 @@ void error_after_launch(struct error *error)
 
 void error_vset(struct error *error, enum reason reason, const char *format, va_list arguments)
 {
-    /* Built apart, because an argument may be the old message. */
+    /* Format into a copy, because one of the arguments may be the old message. */
     struct error fresh = {.reason = reason};
     const int saved = errno;
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);

@@ -24,7 +24,7 @@ enum {
     EXIT_SIGNAL_BASE = 128,
 };
 
-/* Identifier, public name, outcome. */
+/* Each row has a reason's identifier, its name in receipts, and the outcome that it leads to. */
 #define REASONS(X)                                                                                 \
     X(EXIT_STATUS, "exit_status", FAILED)                                                          \
     X(SIGNAL, "signal", FAILED)                                                                    \
@@ -104,7 +104,10 @@ const char *reason_name(enum reason reason);
 enum outcome reason_outcome(enum reason reason);
 const char *outcome_name(enum outcome outcome);
 int error_exit_code(const struct error *error);
-/* For a verdict on a command that ran: "refused" would tell a supervisor to run it again. */
+/*
+ * Turns a refusal into a rejection once the command has run, since "refused" tells the caller that
+ * nothing ran and that it is safe to try again.
+ */
 void error_after_launch(struct error *error);
 
 void error_set(struct error *error, enum reason reason, const char *format, ...) PRINTF(3, 4);
@@ -118,7 +121,7 @@ void error_vset(struct error *error, enum reason reason, const char *format, va_
         error_vset(error, reason, format, variadic);                                               \
         va_end(variadic);                                                                          \
     } while (0)
-/* Appends ": " and the text of errno, which it keeps. */
+/* Like error_set, and appends ": " and the text of errno. It leaves errno unchanged. */
 void error_set_errno(struct error *error, enum reason reason, const char *format, ...) PRINTF(3, 4);
 /* Changes the reason and puts "CONTEXT: " before the message. */
 void error_wrap(struct error *error, enum reason reason, const char *format, ...) PRINTF(3, 4);
@@ -132,5 +135,5 @@ static inline int error_result(void)
 #define fail(...) (error_set(__VA_ARGS__), error_result())
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), error_result())
 #define fail_wrap(...) (error_wrap(__VA_ARGS__), error_result())
-/* A system call of the launcher's own failed. */
+/* Reports a failed system call of tallybox's own. */
 #define fail_system(error, ...) fail_errno(error, REASON_LAUNCHER_ERROR, __VA_ARGS__)

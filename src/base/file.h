@@ -1,4 +1,7 @@
-/* Files, opened and written with care. Failure is -1 with errno set; descriptors close on exec. */
+/*
+ * Opens, reads and writes files without following symlinks that a run could have planted. Unless a
+ * function says otherwise, it fails with -1 and errno set. All descriptors close on exec.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -8,11 +11,14 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/* Follows no link in any component: ELOOP if there is one. */
+/* Like openat, but fails with ELOOP if any component of the path is a symlink. */
 int open_no_links(int dir_fd, const char *path, int flags, mode_t mode);
-/* Also refuses to leave `dir_fd`. */
+/* Like open_no_links, and also refuses a path that leads out of `dir_fd`. */
 int open_beneath(int dir_fd, const char *path, int flags, mode_t mode);
-/* Opens for reading without following links or waiting on a FIFO. EINVAL unless a regular file. */
+/*
+ * Opens a regular file for reading, through no symlink. It does not wait on a FIFO: a directory
+ * gives EISDIR, and any other type EINVAL.
+ */
 int open_regular(int dir_fd, const char *path);
 /*
  * For a confined process. From now on, where this module's functions may not open a file for
@@ -25,22 +31,22 @@ const char *real_path(struct arena *arena, const char *path);
 
 /* Appends all that is left to read. EFBIG as soon as that passes `most` bytes. */
 int fd_read_all(int fd, size_t most, struct buffer *out);
-/* From now on, a read that would wait gives ECANCELED once `fd` is readable. -1 undoes that. */
+/* Makes fd_read_all stop waiting, with ECANCELED, once `fd` is readable. -1 turns that off. */
 void file_reads_cancel_on(int fd);
-/* Waits as such a read does. */
+/* Waits until `fd` is readable, or until file_reads_cancel_on cancels the wait. */
 int fd_await_input(int fd);
 int fd_write_all(int fd, const void *bytes, size_t size);
-/* Copies a regular file of that size into an empty one, and passes over its holes. */
+/* Copies a regular file of `size` bytes into an empty file, and keeps its holes. */
 int fd_copy_sparse(int from, int to, off_t size);
-/* For paths that the caller named: follows links, and reads pipes. */
+/* Reads a file that the user named, so it follows symlinks and reads pipes. */
 int file_read(const char *path, size_t most, struct buffer *out);
-/* For paths that a child could have written: see open_regular. */
+/* Reads a file that a run could have written, with the checks of open_regular. */
 int file_read_regular(int dir_fd, const char *path, size_t most, struct buffer *out);
-/* EEXIST if anything has that name, a link included. */
+/* Writes a new file. EEXIST if anything has that name, even a symlink. */
 int file_create(int dir_fd, const char *path, const void *bytes, size_t size, mode_t mode);
-/* The same, after it has made the missing folders above, with mode 0700. */
+/* Like file_create, and first makes the missing parent directories, with mode 0700. */
 int file_create_with_folders(const char *path, const void *bytes, size_t size, mode_t mode);
-/* For one of the kernel's settings, which exists already. */
+/* Writes to an existing file of the kernel's, as in /proc or /sys. */
 int file_write_setting(const char *path, const char *text);
 
 enum publish_flags {
@@ -48,7 +54,7 @@ enum publish_flags {
     PUBLISH_DURABLE = 2, /* on the disk before the call returns */
 };
 
-/* Makes `name` appear whole or not at all. A durable one needs a `dir_fd` that is not O_PATH. */
+/* Makes `name` appear whole or not at all. With PUBLISH_DURABLE, `dir_fd` must not be O_PATH. */
 int file_publish(int dir_fd, const char *name, const void *bytes, size_t size, mode_t mode,
                  int flags);
 /* A descriptor that reads these bytes from the start, and that nobody can change. */
@@ -56,12 +62,15 @@ int file_from_memory(const void *bytes, size_t size);
 
 /* Like `mkdir -p`. */
 int folder_create(const char *path, mode_t mode);
-/* The same, with mode 0700 and through no link. Returns an O_PATH descriptor of the folder. */
+/* Like `mkdir -p -m 700`, through no symlink. Gives an O_PATH descriptor of the directory. */
 int folder_open_created(int dir_fd, const char *path);
-/* Like `rm -rf`, through closed folders and any depth. Follows no link. Absent is success. */
+/*
+ * Like `rm -rf`, at any depth and whatever the directories' modes. It follows no symlink, and an
+ * absent `name` is no error.
+ */
 int tree_remove(int dir_fd, const char *name);
-/* The same, without waiting for a disk that is told of each freed block, as with `-o discard`. */
+/* Like tree_remove, but does not wait while a disk mounted with `-o discard` frees the blocks. */
 int tree_remove_promptly(const char *path);
 
-/* Same inode, size and times. No unprivileged writer can keep the change time. */
+/* Compares the inode, size and times. No unprivileged writer can preserve the change time. */
 bool stat_unchanged(const struct stat *before, const struct stat *after);

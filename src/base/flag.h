@@ -5,7 +5,7 @@
 
 /* The headings of --help, in their order. */
 enum flag_group {
-    GROUP_OWN, /* of one subcommand; --help always shows these */
+    GROUP_OWN, /* a subcommand's own flags, which --help always shows */
     GROUP_AGENT,
     GROUP_FILES,
     GROUP_NETWORK, /* and the environment */
@@ -25,7 +25,9 @@ struct flag {
     bool repeats;
     bool common; /* --help shows it; otherwise only --help-all does */
     enum flag_group group;
-    /* What a shell offers, but for "". Without them it goes by `value`, such as FILE, DIR or HOST.
+    /*
+     * The words that a shell offers to complete the value with; "" is skipped. If this is NULL,
+     * completion goes by `value`, such as FILE, DIR or HOST.
      */
     const char *const *choices;
 };

@@ -144,7 +144,7 @@ enum {
     NUMBER_SIZE = 32
 };
 
-/* cJSON prints 15 digits even where they are only close. */
+/* cJSON prints a number with 15 digits even where they do not read back as the same double. */
 static bool needs_all_digits(const cJSON *json)
 {
     char text[NUMBER_SIZE];
@@ -250,9 +250,10 @@ const cJSON *json_at(const cJSON *json, const char *pointer)
         const size_t digits = strspn(step, "0123456789");
         if (strchr(step, '~'))
             step = text_replace(&arena, text_replace(&arena, step, "~1", "/"), "~0", "~");
-        json = cJSON_IsArray(json) && digits && digits < 9 && !step[digits]
-                   ? cJSON_GetArrayItem(json, (int)strtol(step, NULL, 10))
-                   : json_get(json, step);
+        if (cJSON_IsArray(json) && digits && digits < 9 && !step[digits])
+            json = cJSON_GetArrayItem(json, (int)strtol(step, NULL, 10));
+        else
+            json = json_get(json, step);
     }
     return json;
 }

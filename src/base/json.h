@@ -1,6 +1,7 @@
 /*
- * The one door to cJSON. It refuses what cJSON lets through: duplicate keys, trailing text, bad
- * UTF-8, \u0000 and malformed numbers. Keys match exactly, and what is written is valid UTF-8.
+ * Reads and writes JSON, through cJSON. The parser refuses what cJSON lets through: duplicate keys,
+ * trailing text, bad UTF-8, \u0000 and malformed numbers. Keys match exactly, and all output is
+ * valid UTF-8.
  */
 #pragma once
 
@@ -14,8 +15,8 @@
 enum json_dialect {
     JSON_STRICT,
     /*
-     * Another program's output, which quotes arbitrary text: \u0000, half a surrogate pair and
-     * stray bytes read as U+FFFD, and it may nest deeper.
+     * For another program's output, which may quote arbitrary text. \u0000, half a surrogate pair
+     * and invalid bytes each read as U+FFFD, and values may nest deeper.
      */
     JSON_FOREIGN,
 };
@@ -25,7 +26,7 @@ enum {
     JSON_FOREIGN_DEPTH_MAX = 512
 };
 
-/* A byte-order mark is fine. An error is invalid_contract, with the place, cause and fix. */
+/* Skips a byte-order mark. An error is invalid_contract, and names the place, cause and fix. */
 cJSON *json_parse(const char *bytes, size_t size, enum json_dialect dialect, struct error *error);
 
 static inline void json_release(cJSON **json)
@@ -42,7 +43,7 @@ static inline cJSON *json_take(cJSON **json)
 
 /* The getters take NULL and values of any type, so that they chain. */
 cJSON *json_get(const cJSON *object, const char *key);
-/* By a JSON pointer, such as "/items/0/name". */
+/* Finds a value by a JSON pointer, such as "/items/0/name". */
 const cJSON *json_at(const cJSON *json, const char *pointer);
 /* NULL unless the member is a string. */
 const char *json_get_text(const cJSON *object, const char *key);
@@ -52,11 +53,11 @@ bool json_get_flag(const cJSON *object, const char *key);
 bool json_get_count(const cJSON *object, const char *key, uint64_t *count);
 bool json_as_count(const cJSON *value, uint64_t *count);
 
-/* Each adds a member, or with a NULL key an array's next element. A NULL value adds null. */
+/* Each json_add function adds a member, or with a NULL key an array's element. NULL adds null. */
 cJSON *json_add(cJSON *parent, const char *key, cJSON *value);
 cJSON *json_add_object(cJSON *parent, const char *key);
 cJSON *json_add_array(cJSON *parent, const char *key);
-/* The member, which is first added as an empty one if there is none. */
+/* These two give the member, and first add an empty one if it is missing. */
 cJSON *json_array_in(cJSON *parent, const char *key);
 cJSON *json_object_in(cJSON *parent, const char *key);
 /* Bytes that are not UTF-8 are written as \xNN. NULL gives NULL. */
@@ -64,7 +65,7 @@ cJSON *json_string(const char *text);
 void json_add_text(cJSON *parent, const char *key, const char *text);
 /* Adds `path`, and for one that is not UTF-8 also `path_hex`. */
 void json_add_path(cJSON *parent, const char *path);
-/* As a contract holds them: a string, or {"hex": DIGITS} if they are not UTF-8. */
+/* Adds bytes in a contract's form: a string, or {"hex": DIGITS} if they are not UTF-8. */
 void json_add_bytes(cJSON *parent, const char *key, const char *bytes);
 void json_add_count(cJSON *parent, const char *key, uint64_t count);
 void json_add_flag(cJSON *parent, const char *key, bool flag);
@@ -77,7 +78,7 @@ enum json_layout {
 
 /* Appends the text, with no newline after it. */
 void json_print(struct buffer *out, const cJSON *json, enum json_layout layout);
-/* The same, compact and in the arena. */
+/* Gives the compact text of a value, allocated in the arena. */
 const char *json_text(struct arena *arena, const cJSON *json);
 /* Orders every object's members by key, so that equal values print alike. */
 void json_sort(cJSON *json);

@@ -1,5 +1,4 @@
-/* cJSON builds the tree. A pass over the bytes before it, and over the keys after, make it strict.
- */
+/* Makes cJSON strict, by checking the bytes before it parses them and the keys afterwards. */
 #include "base/json.h"
 #include "base/text.h"
 
@@ -10,7 +9,7 @@ struct scan {
     const char *end;
     const char *at;
     enum json_dialect dialect;
-    struct buffer mended; /* a foreign text with its replacements, up to `copied` */
+    struct buffer mended; /* the JSON_FOREIGN text up to `copied`, with its replacements */
     const char *copied;
     struct error *error;
 };
@@ -33,7 +32,7 @@ static bool comes(const struct scan *scan, const char *text)
     return (size_t)(scan->end - scan->at) >= length && memcmp(scan->at, text, length) == 0;
 }
 
-/* Passes `length` bytes that no C string can hold as text. */
+/* Handles `length` bytes that are not valid text: JSON_FOREIGN replaces them with U+FFFD. */
 static int replace_or_fail(struct scan *scan, size_t length, const char *cause)
 {
     if (scan->dialect == JSON_STRICT)
@@ -232,7 +231,7 @@ static const char *repeated_key(const cJSON *object)
     return NULL;
 }
 
-/* On the way out of the recursion, each level puts its step before the pointer in the message. */
+/* As the recursion unwinds, each level prepends its step to the JSON pointer in the message. */
 static int refuse_duplicates(const cJSON *json, struct error *error)
 {
     const char *key = cJSON_IsObject(json) ? repeated_key(json) : NULL;

@@ -80,7 +80,7 @@ void ruleset_release(struct ruleset *ruleset)
 
 int landlock_scope_signals(void)
 {
-    /* Any ruleset forbids moves between folders unless a rule allows them. */
+    /* Any ruleset forbids moves between directories unless a rule allows them. */
     const struct attributes attributes = {RIGHT_REFER, 0, SCOPE_SIGNALS};
     scoped(ruleset) struct ruleset ruleset = {.fd = create(&attributes), .handled = RIGHT_REFER};
     scoped(fd) int root_fd = open("/", O_PATH | O_CLOEXEC);

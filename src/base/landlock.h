@@ -26,7 +26,7 @@ enum {
     RIGHTS_READ = RIGHT_EXECUTE | RIGHT_READ_FILE | RIGHT_READ_DIR,
     /* RIGHT_RESOLVE_UNIX is only for a `connect` grant: sockets made inside work without it. */
     RIGHTS_WRITE = (RIGHT_RESOLVE_UNIX - 1) & ~(RIGHT_MAKE_CHAR | RIGHT_MAKE_BLOCK),
-    /* The rights that a rule on anything but a folder may have. */
+    /* The rights that a rule on anything but a directory may have. */
     RIGHTS_OF_FILES =
         RIGHT_EXECUTE | RIGHT_WRITE_FILE | RIGHT_READ_FILE | RIGHT_TRUNCATE | RIGHT_DEVICE_IOCTL,
 };
@@ -37,9 +37,9 @@ struct ruleset {
     uint64_t handled;
 };
 
-/* The functions return -1 with errno set. */
+/* These functions fail with -1 and errno set. */
 int landlock_abi(void);
-/* Handles every file right that the kernel has, and scopes signals and abstract sockets. */
+/* Opens a ruleset that restricts every file right, signals and abstract sockets where it can. */
 int ruleset_open(struct ruleset *ruleset);
 /* Rights that the kernel does not know are left out. */
 int ruleset_allow(const struct ruleset *ruleset, int path_fd, uint64_t rights);
@@ -48,5 +48,5 @@ int ruleset_allow_path(const struct ruleset *ruleset, const char *path, uint64_t
 /* Sets no_new_privs and confines the calling thread. */
 int ruleset_enforce(const struct ruleset *ruleset);
 void ruleset_release(struct ruleset *ruleset);
-/* From now on the caller can signal only itself and its descendants. Nothing else changes. */
+/* Lets the calling process signal only itself and its descendants, and restricts nothing else. */
 int landlock_scope_signals(void);

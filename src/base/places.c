@@ -12,7 +12,7 @@ bool account_find(struct arena *arena, struct account *account)
     FILE *file = fopen("/etc/passwd", "re");
     if (!file)
         return false;
-    /* Once it knows its position, the library does not ask the kernel for it at every line. */
+    /* After one seek, glibc knows the offset and stops asking the kernel for it at every line. */
     (void)fseek(file, 0, SEEK_SET);
     const uid_t uid = geteuid();
     const struct passwd *entry;

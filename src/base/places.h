@@ -1,4 +1,4 @@
-/* Where tallybox's own files are. Nothing is created here, and no link is resolved. */
+/* Where tallybox's own files are. This module creates nothing and resolves no symlink. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,7 +18,7 @@ struct places {
     const char *config;      /* $XDG_CONFIG_HOME/tallybox */
     const char *state;       /* $XDG_STATE_HOME/tallybox */
     const char *default_key; /* its public half is this path with ".pub" */
-    const char *runs;        /* a folder for each run, named so that the latest sorts last */
+    const char *runs;        /* a directory for each run, named so that the latest sorts last */
     const char *program;     /* the launcher, which users know as `tallybox` */
     const char *policies;
     const char *client_program;
@@ -32,7 +32,7 @@ struct places {
 int places_find(struct arena *arena, struct places *places, struct error *error);
 /* Fills in only the programs and the policies, which need no home. */
 int places_find_installation(struct arena *arena, struct places *places, struct error *error);
-/* For a program other than the launcher: from now on, files are found relative to this path. */
+/* Lets a program other than the launcher find the installed files, from the launcher's path. */
 void places_set_launcher(const char *path);
 
 struct account {
@@ -40,5 +40,5 @@ struct account {
     const char *home;
 };
 
-/* The caller's entry in /etc/passwd. Name services are not asked: they are absent inside. */
+/* Finds the user in /etc/passwd. Name services are not asked, since a sandbox has none. */
 bool account_find(struct arena *arena, struct account *account);

@@ -1,4 +1,4 @@
-/* Scoped clean-up: `scoped(fd) int fd = ...` is released when it leaves scope. */
+/* Automatic clean-up: `scoped(KIND) TYPE name` calls KIND_release(&name) as its scope ends. */
 #pragma once
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-/* Clocks, randomness, the environment and descriptor hygiene. */
+/* Clocks, random bytes, environment variables, and closing inherited descriptors. */
 #pragma once
 
 #include "base/arena.h"
@@ -17,14 +17,14 @@ enum {
 /* RFC 3339 in UTC, to the millisecond. */
 void timestamp_format(char out[TIMESTAMP_SIZE], struct timespec time);
 
-/* These return -1 with errno set. random_hex writes 2 * `size` digits and a NUL; `size` <= 32. */
+/* These fail with -1 and errno. random_hex writes 2 * `size` digits and a NUL; `size` <= 32. */
 int random_bytes(void *out, size_t size);
 int random_hex(char *out, size_t size);
 
-/* Sortable by time, and safe as a file name. NULL with an error. */
+/* Makes a run's id, which sorts by time and is safe as a file name. Gives NULL with an error. */
 const char *run_id_new(struct arena *arena, struct error *error);
 
-/* The first of the caller's variables that is set and not empty, or NULL. `names` may be NULL. */
+/* The first name whose environment variable is set and not empty, or NULL. `names` may be NULL. */
 const char *first_set_variable(const char *const *names);
 
 /* Closes every descriptor from `first` up, except those in `kept`, where -1 is ignored. */

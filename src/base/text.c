@@ -162,7 +162,7 @@ enum {
     LONGEST_WORD = 64
 };
 
-/* Edits that turn one word into the other, whatever the case. */
+/* The Levenshtein distance between two words, ignoring case. */
 static size_t edit_distance(const char *from, const char *to)
 {
     const size_t length = strnlen(to, LONGEST_WORD);

@@ -1,4 +1,4 @@
-/* Text that may be hostile: checking it, and writing it so that it stays text. */
+/* Compares and checks text, and escapes untrusted text for a terminal, a shell or JSON. */
 #pragma once
 
 #include "base/arena.h"
@@ -23,12 +23,12 @@ static inline bool text_is_blank(const char *text)
     return !text[strspn(text, " \t\r\n")];
 }
 
-/* A list of texts for a table, ended by NULL. */
+/* An array of texts that ends with NULL. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* `words` ends with NULL, or is NULL. */
 bool text_among(const char *text, const char *const *words);
-/* Lowers ASCII letters in place. NULL stays NULL. */
+/* Converts ASCII letters to lower case in place. NULL gives NULL. */
 char *text_lower(char *text);
 /* False unless all of `text` is a decimal number. */
 bool number_parse(const char *text, double *number);
@@ -46,14 +46,14 @@ size_t utf8_mark_length(const char *bytes, size_t size);
 
 /* Appends valid UTF-8: each stray byte becomes \xNN. */
 void text_append_utf8(struct buffer *out, const char *text);
-/* Also escapes control characters, newlines among them, and changes of writing direction. */
+/* Like text_append_utf8, and also escapes newlines, other control characters and bidi controls. */
 void text_append_printable(struct buffer *out, const char *text);
-/* Appends JSON text, with \uXXXX for those of them that JSON allows raw in a string. */
+/* Appends JSON text, with \uXXXX for each control character that JSON would allow unescaped. */
 void text_append_inert_json(struct buffer *out, const char *json);
 /* Appends one word that a POSIX shell reads back as `text`. */
 void text_append_shell_word(struct buffer *out, const char *text);
 const char *text_shell_word(struct arena *arena, const char *text);
-/* Such words, with a space between them. */
+/* Quotes each word for a shell, and joins the words with spaces. */
 const char *text_shell_command(struct arena *arena, const struct strings *words);
 void hex_encode(char *out, const void *bytes, size_t size);
 

@@ -1,4 +1,4 @@
-/* Token counts. The four are disjoint, and output includes reasoning. */
+/* Counts of a model's tokens. No token is in two counts, and `output` includes reasoning. */
 #pragma once
 
 #include <stdbool.h>

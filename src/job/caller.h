@@ -1,4 +1,4 @@
-/* Whoever started tallybox, as a run sees them. */
+/* How a run hears from the process that started tallybox, and how it talks back. */
 #pragma once
 
 #include "base/error.h"
@@ -6,22 +6,25 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The caller's job, as its shell sees it. */
+/* tallybox's process group, as the caller's shell controls it. */
 struct job_control {
-    int fd; /* a byte for each SIGWINCH, SIGTSTP and SIGCONT; SIGTTIN is SIGCONT in the background
-             */
+    /* Gives a byte for each SIGWINCH, SIGTSTP and SIGCONT. SIGTTIN is SIGCONT in the background. */
+    int fd;
     pid_t group;
-    bool foreground; /* at the start */
+    bool foreground; /* whether the group had the terminal at the start */
 };
 
-/* Messages are raw: the printer makes them safe for a terminal. */
+/* The callbacks get unescaped text, and must make it safe for a terminal. */
 struct caller {
-    int signal_fd; /* a byte for each signal to pass on; EOF once the launcher is killed. Or -1. */
+    int signal_fd; /* a byte for each signal to pass on, and EOF if the launcher dies; or -1 */
     const struct job_control *job_control; /* or NULL */
     void (*notice)(const char *message);
-    /* One status line, redrawn in place and cleared by NULL. Unset unless stderr is a terminal. */
+    /* Redraws one status line, or clears it for NULL. This is NULL unless stderr is a terminal. */
     void (*progress)(const char *line);
 };
 
-/* Does not wait. Gives a signal, or SIGKILL once the launcher is gone, with the verdict; else 0. */
+/*
+ * Polls for a signal from the caller. Gives 0 if there is none. Otherwise it sets `error` to the
+ * run's verdict and gives the signal, which is SIGKILL if the launcher is gone.
+ */
 int caller_signal(const struct caller *caller, struct error *error);

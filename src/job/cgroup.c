@@ -33,7 +33,7 @@ static int write_setting(const char *folder, const char *name, const char *text)
     return file_write_setting(path_join(&arena, folder, name), text);
 }
 
-/* systemd marks what it delegates. By hand, it is given to a user who does not own its parent. */
+/* systemd marks a delegated cgroup. One delegated by hand has another owner than its parent. */
 static bool is_delegated(struct arena *arena, const char *folder)
 {
     char mark;
@@ -59,7 +59,7 @@ static bool has_limits(struct arena *arena, const char *folder)
     return false;
 }
 
-/* The command goes beside a caller that is in a leaf, unless it would slip that leaf's limits. */
+/* A sibling of the caller's cgroup will do too, unless it would escape that cgroup's limits. */
 static const char *find_delegated(struct arena *arena, const char *own)
 {
     if (is_delegated(arena, own))
@@ -102,8 +102,7 @@ static void restore(struct arena *arena, const struct cgroup *cgroup)
     if (access(leaf, F_OK) < 0 ||
         write_setting(cgroup->delegated, "cgroup.subtree_control", "-memory -pids") < 0)
         return;
-    /* A process that is exiting, as the sandbox's first is, cannot be moved and must be waited for.
-     */
+    /* An exiting process, such as the sandbox's first, cannot be moved, so wait for it. */
     for (int try = 0; try < TRIES && rmdir(leaf) < 0; try++) {
         if (try)
             usleep(RETRY_MICROSECONDS);
@@ -111,7 +110,7 @@ static void restore(struct arena *arena, const struct cgroup *cgroup)
     }
 }
 
-/* Any reader of the folder can hold its lock, so the wait is bounded. */
+/* Any reader of the directory can hold its lock, so the wait is bounded. */
 static int share_lock(int fd)
 {
     for (int try = 0; try < TRIES; try++) {
@@ -167,7 +166,7 @@ void cgroup_close(struct cgroup *cgroup)
     fd_release(&cgroup->procs_fd);
     if (cgroup->path)
         rmdir(cgroup->path);
-    /* Unlocked first, so that of two runs that end together one is the last. */
+    /* Unlock first, so that one of two runs that end together gets the exclusive lock. */
     if (flock(cgroup->lock_fd, LOCK_UN) == 0 && flock(cgroup->lock_fd, LOCK_EX | LOCK_NB) == 0)
         restore(&arena, cgroup);
     fd_release(&cgroup->lock_fd);

@@ -5,14 +5,14 @@
 
 struct cgroup {
     const char *path;
-    const char *delegated; /* the folder above it */
-    int lock_fd;           /* shared by all the runs that use that folder */
+    const char *delegated; /* the parent of `path` */
+    int lock_fd;           /* a shared lock on `delegated`, held by every run that uses it */
     int procs_fd;          /* a process joins by writing 0 to it */
 };
 
-/* With the memory limit and the bound on tasks in force. NULL where none can be had. */
+/* Creates a cgroup that enforces the memory and process limits. NULL if that is not possible. */
 struct cgroup *cgroup_open(struct arena *arena, const struct limits *limits);
-/* Once it is empty. The last run also undoes what the first did to the delegated folder. */
+/* Removes the cgroup, which must be empty. The last run also restores the delegated directory. */
 void cgroup_close(struct cgroup *cgroup);
 
 bool cgroup_ran_out_of_memory(const struct cgroup *cgroup);

@@ -17,8 +17,8 @@ static uint64_t ticks_of_gone(const struct processes *last, const struct process
 }
 
 /*
- * The kernel adds a process's time to its parent's, unless that parent ignores SIGCHLD. So there
- * are two lower bounds for the time of those that have ended, and the higher counts.
+ * The kernel adds an ended process's time to its parent's, unless that parent ignores SIGCHLD. So
+ * the reaped time and the last samples are both lower bounds, and the higher one counts.
  */
 double cpu_time_sample(struct cpu_time *time, const struct process *first,
                        const struct processes *now)

@@ -9,6 +9,9 @@ struct cpu_time {
     uint64_t gone_ticks; /* of the processes that have ended, as they were last seen */
 };
 
-/* `now` is in the order of its ids. `first` is their ancestor, whose own time is tallybox's. */
+/*
+ * Gives the tree's CPU seconds so far. `now` lists the living processes, sorted by pid. `first` is
+ * their ancestor, whose own time is tallybox's and does not count.
+ */
 double cpu_time_sample(struct cpu_time *time, const struct process *first,
                        const struct processes *now);

@@ -16,7 +16,7 @@ enum {
     UNREAD_POLL_MICROSECONDS = 10000,
 };
 
-/* The longest wait at the end for the events that are queued, and then again for the last. */
+/* At the end, the longest wait to send the queued events, and then again to send `finished`. */
 static const double parting_seconds = 2;
 
 struct events {
@@ -30,7 +30,7 @@ struct events {
     uint64_t dropped;
 };
 
-/* Whole lines that a pipe takes in one piece, so that runs which share it do not mix theirs. */
+/* Sends whole lines of at most PIPE_BUF bytes, so that runs which share a pipe do not mix them. */
 static size_t next_size(const struct events *events)
 {
     const char *start = events->queue.data + events->sent;
@@ -110,7 +110,7 @@ static void enqueue(struct events *events, const char *type, cJSON *members)
         add_masked(events, event, cJSON_DetachItemViaPointer(members, members->child));
     json_print(&events->queue, event, JSON_COMPACT);
     buffer_append_text(&events->queue, "\n");
-    /* With others queued, the loop is already waiting for room. */
+    /* If other events are queued, the loop is already waiting for room. */
     if (!events->sink.events)
         deliver(events, 0);
 }
@@ -132,7 +132,7 @@ static void wait_for_room(struct events *events, double deadline)
     }
 }
 
-/* The next line stays, since it may have been sent in part. */
+/* Drops all queued lines but the first, which may have been sent in part. */
 static void drop_queued(struct events *events)
 {
     size_t kept = 0;

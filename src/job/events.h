@@ -1,4 +1,6 @@
-/* JSON lines for the caller, as things happen: see tallybox-events(5). A run never waits for them.
+/*
+ * Sends the caller a line of JSON for each event: see tallybox-events(5). The run never waits for
+ * the reader.
  */
 #pragma once
 
@@ -8,9 +10,9 @@
 
 /* Takes over `fd`. The other functions take NULL, for a run whose caller wants no events. */
 struct events *events_open(struct arena *arena, int fd, const char *run_id);
-/* What the reader has not yet taken is sent whenever this loop turns. */
+/* Sends the queued events whenever this loop turns and the reader has room. */
 void events_attach(struct events *events, struct loop *loop);
-/* For the hosts that a run names. Commands and paths are masked before they are sent. */
+/* Masks the hosts that events name. Senders mask commands and paths themselves. */
 void events_mask(struct events *events, const struct masks *masks);
 
 /* Takes over `members`, an object. The event is dropped if the reader is too far behind. */

@@ -31,7 +31,7 @@ void findings_add_error(struct findings *findings, const struct error *error)
     add(findings, &(struct finding){.error = *error});
 }
 
-/* Odd ranks lie between two outcomes. */
+/* Outcomes have even ranks, so that a cause can rank between "failed" and "stopped". */
 static int rank_of(const struct finding *finding)
 {
     const int own = 2 * (int)reason_outcome(finding->error.reason);

@@ -1,4 +1,4 @@
-/* All that went wrong in a run. Any part may add to it, and the verdict follows from the whole. */
+/* Collects everything that went wrong in a run, and picks the run's verdict from it. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,18 +11,18 @@ struct finding {
 
 struct findings {
     struct arena *arena;
-    struct LIST(struct finding) list; /* the first of each reason */
+    struct LIST(struct finding) list; /* only the first finding of each reason */
 };
 
 void findings_add(struct findings *findings, enum reason reason, const char *format, ...)
     PRINTF(3, 4);
 /* REASON_NONE adds nothing. */
 void findings_add_error(struct findings *findings, const struct error *error);
-/* For a request that tallybox refused: it also beats the child's failure that follows. */
+/* For a request that tallybox refused. This finding outranks the command's resulting failure. */
 void findings_add_cause(struct findings *findings, enum reason reason, const char *format, ...)
     PRINTF(3, 4);
 
-/* The outcome of the highest precedence, and of equal ones the first. REASON_NONE for a success. */
+/* The first finding whose outcome has the highest precedence, or REASON_NONE for a success. */
 const struct error *findings_verdict(const struct findings *findings);
-/* Stopped, cancelled or refused. */
+/* Whether the verdict so far is stopped, cancelled or refused. */
 bool findings_cut_short(const struct findings *findings);

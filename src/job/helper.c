@@ -7,8 +7,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-/* Only what the loader, the resolver and the search for git read: the rest, keys among it, is not
- * its business. */
+/* A helper gets only what the loader, the resolver and the search for git read, and so no key. */
 static struct strings helper_environment(struct arena *arena)
 {
     static const char *const names[] = {"LD_LIBRARY_PATH", "LOCALDOMAIN", "PATH", "RES_OPTIONS"};
@@ -32,7 +31,7 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, int stdin_fd, c
     return code;
 }
 
-/* It inherits the blocked signals, so one sent to the whole job cancels the run and no more. */
+/* A helper inherits the blocked signals, so a signal to the process group only cancels the run. */
 pid_t helper_start(const char *const *argv, int stdin_fd, const int *kept, size_t kept_count,
                    struct error *error)
 {
@@ -48,12 +47,14 @@ pid_t helper_start(const char *const *argv, int stdin_fd, const int *kept, size_
                            env.count ? (char *const *)env.items : nothing);
     posix_spawn_file_actions_destroy(&actions);
     errno = code;
-    return code ? fail_system(error, "cannot start %s", argv[0]) : pid;
+    if (code)
+        return fail_system(error, "cannot start %s", argv[0]);
+    return pid;
 }
 
 void helper_kill(pid_t *pid)
 {
-    /* A child that is not yet reaped keeps its id; one that is, is not ours to signal. */
+    /* Only an unreaped child is safe to signal, since a reaped one's pid may have been reused. */
     if (*pid > 0 && waitpid(*pid, NULL, WNOHANG) == 0)
         kill(*pid, SIGKILL);
     else

@@ -1,4 +1,7 @@
-/* A job of tallybox's own: a fresh sandbox with no network, and a deadline in place of limits. */
+/*
+ * Runs a command of tallybox's own, such as git, for the worker. It gets a fresh sandbox with no
+ * network, and a deadline in place of the contract's limits.
+ */
 #pragma once
 
 #include "job/supervisor.h"
@@ -13,8 +16,8 @@ struct internal_job {
 };
 
 /*
- * A signal leaves it `grace_seconds` to finish. Gives -1 if it could not start, and else its shell
- * status. `err` gets the first MiB of its stderr.
+ * Gives the job's exit status as a shell reports it, or -1 if it could not start. `err` gets the
+ * first MiB of its stderr. After a signal from the caller, the job has `grace_seconds` to finish.
  */
 int internal_job_run(struct supervisor *supervisor, const struct plan *plan,
                      const struct internal_job *job, struct buffer *err, struct error *error);

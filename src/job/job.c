@@ -21,7 +21,7 @@ struct job {
     const struct job_spec *spec;
     struct job_result *result;
     struct sandbox sandbox;
-    struct watch reports; /* its deadline is the time to kill */
+    struct watch reports; /* its deadline is the time to kill the sandbox */
     struct watch setup;
     struct watch paths;
     struct running_job handle;
@@ -54,7 +54,7 @@ static void interrupt(void *owner, int signal)
     struct job *job = owner;
     if (job->over)
         return;
-    /* A job of tallybox's own is saving the run's work, so it is not told, and may yet finish. */
+    /* An internal job is saving the run's work, so it gets no signal and may still finish. */
     if (is_limited(job))
         sandbox_signal(&job->sandbox, signal);
     if (is_limited(job) && signal != SIGKILL)
@@ -172,7 +172,7 @@ static void on_report(void *owner, short events)
     if (!events) {
         job->handle.interrupted = true;
         sandbox_signal(&job->sandbox, SIGKILL);
-        /* A first process that waits in a trap's handler reads no order. */
+        /* The first process cannot read the order to kill while it waits in a trap's handler. */
         job->over = job->kill_ordered;
         job->kill_ordered = traps_wanted(&job->spec->sandbox.traps);
         if (job->kill_ordered)
@@ -188,7 +188,7 @@ static void on_report(void *owner, short events)
         error_set_errno(&job->failure, REASON_LAUNCHER_ERROR, "cannot hear from the sandbox");
 }
 
-/* A first process that is stuck in its set-up, as on a dead mount, reads no order. */
+/* The first process cannot read an order to end while its set-up hangs, as on a dead mount. */
 static void check_setup(void *owner, short events)
 {
     (void)events;
@@ -214,7 +214,7 @@ static void check_paths(void *owner, short events)
     job->paths.deadline = loop_next_sample(began);
 }
 
-/* Gives the command's end. */
+/* Starts a relay from a new pipe or socket, and gives the end that the command writes to. */
 static int open_stream(struct job *job, struct relay *relay, bool as_socket)
 {
     int ends[2];

@@ -1,27 +1,26 @@
-/* One sandbox, from its start until its last process is gone and its output is delivered. */
+/* Runs one job: a sandbox from its start until its last process is gone and its output is sent. */
 #pragma once
 
 #include "job/path_watch.h"
 #include "job/relay.h"
 #include "sandbox/sandbox.h"
 
-/* Who serves the sockets that a job listens on inside. */
+/* Hands the sockets that listen inside a job's sandbox to the code that serves them. */
 struct job_network {
     const struct listeners *listeners; /* NULL for none */
-    /* Takes over a socket for each listener, in order. -1 stands for an optional one that failed.
-     */
+    /* Takes a socket for each listener, in order. -1 stands for an optional one that failed. */
     void (*adopt)(void *owner, const int *fds, size_t count);
     void *owner;
-    const pid_t *helper; /* a child of the supervisor that is no part of the job; NULL or 0 */
+    const pid_t *helper; /* the network helper, which is no part of the job; NULL or 0 for none */
 };
 
 struct job_spec {
-    struct sandbox_spec sandbox; /* less its streams, terminal and listeners */
-    int stdin_fd;                /* -1 for one that is empty */
+    struct sandbox_spec sandbox; /* job_run fills in the streams, terminal and listeners */
+    int stdin_fd;                /* -1 for an empty stdin */
     struct sink out;
     struct sink err;
-    bool private_stdout; /* a socket, which other processes cannot open through /proc */
-    bool masks_output;   /* it is stored, and not passed on to the caller */
+    bool private_stdout; /* stdout is a socket, which no process can open through /proc */
+    bool masks_output;   /* for output that is stored: see job/masks.h */
     bool terminal;
     struct job_network network;
     const struct path_watch *paths; /* or NULL */
@@ -31,6 +30,7 @@ struct job_spec {
 
 struct job_result {
     struct exit_record exit;
+    /* Whether tallybox ended the job, for a limit or a signal. */
     bool ended_by_run;
     bool lost; /* the command may have run, but its end was never reported */
     bool in_cgroup;
@@ -45,8 +45,12 @@ struct job_result {
 /* A spec with the plan's boundary and limits, and no command yet. */
 struct job_spec job_spec_of(const struct plan *plan);
 
-/* -1 if the command never ran, or was lost. Judges limits and signals, but not the exit. */
+/*
+ * Gives -1 if the command never ran or was lost. A limit or a signal adds a finding, but judging
+ * the command's exit is left to the caller.
+ */
 int job_run(struct supervisor *supervisor, const struct job_spec *spec, struct job_result *result,
             struct error *error);
 
+/* The status as a shell reports it: the exit code, or 128 and the signal's number. */
 int exit_status(const struct exit_record *exit);

@@ -57,7 +57,7 @@ static double private_bytes_on_disk(const struct mounts *mounts)
     return stored_bytes(&files);
 }
 
-/* Returns the bytes that are held in memory. */
+/* Judges the private directories' size, and gives how many of their bytes are held in memory. */
 static double check_store(const struct sampler *sampler)
 {
     const bool bounded = has_limit(sampler, LIMIT_TMP_BYTES);
@@ -83,7 +83,7 @@ static void check_cgroup(struct sampler *sampler)
     sampler->cpu_seconds = cgroup_cpu_seconds(sampler->cgroup);
 }
 
-/* Judges all but time and the count of processes. */
+/* Judges the limits on disk space, private directories, memory and CPU time. */
 static void check_usage(struct sampler *sampler, const struct processes *processes)
 {
     scoped(arena) struct arena arena = {0};
@@ -118,7 +118,7 @@ static void check_usage(struct sampler *sampler, const struct processes *process
     judge(sampler, LIMIT_CPU_SECONDS, sampler->supervisor->cpu_seconds + sampler->cpu_seconds);
 }
 
-/* Leaves the list empty unless some limit needs the details. */
+/* Judges the count of processes. Leaves `processes` empty unless some limit needs the details. */
 static int check_processes(struct sampler *sampler, struct arena *arena,
                            struct processes *processes)
 {
@@ -129,11 +129,11 @@ static int check_processes(struct sampler *sampler, struct arena *arena,
     struct process first = {.pid = sampler->first};
     if (sampler->proc_fd < 0)
         sampler->proc_fd = open("/proc", O_PATH | O_CLOEXEC);
-    /* Parents before children, so that a child that ends meanwhile is not counted twice. */
+    /* Read parents before children, so that a child that ends meanwhile is not counted twice. */
     if (sampler->proc_fd < 0 || (times && process_read(sampler->proc_fd, &first) < 0) ||
         processes_list(arena, sampler->proc_fd, &found) < 0)
         return -1;
-    /* In a pid namespace all but the first are the command's, and a fork bomb is slow to read. */
+    /* In a pid namespace the count needs no details, which are slow to read for a fork bomb. */
     const bool all_ours = sampler->first == 1;
     double count = (double)found.count - 1;
     if (all_ours ? detailed && count <= most : detailed || count > most) {
@@ -156,7 +156,7 @@ static void sample(void *owner, short events)
     struct processes processes = {0};
     const double began = clock_seconds();
     const double due = supervisor_check_time(sampler->supervisor);
-    /* ESRCH and ENOENT: the sandbox has just ended. */
+    /* ESRCH and ENOENT mean that the sandbox has just ended. */
     if (check_processes(sampler, &arena, &processes) < 0 && errno != ESRCH && errno != ENOENT)
         supervisor_stop(sampler->supervisor, END_AT_ONCE, REASON_LAUNCHER_ERROR,
                         "cannot count the command's processes: %m");
@@ -164,7 +164,7 @@ static void sample(void *owner, short events)
     sampler->timer.deadline = MIN(due > began ? due : INFINITY, loop_next_sample(began));
 }
 
-/* Not the overlay's work folder, which is closed. */
+/* The directory of a staged run's writes, without the overlay's unreadable work directory. */
 static const char *staged_files(struct arena *arena, const struct staged_view *staged)
 {
     const char *copy = path_join(arena, staged->folder, STAGED_COPY);
@@ -222,7 +222,7 @@ void sampler_open(struct sampler *sampler, struct supervisor *supervisor, struct
 {
     *sampler = (struct sampler){
         .supervisor = supervisor, .mounts = spec->mounts, .proc_fd = -1, .store_fd = -1};
-    /* Joining a cgroup takes milliseconds, so a run with only the default limits does not. */
+    /* Joining a cgroup takes milliseconds, so a run with only the default limits gets none. */
     if (has_limit(sampler, LIMIT_MEMORY_BYTES) || has_limit(sampler, LIMIT_CPU_SECONDS) ||
         (has_limit(sampler, LIMIT_PROCESSES) && supervisor->limits.given[LIMIT_PROCESSES]))
         sampler->cgroup = cgroup_open(supervisor->arena, &supervisor->limits);

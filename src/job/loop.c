@@ -11,7 +11,7 @@ void loop_add(struct loop *loop, struct watch *watch)
     list_add(&loop->arena, &loop->polled, (struct pollfd){.fd = -1});
 }
 
-/* Its place stays, empty, so that a round under way keeps its indexes. */
+/* The watch's slot stays, empty, so that a round in progress keeps its indexes. */
 void loop_remove(struct loop *loop, const struct watch *watch)
 {
     list_each (place, &loop->watches)

@@ -5,11 +5,11 @@
 
 #include <poll.h>
 
-/* Its owner keeps it at one address from loop_add until loop_remove. */
+/* A descriptor or a deadline to wait for. It must not move between loop_add and loop_remove. */
 struct watch {
     int fd;          /* -1 to wait only for the deadline */
     short events;    /* 0 pauses the descriptor; both may change at any time */
-    double deadline; /* by clock_seconds, or 0. It fires once, with no events, and is reset. */
+    double deadline; /* by clock_seconds, or 0; it calls `ready` once, with no events */
     void (*ready)(void *owner, short events); /* NULL for a deadline that only wakes the loop */
     void *owner;
 };
@@ -22,9 +22,9 @@ struct loop {
 
 void loop_add(struct loop *loop, struct watch *watch);
 void loop_remove(struct loop *loop, const struct watch *watch);
-/* Waits for one round of events and deadlines. -1 with errno set. */
+/* Waits for one round of events and deadlines, and calls their watches. Gives -1 with errno set. */
 int loop_turn(struct loop *loop);
 void loop_release(struct loop *loop);
 
-/* When to sample again, after a sample that began at `began`. A slow one is taken less often. */
+/* When to sample again after a sample that began at `began`. Slow samples are taken less often. */
 double loop_next_sample(double began);

@@ -7,7 +7,7 @@
 
 enum {
     VALUE_MIN = 4, /* a shorter value is in most texts, and is no secret */
-    PART_MIN = 8,  /* of a value's line, or of its start before a cut */
+    PART_MIN = 8,  /* the shortest line of a value, or truncated value, that is masked */
     PLAIN_WORD_MAX = 11,
     BACKSLASHES_MAX = 16, /* JSON within JSON, four deep */
     HEX_DIGITS = 4,
@@ -20,7 +20,7 @@ enum {
 struct match {
     size_t characters;
     size_t bytes;
-    bool undecided; /* they ended first */
+    bool undecided; /* the bytes ended before the value did */
 };
 
 static size_t count_backslashes(const char *at, const char *end)
@@ -32,9 +32,9 @@ static size_t count_backslashes(const char *at, const char *end)
 }
 
 /*
- * Reads one character, raw or escaped by any depth of JSON. Backslashes themselves count for
- * nothing, in a value as in a text, so both read alike. Gives its length, or 0 if it is not all
- * there.
+ * Reads one character, raw or escaped by any depth of JSON. Backslashes are skipped, in values and
+ * in texts, so that both read alike. Gives the length in bytes, or 0 if the character is
+ * incomplete.
  */
 static size_t read_unit(const char *start, const char *end, bool last, uint32_t *character)
 {
@@ -66,7 +66,7 @@ static size_t read_unit(const char *start, const char *end, bool last, uint32_t 
     return backslashes + length;
 }
 
-/* JSON may write a character past 16 bits as two. */
+/* Like read_unit, and joins the surrogate pair that JSON may write for a character past U+FFFF. */
 static size_t read_character(const char *at, const char *end, bool last, uint32_t *character)
 {
     uint32_t low;
@@ -96,7 +96,7 @@ static struct match match_from(const struct mask *mask, const char *at, const ch
     return match;
 }
 
-/* Backslashes before a value go with it, so that none is left to escape the mask. */
+/* Backslashes before a value are masked with it, so that none is left to escape the ${NAME}. */
 static struct match match_at(const struct mask *mask, const char *at, const char *end, bool last)
 {
     const struct match match = match_from(mask, at, end, last, 0);
@@ -105,7 +105,7 @@ static struct match match_at(const struct mask *mask, const char *at, const char
     return match_from(mask, at, end, last, count_backslashes(at, end));
 }
 
-/* Values may overlap, and no part of either may show. */
+/* Moves `held` to `out`, masked, up to an undecided match. Overlapping values are both hidden. */
 static void scan(struct masking *masking, bool last, bool cut)
 {
     const struct masks *masks = masking->masks;
@@ -196,7 +196,7 @@ static bool is_secret_name(const char *name)
     return false;
 }
 
-/* Masking one of these would only garble the commands and messages that happen to hold it. */
+/* Masking an ordinary value would only garble the commands and messages that happen to hold it. */
 static bool is_ordinary(const char *name, const char *value)
 {
     if (text_among(value, WORDS("true", "false", "null")) ||
@@ -222,7 +222,7 @@ static void add_spelling(struct arena *arena, struct masks *masks, const char *n
     list_add(arena, &masks->list, mask);
 }
 
-/* A shell trims a value, a pager numbers its lines, and a host's name is recorded in lower case. */
+/* Also masks a value as it may reappear: trimmed, line by line, or in lower case as a host name. */
 static void add_variable(struct arena *arena, struct masks *masks, const char *name,
                          const char *whole)
 {

@@ -1,4 +1,6 @@
-/* Keeps the values of the contract's variables out of all that is stored: ${NAME} stands for each.
+/*
+ * Keeps the values of the contract's variables out of all that a run stores, by writing ${NAME} in
+ * place of each.
  */
 #pragma once
 
@@ -9,7 +11,7 @@
 
 struct mask {
     const char *name;
-    struct LIST(uint32_t) characters; /* of the value, with its escapes read */
+    struct LIST(uint32_t) characters; /* the value's code points, with JSON escapes decoded */
 };
 
 struct masks {
@@ -18,26 +20,26 @@ struct masks {
 };
 
 /*
- * For `env`, `pass_env` and MCP servers' variables, and a provider's key in `command_env`, which
- * may be NULL. Ordinary values, such as 1, production or a directory's path, are left alone.
+ * Makes masks for `env`, `pass_env`, MCP servers' variables, and a provider's key in `command_env`,
+ * which may be NULL. Ordinary values, such as 1, production or a directory's path, get no mask.
  */
 struct masks masks_of(struct arena *arena, const struct contract *contract,
                       const struct strings *command_env);
-/* The text itself if it holds no value. Takes NULL. */
+/* Gives the masked text, which is `text` itself if it holds no value. `text` may be NULL. */
 const char *masks_apply(const struct masks *masks, struct arena *arena, const char *text);
 struct strings masks_apply_each(const struct masks *masks, struct arena *arena,
                                 const struct strings *texts);
-/* For a text that may have been cut short: the start of a value at its end is masked too. */
+/* For a text that may have been truncated: it also masks the start of a value at the very end. */
 const char *masks_apply_cut(const struct masks *masks, struct arena *arena, const char *text);
 
-/* The same for bytes that arrive in pieces. */
+/* Masks a stream that arrives in pieces. */
 struct masking {
     const struct masks *masks;
-    struct buffer out; /* what the latest call has cleared for storing */
+    struct buffer out; /* the masked bytes from the latest call, which are safe to store */
     struct buffer held;
     size_t covered; /* how much of `held` belongs to a value that is masked already */
 };
 
-/* A size of 0 ends the stream, and gives up what was held back. */
+/* A size of 0 ends the stream, and flushes the bytes that were held back. */
 void masking_add(struct masking *masking, const char *bytes, size_t size);
 void masking_release(struct masking *masking);

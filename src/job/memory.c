@@ -39,7 +39,7 @@ static double share_of(int proc_fd, const struct process *process, dev_t store,
     (void)snprintf(path, sizeof path, "%d/smaps", process->pid);
     scoped(fd) int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC);
     FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
-    /* One that hides its map counts in full; one that has gone, not at all. */
+    /* A process that hides its map counts in full, and one that has exited counts for nothing. */
     if (!maps)
         return errno == EACCES || errno == EPERM ? (double)process->resident_bytes : 0;
     fd_take(&fd);

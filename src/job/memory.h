@@ -3,13 +3,12 @@
 
 #include "job/stored.h"
 
-/* Files in memory that are counted whole elsewhere, so that their mapped pages must not be again.
- */
+/* Files in memory whose whole size is counted elsewhere, so that their mapped pages are skipped. */
 struct counted_files {
-    int store_fd; /* all that are on this file system, or -1 */
+    int store_fd; /* every file on this descriptor's file system, or -1 */
     const struct stored_files *others;
 };
 
-/* Exact where the result is above `most`. Below it, shared pages may count many times. */
+/* A result above `most` is exact. A lower one may count shared pages several times. */
 double memory_mapped(int proc_fd, const struct processes *processes,
                      const struct counted_files *counted, double most);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* An inode number alone is soon used again. */
+/* File systems soon reuse an inode number, so the birth time is compared too. */
 struct identity {
     uint64_t inode; /* 0 for a path that is absent */
     int64_t born_seconds;

@@ -1,4 +1,4 @@
-/* A mask or a read-only mount covers one inode, so a job ends if the host puts another there. */
+/* Ends a job if the host replaces a protected path, since a mount covers only the old inode. */
 #pragma once
 
 #include "job/supervisor.h"
@@ -6,6 +6,6 @@
 
 /* Notes what is now at each of the plan's watched paths. NULL if there is nothing to watch. */
 const struct path_watch *path_watch_new(struct arena *arena, const struct plan *plan);
-/* `prepared_may_go`: the files that were prepared for the command may have been removed again. */
+/* With `prepared_may_go`, it is no fault if a file in `plan->prepared` has been removed again. */
 void path_watch_check(const struct path_watch *watch, struct supervisor *supervisor,
                       bool prepared_may_go);

@@ -74,7 +74,7 @@ static void close_source(struct relay *relay)
     relay->source.deadline = 0;
 }
 
-/* With its pipe closed the child gets SIGPIPE, as it would without tallybox. */
+/* Closes the source too, so that the command gets SIGPIPE, as it would without tallybox. */
 static void lose_sink(struct relay *relay)
 {
     relay->sink_closed =
@@ -107,7 +107,7 @@ static void deliver(void *owner, short events)
         relay->source.deadline = clock_seconds();
 }
 
-/* What comes after the limit is read and dropped, so that a handler can still print and finish. */
+/* Output past the limit is read and dropped, so that a signal handler can print and finish. */
 static size_t within_limit(struct relay *relay, size_t size)
 {
     if ((double)(relay->taken + size) <= relay->most_bytes)
@@ -132,7 +132,7 @@ static void take(void *owner, short events)
         limit_blocking(false);
     if (got < 0 && (errno == EINTR || (errno == EAGAIN && !relay->draining)))
         return;
-    /* A terminal ends with EIO. */
+    /* A terminal reports its end with EIO. */
     if (got < 0 && errno != EAGAIN && !(errno == EIO && relay->shares_source) &&
         errno != ECONNRESET)
         findings_add(&relay->supervisor->findings, REASON_LAUNCHER_ERROR,

@@ -16,13 +16,13 @@ struct relay {
     const char *name;
     struct sink target;
     double most_bytes;
-    bool masked;        /* it is stored, so the sink and its observer get no variable's value */
-    bool shares_source; /* it is a terminal: it may block, and is not closed */
+    bool masked;        /* the stream is stored, so variables' values are masked in it */
+    bool shares_source; /* the source is a terminal, which may block and is not closed */
 
     struct watch source;
     struct watch sink;
     bool draining;
-    bool sink_blocks; /* it cannot be asked not to wait */
+    bool sink_blocks; /* the sink does not support RWF_NOWAIT */
     mode_t sink_type;
     bool sink_closed;
     char *chunk;
@@ -35,12 +35,15 @@ struct relay {
     struct stream_record record; /* of what was delivered */
 };
 
-/* The first six members are set. Takes `source_fd`, which does not block unless it is shared. */
+/* Set the members up to `shares_source` first. Takes `source_fd`, non-blocking unless shared. */
 void relay_start(struct relay *relay, int source_fd);
-/* Gives up on what is left, and completes `record`. Takes a zeroed relay too. */
+/* Drops whatever is not yet delivered, and completes `record`. The relay may be zeroed. */
 void relay_finish(struct relay *relay);
-/* Turns the loop until the relays are done, or their reader has outlasted the run's limits. */
+/* Once the writers are gone, delivers the rest within the run's limits, and finishes the relays. */
 void relays_flush(struct supervisor *supervisor, struct relay *const *relays, size_t count);
 
-/* To a descriptor of the caller's, of this file type. `*blocks` starts false, and is its memory. */
+/*
+ * Writes to one of the caller's descriptors, of file type `type`, without making it non-blocking.
+ * `*blocks` starts false, and remembers between calls that the descriptor lacks RWF_NOWAIT.
+ */
 ssize_t write_without_waiting(int fd, mode_t type, bool *blocks, const char *bytes, size_t size);

@@ -76,8 +76,7 @@ bool stored_in_folder(struct arena *arena, const char *folder, struct stored_fil
     return whole;
 }
 
-/* An overlay has a device of its own, but gives the size of the file system that takes its writes.
- */
+/* An overlay has its own device, but reports the size of the file system that takes its writes. */
 static bool is_in_store(const struct stat *status, const struct statfs *system, int store_fd)
 {
     struct stat store;
@@ -128,7 +127,7 @@ static double used_by_all(const struct strings *folders)
     return stored_bytes(&systems);
 }
 
-/* Where a closed or very deep folder hides files, all that its file system has gained counts. */
+/* If an unreadable or very deep directory hides files, the whole file system's growth counts. */
 static void walk(struct growth *growth, struct arena *arena, struct stored_files *files)
 {
     const double began = clock_seconds();

@@ -9,16 +9,16 @@
 #include "job/masks.h"
 #include "sandbox/sandbox.h"
 
-/* The job under way, for whatever must end it or pass it a signal. */
+/* The running job, as seen by the code that must end it or pass it a signal. */
 struct running_job {
     void (*interrupt)(void *owner, int signal);
     void (*control)(void *owner, int signal); /* a byte from `struct job_control` */
     void *owner;
     bool interrupted;
-    bool internal; /* tallybox's own, which only the caller's signals end */
+    bool internal; /* a job of tallybox's own, which only the caller's signals end */
 };
 
-/* Work that can wait until a command runs, and the supervisor has nothing to do. */
+/* Work that is put off until a command runs, when the supervisor has nothing else to do. */
 struct idle_work {
     void (*work)(void *owner); /* or NULL */
     void *owner;
@@ -31,15 +31,15 @@ struct supervisor {
     struct loop loop;
     struct findings findings;
     struct events *events; /* or NULL */
-    struct masks masks;    /* for all that is stored */
+    struct masks masks;    /* applied to everything that the run stores */
     double started;
-    unsigned refused_features;  /* those that would have allowed a call that a command made */
+    unsigned refused_features;  /* the features that would have allowed a refused system call */
     double cpu_seconds;         /* of the jobs that have ended */
     double last_activity;       /* the idle limit counts from here */
     struct running_job *job;    /* NULL between jobs */
     struct spare_sandbox spare; /* for the next job */
     struct idle_work idle;
-    pid_t worker; /* a child that is no part of any job */
+    pid_t worker; /* the worker, a child that belongs to no job */
     struct watch signals;
     struct watch job_control;
 };
@@ -49,7 +49,7 @@ void supervisor_open(struct supervisor *supervisor, struct arena *arena,
                      const struct caller *caller, const struct limits *limits);
 void supervisor_release(struct supervisor *supervisor);
 
-/* One round of the loop. If that fails, so does the run. */
+/* Runs one round of the loop. If waiting fails, the run fails too. */
 void supervisor_turn(struct supervisor *supervisor);
 /* Looks for a signal from the caller now. */
 void supervisor_check_signals(struct supervisor *supervisor);
@@ -61,7 +61,7 @@ enum ending {
     END_AT_ONCE,
 };
 
-/* How the job's command then exits is recorded, but not judged. */
+/* Ends the running job, unless it is internal. Its command's exit is then recorded, not judged. */
 void supervisor_end_job(struct supervisor *supervisor, enum ending ending);
 /* Adds a finding and ends the job. */
 void supervisor_stop(struct supervisor *supervisor, enum ending ending, enum reason reason,
@@ -69,6 +69,6 @@ void supervisor_stop(struct supervisor *supervisor, enum ending ending, enum rea
 
 void supervisor_notice(const struct supervisor *supervisor, const char *format, ...) PRINTF(2, 3);
 
-/* Adds a finding that the user must hear of: as a notice too, if an earlier one may hide it. */
+/* Adds a finding, and also shows it as a notice if an earlier finding may become the verdict. */
 void supervisor_report(struct supervisor *supervisor, enum reason reason, const char *format, ...)
     PRINTF(3, 4);

@@ -1,4 +1,4 @@
-/* The caller's terminal while the command has one of its own: raw, and restored at the end. */
+/* Keeps the caller's terminal raw while the command has a terminal of its own, then restores it. */
 #pragma once
 
 #include "job/relay.h"
@@ -17,8 +17,8 @@ int terminal_open(struct terminal *terminal, struct supervisor *supervisor, stru
 /* Takes `master`, and starts to pass keys to it. */
 void terminal_attach(struct terminal *terminal, int master);
 void terminal_resize(const struct terminal *terminal);
-/* Gives the terminal back to the caller's shell, and takes it again. */
+/* These give the terminal back to the caller's shell, and take it again, around a suspension. */
 void terminal_leave(struct terminal *terminal);
 void terminal_take(struct terminal *terminal);
-/* Takes a zeroed terminal too. */
+/* The terminal may be zeroed. */
 void terminal_close(struct terminal *terminal);

@@ -1,14 +1,17 @@
-/* The steps of planning. Between them the subjects add their mounts: see run/planning.c. */
+/*
+ * The steps of planning, in order. Between them the network, the agent, git and staging add their
+ * own parts: see run/planning.c and worker/confined/planning.c.
+ */
 #pragma once
 
 #include "plan/plan.h"
 
-/* In the supervisor: the boundary and the ceiling, the system's directories and the environment. */
+/* Runs in the supervisor. Plans the boundary, ceiling, system directories and environment. */
 int plan_open(struct plan *plan, struct error *error);
 
-/* The rest is for the worker. This plans the command and its needs, and what the boundary shows. */
+/* This and the steps below run in the worker. Plans the command, its needs and the grants. */
 int plan_boundary(struct plan *plan, struct error *error);
-/* Hides and pins tallybox's own files. No secret may be added afterwards. */
+/* Hides tallybox's secrets and keeps its other files read-only. No secret may be added later. */
 int plan_own_files(struct plan *plan, struct error *error);
-/* Turns the requests into `plan->mounts`. */
+/* Turns `plan->requests` into `plan->mounts`. */
 int plan_complete(struct plan *plan, struct error *error);

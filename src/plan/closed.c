@@ -52,10 +52,12 @@ static int mask_closed(struct plan *plan, const char *folder, struct error *erro
         mount.skippable = true;
         request_mount(&plan->requests, ORIGIN_HIDE, &mount, true);
     }
-    return errno ? fail_system(error, "cannot list %s", folder) : 0;
+    if (errno)
+        return fail_system(error, "cannot list %s", folder);
+    return 0;
 }
 
-/* Root has no capability inside, so it gets what the mode gives to its group or to others. */
+/* Without capabilities, root has only the group's or the others' rights on another user's file. */
 static bool root_may(const struct stat *status, mode_t others_bits)
 {
     const mode_t bits = status->st_gid == getegid() ? others_bits << 3 : others_bits;
@@ -72,7 +74,7 @@ static int refuse_owner(struct plan *plan, const struct resolved *found, const c
                 text_shell_word(&plan->arena, found->path));
 }
 
-/* A staged run works in a copy that is root's own, and the supervisor lands it. */
+/* A staged run needs no write access: it works in root's own copy, and tallybox lands the patch. */
 static int check_owners(struct plan *plan, struct error *error)
 {
     list_each (grant, &plan->permissions.boundary.grants) {

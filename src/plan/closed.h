@@ -1,6 +1,7 @@
 /*
- * For root, which has no capabilities inside. It still owns /etc, so what other users cannot read
- * there is masked. And a grant that it could not use, being another user's, is refused.
+ * Extra planning for a run that root starts. Inside the sandbox root has no capabilities but still
+ * owns /etc, so the files there that other users cannot read are masked. A grant of another user's
+ * files, which root could not use, is refused.
  */
 #pragma once
 

@@ -26,7 +26,7 @@ struct strings environment_names(struct arena *arena, const struct strings *env)
     return names;
 }
 
-/* In a policy's value, `~/` is the caller's home and `$HOME/` the child's private one. */
+/* In a policy's value, `~/` is the caller's home and `$HOME/` is the command's private home. */
 static const char *policy_value(struct plan *plan, const char *text)
 {
     if (text_starts(text, "~/"))

@@ -1,9 +1,9 @@
-/* The child's variables. Nothing of the caller's gets in unless it is named. */
+/* The command's environment. A variable of the caller's gets in only if it is passed by name. */
 #pragma once
 
 #include "plan/plan.h"
 
 void plan_environment(struct plan *plan);
 
-/* Sorted. */
+/* The names of the variables in `env`, sorted. */
 struct strings environment_names(struct arena *arena, const struct strings *env);

@@ -44,7 +44,7 @@ static bool is_visible(const struct plan *plan, const struct resolved *file)
     return !plan->kind->confines || authority_access(&plan->authority, file->path) != ACCESS_NONE;
 }
 
-/* The folder of links exists only during the run, so a path through it is followed here. */
+/* The directory of `links` exists only during the run, so a path through it is resolved by hand. */
 static const char *from_cwd(struct plan *plan, const char *path)
 {
     if (plan->contract->cwd || !plan->links.count || path[0] == '/')
@@ -58,7 +58,7 @@ static const char *from_cwd(struct plan *plan, const char *path)
     return path_join(&plan->arena, plan->cwd, path);
 }
 
-/* With `inside`, a program that the boundary shows comes before one that it does not. */
+/* Searches a PATH. With `inside`, it prefers a program that the boundary lets the command read. */
 static bool search(struct plan *plan, const char *name, const char *folders, bool inside,
                    struct program *best)
 {
@@ -137,7 +137,7 @@ static struct interpreter interpreter_of(struct plan *plan, const char *path)
     return interpreter_parse(&plan->arena, head, size < 0 ? 0 : (size_t)size);
 }
 
-/* The kernel would say ENOENT, and the user would look for the wrong file. */
+/* For a missing interpreter the kernel says only ENOENT, which seems to blame the program. */
 static int find_interpreters(struct plan *plan, struct launch_needs *needs, const char *path,
                              int depth, struct error *error)
 {
@@ -189,7 +189,7 @@ int plan_command(struct plan *plan, struct launch_needs *needs, struct error *er
     struct program program;
     if (find(plan, needs, "the command", plan->argv.items[0], &program, error) < 0)
         return -1;
-    /* Nothing that no expansion could show is read, not even for its digest. */
+    /* A secret or denied file is never read, not even for its digest: no grant could expose it. */
     if (plan_is_secret(plan, program.resolved.path) ||
         authority_denies(&plan->authority, program.resolved.path))
         return 0;
@@ -210,7 +210,7 @@ int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct er
         return 0;
     const char *name = accept->command.items[0];
     struct program program = {from_cwd(plan, name), {0}};
-    /* The run itself may be about to write or repair it. */
+    /* A check that the run can write need not work yet, since the run may create or repair it. */
     const bool may_change =
         strchr(name, '/') && !text_starts(name, "~/") &&
         plan_try_resolve(plan, program.path, &program.resolved) &&

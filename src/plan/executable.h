@@ -1,4 +1,4 @@
-/* Finds a command's program as a shell inside would, and what the kernel needs to start it. */
+/* Finds a command's program as a shell in the sandbox would, and the interpreters that it needs. */
 #pragma once
 
 #include "plan/needs.h"
@@ -9,9 +9,9 @@ int refuse_program(struct error *error, int exit_code, const char *format, ...) 
 int plan_command(struct plan *plan, struct launch_needs *needs, struct error *error);
 int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct error *error);
 
-/* Looks along the caller's PATH, whatever is granted. A name with a slash is only resolved. */
+/* Searches the caller's PATH, whatever is granted. A name with a slash is only resolved. */
 int plan_find_program(struct plan *plan, const char *name, struct resolved *resolved,
                       struct error *error);
-/* Hashes a program, through the cache. It does not ask whether the boundary holds it. */
+/* Takes a program's digest and checks it against the contract's, but not against the boundary. */
 int plan_identify(struct plan *plan, const struct resolved *program, struct executable *executable,
                   struct error *error);

@@ -10,7 +10,7 @@ static int plan_absent(struct plan *plan, const struct authority *declared,
 {
     const struct resolved *absent = &found->resolved;
     const enum access needed = authority_granted(declared, absent->path);
-    /* A need for the folder around it does not declare the file. */
+    /* Requiring a directory does not declare the absent files in it. */
     const bool named = needed != ACCESS_NONE && authority_names(declared, absent->path);
     if (!named && (found->grant.optional || found->grant.scope == SCOPE_EXACT)) {
         list_add(&plan->arena, &plan->skipped, absent->path);
@@ -121,7 +121,7 @@ static int plan_grant(struct plan *plan, const struct authority *declared,
     mount.discards = mount.writable && access == ACCESS_SCRATCH;
     mount.skippable = !required && ((exact && !mount.connects) || found->grant.optional);
     request_trail(&plan->requests, resolved);
-    /* If the host replaced a required artifact, the child's writes to it would vanish. */
+    /* Watch a required file: if the host replaced it, the command's writes would be lost. */
     request_mount(&plan->requests, ORIGIN_GRANT, &mount,
                   required && mount.writable && !mount.discards && mount.type == S_IFREG);
     return 0;
@@ -135,7 +135,7 @@ int plan_grants(struct plan *plan, const struct authority *declared, struct erro
     paths_sort_unique(&plan->skipped);
     paths_sort_unique(&plan->prepared);
 
-    /* Writes through a link that leads nowhere would land in a private folder, and vanish. */
+    /* Writes through a dangling entry of `links` would land in a private directory, and be lost. */
     list_each (link, &plan->links) {
         struct resolved target;
         if (plan_resolve(plan, link->text, &target, error) < 0)

@@ -1,4 +1,4 @@
-/* A mount for each grant, and what becomes of a grant whose path is absent. */
+/* Requests a mount for each grant. A grant of an absent path is skipped, prepared or refused. */
 #pragma once
 
 #include "plan/plan.h"

@@ -30,7 +30,7 @@ static void show(struct plan *plan, const char *path, const char *source)
     request_mount(&plan->requests, ORIGIN_TOOL, &mount, false);
 }
 
-/* Only root can read a processor's serial number, or a physical address. */
+/* Masks the processors' serial numbers and physical addresses, which only root could read. */
 static void mask_identifiers(struct plan *plan)
 {
     glob_t matches;
@@ -56,7 +56,7 @@ void plan_hardware(struct plan *plan)
         show(plan, folders[i], folders[i]);
     if (geteuid() == 0)
         mask_identifiers(plan);
-    /* In a cgroup namespace, a program looks for its own limits at the top. */
+    /* In a cgroup namespace, a program looks for its own limits at the root of the hierarchy. */
     const char *cgroup = cgroup_of_caller(&plan->arena);
     show(plan, plan->kind->has_mounts ? CGROUP_FOLDER : cgroup, cgroup);
 }

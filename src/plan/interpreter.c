@@ -18,7 +18,7 @@ static struct interpreter parse_script(struct arena *arena, const char *head, si
     return found;
 }
 
-/* Linkers put the loader's name in the first page. Elsewhere, the kernel's own error must do. */
+/* Linkers put the loader's name in the first page. If it is elsewhere, the kernel checks it. */
 static const char *parse_loader(struct arena *arena, const char *head, size_t size)
 {
     Elf64_Ehdr header;

@@ -1,4 +1,4 @@
-/* What the kernel needs, besides a program itself, to start it. */
+/* Finds the interpreter of a script, or the dynamic loader of an ELF program. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,5 +13,5 @@ struct interpreter {
     const char *searched; /* NAME, for `#!/usr/bin/env NAME` */
 };
 
-/* Reads the first bytes of a program. */
+/* `head` holds the first bytes of the program, up to PROGRAM_HEAD_BYTES. */
 struct interpreter interpreter_parse(struct arena *arena, const char *head, size_t size);

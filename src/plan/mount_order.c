@@ -20,7 +20,7 @@ static int compare_requests(const void *left_request, const void *right_request)
     return (int)left->mount.skippable - (int)right->mount.skippable;
 }
 
-/* It shows the host's own file or folder at that path. */
+/* Whether the mount shows the host's own file or directory, at the same path. */
 static bool shows_host(const struct mount_request *request)
 {
     return request && request->mount.kind == MOUNT_BIND &&
@@ -44,7 +44,7 @@ static bool is_needed(const struct mount_request *request, const struct mount_re
     case ORIGIN_OWN:
         return true;
     case ORIGIN_GRANT:
-        /* A device opens only through a mount of its own, and a socket has its own rule. */
+        /* A device opens only through its own mount, and a socket needs its own Landlock rule. */
         return request->mount.connects || outer != MOUNT_BIND ||
                request->mount.kind != MOUNT_BIND ||
                around->mount.writable != request->mount.writable ||
@@ -58,7 +58,7 @@ static bool is_needed(const struct mount_request *request, const struct mount_re
     return true;
 }
 
-/* The root stays tallybox's own, so a grant of `/` becomes one for each entry in it. */
+/* The root directory stays tallybox's own, so a grant of `/` becomes a grant of each entry. */
 static int spread_root(struct plan *plan, struct error *error)
 {
     const enum access access = authority_granted(&plan->authority, "/");
@@ -94,7 +94,7 @@ static void keep(struct nest *nest, struct mount_request request)
     struct plan *plan = nest->plan;
     const struct mount_request *around = innermost(nest);
     request.mount.covered = around && around->mount.kind == MOUNT_BIND;
-    /* Beside a grant, a write would seem to reach the host. Under HOME, tools keep caches there. */
+    /* In /tmp a write beside a grant would seem to reach the host; in HOME it is a tool's cache. */
     request.mount.closed_way = around && around->mount.kind == MOUNT_PRIVATE &&
                                text_among(around->mount.path, WORDS("/tmp", "/var/tmp"));
     list_add(&plan->arena, &plan->mounts, request.mount);
@@ -105,7 +105,7 @@ static void keep(struct nest *nest, struct mount_request request)
         list_add(&plan->arena, &nest->open, request);
 }
 
-/* Renaming a folder would carry the mounts in it away, and free their names. */
+/* Makes each ancestor a mount point, since renaming one would move the mount and free its path. */
 static void pin_ancestors(struct nest *nest, const char *path)
 {
     const struct mount_request *around = innermost(nest);

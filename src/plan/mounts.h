@@ -1,25 +1,31 @@
-/* Mounts, and the requests from which mount_order.c or unmounted.c picks a plan's. */
+/*
+ * A sandbox's mounts. Each step of planning requests the mounts that it wants, and then
+ * mount_order.c, or unmounted.c for a kind without mounts, turns the requests into the plan's list.
+ */
 #pragma once
 
 #include "authority/resolve.h"
 #include "base/message.h"
 
-/* tallybox's own folder inside a managed sandbox. */
+/* tallybox's own directory inside a managed sandbox. */
 #define INSIDE_FOLDER "/tallybox"
 
 enum mount_kind {
     MOUNT_BIND,    /* `source`, from the host */
-    MOUNT_PRIVATE, /* an empty writable folder in memory */
-    MOUNT_EMPTY,   /* an empty read-only folder or file, over what is there */
-    MOUNT_MASK,    /* the same, but it cannot be opened */
+    MOUNT_PRIVATE, /* an empty writable directory in memory */
+    MOUNT_EMPTY,   /* an empty read-only directory or file, over what is there */
+    MOUNT_MASK,    /* like MOUNT_EMPTY, but it cannot be opened */
     MOUNT_TEXT,    /* a read-only file that holds `source` */
-    MOUNT_LINK,    /* a symbolic link to `source` */
-    MOUNT_FOLDER,  /* a bare folder that a path leads through */
+    MOUNT_LINK,    /* a symlink to `source` */
+    MOUNT_FOLDER,  /* a bare directory that a path leads through */
     MOUNT_PROC,
     MOUNT_DEV,
 };
 
-/* A copy of a workspace. It is named STAGED_UPPER while the host's files show through it. */
+/*
+ * Where a staged run's files are. `folder` holds either STAGED_UPPER, the upper layer of an overlay
+ * on the workspace, or STAGED_COPY, a whole copy of the workspace.
+ */
 struct staged_view {
     const char *workspace;
     const char *folder;
@@ -40,9 +46,9 @@ struct mount {
     dev_t device;
     ino_t inode;     /* 0 for a source that is made after planning, and so is not checked */
     bool skippable;  /* its absence at launch is no error */
-    bool pin;        /* there only so that the folder cannot be renamed */
-    bool covered;    /* set by the planner: the mount point lies in a folder of the host's */
-    bool closed_way; /* set by the planner: the folders made to lead to it take no writes */
+    bool pin;        /* there only so that the directory cannot be renamed */
+    bool covered;    /* set by mount_order.c: the mount point lies in a host directory */
+    bool closed_way; /* set by mount_order.c: the directories made above it are read-only */
 };
 
 struct mounts LIST(struct mount);
@@ -51,9 +57,9 @@ void carry_mounts(struct message *message, struct mounts *mounts);
 /* The view may be NULL. */
 void carry_staged_view(struct message *message, const struct staged_view **view);
 
-/* Why a mount is wanted. Of two at one path, the later kind stays. */
+/* Why a mount is wanted. Of two requests for one path, the origin later in this list wins. */
 enum origin {
-    ORIGIN_TRAIL,  /* a link or folder that a resolved path went through */
+    ORIGIN_TRAIL,  /* a symlink or directory that a resolved path went through */
     ORIGIN_SYSTEM, /* /tmp, /var/tmp, /dev, /proc and HOME */
     ORIGIN_TOOL,
     ORIGIN_GRANT,
@@ -77,14 +83,14 @@ struct mount mount_of(enum mount_kind kind, const struct resolved *resolved, boo
 
 void request_mount(struct mount_requests *requests, enum origin origin, const struct mount *mount,
                    bool watched);
-/* The links and folders that the path went through, so that it leads to the same place inside. */
+/* Requests the symlinks and directories on a path's way, so that it resolves alike inside. */
 void request_trail(struct mount_requests *requests, const struct resolved *resolved);
-/* A mount of tallybox's own. It replaces any that a grant puts at the same path. */
+/* Requests a mount of tallybox's own, which replaces any that a grant puts at the same path. */
 void request_own_mount(struct mount_requests *requests, const struct mount *mount);
 /* Binds a `source` that is made only after planning, so that its inode is not checked. */
 void request_own_bind(struct mount_requests *requests, const char *path, const char *source,
                       mode_t type, bool writable);
 /* Asks for an empty writable directory, as one of tallybox's own mounts. */
 void request_own_private(struct mount_requests *requests, const char *path);
-/* Shows a program's file or folder, and the links to it, read-only unless a grant says more. */
+/* Shows a program's file or directory and its symlinks, read-only unless a grant says more. */
 void request_tool(struct mount_requests *requests, const struct resolved *tool);

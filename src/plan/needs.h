@@ -1,4 +1,7 @@
-/* What a launch needs, declared or implied, and the one delta that would meet all of it. */
+/*
+ * Collects what a launch needs, whether the contract's `requires` declares it or the command
+ * implies it, and works out the one delta that the boundary would have to gain to meet it all.
+ */
 #pragma once
 
 #include "plan/plan.h"
@@ -10,7 +13,7 @@ struct implied_need {
 };
 
 struct launch_needs {
-    struct authority declared; /* `requires` */
+    struct authority declared; /* the contract's `requires` */
     struct LIST(struct implied_need) implied;
 };
 

@@ -24,7 +24,7 @@ static bool policy_shows(struct plan *plan, const char *name, const char *folder
     return false;
 }
 
-/* A `bin` usually needs the libraries beside it, but the home and its like hold much else. */
+/* A `bin` needs the libraries beside it, so advise its parent, unless that is home or ~/.local. */
 static const char *flag_that_shows(struct plan *plan, const char *folder)
 {
     for (size_t i = 0; toolchains[i].policy; i++)
@@ -54,12 +54,12 @@ static bool is_mounted(const struct plan *plan, const char *path)
 }
 
 struct path_folder {
-    const char *path; /* free of links */
+    const char *path; /* free of symlinks */
     bool shown;
 };
 struct path_folders LIST(struct path_folder);
 
-/* What the name finds inside, if outside it finds the one in `hidden`. */
+/* The program that `name` runs in the sandbox, if on the host it runs another one in `hidden`. */
 static const char *stand_in(struct arena *arena, const struct plan *plan,
                             const struct path_folders *folders, const struct path_folder *hidden,
                             const char *name)
@@ -73,7 +73,7 @@ static const char *stand_in(struct arena *arena, const struct plan *plan,
         const char *outside = path_join(arena, hidden->path, name);
         if (folder < hidden || !is_program(outside, &own) || is_mounted(plan, outside))
             return NULL;
-        /* A virtualenv's python is a link to the system's, and yet finds other packages. */
+        /* A virtualenv's python is a symlink to the system's, and yet finds other packages. */
         const bool same = own.st_dev == other.st_dev && own.st_ino == other.st_ino &&
                           access(path_join(arena, hidden->path, "../pyvenv.cfg"), F_OK) < 0;
         return same ? NULL : path;
@@ -81,7 +81,7 @@ static const char *stand_in(struct arena *arena, const struct plan *plan,
     return NULL;
 }
 
-/* One example serves for a folder: the command's own name if that is among them. */
+/* Gives one notice for a directory, about the command's own program if that is affected. */
 static void note_hidden_folder(struct plan *plan, const struct path_folders *folders,
                                const struct path_folder *hidden)
 {

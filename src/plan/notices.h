@@ -1,7 +1,7 @@
-/* What a contract asks for in vain, or gets otherwise than its author expects. */
+/* Warns of parts of a contract that have no effect, or an effect that may surprise its author. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* After the subjects have asked for their mounts. */
+/* Call this after every mount has been requested. */
 void plan_add_notices(struct plan *plan);

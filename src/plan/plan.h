@@ -1,6 +1,8 @@
 /*
- * A contract and the file system, frozen into what one launch will do. Planning changes nothing on
- * the host. Only build.h's steps, and the subjects between them, get a plan that is not const.
+ * A plan says all that one launch will do, and is made from a contract and the host's files. Only
+ * the steps of planning (see build.h) get a plan that is not const, and they change nothing on the
+ * host but the digest cache. The supervisor begins the plan and its worker completes it;
+ * run/plan_message.c lists the members that the worker sends back.
  */
 #pragma once
 
@@ -9,8 +11,8 @@
 #include "plan/mounts.h"
 
 struct executable {
-    const char *path;     /* as it is started: the last component may be a link */
-    const char *resolved; /* free of links */
+    const char *path;     /* as it is started: the last component may be a symlink */
+    const char *resolved; /* free of symlinks */
     struct stat status;
     struct digest digest;
     bool staged; /* the run sees another inode, so only the digest can be compared */
@@ -27,11 +29,11 @@ struct plan {
     const char *home; /* these paths are resolved */
     const char *workspace;
     const char *cwd;
-    const char *home_inside;  /* the child's HOME */
-    const char *tmp_inside;   /* its TMPDIR */
+    const char *home_inside;  /* the command's HOME */
+    const char *tmp_inside;   /* the command's TMPDIR */
     struct named_texts links; /* with their targets resolved */
-    const char *state;        /* tallybox's own */
-    const char *run_folder;   /* outlives the run; the supervisor makes both folders */
+    const char *state;        /* tallybox's state directory */
+    const char *run_folder;   /* outlives the run; the supervisor makes this and `scratch` */
     const char *scratch;      /* private to the run, and removed at its end: see plan_inside */
 
     struct permissions permissions;
@@ -44,10 +46,10 @@ struct plan {
     struct mount_requests requests;
     struct mounts mounts;     /* parents first, once the plan is complete */
     struct strings skipped;   /* absent grants */
-    struct strings prepared;  /* files that the supervisor creates before launch */
+    struct strings prepared;  /* absent required files, which are created before launch */
     struct strings masked;    /* existing paths that are covered by a mask or an empty mount */
-    struct strings read_only; /* existing paths that stay read-only inside a writable folder */
-    struct strings absent;    /* denied and protected paths that the child must not create */
+    struct strings read_only; /* existing paths that stay read-only inside a writable directory */
+    struct strings absent;    /* denied and protected paths that the run must not create */
     struct strings watched;   /* paths whose replacement by the host ends the protection */
     struct strings unmasked;  /* absent denied paths that only the host could create */
     struct strings emptied;   /* toolchains' settings that may hold a credential */
@@ -59,22 +61,22 @@ struct plan {
     const char *accept_program; /* as it is started, or NULL */
 
     struct delta required;  /* filled when planning ends in boundary_required */
-    struct strings notices; /* for the caller */
-    struct strings hints;   /* the same, but only after a failure that they may explain */
+    struct strings notices; /* messages for the caller */
+    struct strings hints;   /* messages to show only after a failure that they may explain */
 };
 
 struct plan *plan_new(const struct contract *contract, const struct launch_context *context);
-/* Takes NULL. */
+/* `plan` may be NULL. */
 void plan_free(const struct plan *plan);
 void plan_notice(struct plan *plan, const char *format, ...) PRINTF(2, 3);
 
 /*
- * The path by which the child knows `plan->scratch`/NAME: below INSIDE_FOLDER where the kind has
- * mounts, and else that very path.
+ * The path by which the command reaches `plan->scratch`/NAME. It is below INSIDE_FOLDER if the kind
+ * has mounts, and otherwise it is the host's path.
  */
 const char *plan_inside(const struct plan *plan, struct arena *arena, const char *name);
 
-/* Short for resolve_in_workspace, own_files_hide and boundary_check_escape. */
+/* These call resolve_in_workspace, own_files_hide and boundary_check_escape for this plan. */
 int plan_resolve(struct plan *plan, const char *path, struct resolved *resolved,
                  struct error *error);
 /* Like plan_resolve, for a path that may be passed over: false if it cannot be resolved. */

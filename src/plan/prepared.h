@@ -1,4 +1,4 @@
-/* The absent files that a contract requires: made for a launch, and removed if left untouched. */
+/* Creates the absent files that a contract requires, and removes any that the run never wrote. */
 #pragma once
 
 #include "plan/plan.h"
@@ -12,8 +12,8 @@ struct prepared_file {
 struct prepared_files LIST(struct prepared_file);
 
 /*
- * Makes the required files that belong in a staged run's copy, or with -1 those that belong on the
- * host. Lists each file that it made, also after a failure.
+ * Creates the required files that belong in the staged copy at `copy_fd`, or if that is -1, those
+ * that belong on the host. `made` lists each file that was created, even after a failure.
  */
 int files_prepare(const struct plan *plan, int copy_fd, struct arena *arena,
                   struct prepared_files *made, struct error *error);

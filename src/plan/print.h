@@ -1,9 +1,9 @@
-/* A plan's own members of what `tallybox plan` prints. */
+/* Writes a plan as members of the JSON object that `tallybox plan` prints. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* What the contract's words came to on this host, less all that differs from run to run. */
+/* Adds what the contract resolves to on this host, without anything that varies between runs. */
 void plan_add_resolved(cJSON *json, const struct plan *plan);
-/* The limits, the mounts, and what is absent. */
+/* Adds the limits, the mounts, the absent paths and the notices. Only the worker links this. */
 void plan_add_details(cJSON *json, const struct plan *plan);

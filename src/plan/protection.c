@@ -20,7 +20,7 @@ bool plan_is_staged(const struct plan *plan)
     return granted(plan, plan->workspace) == ACCESS_WRITE;
 }
 
-/* As mount points, the links on the way cannot be swapped for something that is not protected. */
+/* Makes the symlinks on a path mount points, so that the run cannot point them elsewhere. */
 static void fix_links(struct plan *plan, const struct resolved *resolved)
 {
     list_each (link, &resolved->trail) {
@@ -153,7 +153,7 @@ void plan_protect_own_files(struct plan *plan)
 {
     list_each (secret, &plan->permissions.own.secrets)
         hide(plan, MOUNT_MASK, secret);
-    /* The host may remove a contract or upgrade tallybox during a run. */
+    /* These are not watched, since the host may remove a contract or upgrade tallybox mid-run. */
     list_each (pinned, &plan->permissions.own.pinned)
         if (pinned->exists)
             keep_read_only(plan, pinned, false);

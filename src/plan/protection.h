@@ -1,4 +1,4 @@
-/* Paths inside grants that are hidden or kept read-only. */
+/* Hides paths inside grants, or keeps them read-only. */
 #pragma once
 
 #include "plan/plan.h"
@@ -8,13 +8,12 @@ void plan_protect_own_files(struct plan *plan);
 
 /* Covers an existing path with an empty read-only one. */
 void plan_add_empty(struct plan *plan, const struct resolved *path);
-/* Keeps a path read-only, with its ancestors fixed; if it is absent, the child must not make it. */
+/* Keeps a path read-only and its ancestors in place. The run must not create an absent one. */
 void plan_protect(struct plan *plan, const char *resolved_path);
-/* An agent that can write nothing in its workspace needs no copy of it, unless it asks for one. */
+/* Whether the run works in a copy. By default, a run that cannot write its workspace does not. */
 bool plan_is_staged(const struct plan *plan);
-/* What such a run may do in its copy: a policy's protected names and hidden files are open there.
- */
+/* A staged run's rights in its copy, where a policy's protected names and hidden files are open. */
 struct authority plan_staged_rights(struct plan *plan);
-/* A sorted copy of one of the plan's `authority` lists, which the boundary shares, with more. */
+/* A sorted union. The plan's `authority` shares its lists with the boundary, so they are copied. */
 struct strings plan_paths_with(struct plan *plan, const struct strings *paths,
                                const struct strings *more);

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-/* Where a mount further up shows `root`, it needs one of its own. */
+/* Finds an ancestor's bind that shows `root`, in which case `root` needs a mount of its own. */
 static const struct mount *shown_from_above(const struct mounts *mounts, const char *root)
 {
     const struct mount *closest = NULL;

@@ -3,7 +3,9 @@
 
 #include "plan/mounts.h"
 
-/* The same mounts, with the files of `source` in place of the host's in `root`, less those `kept`.
+/*
+ * Copies `mounts`, and makes each bind of the host's files in `root` come from `source` instead.
+ * The binds at the `kept` paths stay as they are.
  */
 struct mounts mounts_redirect(struct arena *arena, const struct mounts *mounts, const char *root,
                               const char *source, const struct strings *kept);

@@ -13,7 +13,7 @@ enum {
     TOKEN_LENGTH_MIN = 20,
 };
 
-/* XML's comments are passed over, unless one has a password that is not among Maven's examples. */
+/* Blanks out XML comments, except one with a password that is not among Maven's examples. */
 static void blank_examples(char *text)
 {
     for (char *end; (text = strstr(text, "<!--")) && (end = strstr(text, "-->")); text = end) {
@@ -33,14 +33,14 @@ static bool has_token(const char *text)
         has_digit = length && (has_digit || isdigit((unsigned char)*text));
         if (length >= TOKEN_LENGTH_MIN && has_digit)
             return true;
-        /* A user's name or password in an address. */
+        /* A URL with a user name or password in it. */
         if (text_starts(text, "://") && text[3 + strcspn(text + 3, "/@ \n")] == '@')
             return true;
     }
     return false;
 }
 
-/* A file that only names a mirror or a certificate is one that ordinary work needs. */
+/* A file that only names a mirror or a certificate stays visible, since ordinary work needs it. */
 static bool may_hold_secret(const char *path)
 {
     static const char *const signs[] = {"auth",   "token", "passw",      "passphrase",
@@ -50,7 +50,7 @@ static bool may_hold_secret(const char *path)
         return errno != EACCES;
     if (!bytes.size)
         return false;
-    /* A NUL would hide the rest, as in UTF-16. */
+    /* A NUL, as in UTF-16, would hide the rest of the file from the searches below. */
     if (strlen(bytes.data) < bytes.size)
         return true;
     blank_examples(text_lower(bytes.data));

@@ -1,7 +1,7 @@
-/* A toolchain's global settings lie among its programs, and may hold a registry's token. */
+/* Hides a toolchain's global settings, which lie among its programs and may hold a token. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* Shows those that may as empty files, which every tool can read, unless a grant names them. */
+/* Shows each file that may hold a secret as an empty, readable one, unless a grant names it. */
 void plan_tool_settings(struct plan *plan);

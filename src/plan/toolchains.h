@@ -8,7 +8,7 @@ struct toolchain {
     const char *const *programs;
 };
 
-/* Ended by one without a policy. */
+/* The last entry has no policy. */
 extern const struct toolchain toolchains[];
 
 /* The shipped policy that the command or its check usually needs and lacks, or NULL. */

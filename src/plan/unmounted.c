@@ -13,7 +13,7 @@ static const char *hidden_within(const struct strings *hidden, const char *folde
     return NULL;
 }
 
-/* Landlock only adds rights, so a folder with something hidden in it is allowed entry by entry. */
+/* Landlock only adds rights, so a directory that holds a hidden path is allowed entry by entry. */
 int plan_allow_around(struct plan *plan, const struct mount *mount, const struct strings *hidden,
                       struct error *error)
 {
@@ -59,7 +59,7 @@ static int allow_grant(struct plan *plan, const struct mount_request *request,
 int plan_without_mounts(struct plan *plan, struct error *error)
 {
     const bool confined = plan->kind->landlock_only;
-    /* Direct egress needs name servers, and this file is often a link out of /etc. */
+    /* The command looks up hosts itself, and resolv.conf is often a symlink out of /etc. */
     struct resolved name_servers;
     if (confined && plan_try_resolve(plan, "/etc/resolv.conf", &name_servers) &&
         name_servers.exists)

@@ -45,7 +45,7 @@ static int plan_account(struct plan *plan, struct error *error)
     return 0;
 }
 
-/* A grant that covers the host's shows that instead. */
+/* /var/tmp is private, unless a grant covers the host's. */
 static void add_var_tmp(struct plan *plan)
 {
     struct resolved folder;

@@ -1,4 +1,4 @@
-/* What every run sees whatever it is granted: its private directories, /proc, /dev and its user. */
+/* Plans what every run sees without a grant: its private directories, /proc, /dev and its user. */
 #pragma once
 
 #include "plan/plan.h"

@@ -43,7 +43,7 @@ const char *agent_command(struct arena *arena, const struct plan *plan,
     struct strings *argv = &command->argv;
     if (agent->runs_on_node) {
         list_add(arena, argv, plan->executable.path);
-        /* It would warn of the proxy variables, and die of an OpenSSL file that it may not read. */
+        /* Node would warn of the proxy variables, and die of an unreadable OpenSSL file. */
         list_add(arena, argv, "--no-warnings");
         list_add(arena, argv, "--openssl-config=/dev/null");
         list_add_all(arena, argv, &launch.node_args);

@@ -1,4 +1,4 @@
-/* STATE/sessions/ID holds session.json, and the CLI's files by their paths in its own folder. */
+/* STATE/sessions/ID holds session.json, and the CLI's files by their paths in its own directory. */
 #include "agent/confined/setup/conversation.h"
 
 #include "agent/confined/setup/tree.h"

@@ -1,6 +1,6 @@
 /*
- * One session's files, copied between `agent.state` and a CLI's own folder. Only regular files that
- * are named after the session pass, either way, so no configuration outlives a run.
+ * Copies one session's files between `agent.state` and a CLI's own directory. In both directions it
+ * copies only regular files that are named after the session, so no configuration outlives a run.
  */
 #pragma once
 
@@ -11,17 +11,19 @@ struct conversation {
     const char *id;
     const char *workspace;
     enum boundary_kind kind;
-    const char *state; /* free of links, as `home` is */
+    const char *state; /* free of symlinks, as `home` is */
     const char *home;
 };
 
-/* Whether `state` holds it, from the same lane, workspace and kind: else invalid_contract. */
+/* Fails with invalid_contract unless `state` has the session, of this lane, workspace and kind. */
 int conversation_check(const struct conversation *conversation, struct error *error);
 int conversation_restore(const struct conversation *conversation, struct error *error);
 /* The earlier copy is replaced whole or not at all. */
 int conversation_save(const struct conversation *conversation, struct error *error);
 
-/* Gives `read` its logs in `home` from byte `offset` on, and no bytes after each. Returns their
- * size. */
+/*
+ * Passes the session's logs in `home` to `read`, skipping the first `offset` bytes of them all. A
+ * call with no bytes ends each log. Gives the logs' total size.
+ */
 uint64_t conversation_read(const struct conversation *conversation, uint64_t offset,
                            void (*read)(void *owner, const char *bytes, size_t size), void *owner);

@@ -10,7 +10,7 @@ enum {
     TEMPLATE_BYTES_MAX = 64 * 1024 * 1024 /* of all that one launch fills in */
 };
 
-/* The values are an object. These fail on a name that it lacks. */
+/* `values` is an object. Both functions give NULL with an error for a name that it lacks. */
 const char *template_text(struct arena *arena, const char *text, const cJSON *values,
                           struct error *error);
 /* Fills every string and key. A string that is only a placeholder takes the type of its value. */

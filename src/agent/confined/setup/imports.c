@@ -59,7 +59,7 @@ static const char *span_end(const char *opening)
     return opening + length;
 }
 
-/* An @ inside a word, as in an address, is no import. Emphasis, a link and a quote start a word. */
+/* An @ inside a word, as in an email address, is no import. Markdown's * _ [ and > start a word. */
 static bool starts_word(const char *text, const char *at)
 {
     const size_t space = strlen(NO_BREAK_SPACE);
@@ -67,8 +67,7 @@ static bool starts_word(const char *text, const char *at)
            ((size_t)(at - text) >= space && text_starts(at - space, NO_BREAK_SPACE));
 }
 
-/* `at` follows an @. A backslash keeps a space in the path, and punctuation after it is no part of
- * it. */
+/* Reads the path after an @. A backslash escapes a space, and trailing punctuation is dropped. */
 static const char *take_path(struct arena *arena, const char *at, struct strings *paths)
 {
     const char *end = at;

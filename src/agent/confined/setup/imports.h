@@ -8,9 +8,9 @@ enum {
 };
 
 /*
- * Appends `text` to `kept`, and gives the paths as written, less any #fragment. Code holds no
- * import. With `strips_comments` neither does an HTML comment, and one that starts a line is not
- * kept. The list stops once it is longer than IMPORTS_MAX.
+ * Gives the imported paths as written, without any #fragment, and appends `text` to `kept`. Code
+ * spans and blocks hold no imports. With `strips_comments`, nor do HTML comments, and a comment
+ * that starts a line is left out of `kept`. The list stops once it is longer than IMPORTS_MAX.
  */
 struct strings imports_find(struct arena *arena, const char *text, bool strips_comments,
                             struct buffer *kept);

@@ -11,7 +11,7 @@ enum {
     MANIFEST_BYTES_MAX = 1024 * 1024,
     SHIM_BYTES_MAX = 16 * 1024,
     SHIMS_MAX = 4,
-    PACKAGE_DEPTH_MAX = 3, /* how far below its package's folder an entry lies */
+    PACKAGE_DEPTH_MAX = 3, /* how far below its package's directory an entry lies */
 };
 
 enum program_kind program_kind_of(const char *path)
@@ -94,7 +94,7 @@ cJSON *manifest_read(struct arena *arena, const char *folder, const char *name)
     return json_parse(bytes.data, bytes.size, JSON_FOREIGN, &ignored);
 }
 
-/* The name keeps a link from passing off just any folder as a package. */
+/* Checks the name, so that a symlink cannot pass off an arbitrary directory as the package. */
 static cJSON *package_read(struct arena *arena, const char *folder, const char *name)
 {
     scoped(json) cJSON *manifest = manifest_read(arena, folder, "package.json");

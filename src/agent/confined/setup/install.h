@@ -13,9 +13,9 @@
 #endif
 
 struct cli {
-    const char *entry;    /* the file to start, free of links */
+    const char *entry;    /* the file to start, free of symlinks */
     const char *version;  /* NULL if no file tells it */
-    struct strings parts; /* its other files and folders, by the paths that it opens them by */
+    struct strings parts; /* the CLI's other files, by the paths through which it opens them */
 };
 
 enum program_kind {
@@ -27,14 +27,14 @@ enum program_kind {
 
 enum program_kind program_kind_of(const char *path);
 
-/* What a shell script in `folder` only hands over to, as pnpm's do. NULL for any other text. */
+/* The program that a shim script in `folder` only execs, as pnpm's do. NULL for other scripts. */
 const char *shim_target(struct arena *arena, const char *script, const char *folder);
-/* The program behind any such shims. */
+/* Follows any such shims from `path`, and gives the program behind them. */
 const char *shims_follow(struct arena *arena, const char *path);
 
-/* NULL unless the file holds JSON. */
+/* Parses the JSON file FOLDER/NAME. Gives NULL if that fails. */
 cJSON *manifest_read(struct arena *arena, const char *folder, const char *name);
-/* Whether `cli->entry` lies in the npm package `name`: then its folder, and the version is set. */
+/* If the npm package `name` holds `cli->entry`, sets `cli->version` and gives its directory. */
 const char *package_of(struct arena *arena, struct cli *cli, const char *name);
 /* Where Node finds the package `name` from `folder`, or NULL. */
 const char *package_dependency(struct arena *arena, const char *folder, const char *name);

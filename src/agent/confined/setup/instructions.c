@@ -30,7 +30,7 @@ static void gathering_release(struct gathering *gathering)
     buffer_release(&gathering->text);
 }
 
-/* The boundary grants git's own files and /etc, but the run sees other bytes in parts of them. */
+/* The boundary grants .git and /etc, but the run sees substitutes for parts of them. */
 static bool run_may_read(const struct plan *plan, const char *path)
 {
     const bool inside = path_within(path, plan->workspace);
@@ -93,7 +93,7 @@ static int append_file(struct gathering *gathering, const char *path, const char
     return 0;
 }
 
-/* An import may be any file that a sentence mentions, such as an image, and so is never refused. */
+/* An unreadable import is skipped, not refused: an @ may mention any file, such as an image. */
 static int add_file(struct gathering *gathering, const char *path, uint64_t depth)
 {
     struct plan *plan = gathering->plan;
@@ -213,7 +213,7 @@ static struct strings find_nested(struct gathering *gathering, const char *start
     return files;
 }
 
-/* The CLI would load such a file when the model first reads something beside it. */
+/* Lists the subdirectories' instruction files, which the CLI would load on reaching each one. */
 static void describe_nested(struct gathering *gathering, const char *start)
 {
     const char *heading =

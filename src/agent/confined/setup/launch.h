@@ -1,4 +1,4 @@
-/* Carries out the steps of a lane file. It changes nothing, so planning does it too. */
+/* Evaluates a lane file's steps. This has no side effects, so planning uses it too. */
 #pragma once
 
 #include "agent/agent_plan.h"
@@ -7,7 +7,7 @@ struct launch {
     struct strings args;
     struct strings node_args;
     struct named_texts env;   /* in order; a NULL text unsets */
-    struct named_texts files; /* in the CLI's own folder */
+    struct named_texts files; /* in the CLI's own directory */
     const char *prompt;       /* becomes stdin */
 };
 

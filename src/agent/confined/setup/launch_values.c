@@ -8,7 +8,7 @@ enum {
 void launch_value_set(cJSON *values, const char *name, const char *text)
 {
     cJSON_DeleteItemFromObjectCaseSensitive(values, name);
-    /* Not json_add_text: a path stays the bytes that it is. */
+    /* json_add_text would escape the bytes of a path that is not UTF-8. */
     if (text)
         json_add(values, name, cJSON_CreateString(text));
 }

@@ -21,7 +21,7 @@ struct image {
     size_t segment_count;
 };
 
-/* How many whole items were there. */
+/* Gives how many whole items it read. */
 static size_t read_items(int fd, uint64_t offset, void *items, size_t item_size, size_t most)
 {
     const ssize_t got = offset > INT64_MAX ? -1 : pread(fd, items, item_size * most, (off_t)offset);

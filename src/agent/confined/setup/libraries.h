@@ -1,4 +1,4 @@
-/* The shared libraries that a native program brings along, as conda's and Homebrew's Node do. */
+/* Finds the shared libraries that a program brings along, as conda's and Homebrew's Node do. */
 #pragma once
 
 #include "base/arena.h"

@@ -47,13 +47,13 @@ static void complete_codex(struct arena *arena, struct cli *cli)
         path_join(arena, root, "codex-path"),
         path_join(arena, root, "codex-resources"),
     };
-    /* A link by one of these names could lead anywhere. */
+    /* A symlink with one of these names could lead anywhere, so it is left out. */
     for (size_t i = 0; i < COUNT(parts); i++)
         if (text_equal(real_path(arena, parts[i]), parts[i]))
             list_add(arena, &cli->parts, parts[i]);
 }
 
-/* A script starts the Node and the bundle beside it, in a folder named after the version. */
+/* Cursor's script starts a Node and a bundle beside it, in a directory named for the version. */
 static void complete_cursor(struct arena *arena, struct cli *cli)
 {
     const char *folder = path_parent(arena, cli->entry);

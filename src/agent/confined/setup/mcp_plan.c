@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-/* Gives its path, or NULL with an error. */
+/* Mounts one of tallybox's programs and its libraries. Gives its path, or NULL with an error. */
 static const char *show_helper(struct plan *plan, const char *name, struct error *error)
 {
     struct arena *arena = &plan->arena;
@@ -46,7 +46,7 @@ static int plan_service(struct plan *plan, struct planned_server *server, struct
     return server->bridge ? 0 : -1;
 }
 
-/* The entry is a grant of its own, but not beside a boundary file, which another may keep. */
+/* Naming a socket grants it, except with a boundary file, which someone else may control. */
 static int plan_socket(struct plan *plan, struct planned_server *server, struct error *error)
 {
     struct arena *arena = &plan->arena;

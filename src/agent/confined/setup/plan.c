@@ -44,8 +44,10 @@ static int plan_state(struct plan *plan, const struct agent_plan *agent, struct 
         return 0;
     if (plan->kind->has_mounts && authority_access(&plan->authority, agent->state) == ACCESS_WRITE)
         request_own_bind(&plan->requests, agent->state, agent->state, S_IFDIR, false);
+    if (!resume)
+        return 0;
     const struct conversation conversation = agent_conversation(plan, agent, resume);
-    return resume ? conversation_check(&conversation, error) : 0;
+    return conversation_check(&conversation, error);
 }
 
 static void bind_in_home(struct plan *plan, const struct agent_plan *agent, const char *name,
@@ -74,7 +76,7 @@ static void place_home(struct plan *plan, struct agent_plan *agent)
         plan->kind->has_mounts ? path_join(arena, plan->scratch, "agent") : agent->home;
 }
 
-/* Tries the lane's steps, and keeps each file that they write read-only, or the folder it is in. */
+/* Evaluates the lane's steps, and mounts each file that they write, or its directory, read-only. */
 static int plan_home(struct plan *plan, const struct agent_plan *agent, struct error *error)
 {
     const struct launch_network network = {.url = agent->api ? "url" : NULL, .key = "key"};
@@ -98,7 +100,7 @@ static int plan_home(struct plan *plan, const struct agent_plan *agent, struct e
             bind_in_home(plan, agent, top, strchr(file->name, '/') ? S_IFDIR : S_IFREG, false);
         }
     }
-    /* As a mount point, the folder cannot be renamed away from its read-only files. */
+    /* As a mount point, the directory cannot be renamed away from its read-only files. */
     if (rewrites)
         request_own_bind(&plan->requests, agent->home, agent->host_home, S_IFDIR, true);
     else
@@ -146,9 +148,9 @@ static void add_folder(struct plan *plan, struct agent_plan *agent, const char *
     if (agent->folders.count == FOLDERS_MAX || !plan_try_resolve(plan, path, &found) ||
         !found.parent_exists || authority_access(&plan->authority, found.path) == ACCESS_NONE)
         return;
-    const char *folder = found.exists && S_ISDIR(found.status.st_mode)
-                             ? found.path
-                             : path_parent(&plan->arena, found.path);
+    const char *folder = found.path;
+    if (!found.exists || !S_ISDIR(found.status.st_mode))
+        folder = path_parent(&plan->arena, folder);
     if (!path_within(folder, plan->cwd) && !text_equal(folder, "/"))
         strings_add_once(&plan->arena, &agent->folders, folder);
 }

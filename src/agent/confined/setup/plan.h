@@ -4,10 +4,10 @@
 #include "agent/agent_plan.h"
 #include "agent/confined/setup/conversation.h"
 
-/* It sets `plan->executable`. */
+/* Fills in the rest of `agent`, and sets `plan->executable`. */
 int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct error *error);
 
-/* Of what the contract only names: the prompt, instructions, schema and all the CLI's bytes. */
+/* The digest of what the contract only names: the prompt, instructions, schema and CLI's files. */
 struct digest agent_plan_digest(const struct agent_plan *agent);
 /* The `agent` member of a printed plan. NULL gives NULL. */
 cJSON *agent_plan_to_json(const struct plan *plan, const struct agent_plan *agent);

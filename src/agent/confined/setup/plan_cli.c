@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* The CLI needs no grant, so this is all that keeps it from showing what is meant to be hidden. */
+/* The CLI is mounted without a grant, so only this check keeps it from exposing a hidden file. */
 static int check_showable(const struct plan *plan, const struct resolved *file, struct error *error)
 {
     if (!plan->kind->confines)
@@ -104,7 +104,7 @@ static int take_digest(struct plan *plan, struct agent_plan *agent, struct error
     if (trees_digest(&arena, &plan->cache, &agent->files, &files, &culprit) < 0)
         return fail_system(error, "cannot take the digest of the CLI's %s", culprit);
 
-    /* The same files are another CLI when another of them is started. */
+    /* The entry is hashed too, since starting another of the same files runs another CLI. */
     const char *first = agent->files.items[0];
     struct hasher hasher;
     hasher_start(&hasher);
@@ -121,8 +121,7 @@ int plan_agent_cli(struct plan *plan, struct agent_plan *agent, struct error *er
     struct cli cli = {0};
     if (locate_cli(plan, agent, &cli, error) < 0)
         return -1;
-    /* Any folder could be called a package, so a ceiling must grant what a user's lane calls one.
-     */
+    /* A user's lane could call any directory a package, so the ceiling must grant each part. */
     list_each (part, &cli.parts)
         if (agent->lane->path && permissions_reach(&plan->permissions, "agent.lane", *part,
                                                    ACCESS_READ, &(struct resolved){0}, error) < 0)

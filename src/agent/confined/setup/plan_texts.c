@@ -34,7 +34,7 @@ static const char *read_named(struct plan *plan, const char *field, const char *
     return NULL;
 }
 
-/* Drops a byte-order mark. */
+/* Refuses a text with a NUL in it, and drops a byte-order mark. */
 static int check_text(const char *field, const char *path, struct buffer *bytes,
                       struct error *error)
 {
@@ -52,7 +52,7 @@ bool agent_text_read(struct plan *plan, const char *field, const char *path, str
     return resolved && check_text(field, resolved, bytes, error) == 0;
 }
 
-/* A diff holds each file in that file's own encoding. Gives how many bytes were replaced. */
+/* A prompt may hold a diff of files in any encoding. Gives how many bytes became U+FFFD. */
 static size_t replace_stray_bytes(struct buffer *bytes)
 {
     struct buffer mended = {0};
@@ -68,7 +68,7 @@ static size_t replace_stray_bytes(struct buffer *bytes)
     return count;
 }
 
-/* What a shell passes for `<(command)`. It names no file that a boundary could grant. */
+/* Whether a shell made the path for `<(command)`. No boundary could grant such a path. */
 static bool names_descriptor(const char *path)
 {
     const char *number =

@@ -7,7 +7,7 @@ enum {
     TEXT_BYTES_MAX = 8 * 1024 * 1024
 };
 
-/* Reads a file for the contract's `field`, less any byte-order mark. False with an error. */
+/* Reads the text file that the contract's `field` names, without a BOM. False with an error. */
 bool agent_text_read(struct plan *plan, const char *field, const char *path, struct buffer *bytes,
                      struct error *error);
 int plan_agent_texts(struct plan *plan, struct agent_plan *agent, struct error *error);

@@ -20,7 +20,7 @@ void settings_merge(cJSON *settings, cJSON *more)
     cJSON_Delete(more);
 }
 
-/* A JSON string, number or boolean is TOML too, but for DEL. */
+/* A JSON string, number or boolean is valid TOML too, once DEL is escaped. */
 static void append_scalar(struct arena *arena, struct buffer *out, const cJSON *value)
 {
     buffer_append_text(out, text_replace(arena, json_text(arena, value), "\x7f", "\\u007f"));

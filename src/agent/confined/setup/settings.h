@@ -1,9 +1,9 @@
-/* A CLI's settings files, put together from JSON. */
+/* Builds a CLI's settings files from the pieces of JSON in a lane's steps. */
 #pragma once
 
 #include "base/json.h"
 
-/* Takes `more`. Objects merge, arrays join, and any other value replaces the earlier one. */
+/* Frees `more`. Objects merge, arrays join, and any other value replaces the earlier one. */
 void settings_merge(cJSON *settings, cJSON *more);
-/* As TOML if the name ends in .toml, and else as JSON. */
+/* Prints the settings as TOML if `name` ends in .toml, and otherwise as JSON. */
 const char *settings_text(struct arena *arena, const char *name, const cJSON *settings);

@@ -9,7 +9,7 @@
 
 #include <sys/file.h>
 
-/* The lock is on the folder itself, so nothing is left in it and a dead run holds nothing. */
+/* Locks the directory itself, so that no lock file is left and a dead run holds nothing. */
 static int lock_folder(const char *path, const char *what, int *lock, struct error *error)
 {
     *lock = open_no_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
@@ -34,7 +34,7 @@ static int take_locks(struct agent_setup *setup, struct error *error)
         return -1;
     if (!state)
         return 0;
-    /* The supervisor has tried to make it, and this gives the cause if it could not. */
+    /* The supervisor has already tried to create the state. Trying again finds why that failed. */
     scoped(fd) int state_fd = folder_open_created(AT_FDCWD, state);
     if (state_fd < 0)
         return fail_system(error, "cannot create agent.state, %s", state);
@@ -51,10 +51,9 @@ static int prepare_home(struct agent_setup *setup, struct error *error)
     const struct plan *plan = setup->plan;
     const struct agent_plan *agent = setup->agent;
     const char *resume = plan->contract->agent->resume;
-    const char *folder =
-        agent_keeps_conversation(plan, agent)
-            ? path_join(setup->uplink->arena, agent->host_home, agent->lane->conversations)
-            : agent->host_home;
+    const char *folder = agent->host_home;
+    if (agent_keeps_conversation(plan, agent))
+        folder = path_join(setup->uplink->arena, folder, agent->lane->conversations);
     if (folder_create(folder, S_IRWXU) < 0)
         return fail_system(error, "cannot create %s", folder);
     if (!resume)

@@ -1,4 +1,4 @@
-/* An agent's files during a run: its locks, its own directory, and its conversation. */
+/* The worker's part of an agent's run: its locks, its own directory and its conversation. */
 #pragma once
 
 #include "agent/agent_plan.h"
@@ -13,10 +13,10 @@ struct agent_setup {
     uint64_t restored_bytes; /* of a resumed conversation's logs */
 };
 
-/* Sets the reply's `command` and `prompt`. */
+/* Takes the locks, writes the agent's files, and sets the reply's `command` and `prompt`. */
 int agent_setup_open(struct agent_setup *setup, const struct work_request *request,
                      struct work_reply *reply, struct error *error);
-/* After the CLI is gone. */
+/* Once the CLI has exited, sends its logs to the supervisor and saves its conversation. */
 int agent_setup_keep_conversation(const struct agent_setup *setup, const char *session_id,
                                   struct error *error);
 void agent_setup_release(struct agent_setup *setup);

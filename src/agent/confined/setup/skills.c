@@ -45,7 +45,7 @@ static int reach(struct gathering *gathering, const char *path, struct resolved 
     return 0;
 }
 
-/* The lines between the two `---` that open the file. They hold its name and description. */
+/* Adds a skill's front matter, which has its name and description, to the index for the model. */
 static int index_skill(struct gathering *gathering, const char *path, const struct skill_file *file)
 {
     struct arena *arena = &gathering->plan->arena;
@@ -125,7 +125,7 @@ static bool is_skill(struct arena *arena, const char *folder)
     return access(path_join(arena, folder, MANIFEST), F_OK) == 0;
 }
 
-/* A folder is one skill, or holds a folder for each. */
+/* The directory is one skill, or holds a directory for each skill. */
 static int add_folder(struct gathering *gathering, const char *path)
 {
     struct plan *plan = gathering->plan;
@@ -133,7 +133,7 @@ static int add_folder(struct gathering *gathering, const char *path)
     struct resolved folder;
     if (reach(gathering, path, &folder) < 0)
         return -1;
-    /* The next run will be told what it holds. A whole workspace cannot be kept so. */
+    /* The next run will obey these files, so protect them, unless they span the whole workspace. */
     if (authority_access(&plan->authority, folder.path) == ACCESS_WRITE &&
         !path_within(plan->workspace, folder.path))
         plan_protect(plan, folder.path);
