@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-/* The run's limits wait while it answers, so one that hangs is given up. */
+/* The run's limits are not checked while the parser answers, so one that hangs is given up. */
 static const double answer_seconds = 30;
 
 static void give_up(struct parser *parser, const char *cause)

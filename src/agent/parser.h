@@ -16,9 +16,9 @@ struct parser {
 
 void parser_start(struct parser *parser, struct arena *arena, const struct plan *plan,
                   const struct agent_plan *agent, const char *version);
-/* Until it has confined itself, and taken what parser_start sent. */
+/* Waits until the parser has confined itself, and has read what parser_start sent. */
 void parser_await_start(struct parser *parser);
-/* For PARSE_EVENTS and the logs. */
+/* Sends bytes of any kind but PARSE_SUMMARY, and updates `status`. */
 void parser_feed(struct parser *parser, enum parser_request kind, const char *bytes, size_t size);
 /* After a failure the summary is empty. */
 void parser_finish(struct parser *parser, struct summary *summary);

@@ -29,7 +29,7 @@ struct parser_setup {
 };
 
 enum parser_request {
-    /* Bytes of the CLI's stdout, or of a log of its conversation. No bytes end that file. */
+    /* Bytes of the CLI's stdout, or of a log of its conversation. An empty request ends each. */
     PARSE_EVENTS,
     PARSE_EARLIER_LOG,
     PARSE_SAVED_LOG,
@@ -88,5 +88,5 @@ describer carry_mcp_report;
 bool name_is_plain(const char *text, const char *punctuation);
 /* Whether it is safe as a file name and as an argument. */
 bool session_id_valid(const char *id);
-/* A namespace before a dot does not count. */
+/* Whether `names` has the tool. A namespace before a dot in `tool` is ignored. */
 bool tool_among(const char *tool, const char *const *names);

@@ -44,6 +44,21 @@ static bool names_host(const char *word)
                                    isdigit((unsigned char)colon[1]) && access(word, F_OK) < 0);
 }
 
+/* `destination` is one host with its port. */
+static struct ruling rule_on_host(struct arena *arena, const struct plan *plan,
+                                  const struct host_rule *destination)
+{
+    if (!plan->kind->has_network)
+        return ruled(ALLOWED, "the %s kind leaves the network open", kind_names[plan->kind->id]);
+    list_each (rule, &plan->authority.network)
+        if (host_rules_allow(&(struct host_rules){rule, 1, 1}, destination))
+            return ruled(ALLOWED, "boundary.network lists %s", host_rule_text(arena, rule));
+    struct host_rule needed = *destination;
+    return rule_on_expansion(arena, plan,
+                             ruled(NOT_GRANTED, "no entry of boundary.network covers it"),
+                             &(struct delta){.network = {&needed, 1, 1}});
+}
+
 static int ask_about_host(struct arena *arena, const struct plan *plan, const char *word,
                           struct answer *answer, struct error *error)
 {

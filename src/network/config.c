@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The first variable that is set and not empty counts, in the order that curl has. */
+/* Of each row, the first variable that is set and not empty counts, as it does for curl. */
 static void add_outside(cJSON *config)
 {
     static const struct {
@@ -54,13 +54,6 @@ static void add_rules(cJSON *config, const struct network *network)
     }
 }
 
-static int add_gateway(cJSON *config, const struct network *network, struct error *error)
-{
-    cJSON *gateway = gateway_configuration(&network->gateway, network->spec.agent, error);
-    json_add(config, "gateway", gateway);
-    return gateway ? 0 : -1;
-}
-
 int network_config_file(const struct network *network, enum net_role role, int control_fd,
                         struct error *error)
 {
@@ -73,8 +66,8 @@ int network_config_file(const struct network *network, enum net_role role, int c
         services_add_config(config, network);
     if (role == ROLE_KEYLESS && !network->spec.replay)
         add_rules(config, network);
-    if (role == ROLE_KEYED && network->spec.provider && add_gateway(config, network, error) < 0)
-        return -1;
+    if (role == ROLE_KEYED && network->spec.provider)
+        json_add(config, "gateway", gateway_configuration(&network->gateway, network->spec.agent));
     const int fd = message_to_file(carry_net_config, &config);
     return fd < 0 ? fail_system(error, "cannot configure tallybox-net") : fd;
 }

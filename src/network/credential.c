@@ -6,11 +6,6 @@
 #include "network/key.h"
 #include "network/protocol.h"
 
-const char *credential_source(const struct provider *provider)
-{
-    return provider->key_file ? provider->key_file : provider->key_env;
-}
-
 static int add_bytes(cJSON *json, const char *part, const char *bytes, size_t size,
                      const char *source, struct error *error)
 {
@@ -61,7 +56,7 @@ static int read_variables(const struct provider *provider, cJSON *json, struct e
                         error);
 }
 
-/* What `aws configure export-credentials` prints, or with "Credentials" around it `aws sts`. */
+/* Reads the output of `aws configure export-credentials`, or of `aws sts`, which nests it. */
 static int read_aws_file(const cJSON *file, const char *path, cJSON *json, struct error *error)
 {
     static const char *const parts[][2] = {
@@ -136,7 +131,7 @@ int credential_read(const struct provider *provider, struct buffer *out, struct 
         return fail(error, REASON_CREDENTIAL_MISSING,
                     "%s holds an access token, which needs a project and a region; give --project "
                     "and --region",
-                    credential_source(provider));
+                    provider->key_file ?: provider->key_env);
     json_print(out, json, JSON_COMPACT);
     return 0;
 }
@@ -147,7 +142,7 @@ int credential_reread(const struct provider *provider, struct buffer *out, struc
     _Static_assert(2 * KEY_BYTES_MAX + 256 < ORDER_BYTES_MAX, "a credential fits in an order");
     scoped(json) cJSON *json = cJSON_CreateObject();
     scoped(secret) struct buffer contents = {0};
-    /* A secret store may point a link at each new file. No run can have made these links. */
+    /* A secret store may rotate a key by moving a symlink. No run can have made this one. */
     scoped(memory) char *linked = provider->key_link ? realpath(provider->key_link, NULL) : NULL;
     if (file_read_regular(AT_FDCWD, linked ?: provider->key_file, KEY_BYTES_MAX, &contents) < 0)
         return fail_reading(provider, error);

@@ -10,5 +10,3 @@
 int credential_read(const struct provider *provider, struct buffer *out, struct error *error);
 /* The same for a key file while the run lasts. It never waits, so a pipe is an error. */
 int credential_reread(const struct provider *provider, struct buffer *out, struct error *error);
-/* The variable or the file that it comes from. NULL without a key. */
-const char *credential_source(const struct provider *provider);

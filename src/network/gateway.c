@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "contract/platforms.h"
 #include "job/supervisor.h"
-#include "network/announce.h"
 #include "network/credential.h"
+#include "network/provider.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -61,29 +61,9 @@ static void add_budgets(cJSON *json, const struct limits *limits)
         json_add(json, "cost_budget", cJSON_CreateNumber(limits->value[LIMIT_COST_USD]));
 }
 
-static void add_provider(cJSON *json, const struct provider *provider)
+cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *agent)
 {
-    const struct pricing pricing = provider_pricing(provider);
-    json_add_count(json, "api", provider->api);
-    json_add_count(json, "platform", provider->platform);
-    json_add_text(json, "url", provider->url);
-    json_add_text(json, "region", provider->region);
-    json_add_text(json, "project", provider->project);
-    json_add_text(json, "key_source", credential_source(provider));
-    json_add_strings(json, "models", &provider->models);
-    json_add(json, "aliases", model_aliases_to_json(&pricing.aliases));
-    json_add(json, "prices", prices_to_json(&pricing.given));
-    json_add_flag(json, "uses_list_prices", pricing.uses_list);
-    json_add_strings(json, "client_tools", &provider->client_tools);
-    json_add_flag(json, "server_tools", provider->server_tools);
-    json_add_flag(json, "allow_incomplete_usage", provider->allow_incomplete_usage);
-}
-
-cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *agent,
-                             struct error *error)
-{
-    scoped(json) cJSON *json = cJSON_CreateObject();
-    add_provider(json, gateway->provider);
+    cJSON *json = provider_to_json(gateway->provider);
     add_budgets(json, &gateway->supervisor->limits);
     json_add_text(json, "credential", buffer_text(&gateway->credential));
     json_add_flag(json, "credential_changes", gateway->rereads_key);
@@ -92,21 +72,22 @@ cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *
     json_add_flag(json, "for_agent", agent);
     json_add_flag(json, "allow_delegation", agent && agent->delegation == DELEGATION_ALLOW);
     json_add_flag(json, "allow_sessions", agent && agent->interactive);
-    if (!gateway->replay)
-        return json_take(&json);
-
-    cJSON *script = json_parse(gateway->replay, strlen(gateway->replay), JSON_STRICT, error);
-    if (!script) {
-        error_wrap(error, REASON_LAUNCHER_ERROR, "the script to replay");
-        return NULL;
-    }
-    json_add(json, "replay", script);
-    return json_take(&json);
+    json_add_text(json, "replay", gateway->replay);
+    return json;
 }
 
 static bool is_cost(double dollars)
 {
     return isfinite(dollars) && dollars >= 0;
+}
+
+static void announce_usage(const struct supervisor *supervisor, const struct observed_usage *usage)
+{
+    if (!supervisor->events)
+        return;
+    cJSON *event = members_to_json(usage_members, &(struct usage_record){.observed = usage});
+    cJSON_DeleteItemFromObjectCaseSensitive(event, "reported");
+    events_send(supervisor->events, "usage", event);
 }
 
 static bool take_usage(struct gateway *gateway, const struct usage_totals *totals)
@@ -164,7 +145,7 @@ static bool take_name(struct gateway *gateway, const struct report *report)
     return true;
 }
 
-/* A file that is being rewritten may be absent or half there, so the last good key stands. */
+/* A key file that is being rewritten may be absent or partial, so the last good key then stays. */
 static bool send_key(struct gateway *gateway, int control_fd)
 {
     scoped(secret) struct buffer credential = {0};

@@ -8,8 +8,10 @@
 /* Kept current as reports arrive. The gateway itself enforces the model and the effort. */
 struct gateway_view {
     struct observed_usage usage;
-    /* Of replies that failed or that the client left, where the contract accepts such: it may not
-     * have counted these. */
+    /*
+     * Tokens that the client may not have counted, because their reply failed or it left early. It
+     * is 0 unless the contract allows incomplete usage.
+     */
     uint64_t unread_tokens;
     struct strings efforts;  /* distinct, in lower case; "" for a request without one */
     struct strings sessions; /* distinct client sessions, where requests name theirs */
@@ -18,8 +20,8 @@ struct gateway_view {
 };
 
 struct gateway {
-    const char *url;          /* where the child finds it */
-    const char *key;          /* the stand-in that the child must show */
+    const char *url;          /* where the command finds the gateway */
+    const char *key;          /* the stand-in key that the command must show */
     const char *key_variable; /* the caller's variable that holds the real one, or NULL */
     struct gateway_view view;
 
@@ -32,15 +34,14 @@ struct gateway {
     struct usage_totals totals;
 };
 
-/* `supervisor`, `provider` and `replay` are set. Reads the credential, and makes the stand-in. */
+/* Reads the credential, and makes the stand-in. Set `supervisor`, `provider` and `replay` first. */
 int gateway_open(struct gateway *gateway, struct error *error);
 /* Adds the variables by which clients find it at that port of their loopback. */
 void gateway_announce(struct gateway *gateway, int port, struct strings *env);
-/* Its part of tallybox-net's configuration. `agent` may be NULL. NULL with an error. */
-cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *agent,
-                             struct error *error);
+/* The gateway's part of tallybox-net's configuration. `agent` may be NULL. */
+cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *agent);
 /* Takes any report of the gateway's own kinds. False for one that makes no sense. */
 bool gateway_take_report(struct gateway *gateway, const struct report *report, int control_fd);
-/* After tallybox-net has ended, with or without saying that it was done. */
+/* Judges the usage once tallybox-net has ended. `reports_lost` says that it broke off. */
 void gateway_judge(struct gateway *gateway, bool reports_lost);
 void gateway_release(struct gateway *gateway);

@@ -36,7 +36,7 @@ static int read_bytes(const struct key_source *source, struct buffer *text, stru
     return 0;
 }
 
-/* A key is never quoted in a message. */
+/* Its messages never quote the key. */
 char *key_from_bytes(struct arena *arena, const char *bytes, size_t size, const char *source,
                      struct error *error)
 {

@@ -1,5 +1,4 @@
 launcher_sources += files(
-  'announce.c',
   'config.c',
   'credential.c',
   'gateway.c',

@@ -24,7 +24,7 @@ struct variable {
     const char *upper;
 };
 
-/* What the contract has set it to, or NULL. */
+/* The value that the contract gives the variable, or NULL. */
 static const char *variable_get(const struct strings *env, struct variable variable)
 {
     const char *value = environment_get(env, variable.lower);

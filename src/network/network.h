@@ -38,6 +38,6 @@ const struct gateway *network_gateway(const struct network *network);
 struct network_result network_finish(struct network *network);
 void network_release(struct network **network);
 
-/* Of two jobs in one run. */
+/* Adds up the results of two jobs of one run. */
 struct network_result network_result_sum(struct arena *arena, const struct network_result *first,
                                          const struct network_result *second);

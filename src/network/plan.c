@@ -1,9 +1,10 @@
 #include "network/plan.h"
+
 #include "network/services.h"
 
 #include <sys/stat.h>
 
-/* Where the file is absent or out of sight, resolvers ask 127.0.0.1 anyway. */
+/* Points resolv.conf at 127.0.0.1. If it is absent or hidden, resolvers ask there anyway. */
 static void plan_name_server(struct plan *plan)
 {
     struct resolved settings;

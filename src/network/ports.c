@@ -63,7 +63,7 @@ static int publish(struct network *network, const struct in6_addr *address,
     return 0;
 }
 
-/* The host must never reach one of tallybox's own servers. */
+/* tallybox's own servers avoid published ports, so that the host can never reach one. */
 static bool is_published(const struct network *network, uint16_t port)
 {
     list_each (published, &network->spec.plan->authority.endpoints.publish)
@@ -124,7 +124,7 @@ void ports_add_direct(struct network *network)
     add_inside(network, SOCKET_ATTEMPTS, (struct listener){LISTENER_ATTEMPTS, .optional = true});
     add_inside(network, SOCKET_MAKER, (struct listener){.kind = LISTENER_SOCKET_MAKER});
 
-    /* The kernel answers at once for IPv6 and for 127.0.0.0/8, so these need listeners. */
+    /* The kernel refuses IPv6 and 127.0.0.0/8 at once, so such addresses need a listener each. */
     list_each (rule, &network->spec.plan->authority.network) {
         struct in6_addr address;
         if (rule->kind == HOST_ADDRESS && address_parse(rule->host, &address) &&

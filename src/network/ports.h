@@ -3,7 +3,7 @@
 
 #include "network/state.h"
 
-/* The ports that the boundary fixes. They come first, and tallybox's own move out of their way. */
+/* Adds the ports that the boundary names. Call it first, so that tallybox's own can avoid them. */
 int ports_add_fixed(struct network *network, struct error *error);
 /*
  * A port of the job's loopback for one of tallybox's own servers: `usual` or the next that is free,
@@ -11,5 +11,5 @@ int ports_add_fixed(struct network *network, struct error *error);
  */
 int ports_add_server(struct network *network, enum socket_kind kind, uint16_t usual,
                      struct error *error);
-/* What clients need that use no proxy. It comes last, and takes the room that is left. */
+/* Adds the sockets for clients that use no proxy. Call it last: it takes the room that is left. */
 void ports_add_direct(struct network *network);

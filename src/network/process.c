@@ -15,7 +15,7 @@
 #define QUIET_WAIT_SECONDS 5.0
 
 enum {
-    REPORTS_AT_A_TIME = 256 /* so that a flood of them delays no limit */
+    REPORTS_AT_A_TIME = 256 /* so that a flood of reports cannot delay the checks of limits */
 };
 
 static struct net_process *process_of(struct network *network, const struct port *port)
@@ -102,7 +102,7 @@ static enum reason limit_passed(const struct supervisor *supervisor)
                                                                         : REASON_NONE;
 }
 
-/* A child that is being ended keeps the network for its grace period, unless it lost the right. */
+/* A command that is being ended keeps the network for its grace period, unless that was revoked. */
 static bool must_stop(const struct network *network)
 {
     const struct supervisor *supervisor = network->supervisor;
@@ -113,7 +113,7 @@ static bool must_stop(const struct network *network)
             (findings_cut_short(&supervisor->findings) || limit_passed(supervisor)));
 }
 
-/* The command has gone, and its sampler with it, but a reply is still under way. */
+/* The command has ended and nothing samples its limits, but a reply is still under way. */
 static void await_reply(struct network *network)
 {
     const enum reason limit = limit_passed(network->supervisor);
@@ -209,12 +209,12 @@ void network_watch(struct network *network)
             (struct watch){port->watch.fd, POLLIN, 0, on_connection, process_of(network, port)};
         loop_add(&network->supervisor->loop, &port->watch);
     }
-    /* An agent is sure to call, and the load time hides behind its own. */
+    /* An agent is sure to call the gateway, which can load while the agent's CLI does. */
     if (network->spec.agent && network->spec.provider)
         start(&network->processes[ROLE_KEYED]);
 }
 
-/* A child may connect, send and exit before the supervisor has looked. */
+/* A command may connect, send and exit before the supervisor has seen the connection. */
 static void start_for_queued_connections(struct network *network)
 {
     list_each (port, &network->ports) {

@@ -11,7 +11,7 @@ enum socket_kind {
     SOCKET_PROXY,
     SOCKET_GATEWAY,
     SOCKET_SERVICE,
-    SOCKET_FORWARD, /* the same address and port outside */
+    SOCKET_FORWARD, /* leads to the same address and port outside */
     SOCKET_DNS,
     SOCKET_ATTEMPTS,  /* the SYNs of direct connections */
     SOCKET_MAKER,     /* gives new sockets of the sandbox's network */
@@ -31,7 +31,7 @@ struct order {
 };
 
 enum {
-    /* For allowed and for blocked ones each. The rest are summed under DESTINATION_OTHERS. */
+    /* Of allowed and of blocked destinations each. The rest are summed as DESTINATION_OTHERS. */
     DESTINATIONS_MAX = 1000,
     NAMES_MAX = 1024,   /* of each kind */
     REFUSALS_MAX = 100, /* for each service */
@@ -86,8 +86,8 @@ struct traffic {
 
 struct counted_usage {
     struct tokens tokens;
-    uint64_t replies;  /* that used any */
-    uint64_t unpriced; /* those of them that `cost_usd` lacks */
+    uint64_t replies;  /* that used any tokens */
+    uint64_t unpriced; /* of those replies, the ones that `cost_usd` leaves out */
     double cost_usd;
 };
 
@@ -97,8 +97,8 @@ struct usage_totals {
     uint64_t open;      /* replies under way */
     uint64_t cut;       /* replies that ended early */
     uint64_t missing;   /* whole replies without usage */
-    uint64_t uncounted; /* the most tokens that those three kinds can add */
-    uint64_t unbounded; /* those of them that may go beyond that */
+    uint64_t uncounted; /* the most tokens that open, cut and missing replies can add */
+    uint64_t unbounded; /* of those replies, the ones that may use more than that */
     uint64_t unread;    /* tokens of replies that failed, or that their clients left */
 };
 

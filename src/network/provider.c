@@ -51,7 +51,7 @@ static int hide_key_file(struct plan *plan, struct provider *provider, struct er
     if (key_hide_file(plan, &source, error) < 0)
         return -1;
     provider->key_file = source.file;
-    /* The run could make a link only where it can write. */
+    /* The symlink is followed again later only if the run cannot write beside the key file. */
     if (!text_equal(written, source.file) &&
         !access_includes(
             authority_granted(&plan->authority, path_parent(&plan->arena, source.file)), MAY_WRITE))
@@ -59,7 +59,7 @@ static int hide_key_file(struct plan *plan, struct provider *provider, struct er
     return 0;
 }
 
-/* For a region or a project. `variables` is NULL where the platform needs none. */
+/* Takes a missing region or project from `variables`, which is NULL if none is needed. */
 static int complete_place(enum platform platform, const char *field, const char *const *variables,
                           const char *(*fault_of)(enum platform platform, const char *value),
                           const char **value, struct error *error)
@@ -115,7 +115,7 @@ static int complete_url(struct arena *arena, const struct platform_defaults *usu
     return fault ? fail(error, REASON_INVALID_CONTRACT, "%s %s", name, fault) : 0;
 }
 
-/* `lanes` is the variable that the lane would take, or NULL. */
+/* `lanes` is the key variable that the agent's lane names, or NULL. */
 static void complete_key(struct arena *arena, const struct platform_defaults *usual,
                          const char *lanes, struct provider *provider)
 {

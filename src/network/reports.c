@@ -5,7 +5,7 @@
 #include "network/services.h"
 #include "network/traffic.h"
 
-/* How long a child has to stop by itself once its budget is spent, and so to report its usage. */
+/* The time that a command has to stop by itself and report its usage, once its budget is spent. */
 #define BUDGET_EXIT_SECONDS 2.0
 
 static bool take_verdict(struct network *network, const struct report *report)

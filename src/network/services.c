@@ -58,7 +58,7 @@ static int check_service(const struct plan *plan, const struct service *service,
     return check_variable(&plan->env, service, error);
 }
 
-/* Two services may share a file, which the first has made a secret. */
+/* Two services may share a key file, which must be hidden only once. */
 static bool is_first_with_file(const struct services *services, const struct service *service)
 {
     for (const struct service *earlier = services->items; earlier < service; earlier++)

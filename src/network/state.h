@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The launcher's state of one job's network, which the files of this directory share. */
 #pragma once
 
 #include "network/network.h"
@@ -12,7 +12,7 @@ struct port {
     struct watch watch; /* holds the socket until tallybox-net has it */
 };
 
-/* tallybox-net runs once for each, so that the proxy and DNS never share a process with a key. */
+/* One tallybox-net runs for each role, so the proxy and DNS never share a process with a key. */
 enum net_role {
     ROLE_KEYLESS,
     ROLE_KEYED,

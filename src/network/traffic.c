@@ -1,7 +1,6 @@
 #include "network/traffic.h"
 
 #include "base/text.h"
-#include "network/announce.h"
 
 enum {
     NOTICES_MAX = 20,
@@ -47,7 +46,10 @@ static void note_blocked(struct network *network, const char *destination, const
     if (host_rule_parse(arena, needed, &rule, &unused) < 0)
         return;
     require(arena, &network->required.network, &rule);
-    announce_blocked(network->supervisor, destination, needed);
+    cJSON *event = cJSON_CreateObject();
+    json_add_text(event, "destination", destination);
+    json_add_text(event, "allow", needed);
+    events_send(network->supervisor->events, "blocked", event);
     if (!rule.port) {
         network_notify(network, arena_printf(arena,
                                              "blocked a look-up of %s; allow it with --allow %s, "

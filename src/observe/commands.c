@@ -9,14 +9,13 @@
 #include <sys/param.h>
 
 enum {
-
     LISTED_ARGV_BYTES = 4096,
-    /* Once the list has this much, its later entries get less. */
+    /* Once the list holds this many bytes of arguments, later entries get LATER_ARGV_BYTES. */
     LIST_ARGV_BYTES = 1024 * 1024,
     LATER_ARGV_BYTES = 256,
     WORD_OVERHEAD_BYTES = 4,
     WORDS_BYTES = 1024,
-    /* Also that of a command whose ancestors had all ended. */
+    /* A command whose ancestors have all ended counts as this deep too. */
     DEPTH_MAX = 32,
 };
 
@@ -34,9 +33,9 @@ struct node {
 
 struct living {
     uint64_t process;
-    uint64_t command; /* its latest */
+    uint64_t command; /* the index of the process's latest command */
     unsigned depth;
-    struct node *node; /* that command's, or else its nearest ancestor's */
+    struct node *node; /* of that command, or else of the nearest ancestor that has one */
     bool in_shell;     /* it is one of the agent's shells, or may have been started by one */
     char words[WORDS_BYTES];
 };

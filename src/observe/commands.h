@@ -8,7 +8,7 @@
 
 struct commands *commands_open(struct supervisor *supervisor, const struct plan *plan,
                                struct error *error);
-/* It keeps only what commands_words needs. */
+/* For a job whose commands are not recorded. It keeps only what commands_words needs. */
 struct commands *commands_unlisted(struct supervisor *supervisor);
 
 /* False if the record makes no sense. */

@@ -9,7 +9,7 @@
 #include <search.h>
 
 enum {
-    /* Each has a share of its own, so that probing cannot leave no room for a cause. */
+    /* Routine denials have a bound of their own, so that they cannot crowd out a real cause. */
     ROUTINE_MAX = 200,
     OTHERS_MAX = 800,
     SPELLINGS_BYTES_MAX = 4 * 1024 * 1024,
@@ -31,11 +31,11 @@ struct found {
     bool suggested;
     bool expandable;
     unsigned signs;
-    uint64_t process; /* the last to meet it, while that lives */
+    uint64_t process; /* the last process that was denied the path, while it lives */
     uint64_t order;
 };
 
-/* A path as a program wrote it, after a letter for its use. */
+/* A cached verdict. Its key is a letter for the use, and then the path as a program wrote it. */
 struct spelling {
     const char *key;
     struct found *found; /* NULL if the boundary is not the cause */
@@ -64,8 +64,7 @@ static bool host_allows(const char *path, int mode)
     return faccessat(AT_FDCWD, path, mode, AT_EACCESS) == 0;
 }
 
-/* What the call needed of the host: the path, or its folder. NULL if it would have failed there
- * too. */
+/* What the call needed: the path, or its parent. NULL if it would fail on the host too. */
 static const char *needed_of_host(struct arena *arena, const char *path, int64_t use)
 {
     if (use == USE_LOOKS || !use)
@@ -94,7 +93,7 @@ static struct ruling rule(struct arena *arena, const struct plan *plan, const ch
     return rule_on_path(arena, plan, path, &resolved, access, needed);
 }
 
-/* A bare word, such as the one in `git config`, is not taken for a file's name. */
+/* Whether the arguments name the path. A bare word, as in `git config`, does not name a file. */
 static bool is_named(const char *path, const char *words)
 {
     const char *name = path_name(path);
@@ -136,7 +135,7 @@ static struct found *judge(struct denials *denials, const char *path, const char
     const enum access access = use == USE_LOOKS || !use ? ACCESS_READ : ACCESS_WRITE;
     struct grant needed;
     struct ruling ruling = rule(&arena, plan, on_host, access, &needed);
-    /* A protected entry cannot be removed from a folder that takes writes. */
+    /* A protected entry cannot be removed from a directory that takes writes. */
     if (ruling.obstacle == ALLOWED && on_host != path)
         ruling = rule(&arena, plan, path, access, &needed);
     if (ruling.obstacle == ALLOWED)
@@ -232,7 +231,7 @@ static bool is_likely(const struct found *found, const struct found *likeliest,
     const unsigned fatal = SIGN_FAILED | SIGN_NEEDED;
     if (!found->suggested || outcome == OUTCOME_SUCCEEDED || outcome > OUTCOME_STOPPED)
         return false;
-    /* What a program did without counts only where nothing else explains the failure. */
+    /* A denial that no process failed after counts only if nothing else explains the failure. */
     if (!found->denial.routine)
         return (found->signs & fatal) || !(likeliest->signs & SIGN_FAILED);
     return outcome == OUTCOME_FAILED && likeliest->denial.routine &&
@@ -248,7 +247,7 @@ static bool is_covered(const struct grants *grants, const struct grant *needed)
     return false;
 }
 
-/* The error that the command printed seldom points at the boundary. */
+/* The command's own error message seldom points at the boundary, so this one does. */
 static void tell_cause(const struct denials *denials, const struct found *found)
 {
     supervisor_notice(denials->supervisor, "the run could not %s %s; allow it with --%s %s",

@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 
-/* Below the home, or below any other folder. Only a task that needs them looks for these. */
+/* Places of keys, below the home or any other directory. Only a task that needs one looks there. */
 static const char *const key_places[] = {".aws",
                                          ".azure",
                                          ".config/chromium",
@@ -77,7 +77,7 @@ static const char *const probed_patterns[] = {
     "/var/cache",   "/var/db", "/var/lib/sss", "/var/mail", "*/__pycache__", "*/openssl.cnf",
     "/tmp/*-cache", NULL};
 
-/* Tools look for these in each folder above the one that they work in. So they do for dot files. */
+/* Tools look for these, and for dot files, in each directory above the one that they work in. */
 static const char *const searched_names[] = {"AGENTS.md",
                                              "CLAUDE.md",
                                              "CLAUDE.local.md",
@@ -115,7 +115,7 @@ static bool lies_in_one(const char *path, const char *const *places)
     return false;
 }
 
-/* The home's own may be links to other folders. */
+/* Compares with where those places of the home really are, since they may be symlinks. */
 static bool meets_one_of_home(const char *path, const char *home, const char *const *places)
 {
     scoped(arena) struct arena arena = {0};
@@ -135,7 +135,7 @@ bool path_has_credentials(const char *path, const char *home)
            lies_in_one(path, token_places) || meets_one_of_home(path, home, token_places);
 }
 
-/* The part of `path` below the last folder that it shares with `other`. */
+/* The part of `path` below the last directory that it shares with `other`. */
 static const char *after_shared(const char *path, const char *other)
 {
     const char *rest = path + 1;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* It usually is a credential or lies among them, or it is a folder of the home that holds some. */
+/* Whether the path usually is a credential, lies among some, or is a directory that holds some. */
 bool path_has_credentials(const char *path, const char *home);
-/* Programs look for it whatever their task, and do without it. */
+/* Whether programs look for the path whatever their task, and work without it. */
 bool path_is_probed(const char *path, const char *home, const char *workspace);

@@ -26,7 +26,7 @@ static void write_out(struct command_log *log)
         log->bytes += lines->size;
     } else {
         log->failure = errno;
-        /* So that the digest holds, and the receipt has room. */
+        /* A partial write is cut off, so that the digest holds and the receipt has room. */
         if (ftruncate(log->fd, (off_t)log->bytes) < 0)
             log->failure = errno;
     }

@@ -1,5 +1,4 @@
-/* The file in the run's folder that has a line for the start of every command, and for every exit.
- */
+/* The log in the run's directory, with a line for each command's start and for each exit. */
 #pragma once
 
 #include "base/digest.h"

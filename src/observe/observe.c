@@ -15,7 +15,7 @@ struct observer {
     struct commands *commands; /* the main job's */
     struct denials *denials;
 
-    /* Of the job under way. */
+    /* These belong to the job that is running. */
     struct commands *job_commands;
     struct watch records;
     int job_fd;
@@ -76,7 +76,7 @@ static void choose_exits(struct observer *observer, const struct trap_support *s
                                            : EXITS_BY_TRACING;
     if (unseen && (observer->observed & OBSERVE_COMMANDS))
         list_add(arena, &observer->gaps, "command_exits");
-    /* Either lets one process write another's memory, or show other files under a path. */
+    /* Either feature lets a process write another's memory, or show other files under a path. */
     if (features && (observer->observed & OBSERVE_COMMANDS))
         list_add(arena, &observer->gaps, "command_integrity");
 }
@@ -165,7 +165,9 @@ int observer_attach(struct observer *observer, enum observed_job job, struct job
         return fail_system(error, "cannot make a pipe for what is observed");
     observer->records = (struct watch){ends[0], POLLIN, 0, on_records, observer};
     observer->job_fd = spec->sandbox.traps.records_fd = ends[1];
-    observer->job_commands = kept ?: commands_unlisted(observer->supervisor);
+    observer->job_commands = kept;
+    if (!kept)
+        observer->job_commands = commands_unlisted(observer->supervisor);
     observer->ended = false;
     loop_add(&observer->supervisor->loop, &observer->records);
     /* Denials are ranked by how the commands that met them ended. */

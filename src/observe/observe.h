@@ -1,5 +1,4 @@
-/* What the kernel shows of a run: the commands that it started, and the paths that it could not
- * use. */
+/* What the kernel shows of a run: the commands that it started, and the paths it could not use. */
 #pragma once
 
 #include "job/job.h"
@@ -17,9 +16,9 @@ int observe_plan(const struct plan *plan, struct error *error);
 bool observe_available(const struct kind *kind, unsigned observed, struct error *error);
 
 /*
- * `env` is the command's, from which the supervisor's masks are set. It fails with
- * enforcement_unavailable if the contract asks for what cannot be had. With nothing to observe, all
- * that follows does nothing.
+ * Also sets the supervisor's masks from `env`, the command's environment. It fails with
+ * enforcement_unavailable if the contract asks for what this host cannot observe. With nothing to
+ * observe, the functions below do nothing.
  */
 struct observer *observer_open(struct supervisor *supervisor, const struct plan *plan,
                                const struct strings *env, struct error *error);
@@ -29,7 +28,7 @@ enum observed_job {
     JOB_CHECK, /* only its denials are kept */
 };
 
-/* Before each job, and after it. */
+/* Call the first before each job, and the second after it. */
 int observer_attach(struct observer *observer, enum observed_job job, struct job_spec *spec,
                     struct error *error);
 void observer_detach(struct observer *observer);

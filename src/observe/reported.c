@@ -14,8 +14,8 @@ enum {
 };
 
 /*
- * What a CLI puts round its model's command. That lies between the first `before` and the last
- * `after`, so it cannot pass a part of itself off as the whole.
+ * The scripts in which CLIs wrap their model's command. The command lies between the first `before`
+ * and the last `after`, so it cannot pass a part of itself off as the whole.
  */
 static const struct wrapper {
     const char *pattern;
@@ -104,10 +104,11 @@ static int compare_indexes(const void *left, const void *right)
 
 static int compare_candidates(const void *left, const void *right)
 {
-    return compare_texts(left, right) ?: compare_indexes(left, right);
+    const int order = compare_texts(left, right);
+    return order ? order : compare_indexes(left, right);
 }
 
-/* Of equal texts, those that are claimed come first, since each claim takes the earliest. */
+/* Among equal texts the claimed ones come first, since each claim takes the earliest. */
 static struct candidate_command *find_unclaimed(const struct candidates *sorted, const char *text,
                                                 bool quoted)
 {
@@ -132,8 +133,9 @@ static struct candidate_command *find_run(const struct candidates *sorted,
     const char *text = text_trimmed(&arena, reported->command);
     const char *quoted =
         arena_printf(&arena, "'%s'", text_replace(&arena, reported->command, "'", "'\"'\"'"));
-    struct candidate_command *found =
-        find_unclaimed(sorted, text, false) ?: find_unclaimed(sorted, quoted, true);
+    struct candidate_command *found = find_unclaimed(sorted, text, false);
+    if (!found)
+        found = find_unclaimed(sorted, quoted, true);
     /* A plain word needs no quotes. */
     if (!found && !strpbrk(text, "'\"\\ "))
         found = find_unclaimed(sorted, text, true);

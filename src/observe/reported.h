@@ -1,13 +1,13 @@
-/* Holds the commands that an agent reported against those that the kernel started for it. */
+/* Compares the commands that an agent reported with those that the kernel started for it. */
 #pragma once
 
 #include "job/masks.h"
 #include "receipt/receipt.h"
 
-/* A command that an agent's CLI started, and that its tool may have been asked for. */
+/* A command that an agent's CLI started, and that may be one that the agent reports. */
 struct candidate_command {
     const char *text; /* without the CLI's wrapper */
-    bool quoted;      /* it is one word of a shell's, as the argument of eval */
+    bool quoted;      /* `text` is quoted as one shell word, being the argument of eval */
     bool expected;    /* the CLI should have reported it */
     bool claimed;
     const struct observed_command *command;
@@ -16,7 +16,7 @@ struct candidate_command {
 struct candidates {
     struct LIST(struct candidate_command) list;
     size_t bytes;
-    bool incomplete; /* others may have run */
+    bool incomplete; /* commands may have run that are not in the list */
 };
 
 /* The text after -c, or NULL if the command is no shell that was given one. */

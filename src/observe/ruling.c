@@ -7,8 +7,6 @@
 
 #include <limits.h>
 
-#define ruled(obstacle, ...) ((struct ruling){obstacle, arena_printf(arena, __VA_ARGS__), false})
-
 const char *obstacle_name(enum obstacle_kind obstacle)
 {
     static const char *const names[] = {[NOT_GRANTED] = "not_granted",
@@ -122,7 +120,7 @@ static bool is_shown(const struct plan *plan, const char *link)
            (around->kind == MOUNT_BIND || around->kind == MOUNT_DEV || around->kind == MOUNT_PROC);
 }
 
-/* The first link on the way that the sandbox lacks. */
+/* The first symlink on the way that the sandbox lacks. */
 static const char *missing_link(const struct plan *plan, const struct resolved *resolved)
 {
     list_each (link, &resolved->trail)
@@ -131,7 +129,7 @@ static const char *missing_link(const struct plan *plan, const struct resolved *
     return NULL;
 }
 
-/* A grant is refused if it goes through a link that a run could have made. */
+/* The path to suggest. A grant may not go through a symlink that a run could have made. */
 static const char *spelling_with_link(struct arena *arena, const struct plan *plan,
                                       const char *written, const struct resolved *resolved,
                                       const char *link)
@@ -144,8 +142,8 @@ static const char *spelling_with_link(struct arena *arena, const struct plan *pl
     return written;
 }
 
-static struct ruling rule_on_expansion(struct arena *arena, const struct plan *plan,
-                                       struct ruling ruling, const struct delta *delta)
+struct ruling rule_on_expansion(struct arena *arena, const struct plan *plan, struct ruling ruling,
+                                const struct delta *delta)
 {
     const struct authority need = authority_of_needs(arena, delta, &plan->authority);
     /* The read-only policy binds `expand`, and not the caller's own flags. */
@@ -176,7 +174,7 @@ struct ruling rule_on_path(struct arena *arena, const struct plan *plan, const c
     }
     if (!ruling_suggests(&ruling))
         return ruling;
-    /* Only a grant of its own lifts a protection. */
+    /* An absent path needs a grant of its nearest existing ancestor, unless it is protected. */
     for (struct stat status;
          ruling.obstacle == NOT_GRANTED && needed->path[1] && stat(needed->path, &status) < 0;)
         needed->path = path_parent(arena, needed->path);
@@ -188,18 +186,4 @@ struct ruling rule_on_path(struct arena *arena, const struct plan *plan, const c
     if (link && resolved->exists)
         needed->path = spelling_with_link(arena, plan, written, resolved, link);
     return ruling;
-}
-
-struct ruling rule_on_host(struct arena *arena, const struct plan *plan,
-                           const struct host_rule *destination)
-{
-    if (!plan->kind->has_network)
-        return ruled(ALLOWED, "the %s kind leaves the network open", kind_names[plan->kind->id]);
-    list_each (rule, &plan->authority.network)
-        if (host_rules_allow(&(struct host_rules){rule, 1, 1}, destination))
-            return ruled(ALLOWED, "boundary.network lists %s", host_rule_text(arena, rule));
-    struct host_rule needed = *destination;
-    return rule_on_expansion(arena, plan,
-                             ruled(NOT_GRANTED, "no entry of boundary.network covers it"),
-                             &(struct delta){.network = {&needed, 1, 1}});
 }

@@ -18,6 +18,9 @@ struct ruling {
     bool by_hand;     /* a flag would allow it, but `expand` would refuse to */
 };
 
+/* Takes a format for the rule, and uses the caller's `arena`. */
+#define ruled(obstacle, ...) ((struct ruling){obstacle, arena_printf(arena, __VA_ARGS__), false})
+
 /* The receipt's `cause`. */
 const char *obstacle_name(enum obstacle_kind obstacle);
 
@@ -27,12 +30,12 @@ static inline bool ruling_suggests(const struct ruling *ruling)
 }
 
 /*
- * `needed` gets the grant that would allow it: for an absent path that of its folder, and for a
- * path behind a link that the sandbox lacks, one that brings the link.
+ * `needed` gets the grant that would allow the access. For an absent path that is a grant of its
+ * directory, and for a path behind a symlink that the sandbox lacks, one that includes the symlink.
  */
 struct ruling rule_on_path(struct arena *arena, const struct plan *plan, const char *written,
                            const struct resolved *resolved, enum access access,
                            struct grant *needed);
-/* `destination` is one host with its port. */
-struct ruling rule_on_host(struct arena *arena, const struct plan *plan,
-                           const struct host_rule *destination);
+/* Turns `ruling` into NEVER if the ceiling or a policy forbids the grants and hosts of `delta`. */
+struct ruling rule_on_expansion(struct arena *arena, const struct plan *plan, struct ruling ruling,
+                                const struct delta *delta);

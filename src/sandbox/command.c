@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* A source may itself be 0, 1 or 2, but only in its own place. */
+/* A stream's descriptor may itself be 0, 1 or 2, but only the one that it is to become. */
 static int take_streams(const struct init *init, struct error *error)
 {
     if (setpgid(0, 0) < 0 || (init->terminal >= 0 && tcsetpgrp(init->terminal, getpid()) < 0))
@@ -53,7 +53,7 @@ static int execute(const struct sandbox_spec *spec, struct error *error)
         execve(spec->program, argv, env);
         return refuse_start(spec->program, error);
     }
-    /* An interpreter opens its script by name, so only a pinned one is handed over as /dev/fd/N. */
+    /* An interpreter opens its script by name. Only a pinned script is passed as /dev/fd/N. */
     const bool keeps_fd = identity->is_script && identity->pinned;
     struct stat status;
     scoped(fd) int fd = open(
@@ -75,12 +75,12 @@ static int execute(const struct sandbox_spec *spec, struct error *error)
 
 int command_become(const struct init *init, struct error *error)
 {
-    /* The first process stays outside, where it is not killed for the command's memory. */
+    /* Only the command joins the cgroup, so its memory limit cannot kill the first process. */
     if (init->spec->cgroup_procs && write(*init->spec->cgroup_procs, "0", 1) < 0)
         return fail_errno(error, REASON_ENFORCEMENT_UNAVAILABLE, "cannot join the run's cgroup");
     if (take_streams(init, error) < 0)
         return -1;
-    /* The first process stays outside this domain, and so out of the command's reach. */
+    /* The first process stays outside this Landlock domain, and so out of the command's reach. */
     if (init->spec->kind->confines && ruleset_enforce(&init->ruleset) < 0)
         return diagnose(STAGE_LANDLOCK, "enforce Landlock", error);
     if (chdir(init->spec->cwd) < 0)

@@ -5,7 +5,7 @@
 
 enum stage {
     STAGE_NAMESPACES,
-    STAGE_CAPABILITIES, /* any step that needs them, inside the new user namespace */
+    STAGE_CAPABILITIES, /* any step that needs capabilities inside the new user namespace */
     STAGE_PROC,
     STAGE_LANDLOCK,
     STAGE_SECCOMP,
@@ -17,7 +17,7 @@ struct diagnosis {
     const char *fix;
 };
 
-/* Gives -1, with an error for errno: "cannot WHAT". */
+/* Gives -1, and sets an error that explains errno: "cannot WHAT", with a cause and fix if known. */
 int diagnose(enum stage stage, const char *what, struct error *error);
-/* The diagnosis that such an error gives, or NULL. */
+/* The diagnosis that an error from diagnose() names, or NULL. */
 const struct diagnosis *diagnosis_in(const struct error *error);

@@ -13,7 +13,7 @@ static const struct feature_call {
     unsigned feature;
     uint32_t number;
     uint32_t flags;   /* if set, only with one of them in the first argument */
-    uint32_t telling; /* the same, for a refusal that the feature alone would have mended */
+    uint32_t telling; /* the flags for which a refusal is reported as this feature's */
 } calls[] = {
     {FEATURE_DEBUG, SYS_ptrace, 0, 0},
     {FEATURE_DEBUG, SYS_process_vm_readv, 0, 0},
@@ -43,7 +43,7 @@ void features_add_rules(struct arena *arena, unsigned features, uint32_t action,
 {
     struct filter_rules tests = {0};
     for (size_t i = 0; i < COUNT(calls); i++)
-        /* A chroot needs a capability too, so its refusal tells nothing. */
+        /* chroot also needs a capability, so its refusal does not point at this feature. */
         if ((features & calls[i].feature) &&
             (action == SECCOMP_RET_ALLOW || calls[i].number != SYS_chroot))
             add_call(arena, &calls[i], action, &tests);

@@ -125,8 +125,9 @@ static void print_instructions(const struct sock_filter *instructions, size_t co
 }
 
 /*
- * libseccomp cannot allow a call but for two values. The kernel reads only the low half of the
- * request, which comes first on the little-endian machines that are supported.
+ * libseccomp cannot allow a call for all but two values of an argument. The kernel reads only the
+ * low half of an ioctl's request, which comes first on the little-endian machines that are
+ * supported.
  */
 static void print_terminal_guard(uint32_t architecture)
 {
@@ -142,7 +143,10 @@ static void print_terminal_guard(uint32_t architecture)
     print_instructions(guard, COUNT(guard));
 }
 
-/* A number with an odd count of edges at or below it is allowed. `left` tests are still to come. */
+/*
+ * An edge is a call number at which the verdict changes, so a number with an odd count of edges at
+ * or below it is allowed. `left` tests follow this one.
+ */
 static uint8_t jump_to_verdict(size_t edges_passed, size_t left)
 {
     return (uint8_t)(edges_passed % 2 ? left : left + 1);

@@ -15,10 +15,20 @@
 #endif
 
 #define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
+/* Its low half, which comes first on the little-endian machines that are supported. */
+#define LOAD_ARGUMENT(place)                                                                       \
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) + 8U * (uint32_t)(place))
 
 struct filter_rules LIST(struct sock_filter);
 
-/* Adds fewer than 256 instructions, which a call of another architecture passes over. */
+static inline void filter_add(struct arena *arena, const struct sock_filter *instructions,
+                              size_t count, struct filter_rules *rules)
+{
+    for (size_t i = 0; i < count; i++)
+        list_add(arena, rules, instructions[i]);
+}
+
+/* Adds `tests`, which must be fewer than 256, behind a jump that calls of other ABIs take. */
 static inline void filter_add_native(struct arena *arena, const struct filter_rules *tests,
                                      struct filter_rules *rules)
 {

@@ -1,4 +1,4 @@
-/* The start of a command that has traps. */
+/* Starts a command that has traps, and turns the first process into tallybox-init. */
 #include "sandbox/handover.h"
 
 #include "base/system.h"
@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* It waits for tallybox-init, so that no command starts unless its calls will be answered. */
+/* Runs in the command's process. It waits for tallybox-init, which answers the trapped calls. */
 static int take_filter(const struct init *init, int fd, struct error *error)
 {
     struct filter_exceptions trapped = {0};
@@ -34,7 +34,7 @@ static int confine_self(const struct init *init, struct error *error)
     struct filter_exceptions allowed = {0};
     for (size_t i = 0; i < COUNT(calls); i++)
         exceptions_add(&allowed, &calls[i], SECCOMP_RET_ALLOW);
-    /* The capability reaches only its own user namespace, where a program may be undumpable. */
+    /* CAP_SYS_PTRACE reads undumpable programs, and reaches only the sandbox's user namespace. */
     return privileges_drop_except(init, &allowed, 0, init->spec->kind->has_mounts, error);
 }
 
@@ -67,7 +67,7 @@ int handover_open(struct init *init, struct error *error)
 
 int handover_run(struct init *init, const struct reaper *reaper, struct error *error)
 {
-    /* The command's own domain lies inside this one, so it can be traced but cannot trace back. */
+    /* The command's Landlock domain nests in this one, so tracing works only one way. */
     if (ruleset_allow(&init->ruleset, init->program_fd, RIGHT_EXECUTE | RIGHT_READ_FILE) < 0 ||
         ruleset_enforce(&init->ruleset) < 0)
         return diagnose(STAGE_LANDLOCK, "enforce Landlock", error);
@@ -81,7 +81,7 @@ int handover_run(struct init *init, const struct reaper *reaper, struct error *e
         return fail_system(error, "cannot start a process");
     if (handover.reaper.command == 0) {
         close(pair[0]);
-        /* Its group exists before tallybox-init passes on any signal. */
+        /* The command's process group must exist before tallybox-init passes on any signal. */
         setpgid(0, 0);
         return take_filter(init, pair[1], error) < 0 ? -1 : command_become(init, error);
     }

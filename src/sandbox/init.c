@@ -58,7 +58,7 @@ static int await_spec(struct init *init, struct error *error)
     return traps_wanted(&init->spec->traps) ? handover_open(init, error) : 0;
 }
 
-/* With traps, this process and the command get different filters once they have parted. */
+/* With traps, this process and the command need different filters, and load them after the fork. */
 static int confine_tree(struct init *init, struct error *error)
 {
     return traps_wanted(&init->spec->traps) ? 0 : privileges_drop(init, error);
@@ -71,14 +71,14 @@ static int open_ruleset(struct init *init, struct error *error)
 
 struct root_task {
     struct init *init;
-    sem_t has_spec; /* or else has failed */
+    sem_t has_spec; /* posted when the spec has come, or receiving it has failed */
     pthread_mutex_t lock;
     bool opened;
     int result;
     struct error error;
 };
 
-/* Falls to the thread that is free first. */
+/* Both threads call this, and the one that is free first does the work. */
 static void open_root_once(struct root_task *task)
 {
     pthread_mutex_lock(&task->lock);
@@ -104,7 +104,7 @@ static void *build_root(void *argument)
     return NULL;
 }
 
-/* False if none came. In a repository it comes late enough to open the root meanwhile. */
+/* False if no spec came. Planning is slow in a repository, so the root is opened while waiting. */
 static bool wait_for_spec(struct root_task *task)
 {
     if (sem_trywait(&task->has_spec) < 0) {
@@ -114,7 +114,7 @@ static bool wait_for_spec(struct root_task *task)
     return task->init->spec;
 }
 
-/* The cgroup's comes last, since the supervisor may have moved this process since its birth. */
+/* The cgroup namespace comes last, since the supervisor may have moved this process meanwhile. */
 static int complete_namespaces(struct init *init, struct error *error)
 {
     if (unshare(CLONE_NEWCGROUP) < 0)
@@ -123,9 +123,9 @@ static int complete_namespaces(struct init *init, struct error *error)
 }
 
 /*
- * The network takes long to make, and needs no spec. Then a thread makes the mounts, while this one
- * makes the sockets and the filter. Capabilities and filters belong to a thread: it keeps its own
- * until it ends.
+ * The network namespace takes long to make, and needs no spec. So a second thread makes the mounts,
+ * while this one makes the network, the sockets and the filter. Capabilities and filters belong to
+ * a thread, so the second keeps its privileges until it ends.
  */
 static int build_managed(struct init *init, struct error *error)
 {
@@ -182,7 +182,7 @@ void init_main(struct init *init)
         (reaper.command = command_start(init, &error)) < 0)
         channel_fail(init->channel, &error);
 
-    /* The command's streams must end when its own copies do. */
+    /* A copy of the command's streams here would keep their readers from seeing the end. */
     const int kept[] = {init->channel, reaper.child_signals, reaper.socket_requests, init->terminal,
                         init->listener};
     close_other_fds(STDIN_FILENO, kept, COUNT(kept));

@@ -31,7 +31,7 @@ int listener_open(const struct listener *listener)
     const union socket_address address = socket_address_of(&listener->address, listener->port);
     scoped(fd) int fd = socket(address.any.sa_family,
                                (tcp ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* The port may have closed connections from an earlier run, and the address only a route. */
+    /* The port may linger from an earlier run, and the address may be routed but not assigned. */
     if (fd < 0 || (!tcp && filter_queries(fd) < 0) ||
         (tcp && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0) ||
         setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on) < 0 ||

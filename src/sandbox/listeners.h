@@ -6,7 +6,7 @@
 #include <netinet/in.h>
 
 enum {
-    LISTENERS_MAX = 240 /* one message carries at most 253 descriptors */
+    LISTENERS_MAX = 240 /* a packet carries at most MESSAGE_FDS_MAX descriptors */
 };
 
 enum listener_kind {
@@ -21,8 +21,8 @@ struct listener {
     enum listener_kind kind;
     struct in6_addr address; /* an IPv4 one in its mapped form */
     uint16_t port;
-    bool optional;       /* a kernel may lack IPv6, or policy routing */
-    bool resolves_names; /* a name server that has some to answer for */
+    bool optional;       /* it may fail to open, since a kernel may lack IPv6 or policy routing */
+    bool resolves_names; /* for LISTENER_DNS: the boundary allows at least one host by name */
 };
 
 struct listeners LIST(struct listener);

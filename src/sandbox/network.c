@@ -42,7 +42,7 @@ struct local_route {
     struct in6_addr address;
 };
 
-/* Delivers on the loopback. The address is the attribute `meaning`, and is of `size` bytes. */
+/* Adds a route that delivers on the loopback. `address` becomes the route's attribute `meaning`. */
 static int add_local_route(struct rtmsg route, unsigned short meaning, const void *address,
                            size_t size)
 {
@@ -78,7 +78,7 @@ static int route_direct_connections(void)
     return ask_kernel(&request.header, RTM_NEWRULE, sizeof request);
 }
 
-/* Gets each SYN that leaves the loopback's range, and each refusal from 127.0.0.2 and beyond. */
+/* A raw socket that gets each SYN to an outside address, and each refusal from 127.0.0.2 and up. */
 static int open_attempts(void)
 {
     enum {

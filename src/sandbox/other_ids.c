@@ -23,15 +23,13 @@ static const struct id_call {
 /* An id of -1 leaves that one as it is. */
 static void add_id(struct arena *arena, size_t argument, uint32_t own, struct filter_rules *rules)
 {
-    const uint32_t low_half = (uint32_t)(offsetof(struct seccomp_data, args) + argument * 8);
     const struct sock_filter tests[TESTS_AN_ID] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, low_half),
+        LOAD_ARGUMENT(argument),
         BPF_JUMP(BPF_JMP | BPF_JEQ, own, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ, UINT32_MAX, 1, 0),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
     };
-    for (size_t i = 0; i < COUNT(tests); i++)
-        list_add(arena, rules, tests[i]);
+    filter_add(arena, tests, COUNT(tests), rules);
 }
 
 void other_ids_add_rules(struct arena *arena, uid_t uid, gid_t gid, struct filter_rules *rules)

@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* The limit is sampled. This bounds a fork bomb between samples. */
+/* The supervisor only samples the number of processes. This bounds a fork bomb between samples. */
 static int bound_tasks(double processes, struct error *error)
 {
     struct rlimit limit;
@@ -33,8 +33,7 @@ static int drop_capabilities(bool keeps_ptrace, struct error *error)
     const struct __user_cap_data_struct first[_LINUX_CAPABILITY_U32S_3] = {
         {dropping, dropping, kept}};
     const struct __user_cap_data_struct last[_LINUX_CAPABILITY_U32S_3] = {{kept, kept, kept}};
-    /* Only an ambient capability outlives an exec, and it must be inheritable while still bounded.
-     */
+    /* Only ambient capabilities survive an exec. Raise it while it is still in the bounding set. */
     if (kept && (syscall(SYS_capset, &header, first) < 0 ||
                  prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_SYS_PTRACE, 0, 0) < 0))
         return fail_system(error, "cannot keep the capability to trace the command");
@@ -57,16 +56,15 @@ static int load(const struct init *init, const struct filter_exceptions *excepti
     if (init->uid == 0 && (listens || !exceptions) &&
         set_ids_add_rules(&arena, listens, &rules) < 0)
         return -1;
-    for (size_t i = 0; exceptions && i < exceptions->count; i++)
-        list_add(&arena, &rules, exceptions->instructions[i]);
-    /* Root expects no EPERM, and a nested namespace has ids of its own. */
+    if (exceptions)
+        filter_add(&arena, exceptions->instructions, exceptions->count, &rules);
+    /* Root does not expect EPERM from chown, and a nested user namespace maps other ids. */
     if (spec->kind->has_mounts && init->uid != 0 && !(spec->features & FEATURE_NAMESPACES))
         other_ids_add_rules(&arena, init->uid, init->gid, &rules);
     features_add_rules(&arena, spec->features, SECCOMP_RET_ALLOW, &rules);
     if (listens)
         features_add_rules(&arena, ~spec->features, SECCOMP_RET_USER_NOTIF, &rules);
-    for (size_t i = 0; i < filter_length; i++)
-        list_add(&arena, &rules, filter_instructions[i]);
+    filter_add(&arena, filter_instructions, filter_length, &rules);
     const struct sock_fprog program = {(unsigned short)rules.count, rules.items};
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : filter_load(&program, flags);
 }
@@ -91,7 +89,7 @@ int privileges_drop(struct init *init, struct error *error)
 {
     if (give_up(init->spec, false, error) < 0)
         return -1;
-    /* Under another program's listener there is no second, and the calls are only refused. */
+    /* Under another program's listener the kernel gives no second, so refusals go unreported. */
     init->listener = init->spec->features == FEATURES_ALL && init->uid != 0
                          ? -1
                          : load(init, NULL, SECCOMP_FILTER_FLAG_NEW_LISTENER);

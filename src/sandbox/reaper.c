@@ -21,7 +21,7 @@ struct tree {
     pid_t command;
     bool ended;
     int status;
-    bool interrupted; /* it has been asked to end */
+    bool interrupted; /* the command has been sent a signal that asks it to end */
     bool doomed;
 };
 
@@ -92,7 +92,7 @@ static void obey(struct tree *tree)
         tree->interrupted = true;
 }
 
-/* A shell dies of the signal at once, while the program that it started is still cleaning up. */
+/* After a signal, the whole group is awaited: a shell dies at once, while its child cleans up. */
 static bool is_over(const struct tree *tree)
 {
     return tree->doomed || (tree->ended && !(tree->interrupted && WIFSIGNALED(tree->status) &&
@@ -120,7 +120,7 @@ static void end_tree(struct tree *tree, const struct reaper *reaper)
     }
 }
 
-/* False once tallybox-net has gone. */
+/* Answers one request for a socket of the sandbox's network. False once tallybox-net has gone. */
 static bool make_socket(int requests)
 {
     int family;
@@ -153,7 +153,7 @@ void reaper_run(const struct reaper *reaper, const struct reaper_hooks *hooks)
             reap(&tree, reaper->child_signals);
         if (watched[4].revents && !make_socket(socket_requests))
             fd_release(&socket_requests);
-        /* A listener hangs up when its last process starts to exit, which can take long. */
+        /* A seccomp listener hangs up once its last process begins to exit, which can take long. */
         if (watched[2].revents & POLLHUP)
             listener = -1;
         timeout = hooks->turn(watched + 2);

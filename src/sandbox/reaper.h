@@ -14,12 +14,12 @@ struct reaper {
     pid_t command;
 };
 
-/* More work for the same loop. */
+/* Lets the owner of a seccomp listener add its work to the reaper's loop. */
 struct reaper_hooks {
     int fds[2];
-    /* After each wait, with the events of `fds`. Gives the longest next wait, as poll takes it. */
+    /* Called after each poll, with the events of `fds`. Gives the next poll's timeout. */
     int (*turn)(const struct pollfd *polled);
-    /* Each result of waitpid. True hides it from the reaper. */
+    /* Called with each result of waitpid. True hides it from the reaper. */
     bool (*waited)(pid_t pid, int status);
     void (*finish)(void); /* once the tree is gone */
 };

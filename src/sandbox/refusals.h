@@ -5,7 +5,7 @@
 
 #include <linux/seccomp.h>
 
-/* False if the call is neither a feature's nor one for set_ids.h. */
+/* Answers a call of a feature that is off, or one for set_ids.h. False for any other call. */
 bool refusal_answer(int listener, int channel, const struct seccomp_notif *notice);
 /* For a first process that has no traps, and so listens for these calls alone. */
 const struct reaper_hooks *refusal_hooks(int listener, int channel);

@@ -1,5 +1,4 @@
-/* Builds the new root from the plan's mounts. No link is followed, and nothing is made on the host.
- */
+/* Builds the new root from the plan. It follows no symlink, and makes nothing on the host. */
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -17,7 +16,7 @@ struct builder {
     int staged_fd; /* the root of a staged workspace, or -1 */
     struct error *error;
     const char *skipped; /* the last mount that was left out, with all below it */
-    mode_t way_mode;     /* of the folders that lead to the mount in hand */
+    mode_t way_mode;     /* of the directories that are made on the way to the current mount */
 };
 
 static int fail_mount(const struct builder *builder, const struct mount *mount)
@@ -65,7 +64,7 @@ static int move_onto(int tree_fd, int target_fd)
                       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
-/* Takes `tree_fd`, which is -1 if it could not be made. */
+/* Mounts and closes `tree_fd`. If that is -1, errno says why it could not be made. */
 static int attach(struct builder *builder, const struct mount *mount, int tree_fd)
 {
     scoped(fd) int tree = tree_fd;
@@ -78,11 +77,10 @@ static int attach(struct builder *builder, const struct mount *mount, int tree_f
                    : rule_add(builder->init, tree, mount, builder->error);
     if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
         return fail_mount(builder, mount);
-    /* What stands where a mask belongs must never be left bare. */
+    /* A mask may be left out only if its target is gone, or the target would stay readable. */
     if (mount->kind != MOUNT_BIND && errno != ENOENT)
         return fail_mount(builder, mount);
-    mount_skip(builder->init, mount, builder->error);
-    return builder->error->reason ? -1 : 0;
+    return mount_skip(builder->init, mount, builder->error);
 }
 
 static int add_staged(struct builder *builder, const struct mount *mount)
@@ -99,8 +97,7 @@ static int add_staged(struct builder *builder, const struct mount *mount)
             builder, mount,
             mount_clone(source, MOUNT_ATTR_NODEV | (mount->writable ? 0 : MOUNT_ATTR_RDONLY)));
     builder->skipped = mount->covered ? builder->skipped : mount->path;
-    mount_skip(builder->init, mount, builder->error);
-    return builder->error->reason ? -1 : 0;
+    return mount_skip(builder->init, mount, builder->error);
 }
 
 static int add_bind(struct builder *builder, const struct mount *mount)
@@ -119,8 +116,7 @@ static int add_bind(struct builder *builder, const struct mount *mount)
         const int overlay = store_overlay(&builder->init->store, source, &status);
         if (overlay < 0 && mount->discards && mount->skippable && !mount->covered) {
             builder->skipped = mount->path;
-            mount_skip(builder->init, mount, builder->error);
-            return builder->error->reason ? -1 : 0;
+            return mount_skip(builder->init, mount, builder->error);
         }
         if (overlay < 0)
             return fail_errno(builder->error, REASON_ENFORCEMENT_UNAVAILABLE,
@@ -135,11 +131,11 @@ static int add_bind(struct builder *builder, const struct mount *mount)
                                           (devices ? 0 : MOUNT_ATTR_NODEV)));
 }
 
-/* The store becomes read-only, so each private folder in it needs a writable mount of its own. */
+/* The store becomes read-only, so each private directory in it needs its own writable mount. */
 static int add_private(struct builder *builder, const struct mount *mount)
 {
     const bool shared_by_custom = text_among(mount->path, WORDS("/tmp", "/var/tmp", "/dev/shm"));
-    /* Over a folder of the host's, as /dev/shm is when /dev is granted. */
+    /* The mount point is in a directory of the host's, as /dev/shm is when /dev is granted. */
     if (mount->covered)
         return attach(builder, mount, store_stand_in(&builder->init->store, mount));
     scoped(fd) int folder = open_target(builder, mount, shared_by_custom ? 01777 : S_IRWXU);
@@ -149,7 +145,7 @@ static int add_private(struct builder *builder, const struct mount *mount)
     return rule_add(builder->init, tree, mount, builder->error);
 }
 
-/* Takes `tree_fd` as attach() does, but skips nothing: there may be no spec yet. */
+/* As attach(), but it never skips a mount, since that needs the spec, which may not have come. */
 static int attach_device(const struct builder *builder, const struct mount *mount, int tree_fd)
 {
     scoped(fd) int tree = tree_fd;
@@ -187,8 +183,7 @@ static int add_devices(const struct builder *builder)
         filesystem_new("devpts", terminal_options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC));
 }
 
-/* All but the processes' own folders stays read-only, since root could write the host's settings.
- */
+/* Only the processes' directories stay writable, or root could change the host's settings. */
 static int cover_proc(int proc_fd)
 {
     const int fd = openat(proc_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,4 +1,4 @@
-/* Sources opened as they were planned, and the Landlock rule for each. */
+/* Opens the mounts' sources, checks that they are as planned, and adds their Landlock rules. */
 #include "base/file.h"
 #include "sandbox/init.h"
 
@@ -12,7 +12,7 @@ static bool is_as_planned(const struct mount *mount, const struct stat *status)
 {
     if ((status->st_mode & S_IFMT) != mount->type)
         return false;
-    /* Files that may come and go are granted by name, and no link is followed to reach one. */
+    /* A file that may come and go is granted by its name, so its inode is not compared. */
     return !mount->inode || (mount->skippable && mount->type == S_IFREG) ||
            (status->st_ino == mount->inode && status->st_dev == mount->device);
 }
@@ -26,7 +26,8 @@ int source_open(struct init *init, const struct mount *mount, struct stat *statu
                           "cannot open %s", mount->source);
     if (fd >= 0 && is_as_planned(mount, status))
         return fd_take(&fd);
-    return mount_skip(init, mount, error);
+    mount_skip(init, mount, error);
+    return -1;
 }
 
 int mount_skip(const struct init *init, const struct mount *mount, struct error *error)
@@ -39,7 +40,7 @@ int mount_skip(const struct init *init, const struct mount *mount, struct error 
     if (channel_send(init->channel, &report) < 0)
         return fail_system(error, "cannot report from the sandbox");
     error->reason = REASON_NONE;
-    return -1;
+    return 0;
 }
 
 static int allow(const struct init *init, int fd, uint64_t rights, const char *path,
@@ -63,7 +64,7 @@ int rule_add(const struct init *init, int fd, const struct mount *mount, struct 
     return mount->type == S_IFLNK ? 0 : allow(init, fd, rights, mount->path, error);
 }
 
-/* So that /dev/stdin opens, with no more access than the descriptor has. */
+/* Lets the command open /dev/stdin, with no more access than the descriptor has. */
 int rules_for_streams(const struct init *init, struct error *error)
 {
     const int fds[] = {init->streams[STDIN_FILENO], init->terminal};
@@ -107,7 +108,9 @@ static int allow_in_place(struct init *init, const struct mount *mount, struct e
     struct stat status;
     if (mount->kind == MOUNT_BIND) {
         scoped(fd) int fd = source_open(init, mount, &status, error);
-        return fd >= 0 ? rule_add(init, fd, mount, error) : error->reason ? -1 : 0;
+        if (fd < 0)
+            return error->reason ? -1 : 0;
+        return rule_add(init, fd, mount, error);
     }
     if (mount->kind == MOUNT_DEV)
         return rules_for_devices(init, error);

@@ -18,7 +18,7 @@ static int spawn(bool managed, struct sandbox *sandbox, struct error *error)
     scoped(fd) int ours = pair[0];
     scoped(fd) int theirs = pair[1];
     struct init init = {.managed = managed, .channel = theirs, .uid = geteuid(), .gid = getegid()};
-    /* It makes its other namespaces itself, while this process goes on. */
+    /* The child makes its other namespaces itself, while this process goes on planning. */
     const pid_t pid = managed ? (pid_t)syscall(SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | SIGCHLD,
                                                NULL, NULL, NULL, NULL)
                               : fork();
@@ -51,7 +51,9 @@ void spare_sandbox_release(struct spare_sandbox *spare)
     fd_release(&spare->mount_table);
 }
 
-/* Its copy of the host's mounts must be what a new one would get, and it must not have failed. */
+/*
+ * A spare serves only if it has not failed, and the host's mounts have not changed since it began.
+ */
 static bool take_spare(struct spare_sandbox *spare, struct sandbox *sandbox)
 {
     struct pollfd news[] = {{spare->mount_table, POLLPRI, 0}, {spare->sandbox.channel, POLLIN, 0}};
@@ -72,7 +74,7 @@ int sandbox_start(const struct sandbox_spec *spec, struct spare_sandbox *spare,
         if (spawn(managed, sandbox, error) < 0)
             return -1;
     }
-    /* If it has gone, its last report says why. */
+    /* If the first process has exited, its last report says why. */
     if (spec_send(sandbox->channel, *spec) == 0 || errno == EPIPE || errno == ECONNRESET)
         return 0;
     error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot tell the sandbox what to run");
@@ -82,7 +84,7 @@ int sandbox_start(const struct sandbox_spec *spec, struct spare_sandbox *spare,
 
 void sandbox_signal(const struct sandbox *sandbox, int signal)
 {
-    /* If the order cannot be sent, the end of the channel is an order to kill. */
+    /* If the order cannot be sent, closing the channel has the same effect as SIGKILL. */
     if (packet_send(sandbox->channel, MSG_DONTWAIT, carry_int, &signal) < 0 && signal == SIGKILL)
         shutdown(sandbox->channel, SHUT_WR);
 }

@@ -27,12 +27,12 @@ struct sandbox_spec {
     const struct kind *kind;
     const struct mounts *mounts;
     const struct staged_view *staged; /* or NULL */
-    bool lenient;                     /* a source that is gone or has changed is left out */
+    bool lenient;                     /* a mount whose source is gone or has changed is left out */
     bool discard_writes;              /* only where the kind has mounts */
     double tmp_bytes;
     double processes;
     unsigned features;
-    const int *cgroup_procs; /* of the cgroup that the command joins, or NULL */
+    const int *cgroup_procs; /* cgroup.procs of the cgroup that the command joins, or NULL */
     const struct listeners *listeners;
     struct traps traps; /* only where the kind confines */
 
@@ -54,10 +54,10 @@ enum sandbox_report_kind {
     SANDBOX_ENDED,   /* `value` is the command's wait status; the whole tree is gone */
 };
 
-/* Places in a report's descriptors. Each is -1 where the sandbox has no such thing. */
+/* Indexes into a report's `fds`. Each is -1 where the sandbox has no such thing. */
 enum {
     HANDED_PROC,
-    HANDED_STORE, /* the file system of the private folders */
+    HANDED_STORE, /* the tmpfs that holds /tmp and the other private directories */
     HANDED_TERMINAL,
     HANDED_LISTENERS,
     HANDED_MAX = HANDED_LISTENERS + LISTENERS_MAX,
@@ -67,7 +67,7 @@ struct sandbox_report {
     enum sandbox_report_kind kind;
     int value;
     struct rusage usage;
-    uint64_t store_bytes; /* what tallybox itself put in the store */
+    uint64_t store_bytes; /* what tallybox itself wrote to that tmpfs */
     struct error error;
     size_t fd_count;
     int fds[HANDED_MAX];
@@ -84,22 +84,25 @@ struct spare_sandbox {
     int mount_table;
 };
 
-/* A failure is left for sandbox_start to meet again. */
+/* Reports no failure: sandbox_start then starts a new process, and meets the failure itself. */
 void spare_sandbox_start(struct spare_sandbox *spare);
 void spare_sandbox_release(struct spare_sandbox *spare);
 
-/* Uses up `spare`. */
+/* Takes over the process of `spare` if it can be used, and ends it otherwise. */
 int sandbox_start(const struct sandbox_spec *spec, struct spare_sandbox *spare,
                   struct sandbox *sandbox, struct error *error);
 /* 1 for a report, whose descriptors are then the caller's; 0 at the end; -1 with errno set. */
 int sandbox_receive(const struct sandbox *sandbox, struct sandbox_report *report);
-/* For the command's process group. SIGKILL is for the whole tree. */
+/* Signals the command's process group. SIGKILL goes to every process in the sandbox. */
 void sandbox_signal(const struct sandbox *sandbox, int signal);
 /* Ends the first process, if it is still there, and reaps it. */
 void sandbox_release(struct sandbox *sandbox);
-/* After SANDBOX_ENDED: does not wait while the kernel takes the namespaces down. Reap it later. */
+/*
+ * Releases a sandbox after SANDBOX_ENDED, without waiting while the kernel takes its namespaces
+ * down. The caller reaps the first process later.
+ */
 void sandbox_leave(struct sandbox *sandbox);
 
-/* For the receipt: what is in force, and what this kernel cannot do. */
+/* For the receipt: the namespaces in force, and what this kernel cannot restrict. */
 struct strings sandbox_namespaces(struct arena *arena, const struct kind *kind);
 struct strings sandbox_gaps(struct arena *arena, const struct kind *kind, int landlock_abi);

@@ -15,7 +15,7 @@ enum {
     NONE = -1,
 };
 
-/* The places of each call's arguments. */
+/* The position of each argument in each call. */
 static const struct mode_call {
     uint32_t number;
     bool is_chmod;
@@ -34,13 +34,10 @@ static const struct mode_call {
 };
 
 /*
- * A first process without traps has the command's filter. Its own chmod passes by these spare
- * arguments, which the command has no way to read.
+ * A first process without traps is under the command's filter. Its own chmod gets through by
+ * passing this random value in three unused arguments. The command has no way to read the value.
  */
 static uint32_t pass[3];
-
-#define LOAD_ARGUMENT(place)                                                                       \
-    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) + 8U * (uint32_t)(place))
 
 static void add_call(struct arena *arena, const struct mode_call *call, uint32_t action,
                      struct filter_rules *rules)
@@ -56,8 +53,7 @@ static void add_call(struct arena *arena, const struct mode_call *call, uint32_t
         BPF_STMT(BPF_RET, action),
         LOAD(nr),
     };
-    for (size_t i = 0; i < COUNT(tests); i++)
-        list_add(arena, rules, tests[i]);
+    filter_add(arena, tests, COUNT(tests), rules);
 }
 
 int set_ids_add_rules(struct arena *arena, bool listens, struct filter_rules *rules)
@@ -66,7 +62,7 @@ int set_ids_add_rules(struct arena *arena, bool listens, struct filter_rules *ru
         return -1;
     const struct sock_filter first[] = {
         LOAD(nr),
-        /* Its mode is in memory, out of a filter's sight. Programs fall back to openat. */
+        /* openat2 has its mode in memory, out of a filter's sight. Programs fall back to openat. */
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_openat2, 0, 1),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | ENOSYS),
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_fchmodat, 0, 8),
@@ -80,8 +76,7 @@ int set_ids_add_rules(struct arena *arena, bool listens, struct filter_rules *ru
         LOAD(nr),
     };
     struct filter_rules tests = {0};
-    for (size_t i = 0; i < COUNT(first); i++)
-        list_add(arena, &tests, first[i]);
+    filter_add(arena, first, COUNT(first), &tests);
     for (const struct mode_call *call = calls; call < calls + COUNT(calls); call++)
         add_call(arena, call,
                  call->is_chmod && listens ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_ERRNO | EPERM,
@@ -103,7 +98,7 @@ bool set_ids_may_take(int number)
     return chmod_call(number);
 }
 
-/* Opens what the caller means. Its bytes go to the kernel as a path, and nowhere else. */
+/* Opens the directory that the call names. The caller's bytes are used only as a path to open. */
 static int open_target(const struct mode_call *call, const struct seccomp_notif *notice)
 {
     static const char self[] = "/proc/self/";

@@ -42,8 +42,7 @@ static void carry_command(struct message *message, struct sandbox_spec *spec)
         carry_raw(message, terminal, sizeof *terminal);
 }
 
-/* The sender is the supervisor, so flags may travel raw, and a pointer that is required is there.
- */
+/* The sender is the supervisor, so plain structs travel raw and required pointers are set. */
 static void carry_spec(struct message *message, void *value)
 {
     struct sandbox_spec *spec = value;

@@ -17,8 +17,8 @@ static int open_part(const struct staged_view *view, const char *name)
 }
 
 /*
- * Without `volatile`, each unmount would sync the whole file system. With it, a work folder serves
- * only once.
+ * Without `volatile`, each unmount would sync the whole file system. With it, a work directory
+ * serves only once.
  */
 static int overlay_new(const struct staged_view *view, int upper_fd)
 {
@@ -39,7 +39,7 @@ static int overlay_new(const struct staged_view *view, int upper_fd)
     return filesystem_new("overlay", options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
 }
 
-/* Only an attached mount can be cloned. This place goes with the old root. */
+/* Only an attached mount can be cloned, so the overlay is attached in the old root for now. */
 int staged_root_open(const struct staged_view *view)
 {
     scoped(fd) int upper_fd = open_part(view, STAGED_UPPER);
@@ -52,7 +52,7 @@ int staged_root_open(const struct staged_view *view)
     return fd_take(&overlay);
 }
 
-/* The kernel mounts an overlay read-only, or without these attributes, rather than refuse. */
+/* Where a file system lacks what an overlay needs, the kernel mounts it read-only or degraded. */
 static bool try_overlay(const struct staged_view *view)
 {
     struct init init = {.uid = geteuid(), .gid = getegid()};

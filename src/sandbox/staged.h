@@ -3,10 +3,10 @@
 
 #include "plan/mounts.h"
 
-/* How the name of each overlay's work folder starts. */
+/* How the name of each overlay's work directory starts. */
 #define STAGED_WORK "work-"
 
-/* Mounts one in a process of its own, and throws it away. The view has its upper directory. */
+/* Tries to mount the view as an overlay, in a child process. Its upper directory must exist. */
 bool staged_overlay_works(const struct staged_view *view);
 /* For the first process: the root of the staged files, or -1 with errno set. */
 int staged_root_open(const struct staged_view *view);

@@ -15,7 +15,7 @@ enum {
     NAME_SIZE = 48,
 };
 
-/* The maps of a process that is not dumpable belong to root. */
+/* The id maps of a process that is not dumpable belong to root, so it is dumpable meanwhile. */
 int map_ids(struct init *init, struct error *error)
 {
     const char *uids = arena_printf(&init->arena, "%u %u 1", init->uid, init->uid);
@@ -46,7 +46,7 @@ int filesystem_new(const char *type, const char *const *options, unsigned attrib
     return fsmount(context, FSMOUNT_CLOEXEC, attributes);
 }
 
-/* Private, so that what the host mounts later does not appear inside without these attributes. */
+/* The clone is private, or what the host mounts later would appear without these attributes. */
 int mount_clone(int fd, unsigned attributes)
 {
     struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID,
@@ -85,7 +85,7 @@ int store_limit(struct init *init, struct error *error)
 
 int store_open(struct store *store, struct error *error)
 {
-    /* Stacked on the old root it hides nothing yet, since lookups start below it. */
+    /* Mounted over the old root, it hides nothing yet: path lookups still start beneath it. */
     store->fd =
         filesystem_new("tmpfs", WORDS("mode", "0755"), MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
     if (store->fd < 0 || move_mount(store->fd, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
@@ -95,7 +95,7 @@ int store_open(struct store *store, struct error *error)
     return 0;
 }
 
-/* Makes an entry in the hidden folder, and opens it. */
+/* Makes an entry in the hidden directory, and opens it. */
 static int make_hidden(struct store *store, mode_t mode)
 {
     static const char hidden[] = "." INSIDE_FOLDER "/.hidden";

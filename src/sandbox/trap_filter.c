@@ -5,11 +5,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-static uint32_t argument_offset(uint8_t argument)
-{
-    return offsetof(struct seccomp_data, args) + argument * 8U;
-}
-
 int exceptions_add(struct filter_exceptions *exceptions, const struct call_match *call,
                    uint32_t action)
 {
@@ -18,9 +13,9 @@ int exceptions_add(struct filter_exceptions *exceptions, const struct call_match
         BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)call->number, 0, 7),
         LOAD(arch),
         BPF_JUMP(BPF_JMP | BPF_JEQ, NATIVE_ARCHITECTURE, 0, 5),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument_offset(call->argument)),
+        LOAD_ARGUMENT(call->argument),
         BPF_JUMP(BPF_JMP | BPF_JSET, call->unless, 3, 0),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument_offset(call->null_argument)),
+        LOAD_ARGUMENT(call->null_argument),
         BPF_JUMP(BPF_JMP | BPF_JSET, call->null_argument ? UINT32_MAX : 0, 1, 0),
         BPF_STMT(BPF_RET, action),
     };

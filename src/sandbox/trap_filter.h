@@ -15,7 +15,7 @@ struct call_match {
     int number;
     uint8_t argument; /* no match if the low half of this argument has a bit of `unless` */
     uint32_t unless;
-    uint8_t null_argument; /* nor unless the low half of this one is 0; the first cannot be named */
+    uint8_t null_argument; /* no match unless this argument's low half is 0; 0 names no argument */
 };
 
 struct filter_exceptions {
@@ -26,5 +26,5 @@ struct filter_exceptions {
 /* -1 with errno set if there is no room. */
 int exceptions_add(struct filter_exceptions *exceptions, const struct call_match *call,
                    uint32_t action);
-/* Gives seccomp's result. */
+/* Gives the result of seccomp(2), which is the listener if `flags` asks for one. */
 int filter_load(const struct sock_fprog *program, unsigned flags);

@@ -1,3 +1,4 @@
+#include "base/message.h"
 #include "sandbox/pidfd_exit.h"
 #include "sandbox/trap_filter.h"
 #include "sandbox/traps.h"
@@ -16,8 +17,8 @@ static _Noreturn void try_listener(int parent_fd)
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         filter_load(&(struct sock_fprog){1, &allow}, LISTENER_FLAGS) < 0)
         result = errno;
-    if (send(parent_fd, &result, sizeof result, MSG_NOSIGNAL) > 0)
-        recv(parent_fd, &result, sizeof result, 0);
+    if (packet_send(parent_fd, 0, carry_int, &result) == 0)
+        packet_receive(parent_fd, 0, sizeof result, carry_int, &result);
     _exit(EXIT_SUCCESS);
 }
 
@@ -36,8 +37,8 @@ int traps_probe(struct trap_support *support, struct error *error)
     if (pid < 0)
         return fail_system(error, "cannot start a process");
 
-    *support = (struct trap_support){.listener_errno = EIO};
-    recv(ours, &support->listener_errno, sizeof support->listener_errno, 0);
+    if (packet_receive(ours, 0, sizeof(int), carry_int, &support->listener_errno) <= 0)
+        support->listener_errno = EIO;
     scoped(fd) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     support->ptrace_errno = ptrace(PTRACE_SEIZE, pid, NULL, NULL) < 0 ? errno : 0;
     kill(pid, SIGKILL);

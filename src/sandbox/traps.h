@@ -1,11 +1,12 @@
 /*
- * System calls that wait for the sandbox's first process. A process can have only one seccomp
- * listener, so every feature that needs one is a trap: a name here, and a handler in traps/.
+ * A trap is a set of system calls that wait until the sandbox's first process has handled them. A
+ * process can have only one seccomp listener, so all features that need one share it: each has a
+ * name here, and a handler in traps/.
  *
  * The first process is a fork of the supervisor, with the caller's environment and perhaps a
- * provider's key in its memory. So before it reads a byte of the command's, it becomes
- * tallybox-init, which knows neither and has the command's own Landlock rules. Without a trap none
- * of this happens.
+ * provider's key in its memory. So before it reads a byte of the command's, it executes
+ * tallybox-init, which has neither, and is under the same Landlock rules as the command. Without a
+ * trap none of this happens.
  */
 #pragma once
 
@@ -25,7 +26,7 @@ enum trap {
 struct traps {
     const char *program;               /* tallybox-init */
     const char *arguments[TRAP_COUNT]; /* a text for each handler; NULL leaves it off */
-    int records_fd;                    /* a stream for traps/records.h, or 0 */
+    int records_fd;                    /* the pipe for traps/records.h, or 0 */
 };
 
 static inline bool traps_wanted(const struct traps *traps)
@@ -38,7 +39,7 @@ static inline bool traps_wanted(const struct traps *traps)
 
 /* The argument of TRAP_COMMANDS: how it learns of a command's end. */
 #define EXITS_BY_PIDFD "pidfd"   /* from Linux 6.15 */
-#define EXITS_BY_TRACING "trace" /* it stays attached, so no debugger can be */
+#define EXITS_BY_TRACING "trace" /* tallybox-init stays attached, so no debugger can attach */
 #define EXITS_UNSEEN "none"
 
 struct trap_support {
@@ -47,5 +48,5 @@ struct trap_support {
     bool pidfd_exits;
 };
 
-/* Tries each on a process of its own. */
+/* Finds out what this host supports, by trying each on a child process. */
 int traps_probe(struct trap_support *support, struct error *error);

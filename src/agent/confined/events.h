@@ -8,7 +8,7 @@
 #include "base/json.h"
 
 enum {
-    EVENT_WHOLE_BYTES = 4 * 1024 * 1024, /* a line within both of these is never shortened */
+    EVENT_WHOLE_BYTES = 4 * 1024 * 1024, /* a line within both WHOLE bounds stays as it is */
     EVENT_WHOLE_VALUES = 100000,
     EVENT_DEPTH_MAX = 128,
 };

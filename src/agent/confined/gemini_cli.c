@@ -17,7 +17,10 @@ static void read_usage(struct transcript *transcript, const cJSON *stats)
     usage->input -= usage->cache_read;
 }
 
-/* The CLI's own check is off: it asks another model, and takes a repetitive answer for a loop. */
+/*
+ * Stands in for the CLI's own check for loops, which is off because it asks another model and takes
+ * a repetitive answer for a loop.
+ */
 static void check_for_loop(struct transcript *transcript, const cJSON *event)
 {
     scoped(buffer) struct buffer call = {0};

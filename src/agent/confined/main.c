@@ -98,7 +98,7 @@ static int answer(struct parser *parser, struct message *request)
 
 int main(int argc, char **argv)
 {
-    /* The bypass kind runs where there is no seccomp, and its command can read the key anyway. */
+    /* The bypass kind must work without seccomp, and its command can read the key anyway. */
     const bool optional = argc == 2 && text_equal(argv[1], "--confinement-optional");
     if (prctl(PR_SET_DUMPABLE, 0) < 0 || close_other_fds(STDERR_FILENO + 1, NULL, 0) < 0 ||
         (confine_parser() < 0 && !optional)) {

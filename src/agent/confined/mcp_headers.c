@@ -19,11 +19,18 @@ static bool is_printable(const char *value)
     return true;
 }
 
+static void add_line(struct curl_slist **lines, const char *line)
+{
+    struct curl_slist *longer = curl_slist_append(*lines, line);
+    if (longer)
+        *lines = longer;
+}
+
 void mcp_header_add(struct curl_slist **lines, const char *name, const char *value)
 {
     scoped(arena) struct arena arena = {0};
     if (value && *value && is_printable(value))
-        *lines = curl_slist_append(*lines, arena_printf(&arena, "%s: %s", name, value)) ?: *lines;
+        add_line(lines, arena_printf(&arena, "%s: %s", name, value));
 }
 
 static void add_encoded(struct curl_slist **lines, const char *name, const char *value)
@@ -32,7 +39,7 @@ static void add_encoded(struct curl_slist **lines, const char *name, const char 
     const size_t size = strlen(value);
     if (!size) {
         /* This is how libcurl is asked for an empty header. */
-        *lines = curl_slist_append(*lines, arena_printf(&arena, "%s;", name)) ?: *lines;
+        add_line(lines, arena_printf(&arena, "%s;", name));
         return;
     }
     if (!is_printable(value) || *value == ' ' || value[size - 1] == ' ' ||
@@ -79,7 +86,8 @@ void mcp_headers_learn(const cJSON *result)
     const cJSON *tools = json_get(result, "tools");
     const cJSON *tool;
     pthread_mutex_lock(&mutex);
-    schemas = schemas ?: cJSON_CreateObject();
+    if (!schemas)
+        schemas = cJSON_CreateObject();
     cJSON_ArrayForEach (tool, tools) {
         const char *name = json_get_text(tool, "name");
         if (!name)

@@ -36,7 +36,7 @@ static struct mcp_session send_silently(const char *text, struct mcp_session wit
     return post.session;
 }
 
-/* With `expired`, a new one is opened in its place, unless another thread has done that. */
+/* If `expired` is given, opens a new session in its place, unless another thread has done that. */
 static struct mcp_session current_session(const struct mcp_session *expired)
 {
     pthread_mutex_lock(&mutex);
@@ -131,7 +131,7 @@ static void take_line(char *text, size_t size)
         open_session(text, message);
     if (cancels)
         cancel(json_get(json_get(message, "params"), "requestId"));
-    /* The revisions with no `initialize` take the closed stream as the cancellation. */
+    /* MCP's revisions without `initialize` take a closed stream as the cancellation. */
     if (!message || opens || (cancels && !opening)) {
         cJSON_Delete(message);
         free(text);

@@ -116,8 +116,10 @@ static struct curl_slist *headers_of(const struct mcp_post *post, const char *ev
     return lines;
 }
 
-/* Posts the message, or if the cursor has an event id, gets the rest of the reply. Gives the
- * status. */
+/*
+ * Posts the message, or if the cursor has an event id, gets the rest of the reply. Gives the
+ * status.
+ */
 static long exchange(struct mcp_post *post, struct mcp_cursor *cursor)
 {
     struct transfer transfer = {post, curl_easy_init(),
@@ -125,21 +127,27 @@ static long exchange(struct mcp_post *post, struct mcp_cursor *cursor)
     struct curl_slist *lines = headers_of(post, cursor->event_id);
     CURL *easy = transfer.easy;
     post->fault[0] = '\0';
-    const CURLcode code = curl_easy_setopt(easy, CURLOPT_URL, post->url)
-        ?: curl_easy_setopt(easy, CURLOPT_PROXY, "")
-        ?: curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L)
-        ?: curl_easy_setopt(easy, CURLOPT_USERAGENT, "tallybox")
-        ?: curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines)
-        ?: curl_easy_setopt(easy, CURLOPT_POSTFIELDS, post->text)
-        ?: curl_easy_setopt(easy, CURLOPT_HTTPGET, (long)(cursor->event_id[0] != '\0'))
-        ?: curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header)
-        ?: curl_easy_setopt(easy, CURLOPT_HEADERDATA, post)
-        ?: curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body)
-        ?: curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer)
-        ?: curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress)
-        ?: curl_easy_setopt(easy, CURLOPT_XFERINFODATA, post)
-        ?: curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L)
-        ?: curl_easy_perform(easy);
+    const CURLcode settings[] = {
+        curl_easy_setopt(easy, CURLOPT_URL, post->url),
+        curl_easy_setopt(easy, CURLOPT_PROXY, ""),
+        curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L),
+        curl_easy_setopt(easy, CURLOPT_USERAGENT, "tallybox"),
+        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines),
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, post->text),
+        curl_easy_setopt(easy, CURLOPT_HTTPGET, (long)(cursor->event_id[0] != '\0')),
+        curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header),
+        curl_easy_setopt(easy, CURLOPT_HEADERDATA, post),
+        curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body),
+        curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer),
+        curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress),
+        curl_easy_setopt(easy, CURLOPT_XFERINFODATA, post),
+        curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L),
+    };
+    CURLcode code = CURLE_OK;
+    for (size_t i = 0; i < COUNT(settings) && code == CURLE_OK; i++)
+        code = settings[i];
+    if (code == CURLE_OK)
+        code = curl_easy_perform(easy);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &transfer.status);
     if (code == CURLE_OK)
         mcp_reply_end(&transfer.reply);

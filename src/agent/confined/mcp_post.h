@@ -21,7 +21,7 @@ struct mcp_post {
 
     long status; /* of the reply to the POST; 0 if there was none */
     bool answered;
-    char fault[320]; /* why it was not */
+    char fault[320]; /* why it was not answered */
 };
 
 static inline bool mcp_is_request(const cJSON *message)
@@ -29,8 +29,10 @@ static inline bool mcp_is_request(const cJSON *message)
     return json_get(message, "method") && json_get(message, "id");
 }
 
-/* Writes each message of the reply to stdout, as a line, and resumes a stream that ends too soon.
- * It blocks its thread. */
+/*
+ * Writes each message of the reply to stdout, as a line, and resumes a stream that ends too soon.
+ * It blocks its thread.
+ */
 void mcp_post_send(struct mcp_post *post);
 /* Any thread may call it. */
 void mcp_write_line(const char *text, size_t size);

@@ -1,5 +1,4 @@
-/* The messages in a remote MCP server's reply: one for each server-sent event, or the whole body.
- */
+/* The messages in a remote MCP server's reply: one per server-sent event, or the whole body. */
 #pragma once
 
 #include "base/buffer.h"

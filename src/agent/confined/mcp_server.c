@@ -42,7 +42,7 @@ static int start_command(const cJSON *settings, struct server_link *link, struct
     return code ? fail_system(error, "cannot start %.200s inside the boundary", argv[0]) : 0;
 }
 
-/* Through a descriptor, since a socket's address holds only 107 bytes of a path. */
+/* Connects through /proc/self/fd, since a socket's address holds only 107 bytes of a path. */
 static int connect_socket(const char *path, struct server_link *link, struct error *error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -12,5 +12,5 @@ struct server_link {
     pid_t pid;  /* or 0 */
 };
 
-/* `settings` is the file that agent/mcp.c wrote. */
+/* `settings` is the server's file beside the FIFO, which the run's set-up wrote. */
 int server_link_open(const cJSON *settings, struct server_link *link, struct error *error);

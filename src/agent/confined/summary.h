@@ -1,4 +1,4 @@
-/* What a finished transcript comes to. */
+/* Turns a finished transcript into the summary for the supervisor. */
 #pragma once
 
 #include "agent/confined/transcript.h"

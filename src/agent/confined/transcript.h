@@ -10,7 +10,7 @@ struct transcript;
 /* How one lane's CLI speaks. */
 struct stream_format {
     const char *name;
-    /* It has one of these two. */
+    /* Exactly one of these two is set. */
     void (*read_event)(struct transcript *transcript, const cJSON *event);
     void (*read_bytes)(struct transcript *transcript, const char *bytes, size_t size);
     void (*finish)(struct transcript *transcript); /* optional: the stream has ended */
@@ -19,7 +19,7 @@ struct stream_format {
     void (*read_saved)(struct transcript *transcript, const cJSON *entry);
 };
 
-/* What was launched. All but the first may be NULL. */
+/* What the CLI was started with. All but `lane` may be NULL. */
 struct expected {
     const char *lane;
     const char *model;
@@ -59,7 +59,7 @@ struct transcript {
     struct tokens usage;
     struct tokens earlier_usage; /* what a resumed CLI counts again */
 
-    /* The first of each kind. */
+    /* The first finding of each kind. */
     struct error failure;
     struct error delegation;
     struct error identity;
@@ -74,10 +74,10 @@ struct transcript {
     unsigned equal_calls; /* in a row */
 };
 
-/* The transcript must stay where it is. */
+/* The transcript must not move in memory afterwards. */
 void transcript_start(struct transcript *transcript, struct arena *arena,
                       const struct stream_format *format, const struct expected *expected);
-/* No bytes end the stream. */
+/* A `size` of 0 ends the stream. */
 void transcript_feed(struct transcript *transcript, const char *bytes, size_t size);
 void transcript_release(struct transcript *transcript);
 /* The latest command that is still running, or NULL. */

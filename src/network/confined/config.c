@@ -1,6 +1,9 @@
 #include "network/confined/config.h"
 
+#include "base/text.h"
 #include "contract/tables.h"
+
+#include <string.h>
 
 enum {
     CONFIG_BYTES_MAX = 64 * 1024 * 1024
@@ -22,9 +25,21 @@ static struct strings strings_of(struct arena *arena, const cJSON *array)
     return strings;
 }
 
-static int read_replay(struct arena *arena, const cJSON *json, struct gateway_config *gateway,
+/* For provider_to_json's names of the API and the platform. */
+static unsigned place_among(const char *name, const char *const *names)
+{
+    unsigned place = 0;
+    while (names[place + 1] && !text_equal(names[place], name))
+        place++;
+    return place;
+}
+
+static int read_replay(struct arena *arena, const char *script, struct gateway_config *gateway,
                        struct error *error)
 {
+    const cJSON *json = gateway->script = json_parse(script, strlen(script), JSON_STRICT, error);
+    if (!json)
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "the script to replay");
     const cJSON *replies = json_get(json, "replies");
     const cJSON *item;
     cJSON_ArrayForEach (item, replies) {
@@ -35,7 +50,7 @@ static int read_replay(struct arena *arena, const cJSON *json, struct gateway_co
                                          type ? type : "text/event-stream", body ? body : ""});
     }
     gateway->forbidden = strings_of(arena, json_get(json, "forbidden"));
-    if (json && !gateway->replay.count)
+    if (!gateway->replay.count)
         return fail(error, REASON_LAUNCHER_ERROR, "the script to replay has no replies");
     return 0;
 }
@@ -44,13 +59,13 @@ static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_c
                         struct error *error)
 {
     *gateway = (struct gateway_config){
-        .api = (enum provider_api)count_of(json, "api", API_UNSET),
+        .api = place_among(json_get_text(json, "api"), api_names),
         .url = json_get_text(json, "url"),
-        .platform = (enum platform)count_of(json, "platform", PLATFORM_DIRECT),
+        .platform = place_among(json_get_text(json, "platform"), platform_names),
         .region = json_get_text(json, "region"),
         .project = json_get_text(json, "project"),
         .credential = json_get_text(json, "credential"),
-        .key_source = json_get_text(json, "key_source"),
+        .key_source = json_get_text(json, "key_file") ?: json_get_text(json, "key_env"),
         .credential_changes = json_get_flag(json, "credential_changes"),
         .stand_in = json_get_text(json, "stand_in"),
         .models = strings_of(arena, json_get(json, "models")),
@@ -61,20 +76,21 @@ static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_c
         .client_tools = strings_of(arena, json_get(json, "client_tools")),
         .has_cost_budget = json_get(json, "cost_budget"),
         .cost_budget = cJSON_GetNumberValue(json_get(json, "cost_budget")),
-        .pricing.uses_list = json_get_flag(json, "uses_list_prices"),
         .server_tools = json_get_flag(json, "server_tools"),
         .allow_incomplete_usage = json_get_flag(json, "allow_incomplete_usage"),
     };
+    gateway->pricing = provider_pricing(&(struct provider){.platform = gateway->platform});
     gateway->has_budget = json_get_count(json, "budget", &gateway->budget);
     static const struct field prices = {"prices", read_map, AT(pricing, given),
                                         .items = &price_map};
     static const struct field aliases = {"aliases", read_map, AT(pricing, aliases),
                                          .items = &alias_map};
     struct reader reader = {.arena = arena, .error = error};
-    if (json && (read_field(&reader, json_get(json, "prices"), &prices, &gateway->pricing) < 0 ||
-                 read_field(&reader, json_get(json, "aliases"), &aliases, &gateway->pricing) < 0))
+    if (read_field(&reader, json_get(json, "prices"), &prices, &gateway->pricing) < 0 ||
+        read_field(&reader, json_get(json, "aliases"), &aliases, &gateway->pricing) < 0)
         return -1;
-    return read_replay(arena, json_get(json, "replay"), gateway, error);
+    const char *script = json_get_text(json, "replay");
+    return script ? read_replay(arena, script, gateway, error) : 0;
 }
 
 static int read_rules(struct config *config, const cJSON *array, struct error *error)
@@ -128,5 +144,6 @@ int config_read(int fd, struct config *config, struct error *error)
     read_sockets(config, json_get(json, "sockets"));
     if (read_rules(config, json_get(json, "rules"), error) < 0)
         return -1;
-    return read_gateway(&config->arena, json_get(json, "gateway"), &config->gateway, error);
+    const cJSON *gateway = json_get(json, "gateway");
+    return gateway ? read_gateway(&config->arena, gateway, &config->gateway, error) : 0;
 }

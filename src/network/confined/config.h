@@ -45,11 +45,12 @@ struct gateway_config {
     struct pricing pricing;
     struct LIST(struct scripted_reply) replay; /* if any, they stand in for the provider */
     struct strings forbidden;
+    const cJSON *script; /* holds the texts of those two */
 
     bool credential_changes;
     bool for_agent;
     bool allow_delegation;
-    bool allow_sessions; /* an interactive CLI has several, and side calls without an effort */
+    bool allow_sessions; /* an interactive CLI has several sessions, and calls with no effort */
     bool server_tools;
     bool allow_incomplete_usage;
     bool has_budget;

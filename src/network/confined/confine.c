@@ -14,7 +14,7 @@
 static const char *const readable[] = {
     /* Libraries that the resolver and TLS load late. */
     "/usr/lib", "/usr/lib64", "/lib", "/lib64", "/nix/store", "/gnu/store", "/etc/ld.so.cache",
-    /* Name resolution. The folders hold what resolv.conf is usually a link to. */
+    /* Name resolution. resolv.conf is often a symlink into one of these directories. */
     "/etc/hosts", "/etc/host.conf", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf",
     "/run/systemd/resolve", "/run/resolvconf", "/run/NetworkManager/resolv.conf",
     /* Certificate authorities. */
@@ -60,7 +60,7 @@ static void allow_reading(const struct ruleset *ruleset, int dir_fd, const char 
                       RIGHT_READ_FILE | (S_ISDIR(status.st_mode) ? RIGHT_READ_DIR : 0));
 }
 
-/* Such a folder is mostly links to certificates that lie elsewhere. */
+/* Such a directory holds mostly symlinks to certificates that lie elsewhere. */
 static void allow_certificate_folders(const struct ruleset *ruleset, const char *list)
 {
     scoped(arena) struct arena arena = {0};

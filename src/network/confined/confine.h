@@ -3,5 +3,5 @@
 
 #include "network/confined/config.h"
 
-/* Before any thread starts. Afterwards no file can be written and no program started. */
+/* Call it before any thread starts. Afterwards no file can be written and no program started. */
 int confine(const struct outside *outside, struct error *error);

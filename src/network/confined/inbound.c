@@ -11,7 +11,7 @@
 enum {
     BLOCK_BYTES = 64 * 1024,
     KEEP_ALIVE_SECONDS = 300,
-    /* Longer than any wait for the other side, during which the client's clock runs on. */
+    /* The client's timeout keeps running while the upstream is awaited, so it must be longer. */
     EXCHANGE_SECONDS = 2 * SILENCE_SECONDS,
 };
 
@@ -199,7 +199,7 @@ struct inbound *inbound_start(const struct config *config, const struct handler 
     return NULL;
 }
 
-/* The count is ours, because the library's lags while a connection waits for its thread. */
+/* Connections are counted here, since the library's count lags while one waits for its thread. */
 void inbound_add(struct inbound *inbound, int fd)
 {
     const struct sockaddr_in peer = {.sin_family = AF_INET};

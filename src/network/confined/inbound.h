@@ -27,7 +27,7 @@ struct http_reply {
     unsigned status; /* 0 until there is an answer */
     struct headers headers;
     const char *text; /* the whole body, or NULL for one that the handler's `read` gives */
-    uint64_t size;    /* of the latter */
+    uint64_t size;    /* of a body that `read` gives */
 };
 
 struct exchange {
@@ -57,7 +57,7 @@ void inbound_add(struct inbound *inbound, int fd);
 /* How many connections are open. Takes NULL. */
 int inbound_connections(const struct inbound *inbound);
 
-/* An empty one counts, if the client said so. */
+/* An empty body counts too, if the client announced it. */
 static inline bool http_request_has_body(const struct http_request *request)
 {
     return request->body_size || headers_get(&request->headers, "content-length");

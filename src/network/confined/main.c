@@ -18,7 +18,7 @@ static int close_inherited(struct config *config, struct error *error)
     list_add(&config->arena, &kept, config->socket_maker_fd);
     list_each (socket, &config->sockets)
         list_add(&config->arena, &kept, socket->fd);
-    /* Stdin held the key. Its number stays taken, so that no connection gets it. */
+    /* Stdin held the key, so it is replaced. Closing it would let a connection get its number. */
     if (dup2(STDOUT_FILENO, STDIN_FILENO) < 0 ||
         close_other_fds(STDERR_FILENO + 1, kept.items, kept.count) < 0)
         return fail_system(error, "cannot close inherited descriptors");

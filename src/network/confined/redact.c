@@ -31,7 +31,7 @@ static void replace_new(struct redactor *redactor)
     buffer_append(held, at, (size_t)(end - at));
 }
 
-/* Only an ending that could grow into the secret waits, and no event ends with such a thing. */
+/* Holds back only an ending that could be the start of the secret, so whole events pass at once. */
 void redactor_add(struct redactor *redactor, const char *bytes, size_t size)
 {
     struct buffer *held = &redactor->held;
@@ -109,7 +109,7 @@ void reply_filter_hide(struct reply_filter *filter, struct arena *arena,
 {
     list_each (secret, secrets)
         list_add(arena, &filter->stages, (struct redactor){.secret = *secret});
-    /* The last stage holds what is ready, so there must be one. */
+    /* The output is taken from the last stage, so there must be at least one. */
     if (!filter->stages.count)
         list_add(arena, &filter->stages, (struct redactor){0});
 }

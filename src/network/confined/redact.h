@@ -32,7 +32,7 @@ struct reply_filter {
     bool ended;
 };
 
-/* Adds the last stages. */
+/* Adds a stage for each secret. No other stage may be added afterwards. */
 void reply_filter_hide(struct reply_filter *filter, struct arena *arena,
                        const struct strings *secrets);
 /* A `size` of 0 ends the body. */

@@ -59,7 +59,7 @@ const char *route_proxy(const struct outside *outside, const struct host_rule *d
     const char *proxy = plain && outside->http_proxy ? outside->http_proxy
                         : outside->https_proxy       ? outside->https_proxy
                                                      : outside->all_proxy;
-    /* A proxy's loopback is not the caller's. */
+    /* To a proxy, the loopback would mean its own machine and not the caller's. */
     if (!proxy || destination->kind == HOST_LOOPBACK)
         return NULL;
 

@@ -63,7 +63,7 @@ static void *serve_accepted(void *owner)
     return NULL;
 }
 
-/* False past the limit. */
+/* False if the limit on connections is reached, or no thread can be started. */
 static bool start_thread(const struct accepted *work)
 {
     struct server *server = work->server;
@@ -141,7 +141,7 @@ static void take_order(struct server *server)
 
 static bool is_finished(const struct server *server, bool accepting)
 {
-    /* In this order, because a connection passes from a thread to the proxy. */
+    /* Threads are counted before the proxy's connections, since a connection passes that way. */
     const bool busy = accepting || server->threads || inbound_connections(server->proxy) ||
                       inbound_connections(server->gateway) || inbound_connections(server->services);
     return !account_has_open_calls() && (!busy || clock_seconds() > server->linger_until);

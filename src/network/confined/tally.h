@@ -11,7 +11,7 @@ struct tally_entry {
     bool rejects;       /* a block that bears on the run's outcome */
 };
 
-/* Counts one. The tally lasts as long as the process. */
+/* Counts one connection or request. The tally lasts as long as the process. */
 struct tally *tally_count(struct tally_entry entry);
 void tally_add_bytes(struct tally *tally, uint64_t bytes_out, uint64_t bytes_in);
 /* Reports the counts that have changed. */

@@ -10,11 +10,11 @@ enum {
     POOL_MAX = 32,
     IDLE_CONNECTION_SECONDS = 50,
     TICK_MS = 1000,
-    /* Of a reply that arrives while its request is still being sent. */
+    /* The most that is kept of a reply that arrives while its request is still being sent. */
     EARLY_REPLY_BYTES_MAX = 8 * 1024 * 1024,
 };
 
-/* Idle multi handles, which keep their connections. The provider's are never the proxy's. */
+/* Idle multi handles, which keep their connections. The gateway and the proxy share none. */
 static struct pool {
     CURLM *idle[POOL_MAX];
     size_t count;
@@ -157,8 +157,12 @@ static void add_header_line(struct upstream *upstream, const char *line)
         upstream->result = CURLE_OUT_OF_MEMORY;
 }
 
+/* The first failure stays in `result`. */
 #define SET(option, value)                                                                         \
-    (upstream->result = upstream->result ?: curl_easy_setopt(upstream->easy, option, value))
+    do {                                                                                           \
+        if (upstream->result == CURLE_OK)                                                          \
+            upstream->result = curl_easy_setopt(upstream->easy, option, value);                    \
+    } while (0)
 
 static void set_connection(struct upstream *upstream)
 {
@@ -229,7 +233,7 @@ static void set_request(struct upstream *upstream)
     list_each (header, &options->headers)
         add_header_line(upstream, arena_printf(&upstream->arena, "%s%s%s", header->name,
                                                header->value[0] ? ": " : ";", header->value));
-    /* It would sign such a removal as a header. */
+    /* libcurl would sign such a removal as if it were a header. */
     if (options->aws.scope)
         set_signing(upstream);
     else
@@ -237,7 +241,7 @@ static void set_request(struct upstream *upstream)
     if (!options->aws.scope && !headers_get(&options->headers, "accept"))
         add_header_line(upstream, "Accept:");
     SET(CURLOPT_HTTPHEADER, upstream->header_lines);
-    /* Newer versions refuse to sign with this. A path that gets signed has no dot segments. */
+    /* Newer libcurl refuses to sign with this option. A path that is signed has no dot segments. */
     SET(CURLOPT_PATH_AS_IS, (long)!options->aws.scope);
     SET(CURLOPT_NOBODY, (long)text_equal(options->method, "HEAD"));
     if (options->has_body)

@@ -5,7 +5,7 @@
 
 enum {
     DIAL_SECONDS = 30,
-    SILENCE_SECONDS = 3600, /* a plain model call says nothing until it is done */
+    SILENCE_SECONDS = 3600, /* a model call that is not streamed is silent until it is done */
 };
 
 struct aws_signing {
@@ -27,11 +27,11 @@ struct upstream_options {
     bool has_body;
     uint64_t body_size;
     const char *body; /* if NULL, it comes by upstream_write */
-    /* Sent at most once, and its reply is decompressed. */
+    /* A request to the provider is sent at most once, and its reply is decompressed. */
     bool for_provider;
     bool decodes;             /* the reply is decompressed, whatever the server does */
     int client_fd;            /* a silent request is dropped once this has hung up */
-    double abandoned_seconds; /* of silence, before that; at least one */
+    double abandoned_seconds; /* how long it must have been silent for that; at least 1 */
     struct aws_signing aws;
 };
 

@@ -13,7 +13,7 @@ enum {
     PAGE_BLOCK = 4096, /* the page after a text may be unmapped */
 };
 
-/* Spelt so that call_path_absolute can tell it from the paths that programs write. */
+/* This odd spelling lets call_path_absolute tell the prefix from a path that a program wrote. */
 static const char through_proc[] = "/proc/./././";
 
 static bool reply(struct call *call, struct seccomp_notif_resp response)

@@ -21,7 +21,7 @@ struct call {
  * handler of a call that the allowlist refuses must always answer.
  */
 struct handler {
-    /* The calls in turn; NULL after the last. */
+    /* Gives the handler's calls by their index, and NULL after the last. */
     const struct call_match *(*match)(size_t index);
     int (*open)(const char *argument); /* or NULL; -1 with errno set */
     void (*handle)(struct call *call); /* or NULL */
@@ -29,9 +29,9 @@ struct handler {
 
 /* Lets the kernel do the call. False if the caller has gone. */
 bool call_continue(struct call *call);
-/* In the kernel's place: the call gives 0, or fails with this errno. */
+/* Answers in place of the kernel: the call gives 0, or fails with this errno. */
 void call_answer(struct call *call, int error);
-/* Whether the caller still waits, so that what was read by its id was its own. */
+/* Whether the caller still waits. If so, its id was not reused while its memory was read. */
 bool call_waits(const struct call *call);
 
 /*

@@ -28,7 +28,7 @@ static struct {
     bool stays_traced;
     uint64_t count;
     struct LIST(pid_t) followed;      /* threads that are traced for one exec */
-    struct LIST(struct call) waiting; /* for a followed thread of the same process */
+    struct LIST(struct call) waiting; /* calls that wait for a followed thread of their process */
 } commands = {.exits_fd = -1};
 
 static long trace(enum __ptrace_request request, pid_t thread, long data)
@@ -47,7 +47,7 @@ static void append_link(struct buffer *texts, pid_t pid, const char *name)
 
 static void record(pid_t pid, const struct buffer *texts, bool confirmed, bool stays_traced)
 {
-    /* First, so that a process that has ended is not taken for a new one with its id. */
+    /* Exits come first, so that an ended process is not taken for a new one with its id. */
     running_collect();
     const struct running *known = running_find(pid);
     commands.count++;
@@ -72,13 +72,13 @@ static void record_started(pid_t pid)
     const bool read = file_read(path, ARGUMENTS_BYTES_MAX, &texts) == 0 && texts.size > before;
     if (!read)
         texts.size = before;
-    /* One that is no longer stopped was killed, and has run nothing. */
+    /* A process that is no longer stopped was killed, and has run nothing. */
     unsigned long ignored;
     if ((read && texts.data[0]) || trace(PTRACE_GETEVENTMSG, pid, (long)&ignored) == 0)
         record(pid, &texts, read && texts.data[0], commands.stays_traced);
 }
 
-/* In the caller's own root, since it may have made one. /proc/self would mean this process. */
+/* Looks in the caller's root, which may be a chroot. /proc/self there would mean this process. */
 static bool is_absent(const struct call *call, const char *path)
 {
     if (path[0] != '/' || text_starts(path, "/proc/") || text_starts(path, "/dev/") ||
@@ -93,7 +93,10 @@ static bool is_absent(const struct call *call, const char *path)
     return fd < 0 && errno == ENOENT;
 }
 
-/* For a thread that cannot be traced, as under a debugger: what it asks for, which may be false. */
+/*
+ * Records an exec's arguments as the caller passed them, which it could still change. This is for a
+ * thread that cannot be traced, as under a debugger.
+ */
 static void record_asked(struct call *call)
 {
     const bool at = call->data.nr == SYS_execveat;
@@ -103,7 +106,7 @@ static void record_asked(struct call *call)
     if (!call_read_path(call, at ? (int)call->data.args[0] : AT_FDCWD, arguments[0], &path) ||
         !call_path_absolute(path.data, &texts))
         texts.size = 0;
-    /* A search of PATH is failed here, so that what is left out cannot have run. */
+    /* An exec of an absent file is failed here, so that no unrecorded exec can have run. */
     if (texts.size && is_absent(call, texts.data)) {
         call_answer(call, ENOENT);
         return;
@@ -150,7 +153,7 @@ static bool has_followed_sibling(pid_t thread)
     return false;
 }
 
-/* Most tries of a search of PATH do, and failing them here saves tracing them. */
+/* Whether the file is absent, as in most tries of a PATH search. Those need not be traced. */
 static bool misses(const struct call *call)
 {
     scoped(buffer) struct buffer path = {0};
@@ -172,7 +175,7 @@ static void handle(struct call *call)
         call->taken = true;
         return;
     }
-    /* The second holds for a thread that is still followed from an exec that failed. */
+    /* The interrupt succeeds for a thread that is still traced from an exec that failed. */
     if (trace(PTRACE_SEIZE, thread, PTRACE_O_TRACEEXEC) < 0 &&
         trace(PTRACE_INTERRUPT, thread, 0) < 0) {
         if (errno == ESRCH && call_waits(call))
@@ -181,7 +184,10 @@ static void handle(struct call *call)
     }
     forget(thread);
     list_add(&commands.arena, &commands.followed, thread);
-    /* It must stop even if the exec fails. Asked earlier, old kernels would restart the call. */
+    /*
+     * The thread must stop even if the exec fails. Interrupted any earlier, old kernels would
+     * restart the call.
+     */
     call_continue(call);
     trace(PTRACE_INTERRUPT, thread, 0);
 }
@@ -219,7 +225,7 @@ bool commands_waited(pid_t pid, int status)
         return false;
     unsigned long thread = (unsigned long)pid;
     if (status >> 16 == PTRACE_EVENT_EXEC) {
-        /* A thread takes over its process's id. */
+        /* A thread that execs takes over its process's id, so ask for its old one. */
         trace(PTRACE_GETEVENTMSG, pid, (long)&thread);
         record_started(pid);
     }

@@ -68,7 +68,7 @@ static int turn(const struct pollfd *polled)
         answer(polled[0].fd);
     const int timeout = records_send_due();
     records_unlock();
-    /* The receiver adds records without a word. */
+    /* The thread of receiver.h adds records without waking this one, so it must look again soon. */
     return timeout < 0 && handlers[TRAP_PATHS] ? GATHERING_MILLISECONDS : timeout;
 }
 

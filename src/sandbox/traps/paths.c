@@ -23,7 +23,7 @@ enum {
 /* A call with two paths has two rows. */
 static const struct path_use {
     struct call_match call;
-    int folder; /* the arguments' places */
+    int folder; /* the position of the directory's descriptor, and then of the path */
     int path;
     int use;
 } uses[] = {
@@ -97,7 +97,7 @@ static bool will_work(const char *path, int use)
     if (use == READS || use == USE_LOOKS)
         return allows(path, use == READS ? R_OK : F_OK, 0);
     if (use & USE_WRITES ? allows(path, W_OK, 0) : allows(path, F_OK, AT_SYMLINK_NOFOLLOW))
-        /* A read-only mount cannot be removed, though its folder takes writes. */
+        /* A read-only mount cannot be removed, though its directory takes writes. */
         return !(use & USE_REMOVES) ||
                (folder_takes_writes(path) &&
                 (allows(path, W_OK, AT_SYMLINK_NOFOLLOW) || errno != EROFS));

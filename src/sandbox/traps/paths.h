@@ -3,8 +3,8 @@
 
 #include "sandbox/traps/call.h"
 
-/* It only names the calls: see paths_try. */
+/* It lists the calls and has no handler, since the thread of receiver.h calls paths_try. */
 extern const struct handler paths_handler;
 
-/* Answers nothing. It takes the lock of records.h when it has something to record. */
+/* Does not answer the call. It takes the lock of records.h when it has something to record. */
 void paths_try(const struct call *call);

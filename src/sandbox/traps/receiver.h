@@ -6,6 +6,5 @@
 
 #include <stdbool.h>
 
-/* Gives a pipe with a `struct seccomp_notif` for each call that is `wanted`, or -1 with errno set.
- */
+/* Gives a pipe with a `struct seccomp_notif` for each `wanted` call, or -1 with errno set. */
 int receiver_start(int listener, bool (*wanted)(int number));

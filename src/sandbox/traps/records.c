@@ -32,7 +32,7 @@ void records_unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
-/* The command waits meanwhile. After a failure no more is sent, so RECORD_END is missing. */
+/* Blocks the command meanwhile. After a failure nothing more is sent, so RECORD_END is missing. */
 static void send_all(void)
 {
     if (records.fd >= 0 &&

@@ -10,17 +10,16 @@ enum {
 };
 
 enum record_kind {
-    /* The executable, the folder and the arguments, each ended by a NUL. An unknown one is empty.
-     */
+    /* Its texts are the executable, the working directory and the arguments; empty if unknown. */
     RECORD_COMMAND,
     RECORD_EXIT, /* `value` is the wait status, or -1 if that is unknown */
-    RECORD_PATH, /* an absolute path and a NUL, which the process cannot use as `value` says */
+    RECORD_PATH, /* its text is an absolute path, which the process cannot use as `value` says */
     RECORD_END,  /* the tree is gone, and nothing is missing */
 };
 
 /* The `value` of RECORD_PATH. */
 enum {
-    USE_LOOKS = 1 << 0, /* only at whether it is there */
+    USE_LOOKS = 1 << 0, /* it only asks whether the path exists */
     USE_WRITES = 1 << 1,
     USE_CREATES = 1 << 2,
     USE_REMOVES = 1 << 3,
@@ -33,7 +32,7 @@ enum {
 struct record {
     enum record_kind kind;
     uint64_t process;
-    uint64_t starter;  /* for RECORD_COMMAND, the process that it counted as until then */
+    uint64_t starter;  /* for RECORD_COMMAND, the number that the process had before this exec */
     int value;         /* for RECORD_COMMAND, 1 if it was read after the kernel had started it */
     double time;       /* by clock_seconds */
     const char *texts; /* each ends with a NUL */
@@ -44,7 +43,7 @@ describer carry_record;
 
 /* In tallybox-init. Records are gathered for a moment, so that the supervisor wakes less often. */
 void records_open(int fd);
-/* Held for all that follows, and for running.h. */
+/* The lock must be held for the calls that follow, and for those of running.h. */
 void records_lock(void);
 void records_unlock(void);
 void records_add(struct record record);

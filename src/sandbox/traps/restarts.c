@@ -25,7 +25,10 @@ static bool is_dash(pid_t thread)
 
 static void handle(struct call *call)
 {
-    /* In the kernel's struct sigaction they follow the handler. It is the C library's own copy. */
+    /*
+     * The flags follow the handler in the kernel's struct sigaction. That struct is a copy that the
+     * C library made, so changing it leaves the program's own as it is.
+     */
     unsigned long flags;
     const uint64_t place = call->data.args[1] + sizeof(void *);
     if (call->data.args[0] != SIGCHLD || !call->data.args[1] ||

@@ -4,8 +4,8 @@
 #include "base/text.h"
 
 /*
- * Anthropic defines these, but the client runs them, in each version and as a set too. An unknown
- * type counts as the provider's.
+ * Anthropic defines these tools, but the client runs them, whatever their version, and alone or in
+ * a set. An unknown type counts as one that the provider runs.
  */
 static bool runs_at_client(const cJSON *tool)
 {

@@ -26,7 +26,7 @@ struct asked {
     struct arena *arena;
     const struct strings *client_tools; /* more types of tool that run at the client, or NULL */
     const char *model;
-    struct strings more_models; /* that its tools name, or its body beside its path */
+    struct strings more_models; /* models that its tools name, or its body if its path has one */
     const char *effort;
     struct tiers tiers;
     struct strings tools;
@@ -71,7 +71,10 @@ const struct api *api_of(enum provider_api api);
 void asked_add_model(struct asked *asked, const char *name);
 void asked_add_tool(struct asked *asked, const char *name);
 void asked_add_server_tool(struct asked *asked, const char *name);
-/* For a type of tool that the gateway does not know as the client's. The contract may. */
+/*
+ * Notes a type of tool that the gateway does not know to run at the client. The contract's
+ * `client_tools` may still say that it does.
+ */
 void asked_add_tool_type(struct asked *asked, const char *type);
 /* A limit may have several spellings, and the largest counts. */
 void asked_add_output_limit(struct asked *asked, const cJSON *limit);

@@ -15,7 +15,7 @@ enum {
     FRAME_BYTES_MAX = 16 * 1024 * 1024,
 };
 
-/* Each size is followed by that many bytes; 7 is the type of a string. */
+/* A header of a frame. Each size precedes that many bytes; 7 is the type of a string. */
 #define IS_EVENT                                                                                   \
     "\x0d:message-type\x07\x00\x05"                                                                \
     "event"

@@ -24,7 +24,7 @@ enum events_state {
 struct events {
     void (*emit)(void *owner, const char *text, size_t size);
     void *owner;
-    bool lost; /* an event was too large even so, or damaged */
+    bool lost; /* an event was damaged, or too large even with its strings cut */
 
     enum events_state state;
     size_t field_length;

@@ -136,7 +136,7 @@ const struct api gemini_api = {
     .model_lists = WORDS("/v1beta/models", "/v1beta/models/*", "/v1/models", "/v1/models/*"),
     .body_mib_max = 100,
     .key_header = "x-goog-api-key",
-    /* Any other could set a field of the request, or mask the usage out of the reply. */
+    /* Any other parameter could set a field of the request, or mask the usage out of the reply. */
     .parameters = (const char *const[]){"alt=sse", "alt=json", NULL},
     .refusal_status = 403,
     .budget_status = 402,

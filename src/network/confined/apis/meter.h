@@ -21,7 +21,7 @@ struct meter {
     bool plain;
 
     struct tokens tokens;      /* so far */
-    uint64_t written_for_1h;   /* that part of the cache writes */
+    uint64_t written_for_1h;   /* the cache writes that are kept for an hour */
     const char *side_model;    /* one that a provider-side tool ran, or NULL */
     struct tokens side_tokens; /* its part of `tokens` */
     const char *server_tool;   /* one that the provider has run, or NULL */
@@ -34,7 +34,7 @@ struct meter {
     bool finished;   /* the model has stopped */
     bool closed;     /* the stream's last event has come */
     bool failed;     /* an error took the place of the final counts */
-    bool gave_error; /* with or without them */
+    bool gave_error; /* the reply held an error, with or without the final counts */
 };
 
 /* The meter must stay at one address. */
@@ -44,7 +44,7 @@ void meter_add(struct meter *meter, const char *bytes, size_t size);
 enum meter_result meter_end(struct meter *meter, bool intact);
 void meter_release(struct meter *meter);
 
-/* For readers. Both take NULL. */
+/* For the APIs' readers. Both take a NULL name. */
 void meter_saw_model(struct meter *meter, const char *name);
 void meter_saw_call(struct meter *meter, const char *name);
 /* Adds to `side_tokens` only. */

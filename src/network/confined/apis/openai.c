@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-/* For the type of a tool, or of its call. */
+/* Whether the type of a tool, or of its call, names one that the provider runs. */
 static bool is_hosted(const char *type)
 {
     for (const char *const *start =
@@ -24,7 +24,7 @@ static bool runs_at_client(const cJSON *tool)
     if (text_equal(type, "shell"))
         return !member_is_set(tool, "environment") ||
                text_equal(json_get_text(json_get(tool, "environment"), "type"), "local");
-    /* A tool that can run on either side says which. A hosted one is not taken at its word. */
+    /* A tool that can run on either side says which, but a hosted type counts as hosted anyway. */
     return text_among(type, types) ||
            (json_text_is(tool, "execution", "client") && !is_hosted(type));
 }
@@ -183,7 +183,7 @@ static void read_item(struct meter *meter, const cJSON *item)
         meter->server_tool = arena_text(&meter->arena, type);
 }
 
-/* `usage` leaves out the model that draws, and nothing says which one that was. */
+/* `usage` leaves out the tokens of the image model, and the reply does not name that model. */
 static void read_image_usage(struct meter *meter, const cJSON *response)
 {
     const cJSON *usage = json_get(json_get(response, "tool_usage"), "image_gen");
@@ -217,7 +217,7 @@ static void read_response(struct meter *meter, const cJSON *event)
     tiers_read(&meter->tiers, TIER_SERVICE, json_get(response, "service_tier"));
 
     const bool has_usage = read_usage(meter, json_get(response, "usage"), &names);
-    /* OpenAI says that a response is created before it finds itself overloaded. */
+    /* Only a delta shows a start: OpenAI announces a response, and may then fail as overloaded. */
     meter->started |= json_get(event, "delta") != NULL;
     meter->failed |= text_equal(type, "error");
     if (meter->plain || text_among(type, endings)) {

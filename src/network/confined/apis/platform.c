@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-/* Ends with an empty one. */
+/* A platform's path and the API's own for the same call. A list of them ends with an empty one. */
 struct spelling {
     const char *pattern;
     const char *in_api;
@@ -150,7 +150,7 @@ const char *api_url(struct arena *arena, const struct gateway_config *config, co
         return arena_printf(arena, "%s%s", base, path);
     }
 
-    /* These clients' base URLs hold the version. The others' do not, but people add it. */
+    /* These clients' base URLs hold the API's version. Other clients' do not, but people add it. */
     const bool usually_versioned =
         config->api == API_OPENAI ||
         (config->platform == PLATFORM_VERTEX && config->api == API_ANTHROPIC);

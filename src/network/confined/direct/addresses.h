@@ -10,8 +10,9 @@ enum {
 /* The address that stands for `name` inside, for the whole run. False once all are given out. */
 bool placeholder_of(const char *name, struct in_addr *address);
 /*
- * The name that a placeholder stands for; or an allowed name that /etc/hosts gives the address; or
- * the address, if that is allowed or has no name; or else its first name.
+ * The first that applies of: the name that a placeholder stands for; an allowed name that
+ * /etc/hosts gives the address; the address itself, if it is allowed or has no name; its first name
+ * in /etc/hosts.
  */
 struct host_rule destination_at(struct arena *arena, const struct host_rules *rules,
                                 const struct in6_addr *address, uint16_t port);

@@ -12,7 +12,7 @@ enum {
     HEADERS_BYTES_MAX = 120
 };
 
-/* A client repeats its SYN while a slow host is dialled. */
+/* The attempts being dialled, so that a SYN which a client repeats meanwhile is ignored. */
 static struct LIST(struct attempt) under_way;
 static struct arena under_way_arena;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -9,6 +9,6 @@
 
 /* Takes one packet from the raw socket. True for a new attempt, which must then be ended. */
 bool direct_receive(int fd, struct attempt *attempt);
-/* Each ends the attempt. The first blocks its thread; the client's `fd` is the raw socket. */
+/* Each ends the attempt. direct_serve blocks its thread, and `client->fd` is the raw socket. */
 void direct_serve(const struct tunnel_client *client, const struct attempt *attempt);
 void direct_refuse(int fd, const struct attempt *attempt);

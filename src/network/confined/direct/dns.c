@@ -59,7 +59,7 @@ static int answer(const struct dns *dns, struct evdns_server_request *request)
 
 static void on_query(struct evdns_server_request *request, void *owner)
 {
-    /* Resolvers take an empty answer for a referral unless it has authority. */
+    /* Resolvers take an empty answer for a referral, unless it is marked as authoritative. */
     evdns_server_request_set_flags(request, EVDNS_FLAGS_AA);
     if (evdns_server_request_respond(request, request->nquestions == 1 ? answer(owner, request)
                                                                        : DNS_ERR_FORMAT) < 0)
@@ -77,7 +77,7 @@ struct dns *dns_open(int fd, const struct host_rules *rules, struct error *error
     static struct dns dns;
     struct event_config *config = event_config_new();
     event_set_log_callback(ignore_log);
-    /* The seccomp filter has poll. */
+    /* The seccomp filter allows poll, but not epoll. */
     if (config && event_config_avoid_method(config, "epoll") == 0)
         dns = (struct dns){rules, event_base_new_with_config(config)};
     if (config)

@@ -6,8 +6,9 @@
 /* These give a connected, non-blocking socket, or -1. */
 int inside_connect(const struct config *config, const struct in6_addr *address, uint16_t port);
 /*
- * Completes the connection that `client` is trying to make to `server`, by calling it from that
- * very address. TCP joins two calls that cross into one connection, so no listener is needed.
+ * Completes the connection that `client` is trying to make to `server`, by connecting to the client
+ * from that very address. TCP joins the two attempts (a simultaneous open), so no listener is
+ * needed.
  */
 int inside_answer(const struct config *config, const struct sockaddr_in *client,
                   const struct sockaddr_in *server);

@@ -11,7 +11,7 @@ struct attempt {
     struct sockaddr_in client;
     struct sockaddr_in server;
     uint32_t sequence;
-    bool refused; /* already, by the kernel: nothing listens at that address of the loopback */
+    bool refused; /* the kernel has refused it: nothing listens at that loopback address */
 };
 
 struct reset_packet {

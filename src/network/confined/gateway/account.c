@@ -13,7 +13,7 @@
 static struct {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    struct usage_totals settled; /* but `requests` counts the open calls too */
+    struct usage_totals settled; /* of finished calls, but `requests` counts open ones too */
     double uncounted_dollars;    /* the price of `settled.uncounted` */
     struct account_entry *open;
     struct LIST(struct bill_line) by_model;

@@ -14,9 +14,9 @@ struct account_entry {
 /* An agent has one client session, the first seen: a call with another or none is refused. */
 bool account_admit_session(struct admission *admission);
 /*
- * The entry's bill is set. Under a budget, waits until the call is alone or its most fits in what
- * is left. False with a refusal when a budget is spent, and without one when the client at
- * `client_fd` has left meanwhile.
+ * Set the entry's bill first. Under a budget, this waits until no other call is open, or the most
+ * that this one can cost fits in what is left. It gives false with a refusal when a budget is
+ * spent, and without one when the client at `client_fd` has left meanwhile.
  */
 bool account_open(struct account_entry *entry, struct admission *admission, int client_fd);
 /* Reports the call's new bill. With NULL, only that there is traffic. */
@@ -28,5 +28,5 @@ void account_settle(struct account_entry *entry, const struct bill *bill, enum m
 void account_cancel(struct account_entry *entry);
 
 bool account_has_open_calls(void);
-/* Reports the usage by model. That stands from here on: any further call blocks for good. */
+/* Reports the final usage by model. Any later call of these functions blocks for good. */
 void account_close(void);

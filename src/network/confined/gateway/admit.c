@@ -162,7 +162,10 @@ bool admit_head(struct admission *admission, const struct http_request *request)
                             REASON_NONE, "not a model call");
 
     const char *key_in_query = read_query(admission, query);
-    /* Before anything that bears on the outcome: outside a sandbox, others can reach this port. */
+    /*
+     * The key is checked before anything that affects the outcome, since outside a managed sandbox
+     * other programs can reach this port.
+     */
     if (!shows_stand_in(admission, &request->headers, key_in_path ?: key_in_query))
         return admit_refuse(admission, REFUSAL_KEY, REASON_NONE, "not this run's key");
     if (!admission->endpoint)
@@ -285,7 +288,7 @@ static const char *miscased_key(const cJSON *body)
     return NULL;
 }
 
-/* Where it can, it adds to the text, since printing a tree would round large numbers. */
+/* Edits the text where it can, since printing the parsed JSON again would round large numbers. */
 static void ask_for_usage(struct buffer *body, bool has_options)
 {
     struct error unused;
@@ -316,7 +319,7 @@ static cJSON *parse_body(const struct buffer *body, struct error *error)
         return NULL;
     }
     scoped(json) cJSON *json = json_parse(truncated.data, truncated.size, JSON_FOREIGN, error);
-    /* Two long keys may start alike, and an error should name its true place. */
+    /* Cut strings can make two keys look alike or shift an error's place, so try the whole. */
     if (!json)
         json = json_parse(body->data, body->size, JSON_FOREIGN, error);
     if (json && !cJSON_IsObject(json))

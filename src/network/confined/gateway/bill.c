@@ -47,8 +47,10 @@ static struct bill_line line_for(const char *model, const struct price *price, s
                          .cost_usd = price ? price_cost(price, &tokens, written_for_1h) : 0}};
 }
 
-/* A token of text is at least a byte of the request. Once a reply has counted the prompt, that
- * holds. */
+/*
+ * A token of text takes at least a byte of the request, which bounds the prompt until the reply has
+ * counted it.
+ */
 static struct amount most_uncounted(const struct asked *asked, size_t body_size,
                                     const struct counted_usage *so_far, const struct price *price)
 {

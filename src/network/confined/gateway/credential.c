@@ -21,12 +21,12 @@ struct credential {
 };
 
 static struct {
-    pthread_mutex_t asking; /* so that an answer is never older than its question */
+    pthread_mutex_t asking; /* held while asking, so that each call gets a fresh answer */
     pthread_mutex_t mutex;
     pthread_cond_t answered;
     bool awaited;
     struct buffer text;
-    unsigned refusals; /* of that text */
+    unsigned refusals; /* how often the provider has refused `text` */
 } latest = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
             .answered = PTHREAD_COND_INITIALIZER};
 
@@ -63,7 +63,8 @@ static const char *current_text(struct arena *arena, const struct gateway_config
     if (!config->credential_changes)
         return config->credential;
     HOLD(&latest.asking);
-    return await_latest(arena) ?: config->credential;
+    const char *text = await_latest(arena);
+    return text ?: config->credential;
 }
 
 static struct credential current(struct arena *arena, const struct gateway_config *config)
@@ -102,7 +103,7 @@ static const char *key_header(const struct gateway_config *config, const char *k
     }
 }
 
-/* The client believes that it holds an API key, so it has not asked for this. */
+/* A subscription's token needs this header. The client believes that it has a key, and omits it. */
 static void add_oauth_beta(struct arena *arena, struct headers *headers)
 {
     list_each (header, headers) {
@@ -115,7 +116,7 @@ static void add_oauth_beta(struct arena *arena, struct headers *headers)
     headers_add(arena, headers, "anthropic-beta", OAUTH_BETA);
 }
 
-/* Where a key spans several, this says who pays. Vertex has it in the path. */
+/* Where a key serves several accounts, this header says which pays. Vertex has it in the path. */
 static void add_account(struct arena *arena, const struct gateway_config *config,
                         const char *account, struct headers *headers)
 {
@@ -129,7 +130,8 @@ static void add_account(struct arena *arena, const struct gateway_config *config
                     account);
 }
 
-/* Every header gets signed, and libcurl signs a repeated or an empty one otherwise than AWS does.
+/*
+ * Every header gets signed, and libcurl signs a repeated or an empty one otherwise than AWS does.
  */
 static void sign(struct arena *arena, const struct gateway_config *config,
                  const struct credential *credential, struct upstream_options *request)

@@ -21,7 +21,7 @@ struct call {
 
 /*
  * What the client is told. The texts hold no number and nothing from the request, because Pi
- * retries any error whose text looks like a passing one. The receipt has the particulars.
+ * retries any error whose text looks like a transient one. The receipt has the details.
  */
 static const struct {
     unsigned status; /* 0 for the API's own */
@@ -230,7 +230,7 @@ static void gateway_answer(struct exchange *exchange)
     }
 }
 
-/* Bytes are counted before they are passed on, so that the client never knows more than we do. */
+/* Bytes are metered before they are passed on, so the client never sees usage that is uncounted. */
 static ssize_t read_metered(struct call *call, char *out, size_t room)
 {
     const ssize_t size = provider_read(&call->reply, out, room);

@@ -5,7 +5,7 @@
 #include "network/confined/report.h"
 #include "network/confined/route.h"
 
-/* How long a reply that its client has left may be silent, where the contract can do without it. */
+/* How long a reply may be silent after its client has left, if incomplete usage is allowed. */
 #define ABANDONED_SECONDS 5.0
 
 static struct headers request_headers(struct exchange *exchange)
@@ -84,7 +84,7 @@ static void explain_refusal(struct arena *arena, const struct admission *admissi
                       config->key_source, where, reply->status);
     else
         report_notice("the provider wants a key (%u); remove provider.keyless", reply->status);
-    /* Claude Code would try the same key again for minutes. */
+    /* Without this, Claude Code would retry the refused key for minutes. */
     if ((reply->status == 401 || config->platform != PLATFORM_DIRECT) &&
         !credential_note_refusal(config) && !headers_get(&reply->headers, "x-should-retry"))
         headers_add(arena, &reply->headers, "x-should-retry", "false");

@@ -39,7 +39,7 @@ static bool charge(struct request_body *body, size_t size)
            body->charged <= body->mib_max * MIB;
 }
 
-/* Like the next one, it moves both buffers on, and is false for damaged input. */
+/* This and the next function advance both buffers, and give false for damaged input. */
 static bool step_zlib(struct request_body *body, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 {
     z_stream *stream = body->decoder;

@@ -18,11 +18,11 @@ enum body_coding {
 
 enum body_result {
     BODY_FINE,
-    BODY_TOO_LARGE, /* by itself, or with all the others */
+    BODY_TOO_LARGE, /* alone, or together with the other requests' bodies */
     BODY_DAMAGED,
 };
 
-/* Starts zeroed, but for the first two. */
+/* Set the first two members, and zero the rest. */
 struct request_body {
     enum body_coding coding;
     size_t mib_max;

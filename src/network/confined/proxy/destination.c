@@ -14,7 +14,10 @@ void passage_count(struct passage *passage, uint64_t bytes_out, uint64_t bytes_i
     tally_add_bytes(passage->tally, bytes_out, bytes_in);
 }
 
-/* The exact name is enough for a private address, unless the list has that name already. */
+/*
+ * The entry to suggest. A host's exact name allows a private address, so the name is suggested
+ * unless the list has it already.
+ */
 static struct host_rule entry_needed(const struct passage *passage)
 {
     if (!passage->has_refused)

@@ -9,7 +9,7 @@ struct passage {
     struct arena *arena;
     const struct config *config;
     struct host_rule destination;
-    struct in6_addr refused; /* the last address that might not be dialled */
+    struct in6_addr refused; /* the last address that the allowlist refused */
     bool has_refused;
     bool has_dialled;
     bool through_proxy;

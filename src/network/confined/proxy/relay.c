@@ -101,7 +101,7 @@ void reset_on_close(int fd)
 
 enum relay_end relay_bytes(const struct relay_ends *ends, struct tally *tally)
 {
-    /* The buffers are left as they are, so that an idle connection touches few pages. */
+    /* The buffers are not zeroed, so that an idle connection touches few pages. */
     struct side inside = {.fd = ends->inside_fd};
     struct side outside = {.fd = ends->outside_fd, .upstream = ends->upstream};
     scoped(memory) char *bytes = must_realloc(NULL, 2 * (size_t)FLOW_BYTES);

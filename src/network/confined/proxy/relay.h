@@ -19,5 +19,5 @@ enum relay_end {
 
 /* A reset from outside is passed on to the inside. */
 enum relay_end relay_bytes(const struct relay_ends *ends, struct tally *tally);
-/* Closing then tells the peer of a failure, not of an orderly end. */
+/* Makes close() send a reset, so that the peer sees a failure and not an orderly end. */
 void reset_on_close(int fd);

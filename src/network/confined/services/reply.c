@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-/* Registries list their files by absolute URL. Other types are files, whose digests must hold. */
+/*
+ * Whether URLs in the body are rewritten. Registries list their files by absolute URL, but the
+ * files themselves must keep their digests.
+ */
 static bool holds_links(struct arena *arena, const struct headers *headers)
 {
     const char *value = headers_get(headers, "content-type") ?: "";

@@ -20,7 +20,7 @@ struct request {
 static struct arena lasting;
 static struct served_services services;
 
-/* NULL unless the target starts with its prefix. */
+/* The service at the request's port, or NULL if the target lacks that service's secret prefix. */
 static const struct served_service *service_of(const struct exchange *exchange)
 {
     const char *target = exchange->request.target;
@@ -34,7 +34,7 @@ static const struct served_service *service_of(const struct exchange *exchange)
     return NULL;
 }
 
-/* Each distinct one goes once, up to a bound. */
+/* Reports each distinct refusal once, up to a bound. */
 static void report_refusal(const struct served_service *service, const char *needed)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -54,7 +54,7 @@ static void report_refusal(const struct served_service *service, const char *nee
 static struct headers request_headers(struct exchange *exchange,
                                       const struct served_service *service)
 {
-    /* Other credentials, ways to name another method or path, and ways to get a key in pieces. */
+    /* Other credentials, and headers that change the method or path, or get a key in pieces. */
     /* clang-format off */
     const char *const dropped[] = {
         "authorization", "cookie",
