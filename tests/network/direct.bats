@@ -215,6 +215,6 @@ for attempt in lambda: udp.sendto(b"x", ("192.0.2.7", 443)), lambda: tcp.bind(("
     provider_start anthropic '[{"text": "hi"}]'
     PATH=$ROOT/prefix/bin:$PATH TOKEN=made-up-token run -0 client 'getent hosts site.test && ./ask messages' \
         "{boundary: {network: [\"site.test\"], services: {one: {url: \"$MOCK_URL\", key_env: \"TOKEN\"}}}}"
-    same "$(for told in "$OUT"/*; do grep -oE "site.test|made-up-token|$KEY" "$told" | sort -u | xargs; done | sort)" \
+    same "$(for told in "$OUT"/*; do grep -aoE "site.test|made-up-token|$KEY" "$told" | sort -u | xargs; done | sort)" \
         "made-up-token $KEY"$'\n'site.test
 }
