@@ -104,6 +104,17 @@ both_ways() {
     same "$(tree)$(cat deps/library/.git .git/modules/deps/library/config)" "$before"
 }
 
+@test "a submodule of a linked worktree is moved, although its git directory is in no write grant" {
+    with_submodule
+    for stage in off apply; do
+        git -C "$WS" worktree add -q "$OUT/$stage"
+        cd "$OUT/$stage"
+        git submodule -q update --init
+        inside 'git mv deps/library top' --stage "$stage"
+        same "$(git -C top rev-parse --show-toplevel)" "$PWD/top"
+    done
+}
+
 @test "a submodule is removed, and --reverse brings it back" {
     with_submodule
     both_ways 'git rm -q deps/library; git commit -qm removed' 'test ! -e deps/library'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The project's own checks fail when they should.
-# shellcheck disable=SC2154 source-path=SCRIPTDIR/../../tools
+# shellcheck disable=SC2016,SC2154 source-path=SCRIPTDIR/../../tools
 
 load ../support/common
 
@@ -64,4 +64,37 @@ TOOLS=$TESTS/../tools
         contains "$output" "src/$folder/wrong.c:3: "
         rm "src/$folder/wrong.c"
     done
+}
+
+@test "the count of lines takes what the linker takes, and fails past the limit or with a stale table" {
+    mkdir -p tools/check src
+    cp "$TOOLS/check/lines" tools/check
+    echo 'int used(void); int main(void) { return used(); }' >src/main.c
+    echo 'int used(void) { return 0; }' >src/used.c
+    printf 'int unused;%30000s' '' | tr ' ' '\n' >src/unused.c
+    echo "project('p', 'c')
+        executable('tallybox', 'src/main.c', install: true,
+                   link_with: static_library('parts', 'src/used.c', 'src/unused.c'))" >meson.build
+    echo '| `tallybox` | 100 |' >SECURITY.md
+    meson setup build-release && ninja -C build-release
+    same "$(tools/check/lines | xargs)" "2 tallybox 30003 all of src"
+
+    printf '%23998s' '' | tr ' ' '\n' >>src/used.c
+    run -1 tools/check/lines
+    contains "$output" "SECURITY.md should give tallybox 24,000 lines"
+    echo '| `tallybox` | 24,000 |' >SECURITY.md
+    tools/check/lines
+    echo >>src/used.c
+    run -1 tools/check/lines
+    contains "$output" "may link at most 24000 lines"
+}
+
+@test "the launcher's folders may not use the worker's code" {
+    mkdir -p src/{git,run,worker/confined}
+    printf 'void parse(void)\n{\n}\n' >src/git/parse.c
+    printf 'void use(void)\n{\n    parse();\n}\n' >src/worker/confined/use.c
+    "$TOOLS/check/includes" src
+    mv src/worker/confined/use.c src/run
+    run -1 "$TOOLS/check/includes" src
+    contains "$output" "src/run/use.c:3: "
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A flaw in the code that reads a run's files gives no key, no network and no write outside the run.
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 
 load ../support/common
 load ../support/rogue

@@ -106,9 +106,10 @@ void __wrap_carry_mounts(struct message *message, struct mounts *mounts)
 {
     static long lists;
     const struct strings words = words_of("GIT_ROGUE_MOUNTS");
+    const char *wanted = getenv("GIT_ROGUE_LIST");
     struct mounts more = {0};
     list_add_all(&arena, &more, mounts);
-    if (mounts->count && words.count && ++lists == strtol(getenv("GIT_ROGUE_LIST"), NULL, 10))
+    if (mounts->count && wanted && ++lists == strtol(wanted, NULL, 10))
         list_each (word, &words)
             list_add(&arena, &more, mount_from(*word));
     __real_carry_mounts(message, &more);
