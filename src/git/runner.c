@@ -140,10 +140,10 @@ static void become_confined(struct arena *arena, const struct git_call *call, co
     umask(S_IRWXG | S_IRWXO);
     alarm(GIT_SECONDS);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && fchdir(call->scratch->tree_fd) == 0 &&
-        confine_files(arena, call->scratch, program) == 0 &&
+        confine_files(arena, call->scratch, program) == 0 && filter_load_without_sockets() == 0 &&
         limit(RLIMIT_FSIZE, OUTPUT_BYTES_MAX) == 0 &&
         limit(RLIMIT_DATA, 4UL * OUTPUT_BYTES_MAX) == 0 &&
-        close_other_fds(STDERR_FILENO + 1, NULL, 0) == 0 && filter_load_without_sockets() == 0)
+        close_other_fds(STDERR_FILENO + 1, NULL, 0) == 0)
         execve(program, (char *const *)argv.items, (char *const *)env);
 }
 
