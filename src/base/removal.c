@@ -1,4 +1,4 @@
-/* The removal of a tree that a run may have made. */
+/* Removes a tree that a run may have made, however deep it is and whatever its modes. */
 #include "base/file.h"
 #include "base/message.h"
 #include "base/system.h"
@@ -22,14 +22,14 @@ enum {
     HELD_MAX = 32,
 };
 
-/* Folders that have lost their names, and keep their blocks until they are closed. */
+/* Directories that are unlinked but still open, so that their blocks are not yet freed. */
 struct held_folders {
     int fds[HELD_MAX + 1];
     size_t count;
 };
 
 /*
- * Folders below REMOVAL_DEPTH_MAX move up into `top_fd` for a later pass, so a deep tree needs
+ * Directories below REMOVAL_DEPTH_MAX move up into `top_fd` for a later pass, so a deep tree needs
  * neither stack nor descriptors. Returns 1 after such a move.
  */
 static int remove_entry(int dir_fd, const char *name, int top_fd, int depth,
@@ -86,8 +86,8 @@ static void carry_held(struct message *message, void *value)
 }
 
 /*
- * Sends them to a socket together with that socket itself, and closes all. The kernel's collector
- * then finds them unreachable and drops the last references, from Linux 6.9 on a thread of its own.
+ * Sends the descriptors to a socket, along with that socket itself, and closes everything. The
+ * kernel's garbage collector then drops the last references, from Linux 6.9 on a thread of its own.
  */
 static void close_in_background(struct held_folders *held)
 {

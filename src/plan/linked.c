@@ -10,17 +10,17 @@
 
 enum {
     LISTING_BYTES = 8192, /* some 250 names */
-    /* Of the search for directories of packages. */
+    /* Bounds on the search for directories of packages. */
     DEPTH_MAX = 2,
     TOP_READS = 4,
     TRIED_MAX = 64,
     LISTED_MAX = 16,
-    /* Of one sample of their files. */
+    /* Bounds on one sample of the packages' files. */
     SAMPLED_DIRECTORIES = 64,
     SAMPLED_FILES = 64,
     FILES_A_DIRECTORY = 4,
     DIRECTORIES_A_PACKAGE = 4,
-    /* npm makes a link or two of its own, as esbuild's installer does. */
+    /* npm makes a hard link or two itself, as esbuild's installer does, so a store needs more. */
     LINKS_OF_A_STORE = 3,
 };
 
@@ -30,7 +30,7 @@ struct listing {
     bool cut;
 };
 
-/* It reads LISTING_BYTES at most `reads` times. */
+/* Lists a directory, in at most `reads` reads of LISTING_BYTES. */
 static struct listing list(struct arena *arena, const char *path, size_t reads)
 {
     _Alignas(struct dirent64) char bytes[LISTING_BYTES];
@@ -41,7 +41,7 @@ static struct listing list(struct arena *arena, const char *path, size_t reads)
         const struct dirent64 *entry;
         for (const char *at = bytes; at < bytes + size; at += entry->d_reclen) {
             entry = (const void *)at;
-            /* What a file system gives no type is tried as both. */
+            /* An entry whose type the file system does not give is tried as both. */
             const bool unknown = entry->d_type == DT_UNKNOWN;
             if (text_among(entry->d_name, WORDS(".", "..", "__pycache__")))
                 continue;
@@ -57,7 +57,7 @@ static struct listing list(struct arena *arena, const char *path, size_t reads)
 
 struct link_count {
     ino_t inode;
-    nlink_t unseen; /* its other names, which may be outside */
+    nlink_t unseen; /* the file's hard links that the sample has not met, which may be outside */
 };
 
 struct sample {
@@ -90,7 +90,7 @@ static void sample_file(struct sample *sample, const char *path)
              (struct link_count){status.st_ino, status.st_nlink - 1});
 }
 
-/* The budget is shared out, so that no one package uses it up. Gives how many it listed. */
+/* Shares out the budget, so that no one package uses it up. Gives the directories listed. */
 static size_t sample_directories(struct sample *sample, const struct strings *paths, size_t budget)
 {
     const size_t most = MIN(paths->count, MAX(1, budget / DIRECTORIES_A_PACKAGE));
@@ -135,8 +135,8 @@ static void keep_read_only(struct plan *plan, const struct strings *directories)
 }
 
 /*
- * The directory itself stays writable, since tools make their caches in it. Those have names that
- * start with a dot, as pnpm's own directory has, so each such one is judged by itself.
+ * The directory of packages itself stays writable, since tools make their caches in it. A cache's
+ * name starts with a dot, but so does pnpm's own directory, so each such entry is judged by itself.
  */
 static void guard(struct plan *plan, struct arena *arena, const char *folder)
 {
@@ -184,7 +184,7 @@ void plan_linked_packages(struct plan *plan)
     for (size_t i = 0, listed = 0; i < queue.count && listed < LISTED_MAX; i++) {
         const struct place place = queue.items[i];
         struct stat status;
-        /* Two links mean that it holds no directory. */
+        /* A directory whose link count is two has no subdirectories. */
         if (lstat(place.path, &status) < 0 || status.st_nlink == 2)
             continue;
         const struct listing listing = list(&arena, place.path, place.depth ? 1 : TOP_READS);

@@ -1,4 +1,4 @@
-/* Everything in a folder, listed without following a link, and the digest of it all. */
+/* Lists everything below a directory, without following symlinks, and takes a digest of it all. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,12 +11,13 @@ struct tree_entry {
 
 struct tree LIST(struct tree_entry);
 
-/* Adds all but folders, in a fixed order; `root` may be one file. -1 with errno set. */
+/* Adds every entry but directories, sorted; `root` may be one file. Gives -1 with errno set. */
 int tree_list(struct arena *arena, int dir_fd, const char *root, struct tree *tree);
 
 /*
- * Covers the names and bytes below each root, but not where the roots are. While no file changes,
- * it costs one stat for each. -1 with errno set, and `culprit` naming the path.
+ * The digest covers the names and bytes below each root, but not the roots' own paths. While no
+ * file changes, it costs one stat for each file. Gives -1 with errno set, and the path in
+ * `culprit`.
  */
 int trees_digest(struct arena *arena, const struct digest_cache *cache, const struct strings *roots,
                  struct digest *digest, const char **culprit);
