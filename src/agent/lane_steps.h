@@ -10,7 +10,7 @@
         .expected = what, .item = { __VA_ARGS__ }                                                  \
     }
 #define STRINGS_BY(...) EACH("an array of strings", __VA_ARGS__)
-#define MEMBERS_BY(reader) EACH("an object", .read = reader)
+#define MEMBERS_BY(reader) EACH("an object", .read = (reader))
 
 /* Adds one step to the `struct lane` at `out`. */
 field_reader read_lane_step;

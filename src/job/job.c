@@ -239,8 +239,10 @@ static int start(struct job *job, struct error *error)
     scoped(fd) int out = USE_TERMINAL;
     scoped(fd) int err = USE_TERMINAL;
     int in = spec->terminal ? USE_TERMINAL : spec->stdin_fd;
-    if (in == -1)
-        in = empty = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (in == -1) {
+        empty = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        in = empty;
+    }
     if (!spec->terminal)
         out = open_stream(job, &job->out, spec->private_stdout);
     if (!job->result->merged)
