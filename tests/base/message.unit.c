@@ -141,8 +141,10 @@ static bool crosses_stream(struct sample *sent)
     scoped(fd) int from = pair[0];
     scoped(fd) int to = pair[1];
     const size_t size = message.bytes.size;
-    return message_write(from, &message, 0) == 0 && message_write(from, &message, 0) == 0 &&
-           message_read(to, size, &arena, &message, 0) == 0 && reads_as(&message, sent) &&
+    for (int copy = 0; copy < 2; copy++)
+        if (message_write(from, &message, 0) < 0)
+            return false;
+    return message_read(to, size, &arena, &message, 0) == 0 && reads_as(&message, sent) &&
            message_read(to, size - 1, &arena, &message, 0) < 0 && errno == EMSGSIZE;
 }
 
