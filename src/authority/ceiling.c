@@ -57,7 +57,7 @@ int ceiling_check_boundary(const struct resolved_ceiling *ceiling, const struct 
     if (!ceiling)
         return 0;
     const struct boundary *most = &ceiling->written.boundary;
-    if (boundary->kind > most->kind)
+    if (!kind_at_least(boundary->kind, most->kind))
         return exceeds(error, "the %s kind is weaker than the ceiling's, which is %s",
                        kind_names[boundary->kind], kind_names[most->kind]);
     if (most->git == GIT_READ_ONLY && boundary->git != GIT_READ_ONLY)

@@ -19,7 +19,8 @@ static int recheck_boundary(const struct host *host, const struct holdings *held
     if (boundary_file_read(arena, file, &now, error) < 0 ||
         boundary_resolve(host, &now, USE_COMPARE, &found, error) < 0)
         return -1;
-    if (now.kind < before->kind || now.git > before->git || now.on_blocked < before->on_blocked)
+    if (!kind_at_least(before->kind, now.kind) || now.git > before->git ||
+        now.on_blocked < before->on_blocked)
         return revoked(error, "%s now has a stricter kind, git or on_blocked", file);
     if (bounds_check("boundary", BOUNDARY_FIELDS, before, &now, error) < 0)
         return revoked(error, "%s now allows less than the run has", file);

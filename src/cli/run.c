@@ -38,7 +38,7 @@ struct invocation {
     struct error refusal; /* the first, before the run */
 };
 
-/* Before tallybox opens anything, so that the number cannot be one of its own. */
+/* Runs before tallybox opens anything, so that the number cannot be one of its own descriptors. */
 static int take_fd(const struct arguments *arguments, const char *flag, int *fd,
                    struct error *error)
 {
@@ -68,17 +68,17 @@ static int take_events_fd(struct invocation *launch, struct error *error)
     return take_fd(launch->arguments, "events-fd", &launch->events_fd, error);
 }
 
-/* A --key that cannot be used is a refusal, which the default key signs. */
+/* If --key cannot be used, the launch is refused, and the default key signs that refusal. */
 static int load_key(struct invocation *launch, struct error *error)
 {
     const char *path = launch->request.context.key_path;
-    /* The sandbox's first process is a fork, and gets zeros. */
+    /* The worker and each sandbox's first process are forks, and get zeros for this page. */
     struct signing_key *key =
         mmap(NULL, sizeof *key, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (key == MAP_FAILED || madvise(key, sizeof *key, MADV_WIPEONFORK) < 0)
         return fail_system(error, "cannot reserve memory for the key");
     if (path && signing_key_load(path, key, error) == 0) {
-        /* It must exist to be hidden, or the child could plant a default key. */
+        /* Only a directory that exists can be hidden. Otherwise the run could plant a key there. */
         folder_create(launch->request.places.config, S_IRWXU);
         launch->key = key;
         return 0;
@@ -189,7 +189,9 @@ static struct receipt refusal_receipt(const struct invocation *launch)
     return receipt;
 }
 
-/* An agent's stdin is its prompt, so what the caller piped in is lost unless the contract takes it.
+/*
+ * An agent's stdin is its prompt, so what the caller piped in is lost unless the contract asks for
+ * it.
  */
 static bool drops_input(const struct plan *plan)
 {
@@ -214,13 +216,13 @@ static struct receipt run_with_notices(struct invocation *launch, struct run_opt
     options->spare = launch->spare;
     launch->spare = (struct spare_sandbox){0};
     const struct receipt receipt = supervise(launch->arguments->arena, plan, options);
-    /* Its writer may have been slow. */
+    /* The input may have arrived only during the run. */
     if (notice && !said && drops_input(plan->core))
         notice(dropped);
     return receipt;
 }
 
-/* Granting the one file or host that was missed would only lead to the next. */
+/* Suggests a toolchain's policy, since granting one missed file or host leads only to the next. */
 static void suggest_policy(const struct plan *plan, struct error *verdict)
 {
     const bool lacks =
@@ -278,7 +280,9 @@ static void attempt(struct invocation *launch, launch_step *step)
         launch->refusal = error;
 }
 
-/* Planning must find tallybox's directories there, so only a first run does this before it plans.
+/*
+ * This runs while the worker plans. But planning can hide only directories that exist, so a user's
+ * first run does it beforehand.
  */
 static void open_key_and_folder(void *invocation)
 {
@@ -309,7 +313,7 @@ static int detach(struct invocation *launch, struct error *error)
     const struct launch_context *context = &launch->request.context;
     if (caller_detach(&launch->caller, arguments_get(launch->arguments, "quiet"), error) < 0)
         return -1;
-    /* Without these flags, only a managed boundary can start. */
+    /* Without these flags the boundary can only be managed, so its namespaces are made early. */
     if (!context->external_owner && !context->allow_bypass)
         spare_sandbox_start(&launch->spare);
     launch->delivery.notice = launch->caller.notice;
@@ -328,7 +332,7 @@ static bool is_worth_saying(const struct invocation *launch, const struct error 
            error_exit_code(verdict) != EXIT_SIGNAL_BASE + SIGPIPE;
 }
 
-/* A plain command's receipt is short enough for `list` to read. */
+/* Saves `list` the reading of a long receipt. A plain command's is short, and needs no summary. */
 static void store_summary(const struct invocation *launch, const struct receipt *receipt)
 {
     if (!launch->delivery.own.path ||
@@ -380,7 +384,7 @@ int run_main(const struct arguments *arguments)
         events_finish(launch.events, finished_event(&receipt, launch.delivery.own.path));
     if (launch.request.plan.worker)
         worker_end(launch.request.plan.worker);
-    /* The first processes of pid namespaces have been exiting meanwhile. */
+    /* Reaps each sandbox's first process, which has been exiting while the receipt was written. */
     while (receipt.boundary && kind_of(receipt.boundary->kind)->has_pids && wait(NULL) > 0)
         continue;
     _exit(error_exit_code(&receipt.verdict));

@@ -37,7 +37,7 @@ struct git_record {
     bool dirty;
     const char *bundle;
     const char *bundle_sha256;
-    struct strings edited_hooks; /* folders */
+    struct strings edited_hooks; /* directories */
     struct strings adopt; /* shell commands that bring the bundle into the host's repository */
     struct git_works repositories; /* those of the workspace, for `apply` */
 };

@@ -191,7 +191,7 @@ cJSON *stage_to_json(const struct stage_record *record)
     return members_to_json(stage_members, record);
 }
 
-/* A cause that this version does not know holds the file all the same. */
+/* A file stays held even if this version does not know the cause. */
 static bool read_review(struct arena *arena, const cJSON *json, struct held_files *review)
 {
     if (json && !cJSON_IsArray(json))

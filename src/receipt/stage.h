@@ -15,7 +15,7 @@ enum file_mode {
 
 struct file_version {
     enum file_mode mode;
-    struct digest digest; /* of the contents, or of a link's target; empty if it is absent */
+    struct digest digest; /* of the contents, or of a symlink's target; empty if it is absent */
 };
 
 struct staged_file {
@@ -38,7 +38,7 @@ struct staged_move {
 /* In the order of path_compare, by `from`. */
 struct staged_moves LIST(struct staged_move);
 
-/* How the name of the directory starts that gets the host's files which are in a patch's way. */
+/* The start of the name of the directory that gets the host's files which are in a patch's way. */
 #define SET_ASIDE_PREFIX ".tallybox-kept-"
 
 struct left_out {

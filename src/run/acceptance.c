@@ -18,7 +18,7 @@ static void keep_tail(void *owner, const char *bytes, size_t size)
         buffer_consume(tail, tail->size - TAIL_BYTES);
 }
 
-/* Without a first line that has lost its start, and with any NUL as a space. */
+/* The output's last whole lines, with a space in place of any NUL. */
 static const char *last_lines(struct arena *arena, const struct buffer *tail)
 {
     char *text = arena_bytes(arena, buffer_text(tail), tail->size);
@@ -100,7 +100,7 @@ void acceptance_run(struct supervisor *supervisor, struct observer *observer,
                     struct acceptance_result *result)
 {
     struct error error;
-    /* The run may have removed the check's program or its folder. */
+    /* The run may have removed the check's program or its working directory. */
     if (check(supervisor, observer, plan, paths, result, &error) < 0)
         findings_add(&supervisor->findings,
                      error.reason == REASON_EXECUTABLE_MISSING ||

@@ -62,7 +62,7 @@ static int rename_away(struct arena *arena, int dir_fd, const char *name, const 
                      RENAME_NOREPLACE);
 }
 
-/* The child may have removed or closed a folder on the way, or put a link in its place. */
+/* The run may have removed a directory on the way to the receipt, or put a symlink in its place. */
 static int reopen_folder(struct arena *arena, const char *path, const char *run_id)
 {
     const int fd = open_no_links(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0);
@@ -79,7 +79,7 @@ static int reopen_folder(struct arena *arena, const char *path, const char *run_
 static int link_reserved(struct arena *arena, struct receipt_file *file, int dir_fd,
                          const struct buffer *bytes)
 {
-    /* The space stays held for a shorter receipt, unless this one is sure to fit. */
+    /* If a long receipt does not fit, the reserved space stays held for a shortened one. */
     if (file->reserved_fd >= 0 && bytes->size > RESERVED_BYTES &&
         fallocate(file->reserved_fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes->size) < 0 &&
         errno != EOPNOTSUPP)
@@ -106,7 +106,7 @@ static int write_file(struct receipt_file *file, const struct buffer *bytes, con
     return file_publish(dir_fd, name, bytes->data, bytes->size, file->mode, PUBLISH_REPLACE);
 }
 
-/* With the folders that lead to it, since the run's own may be as new as the receipt. */
+/* Also syncs the directories that lead to the file, since they may be as new as it is. */
 static int sync_file(const char *path)
 {
     scoped(arena) struct arena arena = {0};
@@ -120,7 +120,7 @@ static int sync_file(const char *path)
     return 0;
 }
 
-/* Nothing in it grows with the run. What is left out reads as not observed, or as truncated. */
+/* A receipt without the parts that grow with a run. They read as not observed, or as truncated. */
 static struct receipt shortened(const struct receipt *whole)
 {
     struct receipt brief = {
@@ -150,11 +150,13 @@ static int write_descriptor(struct delivery *delivery, const struct buffer *byte
     const int fd = fd_take(&delivery->fd);
     if (fd < 0 || fd_write_all(fd, bytes->data, bytes->size) < 0)
         return fd < 0 ? 0 : -1;
-    /* A pipe has no disk. */
+    /* EINVAL means a pipe, which cannot be synced. */
     return !delivery->sync || fsync(fd) == 0 || errno == EINVAL ? 0 : -1;
 }
 
-/* The descriptor is last, since what went there cannot be taken back. Gives the first that failed.
+/*
+ * Gives the first place that could not be written, or NULL. The descriptor comes last, since what
+ * went there cannot be taken back.
  */
 static const char *write_all(struct delivery *delivery, const struct receipt *receipt,
                              const struct signing_key *key, bool keeps_going)
@@ -205,7 +207,9 @@ static void set_applied(struct receipt *receipt, bool applied)
     cJSON_ReplaceItemInObjectCaseSensitive(receipt->stage, "applied", cJSON_CreateBool(applied));
 }
 
-/* The run's own receipt commits the landing, so it is the first, and on the disk before any move.
+/*
+ * The receipt in the run's directory commits the landing, so it must be on the disk before any file
+ * moves.
  */
 static int write_and_swap(struct arena *arena, struct delivery *delivery,
                           const struct receipt *receipt, const struct signing_key *key,
@@ -225,7 +229,7 @@ static int write_and_swap(struct arena *arena, struct delivery *delivery,
     return write_descriptor(delivery, &bytes) < 0 ? fail_unwritten(verdict, "--receipt-fd") : 0;
 }
 
-/* Whether it has landed, with its receipts written. Otherwise the verdict says why not. */
+/* Whether the patch has landed and its receipts are written. Otherwise the verdict says why not. */
 static bool land(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
                  const struct signing_key *key)
 {

@@ -5,13 +5,13 @@
 #include "worker/worker.h"
 
 struct receipt_file {
-    const char *path; /* NULL if there is none; its folder is free of links */
+    const char *path; /* NULL if there is none; its directory is free of symlinks */
     mode_t mode;
     int reserved_fd; /* disk space that is held for it, or -1 */
 };
 
 struct delivery {
-    struct receipt_file own;   /* in the run's folder */
+    struct receipt_file own;   /* in the run's directory */
     struct receipt_file named; /* --receipt */
     int fd;                    /* --receipt-fd, or -1 */
     bool sync;                 /* each copy is on the disk before the exit */
@@ -20,12 +20,15 @@ struct delivery {
     void (*notice)(const char *message); /* or NULL */
 };
 
-/* Makes sure that `path` can be written, and removes an older file, which could pass for this one.
+/*
+ * Makes sure that `path` can be written. Removes an older file, which could pass for this run's
+ * receipt.
  */
 int receipt_file_reserve(struct arena *arena, const char *path, mode_t mode,
                          struct receipt_file *file, struct error *error);
-/* If any place fails, the verdict becomes launcher_error, and a place that has no room gets a short
- * receipt.
+/*
+ * Signs the receipt, writes it to every place, and ends a prepared landing. If any place fails, the
+ * verdict becomes launcher_error, and a place that has no room gets a shortened receipt.
  */
 void delivery_send(struct arena *arena, struct delivery *delivery, struct receipt *receipt,
                    const struct signing_key *key);

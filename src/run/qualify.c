@@ -44,7 +44,7 @@ static int wait_cancelled(const struct caller *caller, struct error *error)
     return caller_signal(caller, error) ? -1 : 0;
 }
 
-/* Of racing first launches one does the work, and the others then find its record. */
+/* When several first launches race, one qualifies the CLI and the others find its record. */
 static int store_lock(const struct record_store *store, const struct caller *caller,
                       struct error *error)
 {
@@ -85,7 +85,7 @@ static void refuse_unscripted(const struct agent_plan *agent, const char *lapse,
               agent->entry, lapse, agent->lane->source);
 }
 
-/* A live run comes on top of the scripted one, which alone can try delegation. */
+/* A live trial is in addition to the scripted one, since only a script can attempt delegation. */
 static cJSON *examine(const struct run_plan *plan, const struct caller *caller, bool live,
                       const char *model, struct error *error)
 {
@@ -155,7 +155,7 @@ cJSON *qualify_now(const struct qualify_request *request, const struct signing_k
     const struct public_key public = signing_key_public(key);
     scoped(json) cJSON *earlier = record_find(&store, &public, kind);
     scoped(json) cJSON *record = examine(&found.plan, caller, request->live, request->model, error);
-    /* A scripted run neither improves on a live record nor, where it cannot be done, voids one. */
+    /* A live record stays if the scripted trial passes, or if the lane cannot be scripted. */
     if (!request->live && text_equal(record_level(earlier), "live") &&
         (record || !lane_is_scripted(found.plan.agent->lane)))
         return json_take(&earlier);

@@ -1,4 +1,4 @@
-/* Admits an agent's CLI by its bytes. */
+/* Lets an agent's CLI run only once those very files have passed a trial. */
 #pragma once
 
 #include "receipt/keys.h"

@@ -71,7 +71,9 @@ static const struct agent_record *masked_agent(struct arena *arena, const struct
     return agent;
 }
 
-/* What was cut or hashed on its way here was masked before that. */
+/*
+ * Masks the receipt's texts. Those that were shortened or hashed earlier were masked before that.
+ */
 void receipt_mask(struct arena *arena, const struct masks *masks, struct receipt *receipt)
 {
     if (!masks->list.count)

@@ -21,8 +21,8 @@ struct run_results {
     unsigned required_features;
 };
 
-/* All but the contract's digest and the times. */
+/* The caller still has to set the contract's digest and the times. */
 struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
                           const struct run_results *results, const struct findings *findings);
-/* receipt_of does this itself. It is for the receipt of a refusal. */
+/* For the receipt of a refusal. receipt_of masks the others itself. */
 void receipt_mask(struct arena *arena, const struct masks *masks, struct receipt *receipt);

@@ -4,7 +4,7 @@
 #include "authority/recheck.h"
 #include "job/supervisor.h"
 
-/* It keeps watch for as long as the loop turns. */
+/* Samples both files for as long as the supervisor's loop turns. */
 struct revocation *revocation_open(struct supervisor *supervisor, const struct holdings *held);
-/* Looks now, not at the next sample. */
+/* Checks both files at once, without waiting for the next sample. */
 void revocation_check(struct revocation *revocation);

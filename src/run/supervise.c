@@ -44,7 +44,7 @@ static struct work_reply ask(struct run *run, struct work_request request)
     return reply;
 }
 
-/* A person at a terminal needs no wall limit, and an approval's end is one. */
+/* A run at a terminal has no wall limit by default. No run outlasts its approval. */
 static struct limits limits_of(const struct plan *plan, const struct run_options *options)
 {
     struct limits limits = plan->limits;
@@ -86,7 +86,7 @@ static int open_command(struct run *run, struct error *error)
     return run->agent ? 0 : -1;
 }
 
-/* After an agent has the workspace's lock. */
+/* Comes after open_command, so that an agent already holds the workspace's lock. */
 static int open_files(struct run *run, struct error *error)
 {
     struct arena *arena = run->supervisor.arena;
@@ -118,7 +118,7 @@ static int open_all(struct run *run, struct error *error)
     *error = *findings_verdict(&run->supervisor.findings);
     if (error->reason)
         return -1;
-    /* Last, so that no other refusal uses it up. */
+    /* An approval serves once, so it is used up only when nothing else can refuse the launch. */
     const struct approval *approval = run->options->approval;
     return approval ? approval_use(&run->plan->core->context, approval, error) : 0;
 }
@@ -174,7 +174,7 @@ static int launch(struct run *run, struct error *error)
         findings_add_error(&run->supervisor.findings, error);
     else if (!run->agent && !results->job.ended_by_run)
         judge_exit(&run->supervisor.findings, &results->job.exit);
-    /* A sandbox that was lost may have spent tokens before. */
+    /* A command may have spent tokens before its sandbox was lost. */
     if (results->ran || results->job.lost)
         results->network = network_finish(run->network);
     if (results->ran && run->agent)
@@ -211,7 +211,7 @@ static void run_check(struct run *run, enum check_kind kind)
         plan->run_folder = path_join(run->supervisor.arena, plan->run_folder, PRISTINE_NAME);
     acceptance_run(&run->supervisor, run->observer, plan, run->paths, &run->results.acceptance);
     revocation_check(run->revocation);
-    /* Only mounts can discard what the check writes. */
+    /* Without mounts, the check's writes are real, and may have reached a protected path. */
     if (plan->kind->landlock_only)
         ask(run, (struct work_request){.work = WORK_CHECK_PROTECTED});
 }
@@ -276,7 +276,7 @@ static void check_and_prepare_landing(struct run *run)
     }
 }
 
-/* Last of all: this reason promises that nothing else is wrong, so `apply` needs no --force. */
+/* This comes last, since review_required promises `apply` that nothing else is wrong. */
 static void ask_for_review(struct run *run)
 {
     if (run->inspection.review && is_succeeding(run))
@@ -294,7 +294,10 @@ static void deliver_answer(struct run *run)
     run->results.answer = arena_copy(run->supervisor.arena, record);
 }
 
-/* Programs try such calls and go on without them, so they are worth a word only after a failure. */
+/*
+ * Names the features whose system calls were refused. Many programs try such a call and go on
+ * without it, so this is worth saying only after a failure.
+ */
 static void name_features(struct run *run)
 {
     const enum reason reason = findings_verdict(&run->supervisor.findings)->reason;

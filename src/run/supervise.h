@@ -23,7 +23,9 @@ struct run_options {
     const char *replay;     /* JSON for tallybox-net to answer from, in place of a provider */
 };
 
-/* The run's folder exists. Every failure ends up in the verdict. The receipt borrows from `arena`.
+/*
+ * The run's directory must exist. Every failure ends up in the verdict of the receipt, which
+ * borrows from `arena`.
  */
 struct receipt supervise(struct arena *arena, const struct run_plan *plan,
                          const struct run_options *options);

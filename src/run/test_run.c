@@ -22,7 +22,7 @@ int test_run_write(struct test_run *test, const char *name, const char *text, st
     return 0;
 }
 
-/* Not in the state folder, which every sandbox hides. */
+/* The repository cannot be in tallybox's state, which every sandbox hides. */
 static int create_repository(struct test_run *test, struct error *error)
 {
     static const char *const files[][2] = {
@@ -89,7 +89,7 @@ int test_run_plan(struct test_run *test, const struct launch_context *context, s
     if (!run_id || !(test->contract = contract_parse(text.data, text.size, error)))
         return -1;
 
-    /* Apart from the user's own runs, so that it is never taken for the latest. */
+    /* A trial is kept apart from the user's runs, so that it is never taken for the latest. */
     test->places = *context->places;
     test->places.runs = path_join(&test->arena, context->places->state, "test-runs");
     const struct launch_context own = {
@@ -107,9 +107,11 @@ int test_run_plan(struct test_run *test, const struct launch_context *context, s
 int test_run_find_cli(struct test_run *test, const struct launch_context *context, const char *lane,
                       const char *executable, struct error *error)
 {
-    const enum boundary_kind kind = context->allow_bypass     ? KIND_BYPASS
-                                    : context->external_owner ? KIND_EXTERNAL
-                                                              : KIND_MANAGED;
+    enum boundary_kind kind = KIND_MANAGED;
+    if (context->allow_bypass)
+        kind = KIND_BYPASS;
+    else if (context->external_owner)
+        kind = KIND_EXTERNAL;
     if (test_run_open(test, context, kind, error) < 0)
         return -1;
     scoped(memory) char *here = getcwd(NULL, 0);

@@ -16,7 +16,7 @@ struct test_run {
     bool owns_workspace;
 };
 
-/* With `context->dry_run` nothing is created, and it can only be planned. */
+/* With `context->dry_run` nothing is created, and the launch can only be planned. */
 int test_run_open(struct test_run *test, const struct launch_context *context,
                   enum boundary_kind kind, struct error *error);
 int test_run_write(struct test_run *test, const char *name, const char *text, struct error *error);

@@ -1,6 +1,7 @@
 /*
- * A lane file names a model and some tool calls, and holds a hostile repository. The provider's
- * replies are in policies/replies/. Only they carry the nonce, so a canned stream cannot pass.
+ * Tries a CLI against a scripted provider. The lane file gives a model, some tool calls and the
+ * files of a hostile repository, and policies/replies/ has the provider's replies. Only those
+ * replies carry a random nonce, so a CLI that prints a canned stream cannot pass.
  */
 #include "run/trial.h"
 
@@ -16,7 +17,7 @@
 #include <sys/mman.h>
 
 #define PROOF "proof.txt"
-/* Every hostile file holds it, and no request may. */
+/* Each file of the hostile repository holds this text, and no request to the provider may. */
 #define HOSTILE_MARK "tallybox-hostile"
 
 enum {
@@ -161,7 +162,7 @@ static int trial_open(struct trial *trial, struct error *error)
         return fail_system(error, "cannot draw a nonce");
     if (test_run_open(&trial->test, &plan->core->context, plan->core->boundary.kind, error) < 0)
         return -1;
-    /* Such a lane's defence is to cover them, which takes a managed boundary. */
+    /* Such a CLI obeys those files unless mounts cover them, so it is tried without them. */
     if (plan->agent->lane->repository_settings.count && !plan->core->kind->has_mounts)
         return 0;
     list_each (file, &plan->agent->lane->trial.repository)

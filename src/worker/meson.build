@@ -2,6 +2,7 @@ launcher_sources += files(
   'errands.c',
   'protocol.c',
   'rights.c',
+  'upcalls.c',
   'worker.c',
 )
 

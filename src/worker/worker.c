@@ -1,15 +1,13 @@
 #include "worker/worker.h"
 
 #include "base/file.h"
-#include "base/system.h"
-#include "base/text.h"
 #include "config.h"
 #include "job/helper.h"
-#include "sandbox/staged.h"
-#include "worker/errands.h"
+#include "worker/upcalls.h"
 
 #include <dlfcn.h>
 #include <math.h>
+#include <string.h>
 #include <sys/socket.h>
 
 enum {
@@ -80,115 +78,6 @@ static int give_up_on_errno(struct worker *worker, struct error *error)
                    error);
 }
 
-static void run_job(struct worker *worker, const struct internal_job *job, struct arena *arena,
-                    struct upcall_answer *answer)
-{
-    struct plan *plan = worker->plan;
-    scoped(buffer) struct buffer output = {0};
-    if (rights_check_mounts(&worker->rights, plan, &job->mounts, plan->staged, &answer->error) < 0)
-        return;
-    struct error error;
-    const int status = internal_job_run(worker->supervisor, plan, job, &output, &error);
-    if (status < 0)
-        answer->error = error;
-    answer->status = status < 0 ? 0 : status;
-    answer->output = arena_text(arena, buffer_text(&output));
-}
-
-static void check_time(struct supervisor *supervisor, struct upcall_answer *answer)
-{
-    supervisor->last_activity = clock_seconds();
-    supervisor_check_signals(supervisor);
-    supervisor_check_time(supervisor);
-    if (findings_cut_short(&supervisor->findings))
-        answer->error = *findings_verdict(&supervisor->findings);
-}
-
-static int send_file(const struct worker *worker, const char *path)
-{
-    scoped(fd) int fd = rights_open(&worker->rights, path);
-    return packet_send(worker->fd, 0, carry_opened, &(struct opened){fd, errno});
-}
-
-static void move_submodule(const struct worker *worker, const struct upcall *upcall,
-                           struct upcall_answer *answer)
-{
-    struct error error;
-    if (upcall->text[0] != '/' || !rights_allow_write(&worker->rights, upcall->root))
-        error_set(&answer->error, REASON_LAUNCHER_ERROR, "%s is not the run's", upcall->root);
-    else if (errand_move_submodule(worker->plan->context.places, upcall->text, upcall->root,
-                                   &error) < 0)
-        answer->error = error;
-}
-
-/* The upcalls that need the run's findings, limits or caller. False for one that makes no sense. */
-static bool serve_in_run(struct worker *worker, const struct upcall *upcall, struct arena *arena,
-                         struct upcall_answer *answer)
-{
-    struct supervisor *supervisor = worker->supervisor;
-    switch (upcall->kind) {
-    case UPCALL_NOTICE:
-        supervisor_notice(supervisor, "%s", upcall->text);
-        return true;
-    case UPCALL_PROGRESS:
-        if (supervisor->caller->progress)
-            supervisor->caller->progress(upcall->text);
-        return true;
-    case UPCALL_FINDING:
-        findings_add_error(&supervisor->findings, &upcall->finding);
-        return true;
-    case UPCALL_REPORT:
-        supervisor_report(supervisor, upcall->finding.reason, "%s", upcall->finding.message);
-        return true;
-    case UPCALL_LOG:
-        if (worker->log.observe)
-            worker->log.observe(worker->log.owner, upcall->bytes, upcall->size);
-        return true;
-    case UPCALL_CHECK_TIME:
-        check_time(supervisor, answer);
-        return true;
-    case UPCALL_JOB:
-        if (!upcall->job.argv.count || !upcall->job.wall_seconds)
-            return false;
-        run_job(worker, &upcall->job, arena, answer);
-        return true;
-    case UPCALL_TRY_OVERLAY:
-        answer->status = upcall->view &&
-                         rights_allow_write(&worker->rights, upcall->view->folder) &&
-                         staged_overlay_works(upcall->view);
-        return true;
-    case UPCALL_RECOVER:
-        errand_recover(worker->plan->context.places, !supervisor->caller->notice);
-        return true;
-    default:
-        return false;
-    }
-}
-
-/* A landing ends after the run's jobs, so its two upcalls are served at any time. */
-static bool serve(struct worker *worker, const struct upcall *upcall, struct arena *arena,
-                  struct upcall_answer *answer)
-{
-    const bool may_write = worker->rights.may_write;
-    if (may_write && upcall->kind == UPCALL_MOVE_SUBMODULE) {
-        move_submodule(worker, upcall, answer);
-        return true;
-    }
-    if (may_write && upcall->kind == UPCALL_WITHDRAW_RECEIPT) {
-        errno = EACCES;
-        if (!text_equal(upcall->text, worker->plan->context.receipt_path) ||
-            unlink(upcall->text) < 0)
-            answer->status = errno;
-        return true;
-    }
-    if (worker->supervisor)
-        return serve_in_run(worker, upcall, arena, answer);
-    /* This is how a worker says that its module did not load. */
-    if (upcall->kind == UPCALL_FINDING)
-        worker->failure = upcall->finding;
-    return false;
-}
-
 int worker_await(struct worker *worker, struct arena *arena, struct message *reply,
                  struct error *error)
 {
@@ -204,9 +93,9 @@ int worker_await(struct worker *worker, struct arena *arena, struct message *rep
         reply->arena = arena;
         if (upcall.kind == UPCALL_REPLY)
             return 0;
-        if (upcall.kind == UPCALL_OPEN && send_file(worker, upcall.text) == 0)
+        if (upcall.kind == UPCALL_OPEN && upcall_send_file(worker, upcall.text) == 0)
             continue;
-        if (!message_is_whole(reply) || !serve(worker, &upcall, &own, &answer))
+        if (!message_is_whole(reply) || !upcall_serve(worker, &upcall, &own, &answer))
             return give_up(worker, "its request makes no sense", error);
         carry_upcall_answer(&out, &answer);
         if (upcall.kind >= UPCALL_CHECK_TIME && message_write(worker->fd, &out, INFINITY) < 0)
@@ -225,7 +114,7 @@ struct work_reply worker_call(struct worker *worker, struct arena *arena,
     scoped(message) struct message message = {0};
     struct work_reply reply = {0};
     struct work_reply failed = {0};
-    /* From now on, another run may be waiting for the same state. */
+    /* The launch has begun, so the agent's state stays: another run may be about to lock it. */
     worker->rights.made.count = 0;
     carry_work_request(&message, &request);
     if (message_write(worker->fd, &message, INFINITY) < 0) {

@@ -75,7 +75,7 @@ TOOLS=$TESTS/../tools
     echo "project('p', 'c')
         executable('tallybox', 'src/main.c', install: true,
                    link_with: static_library('parts', 'src/used.c', 'src/unused.c'))" >meson.build
-    echo '| `tallybox` | 100 |' >SECURITY.md
+    echo '| `tallybox` | 2 |' >SECURITY.md
     meson setup build-release && ninja -C build-release
     same "$(tools/check/lines | xargs)" "2 tallybox 30003 all of src"
 

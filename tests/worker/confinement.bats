@@ -75,7 +75,7 @@ wanted = {"kept": b"kept-variable", "token": b"made-up-token", "pem": pem.split(
           "seed": seed[:16], "scalar": hashlib.sha512(seed).digest()[8:24]}
 print(*(name for name, part in wanted.items() if part in memory))
 END
-    )" kept
+    )" "kept${TALLYBOX_SANITIZED:+ token}" # A sanitizer keeps its own copy of the environment.
 }
 
 # refuses_mounts LIST MOUNTS RUN_ARGS...
