@@ -1,5 +1,6 @@
 #include "client/history.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "changes/land.h"
@@ -7,16 +8,6 @@
 #include "receipt/receipt.h"
 
 #define PASSED_OVER_NAME "passed-over"
-
-struct strings history_ids(struct arena *arena, const char *runs)
-{
-    struct strings ids = {0};
-    scoped(fd) int fd = open(runs, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        staged_list(arena, fd, ".", &ids);
-    paths_sort_unique(&ids);
-    return ids;
-}
 
 static cJSON *read_summary(int folder_fd)
 {
@@ -85,7 +76,7 @@ static bool is_wanted(const cJSON *summary, const char *folder, enum wanted_run 
 const char *history_latest(struct arena *arena, const char *runs, const char *folder,
                            enum wanted_run wanted, struct error *error)
 {
-    const struct strings ids = history_ids(arena, runs);
+    const struct strings ids = directory_names(arena, runs);
     for (size_t i = ids.count; i-- > 0;) {
         const char *run_folder = path_join(arena, runs, ids.items[i]);
         scoped(json) cJSON *summary = history_read(run_folder);

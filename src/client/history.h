@@ -1,10 +1,10 @@
-/* The runs in tallybox's state directory. Nothing here checks a signature, so `apply` does. */
+/*
+ * The runs in tallybox's state directory. Each has a directory there, named for its id, and ids
+ * sort by time. Nothing here checks a signature, so `apply` does.
+ */
 #pragma once
 
 #include "base/json.h"
-
-/* The names of the runs' folders, the oldest first. */
-struct strings history_ids(struct arena *arena, const char *runs);
 
 /* One line of `list --json`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);

@@ -1,3 +1,4 @@
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
@@ -42,7 +43,7 @@ static int list_main(const struct arguments *arguments)
     if (!as_json)
         buffer_printf(&out, ROW "\n", "RUN", "OUTCOME", "FILES", "TOKENS", "COST", "APPLIED",
                       "FOLDER");
-    const struct strings ids = history_ids(arguments->arena, places.runs);
+    const struct strings ids = directory_names(arguments->arena, places.runs);
     list_each (id, &ids) {
         scoped(json) cJSON *summary = history_read(path_join(arguments->arena, places.runs, *id));
         if (!summary)

@@ -85,7 +85,7 @@ static int prune_main(const struct arguments *arguments)
         print_message("%s", error.message);
         return EXIT_FAILURE;
     }
-    const struct strings ids = history_ids(arguments->arena, places.runs);
+    const struct strings ids = directory_names(arguments->arena, places.runs);
     list_each (id, &ids)
         if (is_older(*id, days * DAY_SECONDS))
             counts[prune_one(path_join(arguments->arena, places.runs, *id),

@@ -1,5 +1,6 @@
 #include "client/receipts.h"
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
@@ -16,7 +17,7 @@ static const char *receipt_of_run(struct arena *arena, const char *runs, const c
 /* A run that is still under way has a folder but no receipt, so it is passed over. */
 static const char *latest_receipt(struct arena *arena, const char *runs)
 {
-    const struct strings ids = history_ids(arena, runs);
+    const struct strings ids = directory_names(arena, runs);
     const char *latest = NULL;
     for (size_t i = ids.count; !latest && i-- > 0;)
         if (ids.items[i][0] != '.' && !history_is_passed_over(path_join(arena, runs, ids.items[i])))
