@@ -66,19 +66,18 @@ void directory_trim(const char *path, size_t most, double seconds)
     scoped(arena) struct arena arena = {0};
     const struct strings names = directory_names(&arena, path);
     const struct timespec now = clock_calendar();
-    struct LIST(double) ages = {0};
-    list_each (name, &names) {
+    double *ages = arena_alloc(&arena, (names.count + 1) * sizeof *ages);
+    for (size_t i = 0; i < names.count; i++) {
         struct stat status = {0};
-        lstat(path_join(&arena, path, *name), &status);
-        list_add(&arena, &ages,
-                 (double)(now.tv_sec - status.st_mtim.tv_sec) +
-                     (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9);
+        lstat(path_join(&arena, path, names.items[i]), &status);
+        ages[i] = (double)(now.tv_sec - status.st_mtim.tv_sec) +
+                  (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9;
     }
     for (size_t i = 0; i < names.count; i++) {
         size_t newer = 0;
-        list_each (age, &ages)
-            newer += *age < ages.items[i];
-        if (newer >= most || ages.items[i] >= seconds)
+        for (size_t other = 0; other < names.count; other++)
+            newer += ages[other] < ages[i];
+        if (newer >= most || ages[i] >= seconds)
             directory_discard(path, names.items[i]);
     }
 }

@@ -111,6 +111,13 @@ static int add_file(struct collector *collector, const struct difference *differ
     return patch_writer_add(collector->writer, &file, &before, &after, collector->error);
 }
 
+static bool is_topmost_long_path(const struct differences *differences,
+                                 const struct difference *difference)
+{
+    return !difference->path &&
+           (difference->parent < 0 || differences->all.items[difference->parent].path);
+}
+
 /* Ignored files are listed last, so that they never crowd the others out of the limited list. */
 static void name_left_out(struct collector *collector)
 {
@@ -119,9 +126,7 @@ static void name_left_out(struct collector *collector)
         const char *kind = difference->left_out;
         if (!kind && difference->after_fate == FATE_CARRIED)
             kind = what_is_lost(collector, difference);
-        const struct difference *parent = difference_parent(differences, difference);
-        /* Of the paths that are too long for a patch, only the topmost is named. */
-        if (!difference->path && (!parent || parent->path))
+        if (is_topmost_long_path(differences, difference))
             leave_out(collector,
                       node_relative_path(collector->arena, difference->after ?: difference->before),
                       0, "long_path");

@@ -92,7 +92,7 @@ int differences_find(struct arena *arena, const struct node *before, const struc
         if (differs(old, now)) {
             listed = (ptrdiff_t)found->all.count;
             list_add(arena, &found->all,
-                     (struct difference){old, now, path_of(arena, now ?: old, workspace),
+                     (struct difference){old, now, path_of(arena, now ? now : old, workspace),
                                          .parent = level->listed});
         }
         if ((old ? old->children : NULL) != (now ? now->children : NULL))
