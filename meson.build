@@ -4,7 +4,9 @@ project('tallybox', 'c', version: '0.2.0', license: 'MIT', meson_version: '>=0.6
 compiler = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c', native: true)
-add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+# Each table that a program does not use would cost its start some relocations and page faults.
+add_project_arguments('-ffunction-sections', '-fdata-sections', language: 'c')
+add_project_link_arguments('-Wl,-z,relro,-z,now,--gc-sections', language: 'c')
 source_args = ['-Wall', '-Wextra', '-Wconversion', '-Wshadow', '-Wstrict-prototypes',
                '-Wmissing-prototypes', '-fstack-protector-strong', '-fvisibility=hidden']
 if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
@@ -19,6 +21,15 @@ foreach name : ['nettle', 'hogweed', 'gmp', 'pcre2-8']
     compiler.find_library(name, static: true, required: false).found(),
     error_message: 'lib' + name + '.a is missing')
 endforeach
+# The worker is a shared module, so the two archives that it uses must be fit for one.
+if static_crypto.allowed()
+  static_crypto = static_crypto.require(
+    compiler.links('''void nettle_sha256_digest(void), pcre2_match_8(void);
+                      void use(void) { nettle_sha256_digest(); pcre2_match_8(); }''',
+                   args: ['-shared', '-fPIC', '-Wl,--exclude-libs,ALL', '-l:libnettle.a',
+                          '-l:libpcre2-8.a']),
+    error_message: 'libnettle.a or libpcre2-8.a is not position-independent')
+endif
 nettle = dependency('nettle', static: static_crypto.allowed())
 hogweed = dependency('hogweed', static: static_crypto.allowed())
 gmp = dependency('gmp', static: static_crypto.allowed())
@@ -70,7 +81,7 @@ executable('tallybox', 'src/cli/main.c', c_args: source_args, dependencies: laun
 worker_library = static_library('worker', worker_sources, c_args: source_args, dependencies: launcher)
 worker = declare_dependency(link_with: worker_library, dependencies: launcher)
 shared_module('tallybox-worker', 'src/worker/confined/main.c', name_prefix: '', c_args: source_args,
-              link_args: '-Wl,--exclude-libs,ALL,--gc-sections', dependencies: worker, install: true,
+              link_args: '-Wl,--exclude-libs,ALL', dependencies: worker, install: true,
               install_dir: libexec_dir)
 
 # The commands for people. From the launcher's library it takes nothing that signs or supervises.

@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    CACHED_FROM_BYTES = 256 * 1024 /* smaller files hash about as fast as an entry is read */
+    CACHED_FROM_BYTES = 16 * 1024, /* smaller files hash about as fast as an entry is read */
+    /* The user's own programs change often, and each version would leave an entry. */
+    OWN_CACHED_FROM_BYTES = 256 * 1024,
 };
 
 bool hasher_add_fingerprint(struct hasher *hasher, const struct stat *status)
@@ -55,8 +57,8 @@ int digest_fd_cached(const struct digest_cache *cache, int fd, const struct stat
 {
     struct hasher hasher;
     hasher_start(&hasher);
-    const bool cacheable =
-        status->st_size >= CACHED_FROM_BYTES && hasher_add_fingerprint(&hasher, status);
+    const off_t least = status->st_uid == geteuid() ? OWN_CACHED_FROM_BYTES : CACHED_FROM_BYTES;
+    const bool cacheable = status->st_size >= least && hasher_add_fingerprint(&hasher, status);
     const struct digest key = hasher_finish(&hasher);
     if (cacheable && digest_cache_find(cache, &key, digest))
         return 0;

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 
@@ -84,7 +85,11 @@ int fd_read_all(int fd, size_t most, struct buffer *out)
     for (size_t total = 0; total <= most;) {
         if (!S_ISREG(status.st_mode) && fd_await_input(fd) < 0)
             return -1;
-        const size_t chunk = total < 4000 ? 4000 : 65536;
+        /* Spare room costs a page fault for each page when the buffer grows, so the size is used.
+         */
+        size_t chunk = total < 4000 ? 4000 : 65536;
+        if (status.st_size > 0 && total <= (size_t)status.st_size)
+            chunk = MIN((size_t)status.st_size, most) - total + 1;
         const ssize_t got = read(fd, buffer_reserve(out, chunk), chunk);
         if (got == 0)
             return 0;

@@ -119,7 +119,8 @@ int changes_open(struct changes *changes, struct error *error)
         changes->stage->git_run = changes->git;
     changes->views = (struct check_views){uplink,       plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
-    changes->disarmer = disarmer_open(uplink, plan, spec->git);
+    if (!changes->disarmer)
+        changes->disarmer = disarmer_open(uplink, plan, spec->git);
     changes->submodules = (struct submodules){uplink, plan, .git = spec->git};
     if (!spec->stage && submodules_open(&changes->submodules, error) < 0)
         return -1;

@@ -40,7 +40,7 @@ struct changes {
     struct stage_run *stage; /* NULL for a direct run */
     struct git_run *git;
     struct submodules submodules;
-    struct disarmer *disarmer;
+    struct disarmer *disarmer; /* may be opened beforehand */
     struct watched writable;
     struct watched protected;
     struct check_views views;

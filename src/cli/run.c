@@ -280,13 +280,9 @@ static void attempt(struct invocation *launch, launch_step *step)
         launch->refusal = error;
 }
 
-/*
- * This runs while the worker plans. But planning can hide only directories that exist, so a user's
- * first run does it beforehand.
- */
-static void open_key_and_folder(void *invocation)
+/* Planning can hide only directories that exist, so a user's first run does this beforehand. */
+static void open_key_and_folder(struct invocation *launch)
 {
-    struct invocation *launch = invocation;
     if (launch->has_tried_key)
         return;
     launch->has_tried_key = true;
@@ -294,10 +290,18 @@ static void open_key_and_folder(void *invocation)
     attempt(launch, create_run_folder);
 }
 
+static void while_worker_plans(void *invocation)
+{
+    struct invocation *launch = invocation;
+    if (launch->request.plan.core->kind->has_mounts)
+        spare_sandbox_start(&launch->spare);
+    open_key_and_folder(launch);
+}
+
 static int read_and_plan(struct invocation *launch, struct error *error)
 {
     struct request *request = &launch->request;
-    request->context.meanwhile = open_key_and_folder;
+    request->context.meanwhile = while_worker_plans;
     request->context.owner = launch;
     if (access(request->places.default_key, F_OK) < 0 || access(request->places.runs, F_OK) < 0)
         open_key_and_folder(launch);
@@ -310,12 +314,8 @@ static int read_and_plan(struct invocation *launch, struct error *error)
 
 static int detach(struct invocation *launch, struct error *error)
 {
-    const struct launch_context *context = &launch->request.context;
     if (caller_detach(&launch->caller, arguments_get(launch->arguments, "quiet"), error) < 0)
         return -1;
-    /* Without these flags the boundary can only be managed, so its namespaces are made early. */
-    if (!context->external_owner && !context->allow_bypass)
-        spare_sandbox_start(&launch->spare);
     launch->delivery.notice = launch->caller.notice;
     errand_recover(&launch->request.places, !launch->caller.notice);
     return 0;

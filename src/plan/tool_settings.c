@@ -34,7 +34,7 @@ static bool has_token(const char *text)
         if (length >= TOKEN_LENGTH_MIN && has_digit)
             return true;
         /* A URL with a user name or password in it. */
-        if (text_starts(text, "://") && text[3 + strcspn(text + 3, "/@ \n")] == '@')
+        if (*text == ':' && text_starts(text, "://") && text[3 + strcspn(text + 3, "/@ \n")] == '@')
             return true;
     }
     return false;

@@ -1,4 +1,3 @@
-#include "base/cpus.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/init.h"
 
@@ -39,8 +38,6 @@ void spare_sandbox_start(struct spare_sandbox *spare)
     spare->mount_table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
     if (spare->mount_table < 0 || spawn(true, &spare->sandbox, &ignored) < 0)
         fd_release(&spare->mount_table);
-    else
-        process_move_elsewhere(spare->sandbox.pid);
 }
 
 void spare_sandbox_release(struct spare_sandbox *spare)

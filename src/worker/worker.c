@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include "base/cpus.h"
 #include "base/file.h"
 #include "config.h"
 #include "job/helper.h"
@@ -45,6 +46,7 @@ int worker_start(struct worker *worker, void *work, struct error *error)
         become_worker(worker, work);
         _exit(EXIT_REFUSED);
     }
+    process_move_elsewhere(pid);
     worker->pid = pid;
     worker->fd = fd_take(&ours);
     return 0;

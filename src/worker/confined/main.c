@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "changes/changes.h"
+#include "changes/disarm.h"
 #include "changes/review.h"
 #include "config.h"
 #include "plan/prepared.h"
@@ -180,6 +181,17 @@ static int reopen(int path_fd)
     return uplink_reopen(own_uplink, path_fd);
 }
 
+/*
+ * A plain command starts at once, so this search is made while the supervisor takes in the plan.
+ * The supervisor serves no upcall then, and the search needs none: it reads only the write grants.
+ */
+static void search_ahead(struct state *state)
+{
+    file_reads_fall_back_on(NULL);
+    state->changes.disarmer = disarmer_open(&state->uplink, state->plan, state->plans.git);
+    file_reads_fall_back_on(reopen);
+}
+
 __attribute__((visibility("default"))) worker_main tallybox_worker_main;
 
 void tallybox_worker_main(const char *version, const struct worker *worker, void *work)
@@ -194,6 +206,8 @@ void tallybox_worker_main(const char *version, const struct worker *worker, void
     own_uplink = &state.uplink;
     file_reads_fall_back_on(reopen);
     send_plan(&state, worker, planning);
+    if (!planning->error.reason && worker->rights.may_write && !planning->agent)
+        search_ahead(&state);
     while (!planning->error.reason)
         serve_request(&state);
     _exit(EXIT_SUCCESS);
