@@ -13,7 +13,8 @@ const char *fd_current_path(struct arena *arena, int fd);
 
 /* Returns an O_PATH descriptor, and follows no symlink. */
 int directory_open(const char *path);
-/* Creates the directory, with mode 0700, if it is missing. The descriptor can be synced or locked.
+/*
+ * Creates the directory, with mode 0700, if it is missing. The descriptor can be synced or locked.
  */
 int directory_open_made(const char *path);
 

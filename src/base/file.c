@@ -85,7 +85,8 @@ int fd_read_all(int fd, size_t most, struct buffer *out)
     for (size_t total = 0; total <= most;) {
         if (!S_ISREG(status.st_mode) && fd_await_input(fd) < 0)
             return -1;
-        /* Spare room costs a page fault for each page when the buffer grows, so the size is used.
+        /*
+         * Spare room costs a page fault for each page when the buffer grows, so the size is used.
          */
         size_t chunk = total < 4000 ? 4000 : 65536;
         if (status.st_size > 0 && total <= (size_t)status.st_size)

@@ -109,7 +109,8 @@ int packet_receive(int socket, int flags, size_t most, describer *carry, void *v
                             .msg_control = &control,
                             .msg_controllen = sizeof control};
     ssize_t got = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | flags);
-    /* A peer that exits with packets unread resets the socket once. What it sent is still queued.
+    /*
+     * A peer that exits with packets unread resets the socket once. What it sent is still queued.
      */
     if (got < 0 && errno == ECONNRESET)
         got = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | flags);

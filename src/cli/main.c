@@ -1,4 +1,5 @@
-/* tallybox: the launcher. It alone holds the private key, and leaves all that it can to the client.
+/*
+ * tallybox: the launcher. It alone holds the private key, and leaves all that it can to the client.
  */
 #include "base/places.h"
 #include "base/text.h"

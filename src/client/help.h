@@ -1,4 +1,5 @@
-/* The pages of --help and --help-all, made from the subcommands' tables. Each gives an exit code.
+/*
+ * The pages of --help and --help-all, made from the subcommands' tables. Each gives an exit code.
  */
 #pragma once
 

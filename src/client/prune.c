@@ -36,7 +36,8 @@ static bool has(int folder_fd, const char *name)
     return faccessat(folder_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* `git` and KEPT_STAGE_NAME are left by a run that could not save, and `scratch` by a killed one.
+/*
+ * `git` and KEPT_STAGE_NAME are left by a run that could not save, and `scratch` by a killed one.
  */
 static bool holds_work(int folder_fd, const cJSON *summary)
 {

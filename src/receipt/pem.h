@@ -18,7 +18,8 @@ enum key_half {
 /* Takes the first block of that half, whatever surrounds it. An error says what the text is. */
 int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
              struct error *error);
-/* The same from a file, which an error names. errno is then ENOENT only if there is no such file.
+/*
+ * The same from a file, which an error names. errno is then ENOENT only if there is no such file.
  */
 int pem_load(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
              struct error *error);

@@ -1,4 +1,5 @@
-/* The part of envelope.h that needs elliptic curves, apart so that the worker does not load them.
+/*
+ * The part of envelope.h that needs elliptic curves, apart so that the worker does not load them.
  */
 #include "base/text.h"
 #include "receipt/base64.h"

@@ -1,4 +1,5 @@
-/* Whatever tallybox-parse replies, it cannot give a finding of the launcher's, or break a receipt.
+/*
+ * Whatever tallybox-parse replies, it cannot give a finding of the launcher's, or break a receipt.
  */
 #include "agent/parser.h"
 #include "base/text.h"

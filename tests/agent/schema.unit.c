@@ -1,4 +1,5 @@
-/* Output schemas: what is refused, what fits, and the JSON Schema Test Suite where it is at hand.
+/*
+ * Output schemas: what is refused, what fits, and the JSON Schema Test Suite where it is at hand.
  */
 #include "agent/confined/schema/schema.h"
 #include "base/file.h"

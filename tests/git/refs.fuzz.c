@@ -1,4 +1,5 @@
-/* Reads the input as packed-refs, a script's records and a reflog. No name may lead out of `refs`.
+/*
+ * Reads the input as packed-refs, a script's records and a reflog. No name may lead out of `refs`.
  */
 #include "git/records.h"
 

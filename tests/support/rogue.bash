@@ -1,5 +1,5 @@
 # An installation whose worker is tests/worker/rogue.c.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 install_rogue() {
     cp -r "$TALLYBOX_PREFIX" "$ROOT/prefix"

@@ -12,7 +12,9 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+/*
+ * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-
+ * naming)
  */
 void __real_plan_files(struct planning *planning, struct file_plans *plans);
 void __real_carry_mounts(struct message *message, struct mounts *mounts);
@@ -100,7 +102,8 @@ static struct mount mount_from(const char *word)
     return mount;
 }
 
-/* Adds GIT_ROGUE_MOUNTS, as HOW:PATH:SOURCE, to the list of mounts that GIT_ROGUE_LIST counts to.
+/*
+ * Adds GIT_ROGUE_MOUNTS, as HOW:PATH:SOURCE, to the list of mounts that GIT_ROGUE_LIST counts to.
  */
 void __wrap_carry_mounts(struct message *message, struct mounts *mounts)
 {
@@ -128,5 +131,6 @@ int __wrap_landing_swap(struct landing *landing, struct error *error)
         (void)raise(SIGKILL);
     return __real_landing_swap(landing, error);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+/*
+ * NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
  */

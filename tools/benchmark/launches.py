@@ -160,13 +160,13 @@ def memory() -> None:
                           stdout=subprocess.DEVNULL) as run:
         while not os.path.exists('printed'):
             time.sleep(0.05)
-        pid, peaks = run.pid, []
-        for _ in ('front', 'supervisor', 'first process'):
-            status = Path(f'/proc/{pid}/status').read_text()
-            peaks.append(int(status.partition('VmHWM:')[2].split()[0]) / 1024)
-            pid = int(subprocess.check_output(['pgrep', '-P', str(pid)]))
+        supervisor = subprocess.check_output(['pgrep', '-P', str(run.pid)], text=True).strip()
+        others = subprocess.check_output(['pgrep', '-P', supervisor], text=True).split()
+        pids = (run.pid, supervisor, *others)
+        statuses = [Path(f'/proc/{pid}/status').read_text() for pid in pids]
+        peaks = [int(status.partition('VmHWM:')[2].split()[0]) / 1024 for status in statuses]
         run.communicate(b'\n')
-    print(f'\nPeak resident memory after 500 MB of output: {sum(peaks):.1f} MiB in three processes '
+    print(f'\nPeak resident memory after 500 MB of output: {sum(peaks):.1f} MiB in four processes '
           f'({", ".join(f"{peak:.1f}" for peak in peaks)}).')
 
 

@@ -1,4 +1,5 @@
-/* All that the worker gives up, in order, before it reads anything that a run could have written.
+/*
+ * All that the worker gives up, in order, before it reads anything that a run could have written.
  */
 #pragma once
 
