@@ -23,7 +23,7 @@ END
     CALLER_SECRET=made-up-7f3a9c start_box --observe commands --observe denials -- sh -c "$WAITER"
     eventually test -e ready
     supervisor=$(pgrep -P "$PID")
-    first=$(pgrep --oldest -P "$supervisor")
+    first=$(pgrep --newest -P "$supervisor")
     holds "$supervisor" made-up-7f3a9c
     run -1 holds "$first" made-up-7f3a9c
     same "$output" ""

@@ -138,7 +138,8 @@ on_small_disk() {
 }
 
 @test "a set-up that hangs still ends at the wall limit, or at a signal" {
-    stuck=(env "FAIL_CALL_HANG=$ROOT/hung" "$TALLYBOX_TEST_BIN/fail_call" 2 1
+    # The front, the supervisor and the worker come before the sandbox's first process.
+    stuck=(env "FAIL_CALL_HANG=$ROOT/hung" "$TALLYBOX_TEST_BIN/fail_call" 3 1
         "$(command -v tallybox)" run --receipt "$RECEIPT")
     run -124 "${stuck[@]}" --timeout 0.5 -- touch ran
     ended stopped wall_limit
@@ -151,4 +152,15 @@ on_small_disk() {
     ended cancelled cancelled
     same "$(field .exit)" null
     [ ! -e ran ]
+}
+
+@test "a worker that hangs while it plans ends at a signal" {
+    start env "FAIL_CALL_HANG=$ROOT/hung" "$TALLYBOX_TEST_BIN/fail_call" 2 1 "$(command -v tallybox)" \
+        run --receipt "$RECEIPT" -- touch ran
+    eventually test -e "$ROOT/hung"
+    kill -TERM "$(pgrep -P "$PID")"
+    finishes 143
+    ended cancelled cancelled
+    [ ! -e ran ]
+    no_process_with "$RECEIPT"
 }
