@@ -128,7 +128,7 @@ static bool shows_key(const struct worker_rights *rights, const struct plan *pla
     list_each (key, &rights->keys) {
         if (path_within(source, *key))
             return true;
-        if (path_below(*key, source) && access(*key, F_OK) == 0 &&
+        if (path_below(*key, source) && (access(*key, F_OK) == 0 || errno != ENOENT) &&
             !(plan->kind->has_mounts && is_covered(mounts, mount, source, *key)))
             return true;
     }
