@@ -48,6 +48,8 @@ with_provider() {
     with_provider "$WS/provider-key"
     same "$(worker_can "read:$WS/signing read:$WS/provider-key read:$WS/signing.pub" \
         --key "$WS/signing" "$ROOT/contract.json")" "read:$WS/signing.pub"
+    same "$(worker_can "read:$WS/signing read:$WS/signing.pub" --key "$WS/signing" --policy read-only \
+        -- true)" "read:$WS/signing.pub"
     box --key "$WS/signing" --stage apply -- sh -c 'echo new >beside'
     same "$(<beside)" new
 }
@@ -109,7 +111,9 @@ refuses_mounts() {
     same "$(ls "$OUT")" ""
 }
 
-@test "the worker cannot have the supervisor create a file that is not granted" {
+@test "the worker cannot have the supervisor create a file, or stage files, where nothing is granted" {
+    GIT_ROGUE_STAGE=$OUT run box -- true
+    refused launcher_error "no right to stage files in $OUT"
     GIT_ROGUE_PREPARE=$OUT/new run box -- true
     refused launcher_error "no right to create $OUT/new"
 }

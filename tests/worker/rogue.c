@@ -83,6 +83,9 @@ void __wrap_plan_files(struct planning *planning, struct file_plans *plans)
     list_each (word, &attempts)
         if (attempt(*word))
             (void)fprintf(stderr, "tallybox: can %s\n", *word);
+    const struct staged_view view = {planning->core->workspace, getenv("GIT_ROGUE_STAGE")};
+    if (view.folder)
+        planning->core->staged = arena_copy(&arena, view);
     if (getenv("GIT_ROGUE_PREPARE"))
         list_add(&arena, &planning->core->prepared, getenv("GIT_ROGUE_PREPARE"));
 }
