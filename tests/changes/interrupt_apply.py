@@ -3,7 +3,8 @@
 COMMAND is `apply`, or `run` for a run that lands its own patch. FAULT is `kill`, or `full`, which
 fails that call and all later ones of its kind with ENOSPC, or `once`, which fails only that one.
 Only every EVERY-th point is tried. Afterwards one command must leave all of the change or none of
-it, and a run's receipt must say which.
+it, and a run's receipt must say which. A run's worker lands and its supervisor stores the receipts,
+so both are interrupted.
 """
 import base64
 import collections
@@ -48,38 +49,55 @@ def reset():
     shutil.rmtree(WORKSPACE, ignore_errors=True)
     os.mkdir(WORKSPACE)
     shell(BASE)
-    for name in glob.glob(f"{RUNS}/*/applied.json"):
+    for name in glob.glob(f"{RUNS}/*/applied.json") + glob.glob(f"{TOP}/named"):
         os.remove(name)
     if COMMAND == "run":
         shutil.rmtree(RUNS, ignore_errors=True)
 
 
-def land(*strace):
+def traced(*options):
     """Programs that tallybox starts are not traced, so only its own calls fail."""
-    prefix = ["strace", "-fb", "execve", "-o", f"{TOP}/trace", *strace] if strace else []
+    children = ["-fb", "execve"] if COMMAND == "run" else []
+    return ["strace", *children, "-o", f"{TOP}/trace", *options]
+
+
+def in_supervisor(number):
+    """strace counts in each process alike, so it would hit the worker first."""
+    return ["env", f"FAIL_CALL_STORING={FAULT}", os.environ["TALLYBOX_TEST_BIN"] + "/fail_call",
+            "1", str(number)]
+
+
+def land(*prefix):
     words = ["apply", "--workspace", WORKSPACE, f"{TOP}/receipt"]
     if COMMAND == "run":
         words = ["run", "--stage", "apply", "--receipt", f"{TOP}/named", "--", "sh", "-ec", EDITS]
-    return subprocess.run([*prefix, "tallybox", *words], cwd=WORKSPACE, env=ENV, text=True,
-                          capture_output=True)
+    return subprocess.run([*prefix, shutil.which("tallybox"), *words], cwd=WORKSPACE, env=ENV,
+                          text=True, capture_output=True)
 
 
 def inject(call, number):
     how = {"kill": f"signal=KILL:when={number}", "full": f"error=ENOSPC:when={number}+",
            "once": f"error=ENOSPC:when={number}"}[FAULT]
-    return land("-e", f"trace={call}", "-e", f"inject={call}:{how}")
+    return traced("-e", f"trace={call}", "-e", f"inject={call}:{how}")
 
 
-def points():
+def lander_points():
     """Each call from the first sync on, by its name and its number among those of that name."""
     with open(f"{TOP}/trace") as trace:
-        calls = [call for line in trace if (call := re.match(r"(\d+) +(\w+)\((.*)", line))]
+        calls = [call for line in trace if (call := re.match(r"(\d+ +|)(\w+)\((.*)", line))]
     lander = next(call[1] for call in calls if call[2] == "fsync")
     seen = collections.Counter()
     for call in calls:
         seen[call[2]] += call[1] == lander
         if call[1] == lander and seen["fsync"] and (call[2] != "openat2" or "O_CREAT" in call[3]):
-            yield call[2], seen[call[2]]
+            yield inject(call[2], seen[call[2]])
+
+
+def supervisor_points():
+    reset()
+    counts = land(*in_supervisor(10**6)).stderr.rpartition("calls:")[2].split()
+    assert state() == NEW and int(counts[1]) > 10, counts
+    return [in_supervisor(number) for number in range(1, int(counts[1]) + 1)]
 
 
 def says_landed(path):
@@ -107,7 +125,7 @@ def recover():
 
 def try_point(index, point):
     reset()
-    result = inject(*point)
+    result = land(*point)
     touched = {path: found for path, found in state().items() if "/.tallybox-" not in path} != OLD
     if COMMAND == "run" and FAULT == "kill":
         assert not touched or receipts() == (True, True), (point, "a change with no receipt")
@@ -131,11 +149,12 @@ reset()
 OLD = state()
 shell(f"tallybox run --stage keep --receipt ../receipt -- sh -ec '{EDITS}'")
 reset()
-assert land("-e", f"trace={CALLS}").returncode == 0
+assert land(*traced("-e", f"trace={CALLS}")).returncode == 0
 NEW = state()
 assert NEW != OLD
 
-outcomes = collections.Counter(try_point(*each) for each in list(enumerate(points()))[::EVERY])
+points = [*lander_points(), *(supervisor_points() if COMMAND == "run" else [])]
+outcomes = collections.Counter(try_point(*each) for each in list(enumerate(points))[::EVERY])
 print(dict(outcomes))
 assert outcomes.total() * EVERY > 100 and {landed for _, landed in outcomes} == {False, True}
 assert FAULT != "kill" or outcomes["undid", False] and outcomes["finished", True]

@@ -205,8 +205,9 @@ class Worker:
             call, most = self.chance.choice([('fsync', 24), ('renameat2', 2 * len(FILES))])
             self.trace, writing = os.pipe()
             pass_fds = [*pass_fds, writing]
-            argv = ['strace', '-Dqq', '-fb', 'execve', '-o', f'/dev/fd/{writing}',
-                    f'-etrace={call}',
+            # A run lands in its worker, and `apply` in the program that replaces the launcher.
+            children = ['-fb', 'execve'] if argv[1] == 'run' else []
+            argv = ['strace', '-Dqq', *children, '-o', f'/dev/fd/{writing}', f'-etrace={call}',
                     f'-einject={call}:signal=STOP:when={self.chance.randint(1, most)}', *argv]
         with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds, stderr=subprocess.DEVNULL,
                               **streams) as process:

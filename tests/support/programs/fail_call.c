@@ -4,6 +4,8 @@
  * Unlike strace, this can reach a late process's first calls without failing those of the processes
  * before it. At the end it prints "calls: N N ...", each process's count until its exec, on stderr.
  * With FAIL_CALL_HANG set, the call never returns, and the file that it names is created.
+ * With FAIL_CALL_STORING set, only the calls that store a file count, and its value is the fault:
+ * "kill", ENOSPC "once", or "full" for ENOSPC from that call on.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +18,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -23,7 +26,7 @@
 #include <unistd.h>
 
 enum {
-    PROCESSES_MAX = 5,
+    PROCESSES_MAX = 6,
     LISTENER_FD = 99,
 };
 
@@ -31,6 +34,7 @@ struct counter {
     long calls;
     unsigned pid;
     bool done;
+    bool forked;
 };
 
 /* The kernel never fails these, and a sanitizer cannot go on without its memory or stack. */
@@ -44,6 +48,12 @@ static bool can_fail(int call)
             return false;
     return !getenv("TALLYBOX_SANITIZED") ||
            (call != SYS_mmap && call != SYS_munmap && call != SYS_sigaltstack);
+}
+
+static bool stores(int call)
+{
+    return call == SYS_write || call == SYS_fsync || call == SYS_linkat || call == SYS_unlinkat ||
+           call == SYS_renameat;
 }
 
 /* Until the exec it shares descriptors with its parent, which so gets the listener. */
@@ -66,25 +76,59 @@ static void start(char **command)
     _exit(2);
 }
 
+/* Its counter, or the first free one, or PROCESSES_MAX. */
+static long place_of(const struct counter *counters, unsigned pid)
+{
+    long at = 0;
+    while (at < PROCESSES_MAX && counters[at].pid && counters[at].pid != pid)
+        at++;
+    return at;
+}
+
+/* So a child keeps its number when a younger sibling is scheduled first. */
+static void place_children(struct counter *counters, unsigned parent)
+{
+    char path[64];
+    char word[16];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/children", parent, parent);
+    FILE *children = fopen(path, "re");
+    if (!children)
+        return;
+    while (fscanf(children, "%15s", word) == 1) {
+        const unsigned pid = (unsigned)strtoul(word, NULL, 10);
+        const long at = place_of(counters, pid);
+        if (at < PROCESSES_MAX)
+            counters[at].pid = pid;
+    }
+    fclose(children);
+}
+
 static void answer(struct counter *counters, long process, long number)
 {
     struct seccomp_notif call = {0};
     if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
         return;
     struct seccomp_notif_resp reply = {.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    long at = 0;
-    while (at < PROCESSES_MAX && counters[at].pid && counters[at].pid != call.pid)
-        at++;
+    const long at = place_of(counters, call.pid);
     if (at < PROCESSES_MAX && !counters[at].done && can_fail(call.data.nr)) {
         counters[at].pid = call.pid;
-        const bool chosen = ++counters[at].calls == number && at == process;
+        if (counters[at].forked)
+            place_children(counters, call.pid);
+        counters[at].forked = call.data.nr == SYS_clone;
+        const char *storing = getenv("FAIL_CALL_STORING");
+        const bool full = storing && strcmp(storing, "full") == 0;
+        const bool chosen = (!storing || stores(call.data.nr)) &&
+                            ++counters[at].calls >= number && at == process &&
+                            (full || counters[at].calls == number);
         const char *hang = getenv("FAIL_CALL_HANG");
         if (chosen && hang) {
             close(creat(hang, 0600));
             return;
         }
+        if (chosen && storing && strcmp(storing, "kill") == 0)
+            kill((pid_t)call.pid, SIGKILL);
         if (chosen)
-            reply = (struct seccomp_notif_resp){.id = call.id, .error = -EIO};
+            reply = (struct seccomp_notif_resp){.id = call.id, .error = storing ? -ENOSPC : -EIO};
         counters[at].done = at > 0 && (call.data.nr == SYS_execve || call.data.nr == SYS_execveat);
     }
     ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_SEND, &reply);
