@@ -117,9 +117,8 @@ static void answer(struct counter *counters, long process, long number)
         counters[at].forked = call.data.nr == SYS_clone;
         const char *storing = getenv("FAIL_CALL_STORING");
         const bool full = storing && strcmp(storing, "full") == 0;
-        const bool chosen = (!storing || stores(call.data.nr)) &&
-                            ++counters[at].calls >= number && at == process &&
-                            (full || counters[at].calls == number);
+        const bool chosen = (!storing || stores(call.data.nr)) && ++counters[at].calls >= number &&
+                            at == process && (full || counters[at].calls == number);
         const char *hang = getenv("FAIL_CALL_HANG");
         if (chosen && hang) {
             close(creat(hang, 0600));
