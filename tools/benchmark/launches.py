@@ -67,7 +67,7 @@ def repository() -> None:
     git('pack-refs', '--all')
     os.sync()
     compare('`true` in a repository of 10,000 files and 1,000 packed refs', command(*TRUE),
-            'the same, with the git folder', command(*peer), 1.3, 400)
+            'the same, with the git directory', command(*peer), 1.3, 400)
 
 
 def credentials() -> None:
@@ -98,7 +98,7 @@ def worktree() -> None:
     git('-C', main, 'commit', '--quiet', '--message', 'start')
     git('-C', main, 'worktree', 'add', '--quiet', linked)
     compare('`true` in a linked worktree, private git', command(*TRUE),
-            'the same, with the git folder', command(*peer), 1.4, 400)
+            'the same, with the git directory', command(*peer), 1.4, 400)
 
 
 def srt() -> None:
