@@ -220,8 +220,10 @@ class Worker:
         began = time.monotonic()
         if self.trace is not None:
             with open(self.trace, 'rb') as trace:
-                if any(b'stopped by SIGSTOP' in line for line in trace):
-                    disturb(process, self.chance, 'during a landing')
+                # The worker and the supervisor both sync files, so each may be stopped.
+                for line in trace:
+                    if b'stopped by SIGSTOP' in line:
+                        disturb(process, self.chance, 'during a landing')
                 return process.wait(DEADLINE_SECONDS)
         if self.chance.random() < 1 / 3:
             time.sleep(self.chance.uniform(0, self.seconds[kind]))
@@ -278,7 +280,9 @@ class Worker:
             count('false exit 0', run)
         if receipt and receipt['outcome'] == 'refused' and run.finished:
             count('false exit 0', run)
-        if receipt and (RUNS / receipt['run_id'] / 'scratch').exists():
+        # After a worker has failed, the scratch directory may hold the only copy of the work.
+        if receipt and 'the worker' not in (receipt['message'] or '') and \
+                (RUNS / receipt['run_id'] / 'scratch').exists():
             count('ghost files', run)
         if run.finished and run.mode != 'direct' and not self.is_somewhere(run):
             count('lost changes', run)
