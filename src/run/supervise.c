@@ -317,7 +317,7 @@ static void remove_scratch(struct run *run)
     const char *scratch = run->plan->core->scratch;
     if (!run->plan->files.needs_scratch)
         return;
-    if (run->plan->worker->failure.reason && run->results.ran)
+    if (run->plan->worker->failure.reason && (run->results.ran || run->results.job.lost))
         supervisor_notice(&run->supervisor, "what was not saved of the run's work is kept in %s",
                           scratch);
     else if (tree_remove_promptly(scratch) < 0)

@@ -220,10 +220,13 @@ class Worker:
         began = time.monotonic()
         if self.trace is not None:
             with open(self.trace, 'rb') as trace:
+                stops = (line for line in trace if b'stopped by SIGSTOP' in line)
+                if any(stops):
+                    disturb(process, self.chance, 'during a landing')
                 # The worker and the supervisor both sync files, so each may be stopped.
-                for line in trace:
-                    if b'stopped by SIGSTOP' in line:
-                        disturb(process, self.chance, 'during a landing')
+                for line in stops:
+                    with contextlib.suppress(ProcessLookupError, ValueError):
+                        os.kill(int(line.split()[0]), signal.SIGCONT)
                 return process.wait(DEADLINE_SECONDS)
         if self.chance.random() < 1 / 3:
             time.sleep(self.chance.uniform(0, self.seconds[kind]))
