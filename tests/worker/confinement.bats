@@ -127,6 +127,16 @@ refuses_mounts() {
     [ ! -e new ]
 }
 
+@test "the work is kept too when the sandbox is lost with the worker" {
+    GIT_ROGUE_DIE=inspecting start tallybox run --stage apply --receipt "$RECEIPT" -- \
+        sh -c 'echo work >new; echo written; sleep 60' >"$ROOT/said" 2>&1
+    eventually grep -q '^written' "$ROOT/said"
+    kill -KILL "$(pgrep --newest -P "$(pgrep -P "$PID")")"
+    finishes 123
+    kept=$(sed -n 's/.* is kept in //p' "$ROOT/said")
+    same "$(find "$kept" -name new -exec cat {} +)" work
+}
+
 @test "when the worker is lost in a landing, the next run completes what the receipt says" {
     GIT_ROGUE_DIE=landing run -123 box --stage apply -- sh -c 'echo work >new'
     same "$(field .stage.applied)" true
