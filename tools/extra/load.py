@@ -25,6 +25,8 @@ DEADLINE_SECONDS = 120
 FILES = ('first', 'folder/second', 'third')
 FAULTS = ('false exit 0', 'survivors', 'ghost files', 'lost changes', 'half-applied patches',
           'receipts that disagree with the tree', 'hangs')
+# A receipt names only the first failure, so a killed sandbox can hide a killed worker.
+LOST_PROCESSES = ('the worker', 'first process was killed')
 TOP = Path.cwd()
 RUNS = TOP / 'home/.local/state/tallybox/runs'
 
@@ -284,7 +286,7 @@ class Worker:
         if receipt and receipt['outcome'] == 'refused' and run.finished:
             count('false exit 0', run)
         # After a worker has failed, the scratch directory may hold the only copy of the work.
-        if receipt and 'the worker' not in (receipt['message'] or '') and \
+        if receipt and not any(lost in (receipt['message'] or '') for lost in LOST_PROCESSES) and \
                 (RUNS / receipt['run_id'] / 'scratch').exists():
             count('ghost files', run)
         if run.finished and run.mode != 'direct' and not self.is_somewhere(run):
