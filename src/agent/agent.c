@@ -13,7 +13,8 @@
 #include <sys/stat.h>
 
 enum {
-    DIAGNOSTIC_BYTES_KEPT = 600
+    DIAGNOSTIC_BYTES_KEPT = 600,
+    TITLE_BYTES_MAX = 200,
 };
 
 struct agent_run {
@@ -230,6 +231,17 @@ static void advise_on_hosts(const struct supervisor *supervisor, const struct la
                       buffer_text(&flags));
 }
 
+/* The prompt's first line that is not blank. It is masked first, since it may be cut short. */
+static const char *title_of(struct arena *arena, const struct masks *masks, const char *prompt)
+{
+    const char *text = masks_apply(masks, arena, prompt);
+    text += strspn(text, " \t\r\n");
+    size_t length = MIN(strcspn(text, "\r\n"), TITLE_BYTES_MAX);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length ? arena_bytes(arena, text, length) : NULL;
+}
+
 struct agent_result agent_finish(struct agent_run *run, const struct job_result *job,
                                  bool hosts_were_blocked)
 {
@@ -266,6 +278,9 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .version = spec->admission.version,
         .model = asked->model,
         .effort = asked->effort,
+        .title = title_of(arena, &run->supervisor->masks, spec->agent->prompt),
+        .prompt_digest = digest_bytes(spec->agent->prompt, strlen(spec->agent->prompt)),
+        .continues = asked->continues,
         .session_id = run->parser.status.session_id,
         .qualification = spec->admission.level,
         .result = summary.result,

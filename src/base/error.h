@@ -43,6 +43,7 @@ enum {
     X(DELEGATION_ATTEMPTED, "delegation_attempted", REJECTED)                                      \
     X(NO_CHANGES, "no_changes", REJECTED)                                                          \
     X(ACCEPTANCE_FAILED, "acceptance_failed", REJECTED)                                            \
+    X(SETUP_FAILED, "setup_failed", REJECTED)                                                      \
     X(GIT_UNSAVED, "git_unsaved", REJECTED)                                                        \
     X(LAUNCHER_ERROR_AFTER, "launcher_error", REJECTED)                                            \
     X(STAGE_UNSAVED, "stage_unsaved", REJECTED)                                                    \
@@ -71,6 +72,7 @@ enum {
     X(WORKSPACE_BUSY, "workspace_busy", REFUSED)                                                   \
     X(PORT_BUSY, "port_busy", REFUSED)                                                             \
     X(EXCEEDS_CEILING, "exceeds_ceiling", REFUSED)                                                 \
+    X(UNTRUSTED_PROJECT, "untrusted_project", REFUSED)                                             \
     X(KIND_NOT_ALLOWED, "kind_not_allowed", REFUSED)                                               \
     X(APPROVAL_REQUIRED, "approval_required", REFUSED)                                             \
     X(APPROVAL_INVALID, "approval_invalid", REFUSED)                                               \

@@ -75,6 +75,12 @@ const char *run_id_new(struct arena *arena, struct error *error)
     return arena_printf(arena, "%s-%06ld-%s", seconds, now.tv_nsec / 1000, random);
 }
 
+const char *run_id_short(const char *id)
+{
+    const char *dash = strrchr(id, '-');
+    return dash ? dash + 1 : id;
+}
+
 const char *first_set_variable(const char *const *names)
 {
     for (; names && *names; names++) {

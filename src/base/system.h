@@ -23,6 +23,8 @@ int random_hex(char *out, size_t size);
 
 /* Makes a run's id, which sorts by time and is safe as a file name. Gives NULL with an error. */
 const char *run_id_new(struct arena *arena, struct error *error);
+/* The id's random end, by which messages name a run. Commands take any unique end of an id. */
+const char *run_id_short(const char *id);
 
 /* The first name whose environment variable is set and not empty, or NULL. `names` may be NULL. */
 const char *first_set_variable(const char *const *names);

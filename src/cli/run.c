@@ -201,6 +201,23 @@ static bool drops_input(const struct plan *plan)
            waiting > 0;
 }
 
+/* For `task --continue` and `apply --accept`, which say so if a file is missing. */
+static void keep_request(const struct invocation *launch)
+{
+    scoped(arena) struct arena arena = {0};
+    const struct run_plan *plan = &launch->request.plan;
+    if (!plan->agent && !plan->core->staged)
+        return;
+    const struct masks masks = masks_of(&arena, plan->core->contract, NULL);
+    const struct named_text files[] = {{CONTRACT_NAME, launch->request.bytes.data},
+                                       {PROMPT_NAME, plan->agent ? plan->agent->prompt : NULL}};
+    for (size_t i = 0; i < COUNT(files) && files[i].text; i++) {
+        const char *text = masks_apply(&masks, &arena, files[i].text);
+        file_create(AT_FDCWD, path_join(&arena, plan->core->run_folder, files[i].name), text,
+                    strlen(text), 0600);
+    }
+}
+
 static struct receipt run_with_notices(struct invocation *launch, struct run_options *options)
 {
     static const char dropped[] = "the agent does not get what is on stdin; to send it, add "
@@ -213,6 +230,7 @@ static struct receipt run_with_notices(struct invocation *launch, struct run_opt
     list_each (text, &plan->core->notices)
         if (notice)
             notice(*text);
+    keep_request(launch);
     options->spare = launch->spare;
     launch->spare = (struct spare_sandbox){0};
     const struct receipt receipt = supervise(launch->arguments->arena, plan, options);

@@ -50,6 +50,8 @@ const struct field agent_fields[] = {
      .about = "A folder that keeps the conversation and the private git directory."},
     {"resume", read_word, AGENT(resume), NO_AUTHORITY,
      .about = "A session_id from an earlier receipt."},
+    {"continues", read_word, AGENT(continues), BY_OWN_CHECK,
+     .about = "The run_id of an earlier run, to go on with its conversation and unlanded files."},
     {"on_usage_mismatch", read_choice, AGENT(on_usage_mismatch), NO_AUTHORITY,
      .choices = WORDS("reject", "record"),
      FLAG("on-usage-mismatch", "ACTION", "reject, the default, or record",
@@ -81,6 +83,11 @@ int read_agent(struct reader *reader, const cJSON *value, void *out)
         return reader_fail(reader, "max_turns", "must be at least 1; leave it out for no limit");
     if (agent->resume && !agent->state)
         return reader_fail(reader, "resume", "needs the earlier run's `state` folder; add it");
+    if (agent->continues && strpbrk(agent->continues, "./"))
+        return reader_fail(reader, "continues", "must be the run_id of a receipt, not a path");
+    if (agent->continues && agent->state)
+        return reader_fail(reader, "continues",
+                           "is for runs without `state`; remove it, and use `resume`");
     *(const struct agent **)out = agent;
     return 0;
 }

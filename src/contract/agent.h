@@ -43,6 +43,7 @@ struct agent {
     uint64_t max_turns; /* 0 if there is no limit */
     const char *state;
     const char *resume;
+    const char *continues; /* an earlier run's whole id */
     enum on_mismatch on_usage_mismatch;
     struct mcp_servers mcp;
     struct strings skills;

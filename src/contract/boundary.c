@@ -102,6 +102,8 @@ static int read_glob(struct reader *reader, const cJSON *value, void *out)
     return 0;
 }
 
+const struct collection glob_list = {"globs", "an array of globs", .item.read = read_glob};
+
 static int read_path_or_glob(struct reader *reader, const cJSON *value, void *out)
 {
     static const struct field fields[] = {

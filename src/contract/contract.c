@@ -80,6 +80,9 @@ static const struct field accept_fields[] = {
      .about = "What a staged run's check sees as it was before the run.",
      FLAGS({"pristine", "PATH", "a staged run's check sees this as it was", .bytes = true},
            {"pristine-glob", "PATTERN", "the same, for what this matches", .write = write_glob})},
+    {"rounds", read_count, ACCEPT(rounds), NO_AUTHORITY, USUALLY(1),
+     .about = "How often an agent may try. After a failed check it goes on, with that output.",
+     FLAG("rounds", "N", "how often the agent may try to pass that check", .common = true)},
     {0},
 };
 
@@ -88,7 +91,44 @@ static int read_accept(struct reader *reader, const cJSON *value, void *out)
     struct accept *accept = arena_new(reader->arena, struct accept);
     accept->pristine_given = json_get(value, "pristine");
     *(const struct accept **)out = accept;
-    return read_object(reader, value, accept);
+    if (read_object(reader, value, accept) < 0)
+        return -1;
+    if (accept->rounds < 1 || accept->rounds > ROUNDS_MAX)
+        return reader_fail(reader, "rounds", "must be from 1 to %d", ROUNDS_MAX);
+    return 0;
+}
+
+static int read_inputs(struct reader *reader, const cJSON *value, void *out)
+{
+    struct strings *globs = arena_new(reader->arena, struct strings);
+    *(const struct strings **)out = globs;
+    return read_array(reader, value, globs);
+}
+
+#define SETUP(member) AT(setup, member)
+
+static const struct field setup_fields[] = {
+    {"command", read_command, SETUP(command), NO_AUTHORITY, .required = true,
+     .about = "Runs first, with no provider. What it writes in ignored files and the home is "
+              "cached.",
+     FLAG("setup", "COMMAND", "a shell command that installs the dependencies", write_script,
+          .common = true, .group = GROUP_CHECK)},
+    {"network", read_array, SETUP(network), BY_OWN_CHECK, .items = &host_list,
+     .about = "The hosts that it may reach, in place of the boundary's.",
+     FLAG("setup-allow", "HOST", "let that command reach HOST or HOST:PORT", .common = true,
+          .group = GROUP_CHECK)},
+    {"inputs", read_inputs, SETUP(inputs), NO_AUTHORITY, .items = &glob_list,
+     .about = "The files that decide its result. By default, the usual manifests and lock files.",
+     FLAG("setup-input", "PATTERN", "run it again when a file that matches changes",
+          .group = GROUP_CHECK)},
+    {0},
+};
+
+static int read_setup(struct reader *reader, const cJSON *value, void *out)
+{
+    struct setup *setup = arena_new(reader->arena, struct setup);
+    *(const struct setup **)out = setup;
+    return read_object(reader, value, setup);
 }
 
 #define CONTRACT(member) AT(contract, member)
@@ -124,9 +164,9 @@ const struct field contract_fields[] = {
     {"limits", read_limits, CONTRACT(limits), .fields = limit_fields, USUALLY({}),
      .about = "null lifts a limit."},
     {"stage", read_choice, CONTRACT(stage), NO_AUTHORITY, .choices = WORDS("off", "keep", "apply"),
-     .about =
-         "Hold the workspace's edits back as a patch, and keep it or apply it after a "
-         "success. The default is apply for an agent that is not interactive, and otherwise off.",
+     .about = "Hold the workspace's edits back as a patch, and keep it or apply it after a "
+              "success. The default is apply with `setup` or an agent that is not interactive, and "
+              "otherwise off.",
      FLAG("stage", "MODE", "keep edits as a patch, apply it on success, or off", .common = true,
           .group = GROUP_CHECK)},
     {"record_changes", read_flag, CONTRACT(record_changes), NO_AUTHORITY,
@@ -135,6 +175,7 @@ const struct field contract_fields[] = {
      .choices = WORDS("commands", "denials"),
      .about = "What to record from the kernel. An agent has commands where the host allows it.",
      FLAG("observe", "WHAT", "record commands or denials", .group = GROUP_OUTPUT)},
+    {"setup", read_setup, CONTRACT(setup), .fields = setup_fields},
     {"accept", read_accept, CONTRACT(accept), .fields = accept_fields},
     {0},
 };
@@ -184,6 +225,14 @@ static int check_whole(const struct reader *reader, const struct contract *contr
         return reader_fail(reader, "record_changes",
                            "accept.require_changes needs the change record; remove this key, or "
                            "set that one to false");
+    if (!contract->stage && contract->setup)
+        return reader_fail(reader, "setup",
+                           "its files go into a staged run's copy; remove `stage` or `setup`");
+    if (accept && accept->rounds > 1 &&
+        (!accept->command.count || !contract->agent || contract->agent->interactive))
+        return reader_fail(reader, "accept",
+                           "`rounds` sends a failed check back to an agent that is not "
+                           "interactive; give both, or remove it");
     if (contract->agent)
         return check_agent(reader, contract);
     if (contract->provider && !contract->provider->api)
@@ -200,7 +249,7 @@ static void set_defaults(struct contract *contract)
     const cJSON *json = contract->json;
     const struct agent *agent = contract->agent;
     contract->stage_given = json_get(json, "stage");
-    if (!contract->stage_given && agent && !agent->interactive)
+    if (!contract->stage_given && (contract->setup || (agent && !agent->interactive)))
         contract->stage = STAGE_APPLY;
     if (!json_get(json, "record_changes"))
         contract->record_changes = contract->stage || agent || contract->accept;

@@ -26,6 +26,17 @@ struct accept {
     enum checked_files on;
     struct path_list pristine;
     bool pristine_given;
+    uint64_t rounds; /* at least 1 */
+};
+
+enum {
+    ROUNDS_MAX = 20
+};
+
+struct setup {
+    struct strings command;
+    struct host_rules network;
+    const struct strings *inputs; /* globs; NULL stands for the usual manifests and lock files */
 };
 
 enum observed {
@@ -67,6 +78,7 @@ struct contract {
     bool stage_given;
     unsigned observe; /* a set of `enum observed` */
     const struct accept *accept;
+    const struct setup *setup;
 };
 
 /* With one of these, other code would run under a qualified CLI's name. */

@@ -23,7 +23,7 @@ field_reader read_limit;
 field_reader read_rate;
 field_reader read_url;
 
-extern const struct collection grant_list, host_list, path_or_glob_list, port_list;
+extern const struct collection glob_list, grant_list, host_list, path_or_glob_list, port_list;
 extern const struct collection alias_map, price_map, server_map, service_map;
 
 flag_writer write_port, write_price, write_server, write_service;

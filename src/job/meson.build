@@ -13,6 +13,7 @@ launcher_sources += files(
   'memory.c',
   'path_watch.c',
   'relay.c',
+  'status.c',
   'stored.c',
   'supervisor.c',
   'terminal.c',

@@ -7,6 +7,7 @@
 #include "job/findings.h"
 #include "job/loop.h"
 #include "job/masks.h"
+#include "receipt/usage.h"
 #include "sandbox/sandbox.h"
 
 /* The running job, as seen by the code that must end it or pass it a signal. */
@@ -33,6 +34,10 @@ struct supervisor {
     struct events *events; /* or NULL */
     struct masks masks;    /* applied to everything that the run stores */
     double started;
+    uint64_t round; /* these two count from 1 */
+    uint64_t rounds;
+    const struct observed_usage *spent; /* by earlier rounds, or NULL */
+    const struct observed_usage *usage; /* of this round so far, or NULL */
     unsigned refused_features;  /* the features that would have allowed a refused system call */
     double cpu_seconds;         /* of the jobs that have ended */
     double last_activity;       /* the idle limit counts from here */

@@ -141,6 +141,9 @@ static const struct member agent_members[] = {
     {"version", VALUE(agent_record, version), .is = NULLABLE},
     {"model", VALUE(agent_record, model), .is = NULLABLE},
     {"effort", VALUE(agent_record, effort), .is = NULLABLE},
+    {"title", VALUE(agent_record, title), .is = NULLABLE | RECENT},
+    {"prompt_sha256", VALUE(agent_record, prompt_digest), .is = NULLABLE | RECENT},
+    {"continues", VALUE(agent_record, continues), .is = OMITTED},
     {"session_id", VALUE(agent_record, session_id), .is = NULLABLE},
     {"qualification", VALUE(agent_record, qualification), .choices = WORDS("scripted", "live"),
      .is = NULLABLE},
@@ -176,6 +179,28 @@ static const struct member own_check_members[] = {
 static const struct member acceptance_members[] = {
     {"", OBJECT_POINTER(receipt, acceptance, own_check_members)},
     {"pristine", OBJECT_POINTER(receipt, pristine, check_members), .is = RECENT},
+    {0},
+};
+
+static const struct member round_members[] = {
+    {"acceptance", OBJECT_POINTER(round_record, acceptance, check_members)},
+    {"usage", OBJECT_POINTER(round_record, usage, usage_members)},
+    {0},
+};
+
+static const struct member setup_run_members[] = {
+    {"", OBJECT(setup_run, job, check_members)},
+    {"patched", VALUE(setup_run, patched)},
+    {"wall_ms", VALUE(setup_run, wall_ms)},
+    {0},
+};
+
+static const struct member setup_members[] = {
+    {"command", VALUE(setup_record, command)},
+    {"digest", VALUE(setup_record, digest)},
+    {"cached", VALUE(setup_record, cached)},
+    {"changed_inputs", VALUE(setup_record, changed_inputs)},
+    {"runs", ARRAY(setup_record, runs, setup_run_members)},
     {0},
 };
 
@@ -233,6 +258,8 @@ const struct member receipt_members[] = {
     {"usage", OBJECT_POINTER(receipt, usage, usage_members)},
     {"agent", OBJECT_POINTER(receipt, agent, agent_members)},
     {"acceptance", NESTED(acceptance_members), IF_SET(receipt, acceptance)},
+    {"rounds", ARRAY_POINTER(receipt, rounds, round_members), .is = RECENT},
+    {"setup", OBJECT_POINTER(receipt, setup, setup_members), .is = RECENT},
     {0},
 };
 

@@ -13,6 +13,9 @@
 
 #define RECEIPT_PREDICATE_TYPE "urn:tallybox:receipt:v1"
 #define RECEIPT_NAME "receipt.json" /* in a run's directory */
+/* A staged run's directory and an agent's also keep these, with variables' values masked. */
+#define CONTRACT_NAME "contract.json"
+#define PROMPT_NAME "prompt.txt"
 #define RECEIPT_SUBJECT "contract"
 
 struct launch_record {
@@ -114,6 +117,9 @@ struct agent_record {
     const char *version;
     const char *model;
     const char *effort;
+    const char *title; /* the prompt's first line */
+    struct digest prompt_digest;
+    const char *continues;
     const char *session_id;
     const char *qualification;
     const char *result;
@@ -136,6 +142,28 @@ struct acceptance_record {
     struct strings command;
     bool on_commit;
     const char *tail; /* the last of its output, if it failed */
+};
+
+struct round_record {
+    const struct acceptance_record *acceptance; /* NULL if the round ended before its check */
+    const struct usage_record *usage;
+};
+
+struct round_records LIST(struct round_record);
+
+/* One run of the set-up command. */
+struct setup_run {
+    struct acceptance_record job;
+    bool patched; /* it saw the run's changes, so its layer served this run alone */
+    uint64_t wall_ms;
+};
+
+struct setup_record {
+    struct strings command;
+    struct digest digest; /* of all that decides the layer of the unchanged workspace */
+    bool cached;          /* an earlier run had made that layer */
+    struct strings changed_inputs;
+    struct LIST(struct setup_run) runs;
 };
 
 /* It borrows from the plan, and from the results of the run. */
@@ -166,6 +194,8 @@ struct receipt {
     const struct agent_record *agent;
     const struct acceptance_record *acceptance;
     const struct acceptance_record *pristine; /* the check with its own files as they were */
+    const struct round_records *rounds;       /* for an agent with a check */
+    const struct setup_record *setup;
 };
 
 /* With the names that every receipt's statement has, and nothing else. */

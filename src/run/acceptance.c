@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "job/status.h"
 
 #include <fcntl.h>
 
@@ -10,9 +11,16 @@ enum {
     TAIL_BYTES = 1500
 };
 
+struct output {
+    struct supervisor *supervisor;
+    struct buffer *tail;
+};
+
 static void keep_tail(void *owner, const char *bytes, size_t size)
 {
-    struct buffer *tail = owner;
+    const struct output *output = owner;
+    struct buffer *tail = output->tail;
+    status_add_output(output->supervisor, bytes, size);
     buffer_append(tail, bytes, size);
     if (tail->size > TAIL_BYTES)
         buffer_consume(tail, tail->size - TAIL_BYTES);
@@ -64,13 +72,14 @@ static int check(struct supervisor *supervisor, struct observer *observer, const
     if (!network)
         return -1;
 
+    struct output output = {supervisor, &tail};
     struct job_spec spec = job_spec_of(plan);
     spec.sandbox.lenient = spec.sandbox.discard_writes = true;
     spec.sandbox.program = plan->accept_program;
     spec.sandbox.argv = &plan->contract->accept->command;
     spec.sandbox.env = &env;
-    spec.out = (struct sink){out_fd, keep_tail, &tail};
-    spec.err = (struct sink){err_fd, keep_tail, &tail};
+    spec.out = (struct sink){out_fd, keep_tail, &output};
+    spec.err = (struct sink){err_fd, keep_tail, &output};
     spec.masks_output = true;
     spec.network = network_for_job(network);
     spec.paths = paths;

@@ -73,6 +73,7 @@ static void carry_core(struct message *message, struct plan *plan)
 
 static void carry_agent(struct message *message, struct agent_plan *agent)
 {
+    carry_text(message, &agent->prompt);
     carry_text(message, &agent->entry);
     carry_text(message, &agent->named);
     carry_flag(message, &agent->runs_on_node);

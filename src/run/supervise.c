@@ -4,6 +4,8 @@
 #include "agent/answer.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "job/status.h"
 #include "plan/prepared.h"
 #include "run/results.h"
 #include "run/revocation.h"
@@ -74,6 +76,8 @@ static int open_command(struct run *run, struct error *error)
     const struct network_spec network = {plan->core, plan->provider, plan->core->contract->agent,
                                          .replay = run->options->replay};
     run->network = network_open(&run->supervisor, &network, &command->env, error);
+    if (run->network && plan->provider)
+        run->supervisor.usage = &network_gateway(run->network)->view.usage;
     if (!run->network || !plan->agent)
         return run->network ? 0 : -1;
     const struct agent_spec agent = {plan->core,
@@ -94,6 +98,8 @@ static int open_files(struct run *run, struct error *error)
     const struct work_request request = {WORK_OPEN_FILES, .events_path = run->options->events_path};
     if (files_prepare(plan->core, -1, arena, &run->prepared, error) < 0)
         return -1;
+    if (plan->core->staged)
+        status_enter(&run->supervisor, PHASE_COPY, NULL);
     *error = worker_call(plan->worker, arena, request).error;
     if (error->reason)
         return -1;
@@ -167,6 +173,10 @@ static int launch(struct run *run, struct error *error)
     if (observer_attach(run->observer, JOB_COMMAND, &spec, error) < 0)
         return -1;
     announce_start(run);
+    if (run->agent)
+        status_enter(&run->supervisor, PHASE_AGENT, run->plan->agent->lane->name);
+    else
+        status_enter(&run->supervisor, PHASE_COMMAND, NULL);
     results->ran = job_run(&run->supervisor, &spec, &results->job, error) == 0;
     observer_detach(run->observer);
     revocation_check(run->revocation);
@@ -188,6 +198,7 @@ static int launch(struct run *run, struct error *error)
 static void inspect_files(struct run *run)
 {
     const struct agent_record *agent = run->results.agent.record;
+    status_enter(&run->supervisor, PHASE_SAVE, NULL);
     run->inspection = ask(
         run, (struct work_request){WORK_INSPECT, .session_id = agent ? agent->session_id : NULL});
 }
@@ -195,6 +206,9 @@ static void inspect_files(struct run *run)
 static void run_check(struct run *run, enum check_kind kind)
 {
     struct worker *worker = run->plan->worker;
+    status_enter(
+        &run->supervisor, PHASE_CHECK,
+        text_shell_command(run->supervisor.arena, &run->plan->core->contract->accept->command));
     const struct work_reply view =
         ask(run, (struct work_request){WORK_VIEW_FOR_CHECK, .check = kind});
     struct error error;
@@ -269,6 +283,7 @@ static void check_and_prepare_landing(struct run *run)
             return;
         const struct work_request request = {WORK_PREPARE_LANDING,
                                              .may_recheck = has_check && checks < CHECKS_MAX};
+        status_enter(&run->supervisor, PHASE_LAND, NULL);
         const struct work_reply reply = ask(run, request);
         *run->options->landing_prepared = reply.landing_prepared;
         if (!reply.host_changed || !request.may_recheck)
@@ -346,6 +361,8 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
     const struct holdings held = holdings_of(plan, &limits);
     list_add_all(arena, &run.results.command.env, &plan->core->env);
     supervisor_open(&run.supervisor, arena, options->caller, &limits);
+    run.supervisor.round = 1;
+    run.supervisor.rounds = plan->core->contract->accept ? plan->core->contract->accept->rounds : 1;
     run.supervisor.events = options->events;
     run.supervisor.spare = options->spare;
     run.supervisor.idle = options->idle;
@@ -363,6 +380,7 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
         inspect_files(&run);
     if (run.results.ran)
         check_and_prepare_landing(&run);
+    status_enter(&run.supervisor, PHASE_DONE, NULL);
     if (run.results.ran && plan->agent && !options->stream && !options->terminal)
         deliver_answer(&run);
     run.results.observation = observer_finish(run.observer);

@@ -1,0 +1,21 @@
+/* Tells the people who wait what a run is doing. */
+#pragma once
+
+#include "job/supervisor.h"
+
+enum phase {
+    PHASE_COPY,  /* of the workspace, or of a layer into it */
+    PHASE_WAIT,  /* for another run that builds the same layer */
+    PHASE_SETUP, /* the subject is its command */
+    PHASE_AGENT, /* the subject is its lane */
+    PHASE_COMMAND,
+    PHASE_SAVE,
+    PHASE_CHECK, /* the subject is its command */
+    PHASE_LAND,
+    PHASE_DONE,
+};
+
+/* `subject` may be NULL. The round and what earlier rounds spent are the supervisor's. */
+void status_enter(struct supervisor *supervisor, enum phase phase, const char *subject);
+/* Takes the masked output of a set-up or a check, as it arrives. */
+void status_add_output(struct supervisor *supervisor, const char *bytes, size_t size);
