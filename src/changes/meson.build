@@ -1,4 +1,5 @@
 worker_sources += files(
+  'applied.c',
   'apply.c',
   'changes.c',
   'check.c',
