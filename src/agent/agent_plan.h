@@ -48,6 +48,7 @@ struct agent_plan {
     struct digest cli_digest;   /* of `files` */
 
     const char *prompt;
+    const char *resume; /* the session that the CLI goes on with, or NULL */
     const char *instructions;
     struct strings instruction_files;
     const char *schema;     /* checked JSON text, or NULL */

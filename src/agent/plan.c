@@ -71,6 +71,7 @@ struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)
 
     struct agent_plan *agent = arena_new(&plan->arena, struct agent_plan);
     agent->lane = lane;
+    agent->resume = plan->contract->agent->resume;
     const char *model = plan->contract->agent->model;
     agent->exact_model = model && !strings_contain(&lane->model_aliases, model) ? model : NULL;
     agent->api = lane_api(lane, plan->contract);

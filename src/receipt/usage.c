@@ -1,4 +1,6 @@
 #include "receipt/usage.h"
+
+#include "base/text.h"
 #include "contract/prices.h"
 
 static cJSON *make_total(const void *tokens)
@@ -56,6 +58,47 @@ const struct member usage_members[] = {
     {"reported", OBJECT_POINTER(usage_record, reported, tokens_members)},
     {0},
 };
+
+static void add_model(struct arena *arena, struct observed_usage *sum,
+                      const struct model_usage *more)
+{
+    list_each (known, &sum->by_model) {
+        if (!text_equal(known->model, more->model))
+            continue;
+        tokens_add(&known->tokens, &more->tokens);
+        known->replies += more->replies;
+        known->priced = known->priced && more->priced;
+        known->cost_usd = dollars_rounded(known->cost_usd + more->cost_usd);
+        return;
+    }
+    list_add(arena, &sum->by_model, *more);
+}
+
+const struct observed_usage *observed_usage_sum(struct arena *arena,
+                                                const struct observed_usage *first,
+                                                const struct observed_usage *second)
+{
+    if (!first || !second)
+        return first ? first : second;
+    struct observed_usage sum = {
+        .tokens = first->tokens,
+        .requests = first->requests + second->requests,
+        .complete = first->complete && second->complete,
+        .priced = first->priced && second->priced,
+        .cost_usd = dollars_rounded(first->cost_usd + second->cost_usd),
+        .bounded = first->bounded && second->bounded,
+        .upper_bound = first->upper_bound + second->upper_bound,
+        .has_by_model = first->has_by_model && second->has_by_model,
+    };
+    tokens_add(&sum.tokens, &second->tokens);
+    list_add_all(arena, &sum.models, &first->models);
+    list_add_all(arena, &sum.by_model, &first->by_model);
+    list_each (name, &second->models)
+        strings_add_once(arena, &sum.models, *name);
+    list_each (usage, &second->by_model)
+        add_model(arena, &sum, usage);
+    return arena_copy(arena, sum);
+}
 
 const char *dollars_text(struct arena *arena, double dollars)
 {

@@ -32,5 +32,10 @@ struct usage_record {
 
 extern const struct member usage_members[];
 
+/* Adds up two rounds. Either may be NULL. */
+const struct observed_usage *observed_usage_sum(struct arena *arena,
+                                                const struct observed_usage *first,
+                                                const struct observed_usage *second);
+
 /* Such as $12.30 or $0.0042. */
 const char *dollars_text(struct arena *arena, double dollars);
