@@ -350,14 +350,20 @@ static bool is_worth_saying(const struct invocation *launch, const struct error 
            error_exit_code(verdict) != EXIT_SIGNAL_BASE + SIGPIPE;
 }
 
-/* Saves `list` the reading of a long receipt. A plain command's is short, and needs no summary. */
+/*
+ * Saves `list` the reading of a long receipt, and gives a refusal a workspace. A plain command's
+ * receipt is short, and needs no summary.
+ */
 static void store_summary(const struct invocation *launch, const struct receipt *receipt)
 {
-    if (!launch->delivery.own.path ||
-        !(receipt->changes || receipt->agent || receipt->stage || receipt->commands))
+    if (!launch->delivery.own.path || !(receipt->changes || receipt->agent || receipt->stage ||
+                                        receipt->commands || !receipt->launch))
         return;
+    const struct plan *plan = launch->request.plan.core;
+    scoped(memory) char *here = getcwd(NULL, 0);
     scoped(json) cJSON *predicate = receipt_to_json(receipt);
-    history_store(path_parent(launch->arguments->arena, launch->delivery.own.path), predicate);
+    history_store(path_parent(launch->arguments->arena, launch->delivery.own.path), predicate,
+                  plan && plan->workspace ? plan->workspace : here);
 }
 
 /* Growing and trimming the heap, and making another for a thread, take a fiftieth of a launch. */

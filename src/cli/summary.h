@@ -7,4 +7,4 @@
 
 cJSON *history_summary_of(const cJSON *predicate);
 /* Spares `list` the reading of a long receipt. A failure only makes that slower. */
-void history_store(const char *run_folder, const cJSON *predicate);
+void history_store(const char *run_folder, const cJSON *predicate, const char *workspace);

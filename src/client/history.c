@@ -3,27 +3,37 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/places.h"
+#include "base/system.h"
 #include "changes/land.h"
+#include "cli/cli.h"
 #include "cli/summary.h"
 #include "receipt/receipt.h"
 
+#include <sys/param.h>
+
 #define PASSED_OVER_NAME "passed-over"
 
+enum {
+    CANDIDATES_MAX = 5,
+    TITLE_BYTES_MAX = 200,
+};
+
+/* Version 0.1 stored fewer facts, so the receipt is read in place of such a summary. */
 static cJSON *read_summary(int folder_fd)
 {
     scoped(buffer) struct buffer bytes = {0};
+    scoped(json) cJSON *stored = NULL;
     struct statement statement;
     struct error ignored;
-    if (file_read_regular(folder_fd, SUMMARY_NAME, DOCUMENT_BYTES_MAX, &bytes) == 0) {
-        scoped(json) cJSON *summary =
-            json_parse(buffer_text(&bytes), bytes.size, JSON_STRICT, &ignored);
-        if (cJSON_IsObject(summary))
-            return json_take(&summary);
-    }
+    if (file_read_regular(folder_fd, SUMMARY_NAME, DOCUMENT_BYTES_MAX, &bytes) == 0)
+        stored = json_parse(buffer_text(&bytes), bytes.size, JSON_STRICT, &ignored);
+    if (json_get(stored, "title"))
+        return json_take(&stored);
     buffer_release(&bytes);
     if (file_read_regular(folder_fd, RECEIPT_NAME, ENVELOPE_BYTES_MAX, &bytes) < 0 ||
         receipt_open(&bytes, NULL, &statement, &ignored) < 0)
-        return NULL;
+        return cJSON_IsObject(stored) ? json_take(&stored) : NULL;
     scoped(json) cJSON *predicate = statement.predicate;
     return history_summary_of(predicate);
 }
@@ -63,28 +73,163 @@ bool history_is_passed_over(const char *run_folder)
     return access(path_join(&arena, run_folder, PASSED_OVER_NAME), F_OK) == 0;
 }
 
-static bool is_wanted(const cJSON *summary, const char *folder, enum wanted_run wanted)
+const char *history_title(struct arena *arena, const cJSON *summary)
 {
-    const char *own = json_get_text(summary, "folder");
-    if (!own || !path_within(folder, own))
-        return false;
-    if (json_get_text(summary, "patch"))
-        return wanted != WANT_APPLIED || json_get_flag(summary, "applied");
-    return wanted == WANT_WORK && json_get_text(summary, "bundle");
+    struct strings words = {0};
+    const cJSON *word;
+    cJSON_ArrayForEach (word, json_get(summary, "command"))
+        list_add(arena, &words, cJSON_GetStringValue(word) ?: "");
+    const char *title = json_get_text(summary, "title") ?: json_get_text(summary, "lane");
+    if (!title)
+        title = text_shell_command(arena, &words);
+    size_t size = strnlen(title, TITLE_BYTES_MAX);
+    while (size && (title[size] & 0xc0) == 0x80)
+        size--;
+    return arena_printf(arena, "%.*s%s", (int)size, title, title[size] ? "..." : "");
 }
 
-const char *history_latest(struct arena *arena, const char *runs, const char *folder,
-                           enum wanted_run wanted, struct error *error)
+/* Such as "1a2b3c4d (make test)". */
+static const char *describe(struct arena *arena, const char *id, const cJSON *summary)
+{
+    const char *title = history_title(arena, summary);
+    return arena_printf(arena, "%s (%s)", run_id_short(id),
+                        *title ? title : (json_get_text(summary, "outcome") ?: "unknown"));
+}
+
+static const char *find_named(struct arena *arena, const char *runs, const char *end,
+                              struct error *error)
 {
     const struct strings ids = directory_names(arena, runs);
-    for (size_t i = ids.count; i-- > 0;) {
+    struct strings found = {0};
+    const size_t size = strlen(end);
+    list_each (id, &ids)
+        if (size && strlen(*id) >= size && text_equal(*id + strlen(*id) - size, end))
+            list_add(arena, &found, *id);
+    if (!found.count) {
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "there is no file \"%s\", and no run's id ends so; see tallybox list", end);
+        return NULL;
+    }
+    if (found.count > 1) {
+        const size_t shown = MIN(found.count, CANDIDATES_MAX);
+        const struct strings newest = {found.items + found.count - shown, shown, shown};
+        error_set(error, REASON_LAUNCHER_ERROR, "%zu runs' ids end in %s: %s%s; give more of one",
+                  found.count, end, shown < found.count ? "..., " : "",
+                  text_join(arena, &newest, ", "));
+        return NULL;
+    }
+    const char *path = arena_printf(arena, "%s/%s/" RECEIPT_NAME, runs, found.items[0]);
+    if (access(path, F_OK) == 0)
+        return path;
+    error_set(error, REASON_LAUNCHER_ERROR,
+              "the run %s has left no receipt; if it is under way, wait for it",
+              run_id_short(found.items[0]));
+    return NULL;
+}
+
+static bool serves(const cJSON *summary, enum wanted_run wanted)
+{
+    const bool has_patch = json_get_text(summary, "patch");
+    switch (wanted) {
+    case WANT_PATCH:
+        return has_patch;
+    case WANT_WORK:
+        return has_patch || json_get_text(summary, "bundle");
+    case WANT_APPLIED:
+        return has_patch && json_get_flag(summary, "applied");
+    case WANT_AGENT:
+        return json_get_text(summary, "lane");
+    default:
+        return true;
+    }
+}
+
+/* Each is a description of a run, or NULL. */
+struct recent_runs {
+    const char *anywhere;
+    const char *latest;  /* in the workspace */
+    const char *serving; /* the latest there that has what is wanted */
+    const char *receipt; /* of the latest, if it is that one */
+};
+
+/* A run that is under way has no summary yet, so it is passed over. */
+static struct recent_runs find_recent(struct arena *arena, const char *runs, const char *directory,
+                                      enum wanted_run wanted)
+{
+    const struct strings ids = directory_names(arena, runs);
+    struct recent_runs recent = {0};
+    for (size_t i = ids.count; !(recent.latest && recent.serving) && i-- > 0;) {
         const char *run_folder = path_join(arena, runs, ids.items[i]);
         scoped(json) cJSON *summary = history_read(run_folder);
-        if (is_wanted(summary, folder, wanted) &&
-            (wanted == WANT_APPLIED || !history_is_passed_over(run_folder)))
-            return path_join(arena, run_folder, RECEIPT_NAME);
+        if (!summary || (wanted == WANT_AGENT &&
+                         json_text_is(summary, "outcome", outcome_name(OUTCOME_REFUSED))))
+            continue;
+        if (!recent.anywhere)
+            recent.anywhere = describe(arena, ids.items[i], summary);
+        const char *workspace = json_get_text(summary, "folder");
+        if (!workspace || !path_within(directory, workspace))
+            continue;
+        const bool is_passed_over = history_is_passed_over(run_folder);
+        const bool will_do = serves(summary, wanted);
+        if (will_do && !recent.serving && (!is_passed_over || wanted == WANT_APPLIED))
+            recent.serving = describe(arena, ids.items[i], summary);
+        if (recent.latest || is_passed_over)
+            continue;
+        recent.latest = describe(arena, ids.items[i], summary);
+        if (will_do)
+            recent.receipt = path_join(arena, run_folder, RECEIPT_NAME);
     }
-    error_set(error, REASON_LAUNCHER_ERROR, "no run in %s has %s; name one from tallybox list",
-              folder, wanted == WANT_APPLIED ? "been applied" : "left a patch");
-    return NULL;
+    return recent;
+}
+
+static void explain_no_default(const struct recent_runs *recent, const char *directory,
+                               enum wanted_run wanted, struct error *error)
+{
+    static const char *const lacks[] = {[WANT_PATCH] = "left no patch",
+                                        [WANT_WORK] = "left no patch",
+                                        [WANT_APPLIED] = "is not applied",
+                                        [WANT_AGENT] = "had no agent"};
+    if (recent->latest && recent->serving)
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "this workspace's latest run, %s, %s; if you mean %s, name it", recent->latest,
+                  lacks[wanted], recent->serving);
+    else if (recent->latest)
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "this workspace's latest run, %s, %s, and no earlier one will do", recent->latest,
+                  lacks[wanted]);
+    else if (recent->anywhere)
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "no run has left a receipt for %s; name one from tallybox list, such as the "
+                  "latest, %s",
+                  directory, recent->anywhere);
+    else
+        error_set(error, REASON_LAUNCHER_ERROR,
+                  "no run has left a receipt yet; start one with tallybox task or tallybox run");
+}
+
+const char *history_resolve(struct arena *arena, const struct run_query *query, struct error *error)
+{
+    const char *name = query->name;
+    struct stat status;
+    if (name && (text_equal(name, "-") || strchr(name, '/') ||
+                 (stat(name, &status) == 0 && !S_ISDIR(status.st_mode))))
+        return name;
+    struct places places;
+    if (places_find(arena, &places, error) < 0)
+        return NULL;
+    if (name)
+        return find_named(arena, places.runs, name, error);
+
+    const char *named = query->directory ?: ".";
+    scoped(memory) char *directory = realpath(named, NULL);
+    if (!directory) {
+        error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot find the workspace %s", named);
+        return NULL;
+    }
+    const struct recent_runs recent = find_recent(arena, places.runs, directory, query->wanted);
+    if (!recent.receipt)
+        explain_no_default(&recent, directory, query->wanted, error);
+    else if (!query->quiet)
+        print_message("this workspace's latest run is %s", recent.latest);
+    return recent.receipt;
 }

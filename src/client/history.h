@@ -13,12 +13,24 @@ cJSON *history_read(const char *run_folder);
 void history_pass_over(const char *run_folder);
 bool history_is_passed_over(const char *run_folder);
 
+/* The first line of the run's prompt, or else its command, or else "". It is not escaped. */
+const char *history_title(struct arena *arena, const cJSON *summary);
+
 enum wanted_run {
+    WANT_ANY,
     WANT_PATCH,
     WANT_WORK,    /* a patch or commits */
     WANT_APPLIED, /* a patch that is in the workspace */
+    WANT_AGENT,   /* refused runs are passed over, so that a follow-up can be typed again */
 };
 
-/* The receipt of the latest such run whose workspace holds `folder`. NULL with an error. */
-const char *history_latest(struct arena *arena, const char *runs, const char *folder,
-                           enum wanted_run wanted, struct error *error);
+struct run_query {
+    const char *name;       /* a receipt's path, "-", or a unique end of an id; or NULL */
+    const char *directory;  /* in the workspace whose latest run is the default; NULL for "." */
+    enum wanted_run wanted; /* of the default; the error names an older run that has it */
+    bool quiet;             /* otherwise stderr is told which run the default is */
+};
+
+/* The path of the receipt that every command means by this query. NULL with an error. */
+const char *history_resolve(struct arena *arena, const struct run_query *query,
+                            struct error *error);

@@ -1,46 +1,9 @@
 #include "client/receipts.h"
 
-#include "base/directory.h"
-#include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "client/history.h"
 #include "client/launcher.h"
 #include "contract/kind.h"
-
-static const char *receipt_of_run(struct arena *arena, const char *runs, const char *run_id)
-{
-    const char *path = arena_printf(arena, "%s/%s/receipt.json", runs, run_id);
-    return access(path, F_OK) == 0 ? path : NULL;
-}
-
-/* A run that is still under way has a folder but no receipt, so it is passed over. */
-static const char *latest_receipt(struct arena *arena, const char *runs)
-{
-    const struct strings ids = directory_names(arena, runs);
-    const char *latest = NULL;
-    for (size_t i = ids.count; !latest && i-- > 0;)
-        if (ids.items[i][0] != '.' && !history_is_passed_over(path_join(arena, runs, ids.items[i])))
-            latest = receipt_of_run(arena, runs, ids.items[i]);
-    return latest;
-}
-
-const char *receipt_find(struct arena *arena, const char *name, struct error *error)
-{
-    if (name && (text_equal(name, "-") || strchr(name, '/') || access(name, F_OK) == 0))
-        return name;
-    struct places places;
-    if (places_find(arena, &places, error) < 0)
-        return NULL;
-    if (name)
-        return receipt_of_run(arena, places.runs, name) ?: name;
-    const char *latest = latest_receipt(arena, places.runs);
-    if (!latest)
-        error_set(error, REASON_LAUNCHER_ERROR,
-                  "no run has left a receipt in %s; try tallybox run -- true, or name a receipt",
-                  places.runs);
-    return latest;
-}
 
 /* Only the launcher may open the private key, so it is asked where the public file is missing. */
 static int own_key_load(struct arena *arena, const struct places *places, struct public_key *key,

@@ -1,11 +1,9 @@
-/* Finding and trusting a receipt that the command line names. */
+/* Whose receipts to trust, and how far. */
 #pragma once
 
 #include "cli/cli.h"
 #include "receipt/pem.h"
 
-/* `name` is a path, "-", a run's id, or NULL for the latest run. NULL with an error. */
-const char *receipt_find(struct arena *arena, const char *name, struct error *error);
 /* The key that --key names, or else the user's own. A receipt never chooses its key. */
 int trusted_key_load(const struct arguments *arguments, struct public_key *key,
                      struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "changes/review.h"
 #include "client/receipts.h"
@@ -67,28 +68,20 @@ int saved_run_load(struct saved_run *run, const struct buffer *receipt,
     return load_patch(run, &statement, patch_path, error);
 }
 
-static const char *find_receipt(const struct saved_run *run, const struct arguments *arguments,
-                                enum wanted_run wanted, struct error *error)
-{
-    if (arguments->operands.count)
-        return receipt_find(run->arena, arguments->operands.items[0], error);
-    const char *named = arguments_get(arguments, "workspace") ?: ".";
-    scoped(memory) char *folder = realpath(named, NULL);
-    if (folder)
-        return history_latest(run->arena, run->places.runs, folder, wanted, error);
-    error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot find the workspace %s", named);
-    return NULL;
-}
-
 int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,
                    struct error *error)
 {
     scoped(buffer) struct buffer bytes = {0};
     struct public_key key;
     run->arena = arguments->arena;
-    if (places_find(run->arena, &run->places, error) < 0 ||
-        !(run->receipt_path = find_receipt(run, arguments, wanted, error)))
+    const struct run_query query = {.name = arguments->operands.count ? arguments->operands.items[0]
+                                                                      : NULL,
+                                    .directory = arguments_get(arguments, "workspace"),
+                                    .wanted = wanted};
+    if (places_find(run->arena, &run->places, error) < 0)
         return EXIT_NOT_APPLIED;
+    if (!(run->receipt_path = history_resolve(run->arena, &query, error)))
+        return query.name ? EXIT_UNTRUSTED : EXIT_NOT_APPLIED;
     if (receipt_read(run->receipt_path, &bytes, error) < 0)
         return fail_untrusted(error, "%s: %s", run->receipt_path, error->message);
     if (trusted_key_load(arguments, &key, error) < 0)
@@ -116,5 +109,5 @@ const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
     const struct held_files held = review_of_patch(arena, &stage.review);
     return arena_printf(arena, "tallybox apply %s%s%s",
                         saved_run_passed(predicate) ? "" : "--force ", review_flags(arena, &held),
-                        json_get_text(predicate, "run_id") ?: "");
+                        run_id_short(json_get_text(predicate, "run_id") ?: ""));
 }

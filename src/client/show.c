@@ -1,6 +1,7 @@
 #include "client/show.h"
 
 #include "base/text.h"
+#include "client/history.h"
 #include "client/receipts.h"
 #include "receipt/receipt.h"
 
@@ -39,12 +40,11 @@ bool wants_colour(void)
 static int show_main(const struct arguments *arguments)
 {
     struct error error;
-    struct summary summary = {
-        .path =
-            receipt_find(arguments->arena,
-                         arguments->operands.count ? arguments->operands.items[0] : NULL, &error),
-        .colour = wants_colour(),
-        .markdown = arguments_get(arguments, "markdown")};
+    const struct run_query query = {.name = arguments->operands.count ? arguments->operands.items[0]
+                                                                      : NULL};
+    struct summary summary = {.path = history_resolve(arguments->arena, &query, &error),
+                              .colour = wants_colour(),
+                              .markdown = arguments_get(arguments, "markdown")};
     scoped(json) cJSON *predicate = NULL;
     if (summary.path)
         predicate = open_for_showing(arguments, &summary, &error);
@@ -66,8 +66,8 @@ static const struct flag show_flags[] = {
 
 const struct subcommand subcommand_show = {
     .name = "show",
-    .summary = "Summarise a receipt for people; the latest run's by default",
-    .usage = "[--key PUB] [--markdown] [RECEIPT | RUN_ID]",
+    .summary = "Summarise a receipt for people; this workspace's latest by default",
+    .usage = "[--key PUB] [--markdown] [RECEIPT | RUN]",
     .example = "tallybox show",
     .flags = {show_flags},
     .most_operands = 1,

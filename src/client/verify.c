@@ -1,6 +1,7 @@
 #include "client/receipts.h"
 
 #include "base/text.h"
+#include "client/history.h"
 #include "receipt/receipt.h"
 
 /* The exit codes. Over several receipts the highest wins. */
@@ -74,14 +75,18 @@ static enum finding judge_run(const char *path, const cJSON *predicate, const st
     return FINDING_AUTHENTIC;
 }
 
-static enum finding verify_one(struct arena *arena, const char *path,
+/* `name` is NULL for the default run. */
+static enum finding verify_one(struct arena *arena, const char *name,
                                const struct expectation *expectation)
 {
     struct error error;
-    const char *file = receipt_find(arena, path, &error);
-    scoped(json) cJSON *predicate = NULL;
-    if (file)
-        predicate = authentic_predicate(file, expectation, &error);
+    const char *file = history_resolve(arena, &(struct run_query){.name = name}, &error);
+    if (!file) {
+        print_message("%s", error.message);
+        return FINDING_UNTRUSTED;
+    }
+    const char *path = name ?: file;
+    scoped(json) cJSON *predicate = authentic_predicate(file, expectation, &error);
     if (!predicate) {
         print_message("%s: %s", path, error.message);
         return FINDING_UNTRUSTED;
@@ -99,6 +104,8 @@ static int verify_main(const struct arguments *arguments)
         print_message("%s", error.message);
         return FINDING_UNTRUSTED;
     }
+    if (!arguments->operands.count)
+        return (int)verify_one(arguments->arena, NULL, &expectation);
     enum finding worst = FINDING_SUCCEEDED;
     list_each (path, &arguments->operands) {
         const enum finding finding = verify_one(arguments->arena, *path, &expectation);
@@ -118,10 +125,9 @@ static const struct flag verify_flags[] = {
 const struct subcommand subcommand_verify = {
     .name = "verify",
     .summary = "Check receipts, and print each authentic one as a line of JSON",
-    .usage = "[FLAGS] (RECEIPT | RUN_ID)...",
+    .usage = "[FLAGS] [RECEIPT | RUN]...",
     .example = "tallybox verify receipt.json | jq .changes",
     .flags = {verify_flags},
-    .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operand_completes = COMPLETE_FILE,
     .recovers = true,
