@@ -1,0 +1,32 @@
+/* Starts a task's runs, waits for them, and chooses the one that counts. */
+#pragma once
+
+#include "client/launcher.h"
+#include "client/saved_run.h"
+#include "contract/contract.h"
+
+enum {
+    TRIES_MAX = 64
+};
+
+/* What `task` has decided, from its flags and from files. */
+struct task_order {
+    struct arena *arena;
+    struct places places;
+    struct buffer bytes;       /* the contract of each run */
+    struct contract *contract; /* the same, read */
+    struct strings flags;      /* for `tallybox run`, each one word such as --ceiling=FILE */
+    size_t tries;
+    bool lands_one; /* there are several tries, and the first that passes is applied */
+    bool quiet;
+};
+
+struct attempt {
+    struct launcher launcher; /* its pid is 0 once it has ended */
+    int code;
+    struct buffer receipt;
+    struct saved_run run;
+};
+
+/* Gives the exit code of `task`, having said all that there is to say. */
+int tries_run(const struct task_order *order);
