@@ -76,7 +76,7 @@ void parser_start(struct parser *parser, struct arena *arena, const struct plan 
     const struct lane *lane = agent->lane;
     struct parser_setup setup = {
         lane->stream.reader, lane->name,    agent->exact_model, asked->effort,         version,
-        agent->resume,       agent->schema, lane->stream.rules, lane->delegating_tools};
+        asked->resume,       agent->schema, lane->stream.rules, lane->delegating_tools};
     scoped(message) struct message request = {0};
     carry_parser_setup(&request, &setup);
     send_request(parser, &request);
@@ -97,6 +97,13 @@ void parser_feed(struct parser *parser, enum parser_request kind, const char *by
     parser_await_start(parser);
     send_request(parser, &request);
     receive_status(parser);
+}
+
+void parser_feed_events(struct parser *parser, struct supervisor *supervisor, const char *bytes,
+                        size_t size)
+{
+    (void)supervisor;
+    parser_feed(parser, PARSE_EVENTS, bytes, size);
 }
 
 bool summary_read(struct message *reply, struct summary *summary)

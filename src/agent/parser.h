@@ -3,6 +3,7 @@
 
 #include "agent/plan.h"
 #include "agent/protocol.h"
+#include "job/supervisor.h"
 
 /* Once a request has failed, `failure` is set and later ones do nothing. */
 struct parser {
@@ -20,6 +21,9 @@ void parser_start(struct parser *parser, struct arena *arena, const struct plan 
 void parser_await_start(struct parser *parser);
 /* Sends bytes of any kind but PARSE_SUMMARY, and updates `status`. */
 void parser_feed(struct parser *parser, enum parser_request kind, const char *bytes, size_t size);
+/* parser_feed for the CLI's stdout. It also passes on what the agent says and runs. */
+void parser_feed_events(struct parser *parser, struct supervisor *supervisor, const char *bytes,
+                        size_t size);
 /* After a failure the summary is empty. */
 void parser_finish(struct parser *parser, struct summary *summary);
 void parser_release(struct parser *parser);

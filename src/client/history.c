@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/system.h"
-#include "changes/land.h"
+#include "changes/applied.h"
 #include "cli/cli.h"
 #include "cli/summary.h"
 #include "receipt/receipt.h"
@@ -56,8 +56,9 @@ cJSON *history_read(const char *run_folder)
     cJSON_DeleteItemFromObjectCaseSensitive(summary, "has_moves");
     const bool has_work = json_get_text(summary, "bundle") || has_moves ||
                           (json_get_text(summary, "patch") && !is_empty(fd, STAGE_PATCH_NAME));
-    json_add(summary, "applied",
-             has_work ? cJSON_CreateBool(faccessat(fd, APPLIED_NAME, F_OK, 0) == 0) : NULL);
+    const enum applied_state state = has_work ? applied_state(run_folder) : APPLIED_NONE;
+    json_add(summary, "applied", has_work ? cJSON_CreateBool(state == APPLIED_ALL) : NULL);
+    json_add_flag(summary, "partly_applied", state == APPLIED_PARTLY);
     return summary;
 }
 
@@ -136,7 +137,7 @@ static bool serves(const cJSON *summary, enum wanted_run wanted)
     case WANT_WORK:
         return has_patch || json_get_text(summary, "bundle");
     case WANT_APPLIED:
-        return has_patch && json_get_flag(summary, "applied");
+        return has_patch && (json_get_flag(summary, "applied") || json_get_flag(summary, "partly_applied"));
     case WANT_AGENT:
         return json_get_text(summary, "lane");
     default:

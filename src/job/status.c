@@ -9,3 +9,8 @@ void status_add_output(struct supervisor *supervisor, const char *bytes, size_t 
 {
     (void)supervisor, (void)bytes, (void)size;
 }
+
+void status_add_exit(struct supervisor *supervisor, const struct exit_record *exit)
+{
+    (void)supervisor, (void)exit;
+}

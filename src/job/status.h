@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/supervisor.h"
+#include "receipt/observation.h"
 
 enum phase {
     PHASE_COPY,  /* of the workspace, or of a layer into it */
@@ -19,3 +20,5 @@ enum phase {
 void status_enter(struct supervisor *supervisor, enum phase phase, const char *subject);
 /* Takes the masked output of a set-up or a check, as it arrives. */
 void status_add_output(struct supervisor *supervisor, const char *bytes, size_t size);
+/* Tells how that set-up or check ended. */
+void status_add_exit(struct supervisor *supervisor, const struct exit_record *exit);
