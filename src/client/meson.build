@@ -25,6 +25,8 @@ client_sources += files(
   'subcommands.c',
   'task.c',
   'task_contract.c',
+  'task_summary.c',
+  'tries.c',
   'verify.c',
   'why.c',
 )

@@ -205,8 +205,5 @@ int task_contract(const struct arguments *arguments, const struct places *places
     json_add_count(contract, "version", 1);
     add_boundary(contract, &flags, kind);
     add_observation(&flags, kind);
-    if (contract_apply_flags(contract, &flags, bytes, error) < 0)
-        return -1;
-    scoped(contract) struct contract *checked = contract_parse(bytes->data, bytes->size, error);
-    return checked ? 0 : -1;
+    return contract_apply_flags(contract, &flags, bytes, error);
 }
