@@ -21,6 +21,7 @@ worker_sources += files(
   'modes.c',
   'moves.c',
   'nearby.c',
+  'originals.c',
   'pairings.c',
   'patch.c',
   'plan.c',

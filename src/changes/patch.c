@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/originals.h"
 
 static void append_quoted(struct buffer *out, const char *path)
 {
@@ -31,9 +32,17 @@ static bool send_version(struct patch_writer *writer, struct buffer *commit, con
            git_process_send(&writer->importer, bytes->data, bytes->size);
 }
 
+static bool is_text(const struct file_version *version, const struct buffer *bytes)
+{
+    return S_ISREG(version->mode) && !memchr(buffer_text(bytes), '\0', bytes->size);
+}
+
 int patch_writer_add(struct patch_writer *writer, const struct staged_file *file,
                      const struct buffer *before, const struct buffer *after, struct error *error)
 {
+    /* Without this copy only a later merge fails, so an error must not cost the patch. */
+    if (writer->run_folder && is_text(&file->before, before) && is_text(&file->after, after))
+        originals_add(writer->run_folder, &file->before.digest, before, 0);
     if (!writer->scratch) {
         writer->scratch = git_scratch_open(writer->parent, writer->sha256_ids, error);
         const struct git_call call = {

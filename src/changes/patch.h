@@ -8,6 +8,7 @@
 struct patch_writer {
     const char *parent; /* of git's scratch directory, which is made for the first file */
     bool sha256_ids;
+    const char *run_folder; /* gets the old version of each edited text file; may be NULL */
     struct git_scratch *scratch;
     struct git_process importer;
     struct buffer commits[2];
