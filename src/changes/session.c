@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
+#include "changes/applied.h"
 #include "changes/kept.h"
 #include "changes/modes.h"
 #include "changes/moves.h"
@@ -15,7 +17,12 @@
 #include <limits.h>
 #include <stdio.h>
 
+/* In a run's directory, in place of KEPT_STAGE_NAME, for files that are not pinned. */
+#define UNPINNED_NAME "follow-up"
+/* In a run's directory: the id of the run that it continues. */
+#define CONTINUES_NAME "continues"
 /* In KEPT_STAGE_NAME, beside STAGED_UPPER with the changed files. */
+#define HAD_IGNORED_NAME "had-ignored"
 #define SINCE_NAME "since"
 #define MOVES_NAME "moves.json"
 /* Version 0.1 kept a whole STAGED_COPY in place of that, and this list of how the copy began. */
@@ -26,18 +33,71 @@ static const char *note_name(struct arena *arena, const char *session_id)
     return arena_printf(arena, "staged-%.32s", digest_bytes(session_id, strlen(session_id)).hex);
 }
 
-/* The directory of the session's last staged run, or NULL. */
-static const char *earlier_run(struct arena *arena, const struct plan *plan,
-                               const struct stage_plan *stage)
+static bool has(const char *folder, const char *name)
 {
-    const char *resume = stage->state ? plan->contract->agent->resume : NULL;
+    scoped(arena) struct arena arena = {0};
+    return access(path_join(&arena, folder, name), F_OK) == 0;
+}
+
+/* The directory of the run whose id is in that file, or NULL. */
+static const char *named_run(struct arena *arena, const struct plan *plan, const char *folder,
+                             const char *name)
+{
     scoped(buffer) struct buffer id = {0};
-    if (!resume ||
-        file_read_regular(AT_FDCWD, path_join(arena, stage->state, note_name(arena, resume)),
-                          NAME_MAX, &id) < 0 ||
+    if (file_read_regular(AT_FDCWD, path_join(arena, folder, name), NAME_MAX, &id) < 0 ||
         !id.size || strpbrk(id.data, "./"))
         return NULL;
     return path_join(arena, path_parent(arena, plan->run_folder), id.data);
+}
+
+/* Where a run's changed files are kept, or NULL. */
+static const char *kept_folder(struct arena *arena, const char *run_folder)
+{
+    for (const char *const *name = WORDS(KEPT_STAGE_NAME, UNPINNED_NAME); *name; name++)
+        if (has(run_folder, *name))
+            return path_join(arena, run_folder, *name);
+    return NULL;
+}
+
+/* A run that ended before it had saved anything stands for the one that it continued. */
+static const char *continued_run(struct arena *arena, const struct plan *plan)
+{
+    const char *folder =
+        path_join(arena, path_parent(arena, plan->run_folder), plan->contract->agent->continues);
+    if (!kept_folder(arena, folder) && !has(folder, STAGE_PATCH_NAME))
+        folder = named_run(arena, plan, folder, CONTINUES_NAME) ?: folder;
+    const char *id = path_name(folder);
+    file_create(AT_FDCWD, path_join(arena, plan->run_folder, CONTINUES_NAME), id, strlen(id), 0600);
+    return folder;
+}
+
+const char *session_find(const struct uplink *uplink, const struct plan *plan,
+                         const struct stage_plan *stage)
+{
+    struct arena *arena = uplink->arena;
+    const struct agent *agent = plan->contract->agent;
+    const char *earlier = NULL;
+    if (agent && agent->continues)
+        earlier = continued_run(arena, plan);
+    else if (stage->state && agent->resume)
+        earlier = named_run(arena, plan, stage->state, note_name(arena, agent->resume));
+    if (!earlier || (!agent->continues && applied_state(earlier) == APPLIED_ALL))
+        return NULL;
+    if (!has(earlier, ".")) {
+        uplink_notice(uplink, "the session's last run has been pruned, so it goes on from "
+                              "the workspace as that is now");
+        return NULL;
+    }
+    /* Version 0.1 moved the kept files to the run's copy, and a killed run left them there. */
+    if (has(plan->staged->folder, path_name(earlier)))
+        rename(plan->staged->folder, path_join(arena, earlier, KEPT_STAGE_NAME));
+    const char *kept = kept_folder(arena, earlier);
+    if (kept && has(kept, HAD_IGNORED_NAME) && !has(earlier, KEPT_IGNORED_NAME))
+        uplink_notice(uplink,
+                      "the ignored files of run %s have made way for those of newer runs, so what "
+                      "it built or installed is gone",
+                      run_id_short(path_name(earlier)));
+    return earlier;
 }
 
 static int publish_moves(const char *folder, const struct staged_moves *moves)
@@ -187,6 +247,17 @@ static void add_leaves(struct session *session, const struct node *node, size_t 
         add_leaves(session, &node->children[i], longest);
 }
 
+static int read_tree(struct session *session, const struct stage_plan *stage, const char *folder,
+                     struct tree **tree, struct error *error)
+{
+    if (!has(folder, "."))
+        return 0;
+    if (!(*tree = tree_scan_folder(folder, &stage->hidden, true, error)))
+        return -1;
+    add_leaves(session, (*tree)->top.children, strlen(folder) + STAGED_PATH_MAX);
+    return 0;
+}
+
 static int read_kept(struct session *session, const struct stage_plan *stage, const char *kept,
                      struct error *error)
 {
@@ -200,41 +271,33 @@ static int read_kept(struct session *session, const struct stage_plan *stage, co
     if ((!moves && errno != ENOENT) || !staged_moves_from_json(arena, moves, &session->moves))
         return fail(error, REASON_LAUNCHER_ERROR, "%s/%s is damaged", kept, MOVES_NAME);
     view_change_add_moves(arena, &session->change, &session->moves);
-    const char *const folders[] = {path_join(arena, kept, STAGED_UPPER),
-                                   path_join(arena, session->earlier, KEPT_IGNORED_NAME)};
-    for (size_t i = 0; i < COUNT(folders); i++) {
-        if (access(folders[i], F_OK) < 0)
-            continue;
-        if (!(session->trees[i] = tree_scan_folder(folders[i], &stage->hidden, true, error)))
-            return -1;
-        add_leaves(session, session->trees[i]->top.children, strlen(folders[i]) + STAGED_PATH_MAX);
-    }
-    return 0;
+    if (read_tree(session, stage, path_join(arena, kept, STAGED_UPPER), &session->trees[0], error) <
+        0)
+        return -1;
+    return read_tree(session, stage, path_join(arena, session->earlier, KEPT_REPOSITORIES_NAME),
+                     &session->trees[1], error);
 }
 
-int session_open(struct session *session, const struct uplink *uplink, const struct plan *plan,
-                 const struct stage_plan *stage, struct error *error)
+int session_open(struct session *session, const struct view *view, const char *earlier,
+                 struct error *error)
 {
     struct arena *arena = &session->arena;
-    const char *earlier = earlier_run(arena, plan, stage);
-    if (!earlier || access(path_join(arena, earlier, APPLIED_NAME), F_OK) == 0)
+    *session = (struct session){.earlier = earlier, .change = {.make = replay, .owner = session}};
+    if (!earlier)
         return 0;
-    if (access(earlier, F_OK) < 0) {
-        uplink_notice(uplink, "the session's last run has been pruned, so it goes on from "
-                              "the workspace as that is now");
-        return 0;
-    }
-    /* Version 0.1 moved the kept files to the run's copy, and a killed run left them there. */
-    const char *kept = path_join(arena, earlier, KEPT_STAGE_NAME);
-    if (access(path_join(arena, plan->staged->folder, path_name(earlier)), F_OK) == 0)
-        rename(plan->staged->folder, kept);
-    if (access(kept, F_OK) < 0)
+    const bool landed = applied_state(earlier) == APPLIED_ALL;
+    const char *kept = kept_folder(arena, earlier);
+    if (!kept && !landed &&
+        (!view->plan->contract->agent->continues || has(earlier, STAGE_PATCH_NAME) ||
+         has(earlier, KEPT_COPY_NAME)))
         return fail(error, REASON_PATH_MISSING,
-                    "/agent/resume: that session's staged files are gone from %s; start a new one",
+                    "the staged files to go on from are gone from %s; land that run's patch first, "
+                    "or start anew",
                     earlier);
-    session->earlier = earlier;
-    session->change = (struct view_change){.make = replay, .owner = session};
-    return read_kept(session, stage, kept, error);
+    if (kept && !landed && read_kept(session, view->stage, kept, error) < 0)
+        return -1;
+    return read_tree(session, view->stage, path_join(arena, earlier, KEPT_IGNORED_NAME),
+                     &session->trees[2], error);
 }
 
 void session_release(struct session *session)
@@ -244,13 +307,13 @@ void session_release(struct session *session)
     arena_release(&session->arena);
 }
 
-int session_store(const struct plan *plan, const struct differences *differences,
-                  const struct staged_moves *moves, int copy_fd, uint64_t since_us)
+int session_store(const struct session_work *work, int copy_fd, const char *store)
 {
     scoped(arena) struct arena arena = {0};
-    const char *folder = path_join(&arena, plan->run_folder, KEPT_STAGE_NAME);
-    const char *since = arena_printf(&arena, "%" PRIu64 "\n", since_us);
-    const struct staged_move *move = moves->items;
+    const struct differences *differences = work->differences;
+    const char *folder = path_join(&arena, store, work->pinned ? KEPT_STAGE_NAME : UNPINNED_NAME);
+    const char *since = arena_printf(&arena, "%" PRIu64 "\n", work->since_us);
+    const struct staged_move *move = work->moves->items;
     struct staged_moves steps = {0};
     list_each (each, &differences->by_path) {
         const struct difference *difference = *each;
@@ -267,13 +330,44 @@ int session_store(const struct plan *plan, const struct differences *differences
     const unsigned fates = 1U << FATE_NONE | 1U << FATE_CARRIED | 1U << FATE_LEFT_OUT;
     if (folder_create(folder, S_IRWXU) < 0 || publish_moves(folder, &steps) < 0 ||
         file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600) <
-            0)
+            0 ||
+        (work->has_ignored &&
+         file_create(AT_FDCWD, path_join(&arena, folder, HAD_IGNORED_NAME), "", 0, 0600) < 0))
         return -1;
     return kept_store(differences, fates, copy_fd, upper) < 0 ? -1 : 0;
 }
 
-int session_note(const struct session *session, const struct plan *plan,
-                 const struct stage_plan *stage, const char *session_id)
+/* Leaves the old directory at `draft`. Not every file system can exchange two names. */
+static int exchange(struct arena *arena, const char *draft, const char *place)
+{
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, place, RENAME_EXCHANGE) == 0)
+        return 0;
+    if (rename(place, arena_printf(arena, "%s.old", draft)) < 0 && errno != ENOENT)
+        return -1;
+    return rename(draft, place);
+}
+
+int session_replace(const char *run_folder, const char *draft)
+{
+    scoped(arena) struct arena arena = {0};
+    struct strings unused = {0};
+    for (const char *const *name =
+             WORDS(KEPT_STAGE_NAME, UNPINNED_NAME, KEPT_REPOSITORIES_NAME, KEPT_IGNORED_NAME);
+         *name; name++) {
+        const char *place = path_join(&arena, run_folder, *name);
+        if (!has(draft, *name))
+            list_add(&arena, &unused, place);
+        else if (exchange(&arena, path_join(&arena, draft, *name), place) < 0)
+            return -1;
+    }
+    list_each (place, &unused)
+        if (rename(*place, path_join(&arena, draft, path_name(*place))) < 0 && errno != ENOENT)
+            return -1;
+    return tree_remove(AT_FDCWD, draft);
+}
+
+int session_note(const struct plan *plan, const struct stage_plan *stage, const char *earlier,
+                 const char *session_id)
 {
     scoped(arena) struct arena arena = {0};
     const char *id = plan->context.run_id;
@@ -281,7 +375,8 @@ int session_note(const struct session *session, const struct plan *plan,
     if (fd < 0 ||
         file_publish(fd, note_name(&arena, session_id), id, strlen(id), 0600, PUBLISH_REPLACE) < 0)
         return -1;
-    if (session->earlier && text_equal(session_id, plan->contract->agent->resume))
-        tree_remove(AT_FDCWD, path_join(&arena, session->earlier, KEPT_STAGE_NAME));
+    if (earlier && text_equal(session_id, plan->contract->agent->resume))
+        rename(path_join(&arena, earlier, KEPT_STAGE_NAME),
+               path_join(&arena, earlier, UNPINNED_NAME));
     return 0;
 }

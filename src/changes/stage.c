@@ -15,6 +15,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* In a run's directory: a later round's files, until they replace the earlier round's. */
+#define NEXT_ROUND_NAME "next-round"
+
 int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const struct plan *plan,
                    const struct stage_plan *stage, const struct git_plan *git, struct error *error)
 {
@@ -23,21 +26,38 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
     run->view = (struct view){uplink, plan, stage, plan->staged, .fd = -1};
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
-    if (session_open(&run->session, uplink, plan, stage, error) < 0)
+    run->earlier = session_find(uplink, plan, stage);
+    return stage_run_reopen(run, error);
+}
+
+int stage_run_reopen(struct stage_run *run, struct error *error)
+{
+    const char *source = run->has_kept ? run->plan->run_folder : run->earlier;
+    /* The lock keeps `prune` and the rotation of ignored files away. */
+    scoped(fd) int fd = source ? open(source, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    flock(fd, LOCK_SH | LOCK_NB);
+    run->is_open = false;
+    session_release(&run->session);
+    if (session_open(&run->session, &run->view, source, error) < 0 ||
+        view_build(&run->view, &run->session.change, false, error) < 0)
         return -1;
-    const struct view_change *resumed = run->session.earlier ? &run->session.change : NULL;
-    if (view_build(&run->view, resumed, false, error) < 0)
-        return -1;
-    run->since_us = resumed ? run->session.since_us : run->view.since_us;
+    run->since_us = run->session.since_us ?: run->view.since_us;
+    run->is_open = true;
+    return 0;
+}
+
+static void start_record(struct stage_run *run)
+{
+    git_scratch_release(&run->unpacked);
+    buffer_release(&run->patch);
     run->record = (struct stage_record){
-        .patch = path_join(run->uplink->arena, plan->run_folder, STAGE_PATCH_NAME),
-        .workspace = plan->workspace,
+        .patch = path_join(run->uplink->arena, run->plan->run_folder, STAGE_PATCH_NAME),
+        .workspace = run->plan->workspace,
         .branch = run->stage->worktree.branch,
         .copied = !run->view.overlay,
         .sha256_ids = run->stage->worktree.sha256_ids,
         .since_us = run->view.since_us,
     };
-    return 0;
 }
 
 void stage_run_release(struct stage_run **run)
@@ -151,19 +171,21 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
         return -1;
     inspection->classified = true;
     run->record.moves = moves_find(arena, differences, plan->workspace, plan->context.run_id);
-    if (collect_patch(arena, &spec, run->session.earlier ? run->since_us : UINT64_MAX, &run->record,
-                      &run->patch, error) < 0)
+    if (collect_patch(arena, &spec, run->session.since_us ? run->since_us : UINT64_MAX,
+                      &run->record, &run->patch, error) < 0)
         return -1;
     review_add_protected(arena, plan, run->stage, differences, &run->record);
     run->check_files = check_files_find(arena, plan, &run->record.files);
     run->record.digest = digest_bytes(buffer_text(&run->patch), run->patch.size);
-    if (file_create(AT_FDCWD, run->record.patch, run->patch.data, run->patch.size, 0600) < 0)
+    scoped(fd) int fd = directory_open(plan->run_folder);
+    if (file_publish(fd, STAGE_PATCH_NAME, run->patch.data, run->patch.size, 0600,
+                     PUBLISH_REPLACE) < 0)
         return fail_system(error, "cannot write %s", run->record.patch);
     return 0;
 }
 
 /* Keeps the run's own repositories. Fetching from one is safe: it obeys none of its hooks. */
-static int keep_repositories(const struct stage_run *run)
+static int keep_repositories(const struct stage_run *run, const char *parent)
 {
     struct arena *arena = run->uplink->arena;
     const char *folder = path_join(arena, run->plan->run_folder, KEPT_REPOSITORIES_NAME);
@@ -171,7 +193,8 @@ static int keep_repositories(const struct stage_run *run)
     list_each (item, &run->record.left_out) {
         if (!text_equal(item->kind, "git_directory"))
             continue;
-        const int kept = kept_store_folder(run->view.fd, item->path, folder);
+        const int kept = kept_store_folder(run->view.fd, item->path,
+                                           path_join(arena, parent, KEPT_REPOSITORIES_NAME));
         if (kept < 0)
             return -1;
         if (kept && noticed++ < NOTICED_MAX)
@@ -182,19 +205,25 @@ static int keep_repositories(const struct stage_run *run)
 }
 
 /* Returns 1 if the run has ignored files, 0 if not, and -1 with errno set. */
-static int keep_changed(struct stage_run *run, const struct inspection *inspection, bool all,
+static int keep_changed(struct stage_run *run, const struct inspection *inspection, bool pinned,
                         const char *session_id)
 {
     const struct plan *plan = run->plan;
     const struct differences *differences = &inspection->differences;
-    const int ignored =
-        kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
-                   path_join(run->uplink->arena, plan->run_folder, KEPT_IGNORED_NAME));
-    if (ignored < 0 || (!all && keep_repositories(run) < 0) ||
-        (all &&
-         session_store(plan, differences, &run->record.moves, run->view.fd, run->since_us) < 0) ||
-        (session_id && session_note(&run->session, plan, run->stage, session_id) < 0))
+    struct arena *arena = run->uplink->arena;
+    const char *parent = plan->run_folder;
+    if (run->has_kept)
+        parent = path_join(arena, parent, NEXT_ROUND_NAME);
+    const int ignored = kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
+                                   path_join(arena, parent, KEPT_IGNORED_NAME));
+    const struct session_work work = {differences, &run->record.moves, run->since_us, ignored > 0,
+                                      pinned};
+    if (ignored < 0 || keep_repositories(run, parent) < 0 ||
+        ((pinned || plan->contract->agent) && session_store(&work, run->view.fd, parent) < 0) ||
+        (run->has_kept && session_replace(plan->run_folder, parent) < 0) ||
+        (session_id && session_note(plan, run->stage, run->earlier, session_id) < 0))
         return -1;
+    run->has_kept = true;
     if (ignored && !plan->context.own_test)
         kept_rotate(plan->context.places, plan->workspace, plan->context.run_id);
     return ignored;
@@ -228,12 +257,17 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
 {
     scoped(inspection) struct inspection inspection = {0};
     struct error error;
+    if (!run->is_open)
+        return run->has_record ? &run->record : NULL;
+    run->is_open = false;
+    start_record(run);
     if (!run->stage->state)
         session_id = NULL;
     else if (!session_id)
         session_id = run->plan->contract->agent->resume;
     const bool saved = save(run, &inspection, &error) == 0;
     int ignored = -1;
+    run->has_record = saved;
     if (inspection.classified)
         ignored = keep_changed(run, &inspection, session_id || !saved, session_id);
     if (saved && ignored < 0)

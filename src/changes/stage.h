@@ -21,7 +21,11 @@ struct stage_run {
     const struct git_plan *git;
     int host_fd;
     struct view view;
+    const char *earlier; /* the directory of the run that this one goes on from, or NULL */
     struct session session;
+    bool is_open;      /* the view is the command's, and has not been collected */
+    bool has_kept;     /* the run's directory holds a round's files */
+    bool has_record;   /* the last round has a patch */
     uint64_t since_us; /* of the first view, which for a resumed session is before this run */
     struct stage_record record;
     struct buffer patch;
@@ -39,11 +43,18 @@ struct pending_landing {
 /* Call after the agent's state has been locked. `*opened` is to be released even on failure. */
 int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const struct plan *plan,
                    const struct stage_plan *stage, const struct git_plan *git, struct error *error);
+/*
+ * Makes the view the host's files as they are now, plus all that stage_run_collect has saved, for
+ * another round. Before any such call, makes it as stage_run_open did. What is saved stays as it
+ * is.
+ */
+int stage_run_reopen(struct stage_run *run, struct error *error);
 void stage_run_release(struct stage_run **run);
 
 /*
  * Saves the patch and the ignored files, whatever the verdict, and reports findings to the
- * supervisor. NULL if no patch could be made.
+ * supervisor. NULL if no patch could be made. Unless the view has been opened since the last call,
+ * it only gives that call's result again.
  */
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
 /* Holds the check's own files for review, after the check failed with their old versions. */

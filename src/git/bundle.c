@@ -28,7 +28,9 @@ static int take_files(struct arena *arena, struct git_saving *saving, const char
     saving->bundle = bundle;
 
     const char *large_files = arena_printf(arena, "%s.lfs", stem);
-    if (rename(path_join(arena, saving->staging, "large"), large_files) == 0)
+    /* These replace an earlier round's, as the bundle does. */
+    if (tree_remove(AT_FDCWD, large_files) == 0 &&
+        rename(path_join(arena, saving->staging, "large"), large_files) == 0)
         saving->large_files = large_files;
     else if (errno != ENOENT)
         return fail_system(error, "cannot write %s", large_files);
@@ -64,4 +66,11 @@ int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const 
     saving->staging = script.staging;
     saving->work = script.records;
     return take_files(arena, saving, stem, error);
+}
+
+void git_bundle_remove(const char *stem)
+{
+    scoped(arena) struct arena arena = {0};
+    for (const char *const *suffix = WORDS("bundle", "lfs"); *suffix; suffix++)
+        tree_remove(AT_FDCWD, arena_printf(&arena, "%s.%s", stem, *suffix));
 }

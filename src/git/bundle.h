@@ -25,3 +25,5 @@ struct git_saving {
 /* Writes STEM.bundle and STEM.lfs. The bundle has been synced when this returns. */
 int git_bundle_save(struct git_runner *runner, struct git_saving *saving, const char *stem,
                     struct error *error);
+/* Removes what git_bundle_save wrote. */
+void git_bundle_remove(const char *stem);

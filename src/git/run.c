@@ -28,7 +28,7 @@ struct git_run {
     const struct git_plan *git;
     struct LIST(struct directory *) directories;
     struct strings private_folders; /* sorted */
-    size_t bundles;
+    struct strings bundles;         /* their paths, without the suffix */
     struct git_tree tree;
     struct git_record record;
 };
@@ -54,6 +54,14 @@ static int open_directory(struct git_run *run, struct git_repository *repository
     return git_private_create(repository, error);
 }
 
+static void list_private_folders(struct git_run *run)
+{
+    run->private_folders = (struct strings){0};
+    list_each (planned, &run->git->repositories)
+        list_add(run->arena, &run->private_folders, (*planned)->private_folder);
+    paths_sort_unique(&run->private_folders);
+}
+
 struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
                              const struct git_plan *git, struct error *error)
 {
@@ -76,11 +84,10 @@ struct git_run *git_run_open(const struct uplink *uplink, const struct plan *pla
         if ((*planned)->hooks)
             directory->hooks = git_fingerprint_take((*planned)->hooks, NULL);
         list_add(run->arena, &run->directories, directory);
-        list_add(run->arena, &run->private_folders, (*planned)->private_folder);
         if (*planned == git->workspace)
             run->tree.repository = &directory->repository;
     }
-    paths_sort_unique(&run->private_folders);
+    list_private_folders(run);
     list_each (directory, &run->directories)
         if (!git->kept && (*directory)->repository.writable)
             (*directory)->fingerprint = git_fingerprint_take(
@@ -118,14 +125,15 @@ static int save(struct git_run *run, struct git_saving *saving, struct git_recor
 {
     const struct git_layout *layout = &saving->repository->layout;
     const char *stem = arena_printf(run->arena, saving->is_first ? "%s/git" : "%s/git-%zu",
-                                    run->runner.plan->run_folder, run->bundles);
+                                    run->runner.plan->run_folder, run->bundles.count);
     if (git_bundle_save(&run->runner, saving, stem, error) < 0)
         return -1;
     if (saving->is_first)
         record->head = saving->work.head;
     if (!saving->bundle)
         return 0;
-    if (!run->bundles++) {
+    list_add(run->arena, &run->bundles, stem);
+    if (run->bundles.count == 1) {
         record->bundle = saving->bundle;
         record->bundle_sha256 = arena_text(run->arena, saving->digest.hex);
     }
@@ -225,6 +233,10 @@ const struct git_record *git_run_finish(struct git_run *run)
         return NULL;
     const struct contract *contract = run->runner.plan->contract;
     struct git_record *record = &run->record;
+    const struct strings earlier = run->bundles;
+    run->bundles = (struct strings){0};
+    list_private_folders(run);
+    *record = (struct git_record){0};
     record->base = git_refs_resolve(&run->directories.items[0]->repository.refs, "HEAD");
     struct error error;
     if (save_all(run, record, &error) < 0) {
@@ -233,6 +245,9 @@ const struct git_record *git_run_finish(struct git_run *run)
                       error.message);
         return record;
     }
+    list_each (stem, &earlier)
+        if (!strings_contain(&run->bundles, *stem))
+            git_bundle_remove(*stem);
     /* Comparing starts git in a sandbox. A plain command that left git alone is spared that. */
     if (run->tree.repository && (run->tree.staging || contract->agent || contract->accept))
         compare_tree(run);

@@ -20,7 +20,10 @@ void git_run_note_root(struct git_run *run, const char *git_folder, const char *
  */
 int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
                           struct error *error);
-/* Saves the commits, and reports a failure to the supervisor. NULL without a private directory. */
+/*
+ * Saves the commits, and reports a failure to the supervisor. NULL without a private directory.
+ * Call it after each round: the directories live on, and each call's result replaces the last.
+ */
 const struct git_record *git_run_finish(struct git_run *run);
 
 /*
