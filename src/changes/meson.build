@@ -18,6 +18,7 @@ worker_sources += files(
   'kept.c',
   'land.c',
   'list.c',
+  'merge.c',
   'modes.c',
   'moves.c',
   'nearby.c',

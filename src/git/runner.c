@@ -179,7 +179,8 @@ static int start(const struct git_call *call, int in_fd, struct git_process *pro
     if (pid < 0)
         return fail_system(error, "cannot start git");
     if (pid > 0) {
-        *process = (struct git_process){pid, fd_take(&ours), fd_take(&messages_fd)};
+        *process =
+            (struct git_process){pid, fd_take(&ours), fd_take(&messages_fd), call->exit_code};
         return 0;
     }
     if (dup2(messages_fd, STDERR_FILENO) < 0 || dup2(theirs, STDOUT_FILENO) < 0 ||
@@ -240,6 +241,8 @@ int git_process_wait(struct git_process *process, struct error *error)
         return fail_system(error, "cannot wait for git");
     if (WIFSIGNALED(status))
         return fail_git(error, status, strsignal(WTERMSIG(status)));
+    if (process->exit_code)
+        *process->exit_code = WEXITSTATUS(status);
     if (!status)
         return 0;
     if (lseek(messages_fd, 0, SEEK_SET) == 0)

@@ -40,6 +40,7 @@ struct git_call {
     const struct git_sandbox *sandbox;
     const char *folder;     /* the working directory, where there is no `scratch` */
     const char *index_file; /* for the caller's git, in place of the repository's index; or NULL */
+    int *exit_code;         /* gets git's, if it is not NULL and there is no `sandbox` */
 };
 
 /*
@@ -54,6 +55,7 @@ struct git_process {
     pid_t pid;  /* 0 unless it has been started */
     int socket; /* its stdin and stdout */
     int messages_fd;
+    int *exit_code; /* the call's */
 };
 
 /* The call must have no `sandbox`. */
