@@ -76,7 +76,7 @@ void parser_start(struct parser *parser, struct arena *arena, const struct plan 
     const struct lane *lane = agent->lane;
     struct parser_setup setup = {
         lane->stream.reader, lane->name,    agent->exact_model, asked->effort,         version,
-        asked->resume,       agent->schema, lane->stream.rules, lane->delegating_tools};
+        agent->resume,       agent->schema, lane->stream.rules, lane->delegating_tools};
     scoped(message) struct message request = {0};
     carry_parser_setup(&request, &setup);
     send_request(parser, &request);
