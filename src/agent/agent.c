@@ -1,7 +1,6 @@
 #include "agent/agent.h"
 
 #include "agent/mcp.h"
-#include "agent/progress.h"
 #include "agent/verdict.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -20,8 +19,8 @@ enum {
 struct agent_run {
     struct supervisor *supervisor;
     struct agent_spec spec;
+    struct agent_plan agent; /* with the session that this round resumes */
     struct parser parser;
-    struct progress progress;
     struct mcp_run mcp;
     bool interactive;    /* an interactive CLI has no event stream, and so no parser */
     struct watch linger; /* ends a CLI that stays after its result */
@@ -35,6 +34,9 @@ struct agent_run {
     struct masking diagnostics_masking;
     struct buffer diagnostics; /* the end of the CLI's stderr */
     bool tools_died;
+
+    struct command_records commands; /* of all rounds */
+    bool commands_truncated;
 };
 
 static void feed_earlier_log(void *parser, const char *bytes, size_t size)
@@ -60,13 +62,15 @@ static int find_key(const struct agent_spec *spec, struct work_request *request,
                 agent->lane->name, agent->key_variable);
 }
 
-static int prepare(struct agent_run *run, struct command *command, struct error *error)
+static int open_round(struct agent_run *run, const struct failed_job *failure,
+                      struct command *command, struct error *error)
 {
     struct arena *arena = run->supervisor->arena;
     const struct agent_spec *spec = &run->spec;
-    struct work_request request = {WORK_OPEN_AGENT, .env = command->env};
+    struct work_request request = {WORK_OPEN_AGENT, .env = command->env,
+                                   .session_id = run->agent.resume, .failure = *failure};
     if (!run->interactive)
-        parser_start(&run->parser, arena, spec->plan, spec->agent, spec->admission.version);
+        parser_start(&run->parser, arena, spec->plan, &run->agent, spec->admission.version);
     if (find_key(spec, &request, error) < 0)
         return -1;
     spec->worker->log = (struct sink){-1, feed_earlier_log, &run->parser};
@@ -97,21 +101,29 @@ struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_s
         .spec = *spec,
         .parser.fd = -1,
         .interactive = spec->plan->contract->agent->interactive,
-        .progress =
-            {supervisor, spec->agent->lane->name, spec->gateway, run->parser.status.command, {0}},
+        .agent = *spec->agent,
         .linger = {.fd = -1, .ready = end_lingering, .owner = supervisor},
         .prompt_fd = -1,
         .log_fd = -1,
         .log_masking.masks = &supervisor->masks,
         .diagnostics_masking.masks = &supervisor->masks,
     };
-    loop_add(&supervisor->loop, &run->linger);
     hasher_start(&run->log_hasher);
-    if (!run->interactive)
-        progress_start(&run->progress);
-    if (prepare(run, command, error) < 0)
+    if (open_round(run, &(struct failed_job){0}, command, error) < 0)
         agent_run_release(&run);
     return run;
+}
+
+int agent_reopen(struct agent_run *run, const struct gateway *gateway,
+                 const struct failed_job *failure, struct command *command, struct error *error)
+{
+    run->spec.gateway = gateway;
+    if (failure->output)
+        run->agent.resume = run->agent.lane->conversations ? run->parser.status.session_id : NULL;
+    parser_release(&run->parser);
+    fd_release(&run->prompt_fd);
+    buffer_release(&run->diagnostics);
+    return open_round(run, failure, command, error);
 }
 
 void agent_await_parser(struct agent_run *run)
@@ -139,7 +151,7 @@ static void read_stdout(void *owner, const char *bytes, size_t size)
     const struct parser *parser = &run->parser;
     const double *limits = run->supervisor->limits.value;
     log_events(run, bytes, size);
-    parser_feed(&run->parser, PARSE_EVENTS, bytes, size);
+    parser_feed_events(&run->parser, run->supervisor, bytes, size);
     findings_add_error(&run->supervisor->findings, &parser->failure);
 
     /* Silence after the result is no reason to stop the run as idle. */
@@ -176,9 +188,12 @@ int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struc
         return 0;
     const char *path =
         path_join(run->supervisor->arena, run->spec.plan->run_folder, "stream.jsonl");
-    run->log_fd = open_no_links(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (run->log_fd < 0)
+        run->log_fd = open_no_links(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (run->log_fd < 0)
         return fail_system(error, "cannot create %s", path);
+    run->linger.deadline = 0;
+    loop_add(&run->supervisor->loop, &run->linger);
     job->stdin_fd = run->prompt_fd;
     job->private_stdout = true;
     job->out = (struct sink){stream ? job->out.fd : -1, read_stdout, run};
@@ -190,7 +205,6 @@ static void stop_following(struct agent_run *run)
 {
     loop_remove(&run->supervisor->loop, &run->linger);
     mcp_release(&run->mcp);
-    progress_stop(&run->progress);
 }
 
 static void keep_conversation(struct agent_run *run)
@@ -210,7 +224,7 @@ static void summarise(struct agent_run *run, struct summary *summary)
     const struct lane *lane = run->spec.agent->lane;
     log_events(run, NULL, 0);
     read_stderr(run, NULL, 0);
-    parser_feed(&run->parser, PARSE_EVENTS, NULL, 0);
+    parser_feed_events(&run->parser, run->supervisor, NULL, 0);
     keep_conversation(run);
     parser_finish(&run->parser, summary);
     findings_add_error(&run->supervisor->findings, &run->parser.failure);
@@ -269,8 +283,11 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
     if (hosts_were_blocked && lane->hosts.count)
         advise_on_hosts(run->supervisor, lane);
 
-    struct stream_record stream = {run->log_bytes, hasher_finish(&run->log_hasher),
-                                   job->out.truncated};
+    struct hasher so_far = run->log_hasher;
+    struct stream_record stream = {run->log_bytes, hasher_finish(&so_far),
+                                   job->out.record.truncated};
+    list_add_all(arena, &run->commands, &summary.commands);
+    run->commands_truncated = run->commands_truncated || summary.commands_truncated;
     struct agent_record record = {
         .lane = lane->name,
         .lane_file = lane->path,
@@ -285,13 +302,13 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .qualification = spec->admission.level,
         .result = summary.result,
         .result_json = summary.result_json,
-        .commands = summary.commands,
+        .commands = run->commands,
         .commands_unknown = run->interactive || !lane->stream.has_commands,
         .servers = run->mcp.records,
         .skills = spec->agent->skills,
         .delegation_allowed = asked->delegation == DELEGATION_ALLOW,
         .interactive = run->interactive,
-        .commands_truncated = summary.commands_truncated,
+        .commands_truncated = run->commands_truncated,
         .stream = run->interactive ? NULL : arena_copy(arena, stream),
     };
     return (struct agent_result){arena_copy(arena, record), summary.usage,

@@ -36,12 +36,19 @@ struct agent_result {
  */
 struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_spec *spec,
                              struct command *command, struct error *error);
+/* The same again, for a prompt that tells of `failure`, if it has output, and of conflicts. */
+int agent_reopen(struct agent_run *run, const struct gateway *gateway,
+                 const struct failed_job *failure, struct command *command, struct error *error);
 /* Waits for the parser, which starts while the rest of the run opens. A failure adds a finding. */
 void agent_await_parser(struct agent_run *run);
 /* Gives the job its prompt, and listens to its output. Only with `stream` does stdout pass on. */
 int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struct error *error);
 
-/* Call this after network_finish. It judges the stream, the identity, the usage and the exit. */
+/*
+ * Call this after network_finish.
+ * It judges the stream, the identity, the usage and the exit. The usage and the answer are this
+ * round's, and the record is the whole run's.
+ */
 struct agent_result agent_finish(struct agent_run *run, const struct job_result *job,
                                  bool hosts_were_blocked);
 void agent_run_release(struct agent_run **run);

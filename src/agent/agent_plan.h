@@ -48,7 +48,10 @@ struct agent_plan {
     struct digest cli_digest;   /* of `files` */
 
     const char *prompt;
-    const char *resume; /* the session that the CLI goes on with, or NULL */
+    const char *resume;     /* the session that the CLI goes on with, or NULL */
+    const char *resumed_in; /* the directory that keeps that session */
+    const char *history;    /* the prompts of the runs that this one continues, or NULL */
+    const char *told;       /* all that the CLI gets as its prompt: see setup/briefing.h */
     const char *instructions;
     struct strings instruction_files;
     const char *schema;     /* checked JSON text, or NULL */

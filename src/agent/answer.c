@@ -46,5 +46,5 @@ struct stream_record answer_deliver(struct supervisor *supervisor, const char *a
         findings_add_error(&supervisor->findings,
                            &(struct error){REASON_SIGNAL, EXIT_SIGNAL_BASE + SIGPIPE,
                                            "stdout was closed before the answer was delivered"});
-    return relay.record;
+    return relay.tally.record;
 }

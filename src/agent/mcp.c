@@ -91,8 +91,13 @@ int mcp_open(struct mcp_run *run, struct supervisor *supervisor, const struct pl
     const int fd = open_no_links(AT_FDCWD, fifo, O_RDWR | O_NONBLOCK, 0);
     if (fd < 0)
         return fail_system(error, "cannot open %s", fifo);
-    *run = (struct mcp_run){.supervisor = supervisor, .reports = {fd, POLLIN, 0, on_reports, run}};
-    list_each (server, servers) {
+    run->supervisor = supervisor;
+    run->reports = (struct watch){fd, POLLIN, 0, on_reports, run};
+    /* A further round starts each server again, and adds to its calls. */
+    list_each (record, &run->records)
+        record->started = false;
+    for (size_t i = run->records.count; i < servers->count; i++) {
+        const struct mcp_server *server = &servers->items[i];
         struct server_record record = {.name = server->name, .kind = "command"};
         if (server->socket)
             record.kind = "socket";

@@ -9,6 +9,8 @@
 #include "changes/quarantine.h"
 #include "changes/record.h"
 
+#include <stdio.h>
+
 /* A scope that skips secrets, tallybox's own files, git directories and the kernel's files. */
 static struct tree_scope scope_of(struct arena *arena, const struct changes_spec *spec)
 {
@@ -132,6 +134,27 @@ int changes_open(struct changes *changes, struct error *error)
     return watch(changes, &changes->protected, protected_scope(uplink->arena, spec), error);
 }
 
+/* The receipt vouches for each round's check, so the next must not overwrite its output. */
+static void keep_check_output(struct changes *changes)
+{
+    struct arena *arena = changes->uplink->arena;
+    const char *folder = changes->spec.plan->run_folder;
+    if (!changes->is_inspected)
+        return;
+    changes->is_inspected = false;
+    changes->rounds++;
+    for (const char *const *suffix = WORDS("stdout", "stderr"); *suffix; suffix++)
+        (void)rename(
+            arena_printf(arena, "%s/" CHECK_LOG_NAME ".%s", folder, *suffix),
+            arena_printf(arena, "%s/" CHECK_LOG_NAME "-%u.%s", folder, changes->rounds, *suffix));
+}
+
+int changes_reopen(struct changes *changes, struct error *error)
+{
+    keep_check_output(changes);
+    return changes->stage ? stage_run_reopen(changes->stage, error) : 0;
+}
+
 /* Marks the changes that git ignores. Returns why git could not tell, or NULL. */
 static const char *mark_ignored(const struct changes *changes, struct differences *differences)
 {
@@ -229,6 +252,7 @@ static void judge_direct_changes(const struct uplink *uplink, const struct accep
 struct changes_result changes_inspect(struct changes *changes, const char *session_id)
 {
     struct changes_result result = {0};
+    changes->is_inspected = true;
     changes_check_protected(changes);
     if (!changes->stage)
         submodules_settle(&changes->submodules, changes->git);

@@ -44,6 +44,8 @@ struct changes {
     struct watched writable;
     struct watched protected;
     struct check_views views;
+    bool is_inspected; /* since the files were last opened */
+    unsigned rounds;   /* that are over */
 };
 
 /*
@@ -51,6 +53,8 @@ struct changes {
  * changes_release must follow even if this fails.
  */
 int changes_open(struct changes *changes, struct error *error);
+/* Puts the run's files back for its command, after a check or a set-up has used the view. */
+int changes_reopen(struct changes *changes, struct error *error);
 /*
  * Call once the command's last process is gone, whatever the verdict. Saves the run's work, and
  * reports findings to the supervisor. A file that tallybox prepared for the run counts as added if

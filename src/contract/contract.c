@@ -171,6 +171,9 @@ const struct field contract_fields[] = {
           .group = GROUP_CHECK)},
     {"record_changes", read_flag, CONTRACT(record_changes), NO_AUTHORITY,
      .about = "List what changed under the write grants. True with agent, accept or stage."},
+    {"as_agent", read_flag, CONTRACT(as_agent), NO_AUTHORITY,
+     .about =
+         "Distrust a command as an agent is: hide credentials, and guard the check's own files."},
     {"observe", read_choice_set, CONTRACT(observe), NO_AUTHORITY,
      .choices = WORDS("commands", "denials"),
      .about = "What to record from the kernel. An agent has commands where the host allows it.",
@@ -248,6 +251,7 @@ static void set_defaults(struct contract *contract)
 {
     const cJSON *json = contract->json;
     const struct agent *agent = contract->agent;
+    contract->as_agent = contract->as_agent || agent;
     contract->stage_given = json_get(json, "stage");
     if (!contract->stage_given && (contract->setup || (agent && !agent->interactive)))
         contract->stage = STAGE_APPLY;

@@ -74,6 +74,7 @@ struct contract {
     const struct provider *provider;
     struct limits limits;
     bool record_changes;
+    bool as_agent; /* an agent, or a command that gets an agent's precautions */
     enum stage_mode stage;
     bool stage_given;
     unsigned observe; /* a set of `enum observed` */

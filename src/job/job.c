@@ -9,6 +9,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -105,6 +106,7 @@ static void start_relay(struct job *job, struct relay *relay, int source_fd)
         .most_bytes =
             is_limited(job) ? job->supervisor->limits.value[LIMIT_OUTPUT_BYTES] : INFINITY,
         .masked = job->spec->masks_output,
+        .tally = is_out ? job->result->out : job->result->err,
     };
     relay_start(relay, source_fd);
 }
@@ -298,9 +300,11 @@ static void follow(struct job *job)
     loop_remove(&supervisor->loop, &job->reports);
     loop_remove(&supervisor->loop, &job->setup);
     loop_remove(&supervisor->loop, &job->paths);
-    job->result->resources = (struct resources_record){
-        (uint64_t)((clock_seconds() - began) * 1000), milliseconds(job->usage.ru_utime),
-        milliseconds(job->usage.ru_stime), (uint64_t)job->usage.ru_maxrss * 1024};
+    struct resources_record *used = &job->result->resources;
+    used->wall_ms += (uint64_t)((clock_seconds() - began) * 1000);
+    used->user_ms += milliseconds(job->usage.ru_utime);
+    used->system_ms += milliseconds(job->usage.ru_stime);
+    used->max_rss_bytes = MAX(used->max_rss_bytes, (uint64_t)job->usage.ru_maxrss * 1024);
 
     supervisor_check_signals(supervisor);
     if (job->spec->paths)
@@ -320,7 +324,9 @@ int job_run(struct supervisor *supervisor, const struct job_spec *spec, struct j
             struct error *error)
 {
     struct job job = {.supervisor = supervisor, .spec = spec, .result = result};
-    *result = (struct job_result){0};
+    const struct job_result earlier = spec->earlier ? *spec->earlier : (struct job_result){0};
+    *result =
+        (struct job_result){.out = earlier.out, .err = earlier.err, .resources = earlier.resources};
     job.handle = (struct running_job){interrupt, control, &job, false, !is_limited(&job)};
     supervisor->job = &job.handle;
     supervisor->last_activity = clock_seconds();
@@ -337,8 +343,8 @@ int job_run(struct supervisor *supervisor, const struct job_spec *spec, struct j
             &supervisor->findings,
             &(struct error){REASON_CANCELLED, EXIT_SIGNAL_BASE + SIGINT, "cancelled by Ctrl-C"});
     result->ended_by_run = job.handle.interrupted;
-    result->out = job.out.record;
-    result->err = job.err.record;
+    result->out = job.out.tally;
+    result->err = job.err.tally;
     if (!job.failure.reason)
         return 0;
     *error = job.failure;

@@ -23,7 +23,8 @@ struct job_spec {
     bool masks_output;   /* for output that is stored: see job/masks.h */
     bool terminal;
     struct job_network network;
-    const struct path_watch *paths; /* or NULL */
+    const struct path_watch *paths;   /* or NULL */
+    const struct job_result *earlier; /* whose streams and resources this job adds to, or NULL */
     /* Above 0 for a job of tallybox's own, which has this deadline in place of the limits. */
     double internal_seconds;
 };
@@ -35,8 +36,8 @@ struct job_result {
     bool lost; /* the command may have run, but its end was never reported */
     bool in_cgroup;
     bool merged; /* stderr went to the terminal, with stdout */
-    struct stream_record out;
-    struct stream_record err;
+    struct tally out;
+    struct tally err;
     struct resources_record resources;
     int landlock_abi;
     struct strings skipped;

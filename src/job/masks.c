@@ -244,7 +244,8 @@ struct masks masks_of(struct arena *arena, const struct contract *contract,
     list_each (variable, &contract->env)
         add_variable(arena, &masks, variable->name, variable->text);
     list_each (name, &contract->pass_env)
-        add_variable(arena, &masks, *name, getenv(*name));
+        add_variable(arena, &masks, *name,
+                     command_env ? environment_get(command_env, *name) : getenv(*name));
     for (size_t i = 0; contract->agent && i < contract->agent->mcp.count; i++)
         list_each (variable, &contract->agent->mcp.items[i].env)
             add_variable(arena, &masks, variable->name, variable->text);

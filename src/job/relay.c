@@ -82,7 +82,7 @@ static void lose_sink(struct relay *relay)
     if (!relay->sink_closed)
         supervisor_stop(relay->supervisor, END_GRACEFULLY, REASON_LAUNCHER_ERROR,
                         "cannot write the command's %s: %m", relay->name);
-    relay->record.truncated = true;
+    relay->tally.record.truncated = true;
     relay->start = relay->end;
     close_source(relay);
 }
@@ -93,8 +93,8 @@ static void deliver(void *owner, short events)
     struct relay *relay = owner;
     const ssize_t written = write_now(relay);
     if (written > 0) {
-        hasher_add(&relay->hasher, relay->bytes + relay->start, (size_t)written);
-        relay->record.bytes += (uint64_t)written;
+        hasher_add(&relay->tally.hasher, relay->bytes + relay->start, (size_t)written);
+        relay->tally.record.bytes += (uint64_t)written;
         relay->start += (size_t)written;
         relay->supervisor->last_activity = clock_seconds();
     } else if (written < 0 && errno != EAGAIN && errno != EINTR) {
@@ -112,7 +112,7 @@ static size_t within_limit(struct relay *relay, size_t size)
 {
     if ((double)(relay->taken + size) <= relay->most_bytes)
         return size;
-    relay->record.truncated = true;
+    relay->tally.record.truncated = true;
     supervisor_stop(relay->supervisor, END_GRACEFULLY, REASON_OUTPUT_LIMIT,
                     "%s passed %.0f bytes, and was cut there; raise limits.output_bytes",
                     relay->name, relay->most_bytes);
@@ -163,7 +163,9 @@ void relay_start(struct relay *relay, int source_fd)
     relay->source =
         (struct watch){.fd = source_fd, .events = POLLIN, .ready = take, .owner = relay};
     relay->sink = (struct watch){.fd = relay->target.fd, .ready = deliver, .owner = relay};
-    hasher_start(&relay->hasher);
+    relay->taken = relay->tally.record.bytes;
+    if (!relay->taken)
+        hasher_start(&relay->tally.hasher);
     loop_add(&relay->supervisor->loop, &relay->source);
     loop_add(&relay->supervisor->loop, &relay->sink);
 }
@@ -177,8 +179,9 @@ void relay_finish(struct relay *relay)
 {
     if (!relay->chunk)
         return;
-    relay->record.truncated = relay->record.truncated || relay_busy(relay);
-    relay->record.digest = hasher_finish(&relay->hasher);
+    relay->tally.record.truncated = relay->tally.record.truncated || relay_busy(relay);
+    struct hasher so_far = relay->tally.hasher;
+    relay->tally.record.digest = hasher_finish(&so_far);
     close_source(relay);
     loop_remove(&relay->supervisor->loop, &relay->source);
     loop_remove(&relay->supervisor->loop, &relay->sink);

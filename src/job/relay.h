@@ -11,6 +11,11 @@ struct sink {
     void *owner;
 };
 
+struct tally {
+    struct stream_record record;
+    struct hasher hasher;
+};
+
 struct relay {
     struct supervisor *supervisor;
     const char *name;
@@ -18,6 +23,7 @@ struct relay {
     double most_bytes;
     bool masked;        /* the stream is stored, so variables' values are masked in it */
     bool shares_source; /* the source is a terminal, which may block and is not closed */
+    struct tally tally; /* of what was delivered; it may start with an earlier relay's */
 
     struct watch source;
     struct watch sink;
@@ -31,13 +37,11 @@ struct relay {
     size_t start;
     size_t end;
     uint64_t taken;
-    struct hasher hasher;
-    struct stream_record record; /* of what was delivered */
 };
 
-/* Set the members up to `shares_source` first. Takes `source_fd`, non-blocking unless shared. */
+/* Set the members up to `tally` first. Takes `source_fd`, non-blocking unless shared. */
 void relay_start(struct relay *relay, int source_fd);
-/* Drops whatever is not yet delivered, and completes `record`. The relay may be zeroed. */
+/* Drops whatever is not yet delivered, and completes `tally`. The relay may be zeroed. */
 void relay_finish(struct relay *relay);
 /* Once the writers are gone, delivers the rest within the run's limits, and finishes the relays. */
 void relays_flush(struct supervisor *supervisor, struct relay *const *relays, size_t count);

@@ -14,16 +14,31 @@ enum {
     STAND_IN_BYTES = 16
 };
 
-int gateway_open(struct gateway *gateway, struct error *error)
+/* A key from a pipe can be read only once. */
+static void go_on_from(struct gateway *gateway, const struct gateway *earlier)
+{
+    const struct usage_totals *totals = &earlier->totals;
+    buffer_append(&gateway->credential, buffer_text(&earlier->credential),
+                  earlier->credential.size);
+    gateway->key = earlier->key;
+    gateway->spent_tokens =
+        earlier->spent_tokens + tokens_total(&totals->counted.tokens) + totals->uncounted;
+    gateway->spent_dollars =
+        earlier->spent_dollars + totals->counted.cost_usd + totals->uncounted_dollars;
+}
+
+int gateway_open(struct gateway *gateway, const struct gateway *earlier, struct error *error)
 {
     const struct provider *provider = gateway->provider;
     char random[2 * STAND_IN_BYTES + 1];
     struct stat status;
-    if (!gateway->replay && credential_read(provider, &gateway->credential, error) < 0)
+    if (!earlier && !gateway->replay && credential_read(provider, &gateway->credential, error) < 0)
         return -1;
     if (random_hex(random, STAND_IN_BYTES) < 0)
         return fail_system(error, "cannot make a stand-in key");
     gateway->key = arena_printf(gateway->supervisor->arena, STAND_IN_PREFIX "%s", random);
+    if (earlier)
+        go_on_from(gateway, earlier);
     gateway->key_variable = provider->key_env;
     gateway->rereads_key = !gateway->replay && provider->key_file &&
                            stat(provider->key_file, &status) == 0 && S_ISREG(status.st_mode);
@@ -65,6 +80,8 @@ cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *
 {
     cJSON *json = provider_to_json(gateway->provider);
     add_budgets(json, &gateway->supervisor->limits);
+    json_add_count(json, "spent_tokens", gateway->spent_tokens);
+    json_add(json, "spent_dollars", cJSON_CreateNumber(gateway->spent_dollars));
     json_add_text(json, "credential", buffer_text(&gateway->credential));
     json_add_flag(json, "credential_changes", gateway->rereads_key);
     json_add_text(json, "stand_in", gateway->key);
@@ -85,7 +102,9 @@ static void announce_usage(const struct supervisor *supervisor, const struct obs
 {
     if (!supervisor->events)
         return;
-    cJSON *event = members_to_json(usage_members, &(struct usage_record){.observed = usage});
+    scoped(arena) struct arena arena = {0};
+    const struct usage_record all = {observed_usage_sum(&arena, supervisor->spent, usage), NULL};
+    cJSON *event = members_to_json(usage_members, &all);
     cJSON_DeleteItemFromObjectCaseSensitive(event, "reported");
     events_send(supervisor->events, "usage", event);
 }
@@ -93,7 +112,7 @@ static void announce_usage(const struct supervisor *supervisor, const struct obs
 static bool take_usage(struct gateway *gateway, const struct usage_totals *totals)
 {
     struct observed_usage *usage = &gateway->view.usage;
-    if (!is_cost(totals->counted.cost_usd))
+    if (!is_cost(totals->counted.cost_usd) || !is_cost(totals->uncounted_dollars))
         return false;
     const bool changed = !tokens_equal(&usage->tokens, &totals->counted.tokens);
     gateway->totals = *totals;

@@ -32,10 +32,15 @@ struct gateway {
     bool rereads_key;
     bool key_is_stale; /* the user has been told that the key file is unusable */
     struct usage_totals totals;
+    uint64_t spent_tokens; /* these two are the most that earlier rounds can have used */
+    double spent_dollars;
 };
 
-/* Reads the credential, and makes the stand-in. Set `supervisor`, `provider` and `replay` first. */
-int gateway_open(struct gateway *gateway, struct error *error);
+/*
+ * Reads the credential and makes the stand-in, or takes both and what is spent from `earlier`. Set
+ * `supervisor`, `provider` and `replay` first.
+ */
+int gateway_open(struct gateway *gateway, const struct gateway *earlier, struct error *error);
 /* Adds the variables by which clients find it at that port of their loopback. */
 void gateway_announce(struct gateway *gateway, int port, struct strings *env);
 /* The gateway's part of tallybox-net's configuration. `agent` may be NULL. */

@@ -64,7 +64,7 @@ static void exempt_loopback(struct arena *arena, struct strings *env)
 
 static int add_gateway(struct network *network, struct strings *env, struct error *error)
 {
-    if (gateway_open(&network->gateway, error) < 0)
+    if (gateway_open(&network->gateway, network->spec.earlier, error) < 0)
         return -1;
     const int port = ports_add_server(network, SOCKET_GATEWAY, GATEWAY_PORT, error);
     if (port < 0)

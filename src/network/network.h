@@ -9,7 +9,9 @@ struct network_spec {
     const struct provider *provider; /* NULL for no gateway */
     const struct agent *agent;       /* whose requests the gateway checks, or NULL */
     const char *replay; /* JSON for the gateway to answer from, in place of a provider; or NULL */
-    bool is_check;      /* an acceptance check, which publishes no port */
+    const struct gateway *earlier; /* that of the round before, or NULL */
+    bool is_setup;                 /* its hosts come from other flags than the boundary's */
+    bool is_check;                 /* a check or a set-up, which publishes no port */
 };
 
 struct network_result {
@@ -38,6 +40,6 @@ const struct gateway *network_gateway(const struct network *network);
 struct network_result network_finish(struct network *network);
 void network_release(struct network **network);
 
-/* Adds up the results of two jobs of one run. */
+/* Adds up the results of two jobs of one run. Either may be zeroed. */
 struct network_result network_result_sum(struct arena *arena, const struct network_result *first,
                                          const struct network_result *second);

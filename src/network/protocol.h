@@ -94,12 +94,13 @@ struct counted_usage {
 struct usage_totals {
     struct counted_usage counted;
     uint64_t requests;
-    uint64_t open;      /* replies under way */
-    uint64_t cut;       /* replies that ended early */
-    uint64_t missing;   /* whole replies without usage */
-    uint64_t uncounted; /* the most tokens that open, cut and missing replies can add */
-    uint64_t unbounded; /* of those replies, the ones that may use more than that */
-    uint64_t unread;    /* tokens of replies that failed, or that their clients left */
+    uint64_t open;            /* replies under way */
+    uint64_t cut;             /* replies that ended early */
+    uint64_t missing;         /* whole replies without usage */
+    uint64_t uncounted;       /* the most tokens that open, cut and missing replies can add */
+    uint64_t unbounded;       /* of those replies, the ones that may use more than that */
+    uint64_t unread;          /* tokens of replies that failed, or that their clients left */
+    double uncounted_dollars; /* the price of `uncounted` */
 };
 
 struct report {

@@ -45,16 +45,19 @@ static void note_blocked(struct network *network, const char *destination, const
     struct error unused;
     if (host_rule_parse(arena, needed, &rule, &unused) < 0)
         return;
-    require(arena, &network->required.network, &rule);
+    /* `expand` would add it to the boundary, where a set-up does not look. */
+    if (!network->spec.is_setup)
+        require(arena, &network->required.network, &rule);
     cJSON *event = cJSON_CreateObject();
     json_add_text(event, "destination", destination);
     json_add_text(event, "allow", needed);
     events_send(network->supervisor->events, "blocked", event);
+    const char *flag = network->spec.is_setup ? "--setup-allow" : "--allow";
     if (!rule.port) {
         network_notify(network, arena_printf(arena,
-                                             "blocked a look-up of %s; allow it with --allow %s, "
+                                             "blocked a look-up of %s; allow it with %s %s, "
                                              "and add :PORT unless that is 80 or 443",
-                                             rule.host, rule.host));
+                                             rule.host, flag, rule.host));
         return;
     }
     const bool usual_port = (rule.port == 80 || rule.port == 443) && rule.kind != HOST_LOOPBACK;
@@ -64,7 +67,7 @@ static void note_blocked(struct network *network, const char *destination, const
             : arena_printf(arena, "%s, which resolves to %s", destination, rule.host);
     const char *entry = text_shell_word(arena, usual_port ? rule.host : needed);
     network_notify(network,
-                   arena_printf(arena, "blocked %s; allow it with --allow %s", what, entry));
+                   arena_printf(arena, "blocked %s; allow it with %s %s", what, flag, entry));
 }
 
 bool traffic_take(struct network *network, const struct report *report)
@@ -116,14 +119,19 @@ const struct published_records *published_record(const struct network *network)
     return records;
 }
 
+static void add_traffic(struct destination_record *sum, const struct destination_record *more)
+{
+    sum->connections += more->connections;
+    sum->bytes_out += more->bytes_out;
+    sum->bytes_in += more->bytes_in;
+}
+
 static void add_destination(struct arena *arena, struct network_record *all,
                             const struct destination_record *more)
 {
     list_each (known, all) {
         if (known->allowed == more->allowed && text_equal(known->destination, more->destination)) {
-            known->connections += more->connections;
-            known->bytes_out += more->bytes_out;
-            known->bytes_in += more->bytes_in;
+            add_traffic(known, more);
             return;
         }
     }
@@ -146,6 +154,17 @@ static const struct service_records *sum_services(struct arena *arena,
     return all;
 }
 
+static const struct published_records *sum_published(struct arena *arena,
+                                                     const struct published_records *first,
+                                                     const struct published_records *second)
+{
+    struct published_records *all = arena_new(arena, struct published_records);
+    list_add_all(arena, all, first);
+    for (size_t i = 0; i < all->count && i < second->count; i++)
+        add_traffic(&all->items[i].traffic, &second->items[i].traffic);
+    return all;
+}
+
 static void add_job(struct arena *arena, struct network_record *all, struct delta *required,
                     const struct network_result *job)
 {
@@ -162,12 +181,14 @@ struct network_result network_result_sum(struct arena *arena, const struct netwo
 {
     struct network_result sum = *first;
     if (!first->services || !second->services)
-        return sum;
+        return first->services ? *first : *second;
     struct network_record *all = arena_new(arena, struct network_record);
     sum.required = (struct delta){0};
     add_job(arena, all, &sum.required, first);
     add_job(arena, all, &sum.required, second);
     sum.destinations = first->destinations ? all : NULL;
     sum.services = sum_services(arena, first->services, second->services);
+    sum.published = sum_published(arena, first->published, second->published);
+    sum.usage = observed_usage_sum(arena, first->usage, second->usage);
     return sum;
 }

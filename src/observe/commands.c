@@ -44,7 +44,7 @@ struct commands {
     struct supervisor *supervisor;
     bool kept;
     bool of_agent;
-    bool closed;
+    uint64_t earlier; /* how many commands the jobs before this one had */
     void *living;
     struct command_log log;
     struct LIST(struct node *) nodes;
@@ -177,8 +177,9 @@ static struct living *advance(struct commands *commands, const struct record *re
                               struct observed_command *command)
 {
     const struct living *starter = find_living(commands, record->starter);
-    struct living next = {record->process, command->index, command->index > 1 ? DEPTH_MAX : 0,
-                          .in_shell = command->index > 1};
+    const bool is_first = command->index == commands->earlier + 1;
+    struct living next = {record->process, command->index, is_first ? 0 : DEPTH_MAX,
+                          .in_shell = !is_first};
     if (starter) {
         command->parent = starter->command;
         next.depth = MIN(starter->depth + 1, DEPTH_MAX);
@@ -281,32 +282,36 @@ static void build_list(struct commands *commands)
     }
 }
 
-void commands_close(struct commands *commands, bool whole)
+void commands_renumber(const struct commands *commands, struct record *record)
 {
-    struct commands_record *record = &commands->record;
+    record->process += record->process ? commands->earlier : 0;
+    record->starter += record->starter ? commands->earlier : 0;
+}
+
+void commands_end_job(struct commands *commands, bool whole)
+{
     tdestroy(commands->living, free);
     commands->living = NULL;
-    commands->closed = true;
-    if (!commands->kept)
-        return;
+    commands->earlier = commands->record.count;
+    commands->record.complete = commands->record.complete && whole;
+}
+
+const struct commands_record *commands_close(struct commands *commands)
+{
+    struct commands_record *record = &commands->record;
     build_list(commands);
     record->log_path = commands->log.path;
     record->log_digest = log_close(&commands->log);
-    record->complete = record->complete && whole;
     commands->candidates.incomplete = commands->candidates.incomplete || !record->complete;
     record->complete = record->complete && !commands->log.failure;
     if (commands->log.failure)
         supervisor_notice(commands->supervisor, "the later commands are missing from %s: %s",
                           record->log_path, strerror(commands->log.failure));
+    return record->count ? record : NULL;
 }
 
 void commands_check_agent(struct commands *commands, struct agent_record *agent)
 {
     reported_check(commands->supervisor->arena, &commands->candidates, &commands->supervisor->masks,
                    agent);
-}
-
-const struct commands_record *commands_record(const struct commands *commands)
-{
-    return commands->closed && commands->record.count ? &commands->record : NULL;
 }

@@ -119,6 +119,7 @@ static bool take_record(struct message *message, void *owner)
     carry_record(message, &record);
     if (observer->ended || !message_is_whole(message))
         return observer->ended = false;
+    commands_renumber(observer->job_commands, &record);
     switch (record.kind) {
     case RECORD_COMMAND:
         return commands_start(observer->job_commands, &record);
@@ -187,17 +188,15 @@ void observer_detach(struct observer *observer)
     loop_remove(&observer->supervisor->loop, &observer->records);
     fd_release(&observer->records.fd);
     buffer_release(&observer->unread);
-    commands_close(observer->job_commands, observer->ended);
+    commands_end_job(observer->job_commands, observer->ended);
     if (observer->denials)
         denials_forget_processes(observer->denials);
     observer->job_commands = NULL;
 }
 
-const struct agent_record *observer_check_agent(struct observer *observer,
-                                                const struct agent_record *agent)
+static const struct agent_record *check_agent(struct observer *observer,
+                                              const struct agent_record *agent)
 {
-    if (!agent || !observer->commands)
-        return agent;
     struct arena *arena = observer->supervisor->arena;
     struct agent_record *checked = arena_duplicate(arena, agent, sizeof *agent);
     checked->commands = (struct command_records){0};
@@ -206,7 +205,7 @@ const struct agent_record *observer_check_agent(struct observer *observer,
     return checked;
 }
 
-struct observation observer_finish(struct observer *observer)
+struct observation observer_finish(struct observer *observer, const struct agent_record **agent)
 {
     struct observation result = {0};
     if (!observer)
@@ -218,7 +217,9 @@ struct observation observer_finish(struct observer *observer)
             supervisor_notice(observer->supervisor, "%s", *hint);
     result.gaps = observer->gaps;
     if (observer->commands)
-        result.commands = commands_record(observer->commands);
+        result.commands = commands_close(observer->commands);
+    if (observer->commands && *agent)
+        *agent = check_agent(observer, *agent);
     if (observer->denials)
         result.denials = denials_finish(observer->denials, &result.required);
     return result;

@@ -33,8 +33,8 @@ int observer_attach(struct observer *observer, enum observed_job job, struct job
                     struct error *error);
 void observer_detach(struct observer *observer);
 
-/* A copy of the agent's record, in which each command says what was seen of it. Takes NULL. */
-const struct agent_record *observer_check_agent(struct observer *observer,
-                                                const struct agent_record *agent);
-/* After the last job, and after every finding. Takes NULL. */
-struct observation observer_finish(struct observer *observer);
+/*
+ * After the last job, and after every finding. Takes NULL. The agent's record, if any, is replaced
+ * by a copy in which each command says what was seen of it.
+ */
+struct observation observer_finish(struct observer *observer, const struct agent_record **agent);

@@ -58,7 +58,8 @@ struct plan {
     struct strings argv; /* the contract's command */
     struct strings env;
     struct executable executable;
-    const char *accept_program; /* as it is started, or NULL */
+    const char *accept_program; /* these two as they are started, or NULL */
+    const char *setup_program;
 
     struct delta required;  /* filled when planning ends in boundary_required */
     struct strings notices; /* messages for the caller */

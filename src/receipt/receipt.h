@@ -158,12 +158,14 @@ struct setup_run {
     uint64_t wall_ms;
 };
 
+struct setup_runs LIST(struct setup_run);
+
 struct setup_record {
     struct strings command;
     struct digest digest; /* of all that decides the layer of the unchanged workspace */
     bool cached;          /* an earlier run had made that layer */
     struct strings changed_inputs;
-    struct LIST(struct setup_run) runs;
+    struct setup_runs runs;
 };
 
 /* It borrows from the plan, and from the results of the run. */

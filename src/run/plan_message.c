@@ -69,11 +69,13 @@ static void carry_core(struct message *message, struct plan *plan)
     carry_mounts(message, &plan->mounts);
     carry_executable(message, &plan->executable);
     carry_optional_text(message, &plan->accept_program);
+    carry_optional_text(message, &plan->setup_program);
 }
 
 static void carry_agent(struct message *message, struct agent_plan *agent)
 {
     carry_text(message, &agent->prompt);
+    carry_optional_text(message, &agent->resume);
     carry_text(message, &agent->entry);
     carry_text(message, &agent->named);
     carry_flag(message, &agent->runs_on_node);

@@ -109,16 +109,42 @@ static cJSON *record_in(const cJSON *records, const char *name)
     return cJSON_IsObject(record) ? record : NULL;
 }
 
+/* NULL unless the CLI reported its usage in every round. */
+static const struct tokens *reported_of(struct arena *arena, const struct round_records *rounds)
+{
+    struct tokens *sum = arena_new(arena, struct tokens);
+    list_each (round, rounds) {
+        if (!round->usage->reported)
+            return NULL;
+        tokens_add(sum, round->usage->reported);
+    }
+    return rounds->count ? sum : NULL;
+}
+
+static const struct setup_record *setup_of(struct arena *arena, const struct plan *plan,
+                                           const struct run_results *results,
+                                           const struct masks *masks)
+{
+    const struct layer_facts *layer = &results->layer;
+    if (!plan->contract->setup || !layer->digest || !digest_text_valid(layer->digest))
+        return NULL;
+    struct setup_record record = {masks_apply_each(masks, arena, &plan->contract->setup->command),
+                                  .cached = layer->cached, layer->changed_inputs, results->setups};
+    memcpy(record.digest.hex, layer->digest, sizeof record.digest.hex);
+    return arena_copy(arena, record);
+}
+
 struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
                           const struct run_results *results, const struct findings *findings)
 {
     const struct plan *core = plan->core;
     const struct job_result *job = results->ran ? arena_copy(arena, results->job) : NULL;
-    const struct network_result network =
-        network_result_sum(arena, &results->network, &results->acceptance.network);
-    const struct usage_record usage = {network.usage, results->agent.usage};
+    const struct network_result network = results->network;
+    const struct usage_record usage = {network.usage, reported_of(arena, &results->rounds)};
+    const struct accept *accept = core->contract->accept;
+    const struct masks masks = masks_of(arena, core->contract, &results->command.env);
     struct error verdict = *findings_verdict(findings);
-    if (results->ran || results->job.lost)
+    if (results->may_have_run)
         error_after_launch(&verdict);
     struct delta required = network.required;
     required.features = results->required_features;
@@ -132,8 +158,8 @@ struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
         .boundary = boundary_of(arena, core, &results->job),
         .enforcement = job ? enforcement_of(arena, core, job, &results->observation.gaps) : NULL,
         .required = required,
-        .out = job && !results->answer ? &job->out : results->answer,
-        .err = job && !job->merged ? &job->err : NULL,
+        .out = job && !results->answer ? &job->out.record : results->answer,
+        .err = job && !job->merged ? &job->err.record : NULL,
         .resources = job ? &job->resources : NULL,
         .network = network.destinations,
         .commands = results->observation.commands,
@@ -145,10 +171,13 @@ struct receipt receipt_of(struct arena *arena, const struct run_plan *plan,
         .stage = record_in(results->files, "stage"),
         .usage = usage.observed || results->agent.record ? arena_copy(arena, usage) : NULL,
         .agent = results->agent.record,
-        .acceptance = results->acceptance.record,
+        .acceptance = results->acceptance,
         .pristine = results->pristine,
+        .rounds = plan->agent && accept && accept->command.count
+                      ? arena_copy(arena, results->rounds)
+                      : NULL,
+        .setup = setup_of(arena, core, results, &masks),
     };
-    const struct masks masks = masks_of(arena, core->contract, &results->command.env);
     receipt_mask(arena, &masks, &receipt);
     return receipt;
 }

@@ -2,21 +2,25 @@
 #pragma once
 
 #include "agent/agent.h"
+#include "network/network.h"
 #include "observe/observe.h"
-#include "run/acceptance.h"
 #include "run/planning.h"
 
 /* A part that did not happen leaves its member zeroed. */
 struct run_results {
     struct command command;
-    bool ran; /* the command started, and its end is known */
+    bool ran;          /* the command started, and its end is known */
+    bool may_have_run; /* it, or the set-up, was started */
     struct job_result job;
-    struct network_result network;
+    struct network_result network; /* of all jobs */
+    struct round_records rounds;
+    struct setup_runs setups;
+    struct layer_facts layer;
     struct agent_result agent;
     struct observation observation;
     const struct stream_record *answer; /* as it was delivered */
     cJSON *files;                       /* the worker's `records` */
-    struct acceptance_result acceptance;
+    const struct acceptance_record *acceptance;
     const struct acceptance_record *pristine;
     unsigned required_features;
 };

@@ -1,4 +1,4 @@
-/* The order of a run: open, launch, inspect, check, close. */
+/* The order of a run: open, then launch, inspect and check in each round, and close. */
 #include "run/supervise.h"
 
 #include "agent/answer.h"
@@ -6,45 +6,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "job/status.h"
-#include "plan/prepared.h"
-#include "run/results.h"
-#include "run/revocation.h"
+#include "run/checks.h"
+#include "run/setup.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
-
-enum {
-    CHECKS_MAX = 3
-};
-
-/* Each subject's own state, which only this file hands to it. */
-struct run {
-    const struct run_plan *plan;
-    const struct run_options *options;
-    struct supervisor supervisor;
-    struct revocation *revocation;
-    struct network *network;
-    struct agent_run *agent;
-    struct observer *observer;
-    struct prepared_files prepared;
-    struct work_reply inspection; /* what the worker has said of the run's changes */
-    const struct path_watch *paths;
-    struct run_results results;
-};
-
-static bool is_succeeding(const struct run *run)
-{
-    return !findings_verdict(&run->supervisor.findings)->reason;
-}
-
-/* Has the worker do something. Its failure is a finding. */
-static struct work_reply ask(struct run *run, struct work_request request)
-{
-    const struct work_reply reply = worker_call(run->plan->worker, run->supervisor.arena, request);
-    findings_add_error(&run->supervisor.findings, &reply.error);
-    return reply;
-}
 
 /* A run at a terminal has no wall limit by default. No run outlasts its approval. */
 static struct limits limits_of(const struct plan *plan, const struct run_options *options)
@@ -69,25 +36,31 @@ static struct holdings holdings_of(const struct run_plan *plan, const struct lim
                              plan->agent && !plan->provider};
 }
 
-static int open_command(struct run *run, struct error *error)
+/* Each round's command has a network of its own, whose gateway goes on from the last one. */
+static int open_command(struct run *run, const struct failed_job *failure, struct error *error)
 {
     const struct run_plan *plan = run->plan;
-    struct command *command = &run->results.command;
+    struct command command = {.argv = plan->core->argv};
+    scoped(network) struct network *earlier = run->network;
     const struct network_spec network = {plan->core, plan->provider, plan->core->contract->agent,
-                                         .replay = run->options->replay};
-    run->network = network_open(&run->supervisor, &network, &command->env, error);
-    if (run->network && plan->provider)
-        run->supervisor.usage = &network_gateway(run->network)->view.usage;
-    if (!run->network || !plan->agent)
-        return run->network ? 0 : -1;
-    const struct agent_spec agent = {plan->core,
-                                     plan->agent,
-                                     plan->worker,
-                                     run->options->admission,
-                                     network_gateway(run->network),
-                                     plan->files.git_follows};
-    run->agent = agent_open(&run->supervisor, &agent, command, error);
-    return run->agent ? 0 : -1;
+                                         run->options->replay,
+                                         .earlier = earlier ? network_gateway(earlier) : NULL};
+    list_add_all(run->supervisor.arena, &command.env, &plan->core->env);
+    run->network = network_open(&run->supervisor, &network, &command.env, error);
+    if (!run->network)
+        return -1;
+    const struct gateway *gateway = network_gateway(run->network);
+    const struct agent_spec agent = {plan->core,   plan->agent,
+                                     plan->worker, run->options->admission,
+                                     gateway,      plan->files.git_follows};
+    if (run->agent && agent_reopen(run->agent, gateway, failure, &command, error) < 0)
+        return -1;
+    if (plan->agent && !run->agent &&
+        !(run->agent = agent_open(&run->supervisor, &agent, &command, error)))
+        return -1;
+    run->supervisor.usage = gateway ? &gateway->view.usage : NULL;
+    run->results.command = command;
+    return 0;
 }
 
 /* Comes after open_command, so that an agent already holds the workspace's lock. */
@@ -100,7 +73,8 @@ static int open_files(struct run *run, struct error *error)
         return -1;
     if (plan->core->staged)
         status_enter(&run->supervisor, PHASE_COPY, NULL);
-    *error = worker_call(plan->worker, arena, request).error;
+    run->view = worker_call(plan->worker, arena, request);
+    *error = run->view.error;
     if (error->reason)
         return -1;
     run->paths = path_watch_new(arena, plan->core);
@@ -112,7 +86,7 @@ static int open_all(struct run *run, struct error *error)
     const char *scratch = run->plan->core->scratch;
     if (run->plan->files.needs_scratch && mkdir(scratch, S_IRWXU) < 0)
         return fail_system(error, "cannot create %s", scratch);
-    if (open_command(run, error) < 0 ||
+    if (open_command(run, NULL, error) < 0 ||
         !(run->observer =
               observer_open(&run->supervisor, run->plan->core, &run->results.command.env, error)) ||
         open_files(run, error) < 0)
@@ -151,10 +125,37 @@ static void announce_start(const struct run *run)
     events_send(run->supervisor.events, "started", event);
 }
 
-static int launch(struct run *run, struct error *error)
+/* Gives NULL with a finding. Only a set-up's layer changes the mounts that were planned. */
+static const struct plan *plan_of_command(struct run *run)
 {
-    const struct plan *plan = run->plan->core;
+    if (!run->plan->core->contract->setup)
+        return run->plan->core;
+    return run_prepare_view(run, &run->view, (struct work_request){.work = WORK_REOPEN_FILES});
+}
+
+static void record_round(struct run *run, bool ended)
+{
+    struct arena *arena = run->supervisor.arena;
     struct run_results *results = &run->results;
+    const struct network_result network = network_finish(run->network);
+    results->network = network_result_sum(arena, &results->network, &network);
+    run->supervisor.spent = results->network.usage;
+    run->supervisor.usage = NULL;
+    if (!run->agent)
+        return;
+    struct usage_record usage = {network.usage, NULL};
+    if (ended) {
+        results->agent = agent_finish(run->agent, &results->job, network.required.network.count);
+        usage.reported = results->agent.usage;
+    }
+    list_add(arena, &results->rounds, (struct round_record){.usage = arena_copy(arena, usage)});
+}
+
+/* Gives true if the command started, and its end is known. Any failure is a finding. */
+static bool launch(struct run *run, const struct plan *plan)
+{
+    struct run_results *results = &run->results;
+    struct error error;
     struct job_spec spec = job_spec_of(plan);
     spec.sandbox.program = plan->executable.path;
     spec.sandbox.identity = &plan->executable;
@@ -167,31 +168,33 @@ static int launch(struct run *run, struct error *error)
     spec.terminal = run->options->terminal;
     spec.network = network_for_job(run->network);
     spec.paths = run->paths;
-    if (run->agent && agent_attach(run->agent, &spec, run->options->stream, error) < 0)
-        return -1;
-
-    if (observer_attach(run->observer, JOB_COMMAND, &spec, error) < 0)
-        return -1;
-    announce_start(run);
+    spec.earlier = &results->job;
+    if ((run->agent && agent_attach(run->agent, &spec, run->options->stream, &error) < 0) ||
+        observer_attach(run->observer, JOB_COMMAND, &spec, &error) < 0) {
+        findings_add_error(&run->supervisor.findings, &error);
+        return false;
+    }
     if (run->agent)
         status_enter(&run->supervisor, PHASE_AGENT, run->plan->agent->lane->name);
     else
         status_enter(&run->supervisor, PHASE_COMMAND, NULL);
-    results->ran = job_run(&run->supervisor, &spec, &results->job, error) == 0;
+    struct job_result job;
+    const bool ended = job_run(&run->supervisor, &spec, &job, &error) == 0;
     observer_detach(run->observer);
     revocation_check(run->revocation);
-    if (!results->ran)
-        findings_add_error(&run->supervisor.findings, error);
-    else if (!run->agent && !results->job.ended_by_run)
-        judge_exit(&run->supervisor.findings, &results->job.exit);
+    if (!ended)
+        findings_add_error(&run->supervisor.findings, &error);
+    else if (!run->agent && !job.ended_by_run)
+        judge_exit(&run->supervisor.findings, &job.exit);
+    if (ended || !results->ran)
+        results->job = job;
+    results->ran = results->ran || ended;
     /* A command may have spent tokens before its sandbox was lost. */
-    if (results->ran || results->job.lost)
-        results->network = network_finish(run->network);
-    if (results->ran && run->agent)
-        results->agent =
-            agent_finish(run->agent, &results->job, results->network.required.network.count);
-    results->agent.record = observer_check_agent(run->observer, results->agent.record);
-    return 0;
+    if (ended || job.lost) {
+        results->may_have_run = true;
+        record_round(run, ended);
+    }
+    return ended;
 }
 
 /* After the command's last process is gone, whatever the verdict. */
@@ -199,102 +202,61 @@ static void inspect_files(struct run *run)
 {
     const struct agent_record *agent = run->results.agent.record;
     status_enter(&run->supervisor, PHASE_SAVE, NULL);
-    run->inspection = ask(
+    run->inspection = run_ask(
         run, (struct work_request){WORK_INSPECT, .session_id = agent ? agent->session_id : NULL});
 }
 
-static void run_check(struct run *run, enum check_kind kind)
+static bool renew_command(struct run *run, const struct failed_job *failure)
 {
-    struct worker *worker = run->plan->worker;
-    status_enter(
-        &run->supervisor, PHASE_CHECK,
-        text_shell_command(run->supervisor.arena, &run->plan->core->contract->accept->command));
-    const struct work_reply view =
-        ask(run, (struct work_request){WORK_VIEW_FOR_CHECK, .check = kind});
     struct error error;
-    if (view.error.reason)
-        return;
-    if (rights_check_mounts(&worker->rights, worker->plan, &view.mounts, view.staged, &error) < 0) {
+    if (open_command(run, failure, &error) < 0 ||
+        files_prepare(run->plan->core, -1, run->supervisor.arena, &run->prepared, &error) < 0)
         findings_add_error(&run->supervisor.findings, &error);
+    agent_await_parser(run->agent);
+    supervisor_check_signals(&run->supervisor);
+    return run_is_succeeding(run);
+}
+
+static void run_round(struct run *run)
+{
+    struct run_results *results = &run->results;
+    const struct failed_job failure = run->failure;
+    const struct plan *plan = plan_of_command(run);
+    /* The prompt depends on the files, so it is made again once they are in place. */
+    const bool renews = run->supervisor.round > 1 || run->view.has_conflicts;
+    const bool ended = plan && (!renews || renew_command(run, &failure)) && launch(run, plan);
+    files_remove_untouched(&run->prepared);
+    /* Without a plan, the files may be a failed set-up's, and those of an earlier round are safe.
+     */
+    if (!plan && run->supervisor.round > 1)
         return;
-    }
-    struct plan *plan = arena_duplicate(run->supervisor.arena, run->plan->core, sizeof *plan);
-    plan->mounts = view.mounts;
-    plan->staged = view.staged;
-    if (kind == CHECK_PRISTINE)
-        plan->run_folder = path_join(run->supervisor.arena, plan->run_folder, PRISTINE_NAME);
-    acceptance_run(&run->supervisor, run->observer, plan, run->paths, &run->results.acceptance);
-    revocation_check(run->revocation);
-    /* Without mounts, the check's writes are real, and may have reached a protected path. */
-    if (plan->kind->landlock_only)
-        ask(run, (struct work_request){.work = WORK_CHECK_PROTECTED});
+    results->acceptance = results->pristine = NULL;
+    run->failure = (struct failed_job){0};
+    inspect_files(run);
+    if (ended)
+        run_check_and_prepare_landing(run);
+    if (ended && run->agent)
+        results->rounds.items[results->rounds.count - 1].acceptance = results->acceptance;
 }
 
-/* The patch has passed by now, so this check's failure only asks for a review. */
-static void run_pristine_check(struct run *run)
+/* Until the next round's command has run, the work so far stays as the last round saved it. */
+static bool open_next_round(struct run *run)
 {
-    struct findings *findings = &run->supervisor.findings;
-    struct acceptance_result *result = &run->results.acceptance;
-    const struct acceptance_record *passed = result->record;
-    result->record = NULL;
-    run_check(run, CHECK_PRISTINE);
-    run->results.pristine = result->record;
-    result->record = passed;
-    if (findings->list.count == 1 &&
-        findings_verdict(findings)->reason == REASON_ACCEPTANCE_FAILED) {
-        findings->list.count = 0;
-        run->inspection.review =
-            ask(run, (struct work_request){.work = WORK_HOLD_CHECK_FILES}).review;
-    }
-}
-
-/*
- * A `repeat` follows an edit on the host. What lands is the patch, so a check of the commit stands
- * for it only while the two are the same.
- */
-static bool check_is_due(const struct run *run, enum check_kind kind, bool repeat)
-{
-    const struct plan *plan = run->plan->core;
-    const bool on_commit = plan->contract->accept->on == ON_COMMIT;
-    if (kind == CHECK_COMMIT)
-        return on_commit && !repeat;
-    if (kind == CHECK_TREE)
-        return !on_commit || (plan->staged && (repeat || !run->inspection.commit_is_all));
-    return run->inspection.check_files_altered;
-}
-
-/* What lands is what was checked, so a host's edit since then asks for another check. */
-static void check_and_prepare_landing(struct run *run)
-{
-    const struct plan *plan = run->plan->core;
-    const struct accept *accept = plan->contract->accept;
-    const bool has_check = accept && accept->command.count;
-    for (int checks = 1; is_succeeding(run); checks++) {
-        for (enum check_kind kind = 0; kind < CHECK_KINDS && has_check; kind++) {
-            if (!is_succeeding(run) || !check_is_due(run, kind, checks > 1))
-                continue;
-            if (kind == CHECK_PRISTINE)
-                run_pristine_check(run);
-            else
-                run_check(run, kind);
-        }
-        if (!plan->staged || plan->contract->stage != STAGE_APPLY || !is_succeeding(run) ||
-            run->inspection.review)
-            return;
-        const struct work_request request = {WORK_PREPARE_LANDING,
-                                             .may_recheck = has_check && checks < CHECKS_MAX};
-        status_enter(&run->supervisor, PHASE_LAND, NULL);
-        const struct work_reply reply = ask(run, request);
-        *run->options->landing_prepared = reply.landing_prepared;
-        if (!reply.host_changed || !request.may_recheck)
-            return;
-    }
+    struct supervisor *supervisor = &run->supervisor;
+    supervisor_check_signals(supervisor);
+    if (supervisor->round == supervisor->rounds || !run->failure.output ||
+        !run_pardon(run, run->failure.is_setup ? REASON_SETUP_FAILED : REASON_ACCEPTANCE_FAILED))
+        return false;
+    supervisor->round++;
+    status_enter(supervisor, PHASE_COPY, NULL);
+    run->view = run_ask(run, (struct work_request){.work = WORK_REOPEN_FILES});
+    return run_is_succeeding(run);
 }
 
 /* This comes last, since review_required promises `apply` that nothing else is wrong. */
 static void ask_for_review(struct run *run)
 {
-    if (run->inspection.review && is_succeeding(run))
+    if (run->inspection.review && run_is_succeeding(run))
         findings_add(&run->supervisor.findings, REASON_REVIEW_REQUIRED, "%s",
                      run->inspection.review);
 }
@@ -302,7 +264,7 @@ static void ask_for_review(struct run *run)
 /* An answer that fits a schema is for a program, which must not act on a run that went wrong. */
 static void deliver_answer(struct run *run)
 {
-    const bool went_well = is_succeeding(run) && !run->inspection.review;
+    const bool went_well = run_is_succeeding(run) && !run->inspection.review;
     const char *answer = run->plan->agent->schema && !went_well ? NULL : run->results.agent.answer;
     const struct stream_record record =
         answer_deliver(&run->supervisor, answer, run->options->stdout_fd);
@@ -316,7 +278,8 @@ static void deliver_answer(struct run *run)
 static void name_features(struct run *run)
 {
     const enum reason reason = findings_verdict(&run->supervisor.findings)->reason;
-    if (reason_outcome(reason) != OUTCOME_FAILED && reason != REASON_ACCEPTANCE_FAILED)
+    if (reason_outcome(reason) != OUTCOME_FAILED && reason != REASON_ACCEPTANCE_FAILED &&
+        reason != REASON_SETUP_FAILED)
         return;
     run->results.required_features = run->supervisor.refused_features;
     for (unsigned rest = run->results.required_features; rest; rest &= rest - 1)
@@ -332,7 +295,7 @@ static void remove_scratch(struct run *run)
     const char *scratch = run->plan->core->scratch;
     if (!run->plan->files.needs_scratch)
         return;
-    if (run->plan->worker->failure.reason && (run->results.ran || run->results.job.lost))
+    if (run->plan->worker->failure.reason && run->results.may_have_run)
         supervisor_notice(&run->supervisor, "what was not saved of the run's work is kept in %s",
                           scratch);
     else if (tree_remove_promptly(scratch) < 0)
@@ -342,7 +305,9 @@ static void remove_scratch(struct run *run)
 static void close_all(struct run *run)
 {
     struct worker *worker = run->plan->worker;
-    run->results.files = ask(run, (struct work_request){.work = WORK_CLOSE}).records;
+    const struct work_reply reply = run_ask(run, (struct work_request){.work = WORK_CLOSE});
+    run->results.files = reply.records;
+    run->results.layer = reply.layer;
     worker->supervisor = NULL;
     if (!run->options->landing_prepared || !*run->options->landing_prepared)
         worker_dismiss(worker);
@@ -372,18 +337,19 @@ struct receipt supervise(struct arena *arena, const struct run_plan *plan,
     run.revocation = revocation_open(&run.supervisor, &held);
 
     struct error error;
-    const bool opened = open_all(&run, &error) == 0;
-    if (!opened || launch(&run, &error) < 0)
+    if (open_all(&run, &error) < 0) {
         findings_add_error(&run.supervisor.findings, &error);
+    } else {
+        announce_start(&run);
+        do
+            run_round(&run);
+        while (open_next_round(&run));
+    }
     files_remove_untouched(&run.prepared);
-    if (opened)
-        inspect_files(&run);
-    if (run.results.ran)
-        check_and_prepare_landing(&run);
     status_enter(&run.supervisor, PHASE_DONE, NULL);
     if (run.results.ran && plan->agent && !options->stream && !options->terminal)
         deliver_answer(&run);
-    run.results.observation = observer_finish(run.observer);
+    run.results.observation = observer_finish(run.observer, &run.results.agent.record);
     name_features(&run);
     close_all(&run);
     ask_for_review(&run);

@@ -8,7 +8,11 @@ void carry_work_request(struct message *message, struct work_request *request)
     carry_optional_text(message, &request->agent_key);
     carry_optional_text(message, &request->events_path);
     carry_optional_text(message, &request->session_id);
+    carry_optional_text(message, &request->failure.output);
+    carry_int(message, &request->failure.status);
+    carry_flag(message, &request->failure.is_setup);
     carry_number(message, &request->check, CHECK_KINDS - 1);
+    carry_flag(message, &request->passed);
     carry_flag(message, &request->may_recheck);
     carry_flag(message, &request->keeps_landing);
 }
@@ -21,6 +25,9 @@ void carry_work_reply(struct message *message, struct work_reply *reply)
     carry_optional_text(message, &reply->prompt);
     carry_mounts(message, &reply->mounts);
     carry_staged_view(message, &reply->staged);
+    carry_flag(message, &reply->has_conflicts);
+    carry_flag(message, &reply->needs_setup);
+    carry_flag(message, &reply->is_patched);
     carry_flag(message, &reply->commit_is_all);
     carry_flag(message, &reply->check_files_altered);
     carry_optional_text(message, &reply->review);
@@ -28,6 +35,9 @@ void carry_work_reply(struct message *message, struct work_reply *reply)
     carry_flag(message, &reply->landing_prepared);
     carry_flag(message, &reply->landed);
     carry_json(message, &reply->records);
+    carry_optional_text(message, &reply->layer.digest);
+    carry_flag(message, &reply->layer.cached);
+    carry_strings(message, &reply->layer.changed_inputs);
 }
 
 static void carry_job(struct message *message, struct internal_job *job)

@@ -10,8 +10,11 @@
 
 /* In the order in which a run makes them. */
 enum work {
-    WORK_OPEN_AGENT,        /* takes its locks, writes its files, and completes its command */
-    WORK_OPEN_FILES,        /* makes the staged copy and the private git directories */
+    WORK_OPEN_AGENT,   /* takes its locks, writes its files, and completes its command */
+    WORK_OPEN_FILES,   /* makes the staged copy and the private git directories */
+    WORK_BEGIN_SETUP,  /* gives the view for a set-up, unless another run has done it by then */
+    WORK_END_SETUP,    /* keeps what it wrote as the layer, if it passed */
+    WORK_REOPEN_FILES, /* puts the run's files back, after a set-up or a check has used the view */
     WORK_KEEP_CONVERSATION, /* sends the CLI's logs, and saves them in the agent's state */
     WORK_INSPECT,           /* saves git's work and the patch, and judges the changes */
     WORK_VIEW_FOR_CHECK,
@@ -31,12 +34,20 @@ enum check_kind {
     CHECK_KINDS,
 };
 
-/* In a run's directory: the output of the CHECK_PRISTINE check. */
+/* In a run's directory: the start of the names of the check's output, and CHECK_PRISTINE's. */
+#define CHECK_LOG_NAME "accept"
 #define PRISTINE_NAME "pristine"
 
 struct command {
     struct strings argv;
     struct strings env;
+};
+
+/* A check or a set-up that failed on the run's changes. */
+struct failed_job {
+    const char *output; /* its end, masked; NULL if nothing failed */
+    int status;
+    bool is_setup;
 };
 
 /* Each kind of work uses some of the members of these two, and the rest are zero. */
@@ -47,17 +58,29 @@ struct work_request {
     const char *agent_key;   /* the one that goes into the sandbox */
     const char *events_path; /* a file whose changes are not the run's */
     const char *session_id;
+    struct failed_job failure;
     enum check_kind check;
+    bool passed; /* the set-up */
     bool may_recheck;
     bool keeps_landing;
+};
+
+/* The worker's part of the receipt's `setup`. */
+struct layer_facts {
+    const char *digest; /* or NULL */
+    bool cached;
+    struct strings changed_inputs;
 };
 
 struct work_reply {
     struct error error; /* REASON_NONE if the work was done */
     struct command command;
     const char *prompt;
-    struct mounts mounts; /* these two are the view for a check */
+    struct mounts mounts; /* these two are the view for the next job */
     const struct staged_view *staged;
+    bool has_conflicts;       /* between the run's earlier files and the host's edits */
+    bool needs_setup;         /* that view lacks its layer */
+    bool is_patched;          /* the set-up will see the run's changes */
     bool commit_is_all;       /* the run left nothing uncommitted */
     bool check_files_altered; /* its patch changes the check's own files */
     const char *review;       /* the message that asks for a review, if one is needed */
@@ -65,6 +88,7 @@ struct work_reply {
     bool landing_prepared;
     bool landed;
     cJSON *records; /* an object with the receipt's `changes`, `git` and `stage` */
+    struct layer_facts layer;
 };
 
 void carry_work_request(struct message *message, struct work_request *request);

@@ -56,6 +56,11 @@ void uplink_notice(const struct uplink *uplink, const char *format, ...)
 {
     struct error notice;
     error_set_variadic(&notice, REASON_NONE, format);
+    /* A further round would repeat many of them. */
+    static struct strings told;
+    if (strings_contain(&told, notice.message))
+        return;
+    list_add(uplink->arena, &told, arena_text(uplink->arena, notice.message));
     tell(uplink, &(struct upcall){UPCALL_NOTICE, .text = notice.message});
 }
 

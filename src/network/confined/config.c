@@ -76,10 +76,12 @@ static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_c
         .client_tools = strings_of(arena, json_get(json, "client_tools")),
         .has_cost_budget = json_get(json, "cost_budget"),
         .cost_budget = cJSON_GetNumberValue(json_get(json, "cost_budget")),
+        .spent_dollars = cJSON_GetNumberValue(json_get(json, "spent_dollars")),
         .server_tools = json_get_flag(json, "server_tools"),
         .allow_incomplete_usage = json_get_flag(json, "allow_incomplete_usage"),
     };
     gateway->pricing = provider_pricing(&(struct provider){.platform = gateway->platform});
+    json_get_count(json, "spent_tokens", &gateway->spent_tokens);
     gateway->has_budget = json_get_count(json, "budget", &gateway->budget);
     static const struct field prices = {"prices", read_map, AT(pricing, given),
                                         .items = &price_map};

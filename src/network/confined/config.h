@@ -42,6 +42,8 @@ struct gateway_config {
     struct strings client_tools;
     uint64_t budget;
     double cost_budget;
+    uint64_t spent_tokens; /* these two by earlier rounds */
+    double spent_dollars;
     struct pricing pricing;
     struct LIST(struct scripted_reply) replay; /* if any, they stand in for the provider */
     struct strings forbidden;

@@ -99,7 +99,7 @@ static struct strings readable_paths(struct arena *arena, const struct plan *pla
         list_add(arena, &paths, *path);
     const struct contract *contract = plan->contract;
     const bool starts_git = contract->stage || contract->accept || contract->record_changes ||
-                            contract->agent || contract->provider;
+                            contract->as_agent || contract->provider;
     const char *git = starts_git ? git_program_find(arena, &absent) : NULL;
     const struct strings needs = git ? git_program_needs(arena, git) : (struct strings){0};
     list_each (need, &needs) {

@@ -2,6 +2,7 @@
 #include "agent/confined/setup/plan_texts.h"
 #include "agent/confined/setup/setup.h"
 #include "base/file.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "changes/changes.h"
 #include "changes/disarm.h"
@@ -36,7 +37,31 @@ static int reset_private_folders(const struct plan *plan, struct error *error)
     return 0;
 }
 
-static int open_files(struct state *state, const struct work_request *request, struct error *error)
+static int open_agent(struct state *state, const struct work_request *request,
+                      struct work_reply *reply, struct error *error)
+{
+    const struct briefed_files files = {state->result.stage, {0}};
+    return agent_setup_open(&state->agent, request, &files, reply, error);
+}
+
+static int show_files(struct state *state, struct work_reply *reply, struct error *error)
+{
+    (void)reply;
+    if (!state->plans.stage)
+        return 0;
+    return files_prepare(state->plan, state->changes.stage->view.fd, state->uplink.arena,
+                         &state->prepared, error);
+}
+
+static int reopen_files(struct state *state, struct work_reply *reply, struct error *error)
+{
+    if (reset_private_folders(state->plan, error) < 0 || changes_reopen(&state->changes, error) < 0)
+        return -1;
+    return show_files(state, reply, error);
+}
+
+static int open_files(struct state *state, const struct work_request *request,
+                      struct work_reply *reply, struct error *error)
 {
     const struct agent_plan *agent = state->agent.agent;
     state->changes.uplink = &state->uplink;
@@ -46,10 +71,7 @@ static int open_files(struct state *state, const struct work_request *request, s
         changes_release(&state->changes);
         return -1;
     }
-    if (!state->plans.stage)
-        return 0;
-    return files_prepare(state->plan, state->changes.stage->view.fd, state->uplink.arena,
-                         &state->prepared, error);
+    return show_files(state, reply, error);
 }
 
 static const char *review_of(const struct state *state)
@@ -58,7 +80,8 @@ static const char *review_of(const struct state *state)
     if (!state->result.stage)
         return NULL;
     const struct held_files held = review_of_patch(arena, &state->result.stage->review);
-    return held.count ? review_message(arena, &held, state->plan->context.run_id) : NULL;
+    return held.count ? review_message(arena, &held, run_id_short(state->plan->context.run_id))
+                      : NULL;
 }
 
 static void inspect(struct state *state, const char *session_id, struct work_reply *reply)
@@ -107,9 +130,14 @@ static int work(struct state *state, const struct work_request *request, struct 
 {
     switch (request->work) {
     case WORK_OPEN_AGENT:
-        return agent_setup_open(&state->agent, request, reply, error);
+        return open_agent(state, request, reply, error);
     case WORK_OPEN_FILES:
-        return open_files(state, request, error);
+        return open_files(state, request, reply, error);
+    case WORK_BEGIN_SETUP:
+    case WORK_END_SETUP:
+        break;
+    case WORK_REOPEN_FILES:
+        return reopen_files(state, reply, error);
     case WORK_KEEP_CONVERSATION:
         return agent_setup_keep_conversation(&state->agent, request->session_id, error);
     case WORK_INSPECT:

@@ -10,10 +10,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#define SESSIONS "sessions"
 #define LABEL "session.json"
 
 enum {
@@ -27,7 +25,7 @@ static int open_folder(int dir_fd, const char *path)
 
 static const char *saved_folder(struct arena *arena, const struct conversation *conversation)
 {
-    return arena_printf(arena, "%s/" SESSIONS "/%s", conversation->state, conversation->id);
+    return arena_printf(arena, "%s/" SESSIONS_NAME "/%s", conversation->state, conversation->id);
 }
 
 static int list_files(struct arena *arena, const struct conversation *conversation, int dir_fd,
@@ -62,6 +60,21 @@ static int create_with_parents(struct arena *arena, int dir_fd, const char *path
     return open_beneath(parent_fd, path_name(path), O_WRONLY | O_CREAT | O_EXCL, 0600);
 }
 
+static int copy_masked(int in, int out, const struct masks *masks)
+{
+    static const struct masks none;
+    scoped(masking) struct masking masking = {.masks = masks ? masks : &none};
+    char chunk[64 * 1024];
+    for (ssize_t got = 1; got;) {
+        if ((got = read(in, chunk, sizeof chunk)) < 0)
+            return -1;
+        masking_add(&masking, chunk, (size_t)got);
+        if (fd_write_all(out, masking.out.data, masking.out.size) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int copy_files(const struct conversation *conversation, int from_fd, int to_fd)
 {
     scoped(arena) struct arena arena = {0};
@@ -75,10 +88,7 @@ static int copy_files(const struct conversation *conversation, int from_fd, int 
         scoped(fd) int out = create_with_parents(&arena, to_fd, file->path);
         if (out < 0)
             return -1;
-        ssize_t sent = 1;
-        for (off_t done = 0; done < file->status.st_size && sent > 0;)
-            sent = sendfile(out, in, &done, (size_t)(file->status.st_size - done));
-        if (sent < 0)
+        if (copy_masked(in, out, conversation->masks) < 0)
             return -1;
     }
     return 0;
@@ -160,14 +170,14 @@ int conversation_save(const struct conversation *conversation, struct error *err
     scoped(fd) int state_fd = open_folder(AT_FDCWD, conversation->state);
     scoped(fd) int sessions_fd = -1;
     if (state_fd >= 0) {
-        mkdirat(state_fd, SESSIONS, S_IRWXU);
-        sessions_fd = open_folder(state_fd, SESSIONS);
+        mkdirat(state_fd, SESSIONS_NAME, S_IRWXU);
+        sessions_fd = open_folder(state_fd, SESSIONS_NAME);
     }
     int result = 0;
     if (sessions_fd < 0 || fill_draft(conversation, sessions_fd, draft) < 0 ||
         put_in_place(sessions_fd, draft, conversation->id) < 0)
-        result =
-            fail_system(error, "cannot save the conversation in %s/" SESSIONS, conversation->state);
+        result = fail_system(error, "cannot save the conversation in %s/" SESSIONS_NAME,
+                             conversation->state);
     if (sessions_fd >= 0)
         tree_remove(sessions_fd, draft);
     return result;

@@ -1,10 +1,14 @@
 /*
- * Copies one session's files between `agent.state` and a CLI's own directory. In both directions it
- * copies only regular files that are named after the session, so no configuration outlives a run.
+ * Copies one session's files between a CLI's own directory and a "state": `agent.state`, or else a
+ * run's directory. In both directions it copies only regular files that are named after the
+ * session, so no configuration outlives a run.
  */
 #pragma once
 
 #include "agent/lane.h"
+#include "job/masks.h"
+
+#define SESSIONS_NAME "sessions"
 
 struct conversation {
     const struct lane *lane;
@@ -13,6 +17,7 @@ struct conversation {
     enum boundary_kind kind;
     const char *state; /* free of symlinks, as `home` is */
     const char *home;
+    const struct masks *masks; /* for the copy, or NULL */
 };
 
 /* Fails with invalid_contract unless `state` has the session, of this lane, workspace and kind. */

@@ -181,7 +181,7 @@ int launch_render(struct arena *arena, const struct plan *plan, const struct age
     launch_value_set(rendering.values, "key", network->key);
     launch_value_set(rendering.values, "proxy", network->proxy);
 
-    set_prompt(&rendering, agent->prompt);
+    set_prompt(&rendering, agent->told);
     list_each (file, &lane->copied)
         json_add_text(rendering.files, file->name, file->text);
     if (take_steps(&rendering, agent) < 0)

@@ -84,7 +84,7 @@ cJSON *launch_values(struct arena *arena, const struct plan *plan, const struct 
         {"model", asked->model},
         {"exact_model", agent->exact_model},
         {"effort", asked->effort},
-        {"resume", asked->resume},
+        {"resume", agent->resume},
         {"api", agent->api},
         {"key_variable", agent->key_variable},
         {"platform", platform_names[plan->contract->provider ? plan->contract->provider->platform

@@ -1,7 +1,9 @@
 worker_sources += files(
+  'briefing.c',
   'command.c',
   'conversation.c',
   'fill.c',
+  'follow_up.c',
   'imports.c',
   'install.c',
   'instructions.c',

@@ -1,5 +1,7 @@
 #include "agent/confined/setup/plan.h"
 
+#include "agent/confined/setup/briefing.h"
+#include "agent/confined/setup/follow_up.h"
 #include "agent/confined/setup/instructions.h"
 #include "agent/confined/setup/launch.h"
 #include "agent/confined/setup/mcp_plan.h"
@@ -18,26 +20,25 @@ enum {
 };
 
 struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
-                                       const char *session_id)
+                                       const char *session_id, const char *state)
 {
     return (struct conversation){
         .lane = agent->lane,
         .id = session_id,
         .workspace = plan->workspace,
         .kind = plan->boundary.kind,
-        .state = agent->state,
+        .state = state,
         .home = agent->host_home,
     };
 }
 
 bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *agent)
 {
-    return plan->contract->agent->state ||
-           (agent->lane->logs_are_read && !plan->contract->agent->interactive);
+    return agent->lane->conversations && !plan->contract->agent->interactive;
 }
 
 /* The run may read its state but not write it: only tallybox saves conversations there. */
-static int plan_state(struct plan *plan, const struct agent_plan *agent, struct error *error)
+static int plan_state(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
     const char *resume = plan->contract->agent->resume;
     if (!agent->state)
@@ -46,7 +47,8 @@ static int plan_state(struct plan *plan, const struct agent_plan *agent, struct 
         request_own_bind(&plan->requests, agent->state, agent->state, S_IFDIR, false);
     if (!resume)
         return 0;
-    const struct conversation conversation = agent_conversation(plan, agent, resume);
+    agent->resumed_in = agent->state;
+    const struct conversation conversation = agent_conversation(plan, agent, resume, agent->state);
     return conversation_check(&conversation, error);
 }
 
@@ -174,7 +176,10 @@ int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct erro
     if (plan_agent_texts(plan, agent, error) < 0 ||
         plan_agent_instructions(plan, agent, error) < 0 || plan_state(plan, agent, error) < 0 ||
         plan_agent_cli(plan, agent, error) < 0 || plan_agent_skills(plan, agent, error) < 0 ||
-        plan_agent_servers(plan, agent, error) < 0 || plan_home(plan, agent, error) < 0)
+        plan_agent_servers(plan, agent, error) < 0 || follow_up_plan(plan, agent, error) < 0)
+        return -1;
+    agent->told = briefing_for_task(&plan->arena, plan, agent);
+    if (plan_home(plan, agent, error) < 0)
         return -1;
     return cover_repository_settings(plan, agent, error);
 }

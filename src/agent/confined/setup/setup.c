@@ -1,9 +1,12 @@
 #include "agent/confined/setup/setup.h"
 
+#include "agent/confined/setup/briefing.h"
 #include "agent/confined/setup/command.h"
+#include "agent/confined/setup/follow_up.h"
 #include "agent/confined/setup/mcp_plan.h"
 #include "agent/confined/setup/plan.h"
 #include "agent/confined/setup/skills.h"
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -46,50 +49,121 @@ static void send_log(void *uplink, const char *bytes, size_t size)
     uplink_log(uplink, bytes, size);
 }
 
-static int prepare_home(struct agent_setup *setup, struct error *error)
+static int open_first_round(struct agent_setup *setup, struct error *error)
 {
-    const struct plan *plan = setup->plan;
     const struct agent_plan *agent = setup->agent;
-    const char *resume = plan->contract->agent->resume;
-    const char *folder = agent->host_home;
-    if (agent_keeps_conversation(plan, agent))
-        folder = path_join(setup->uplink->arena, folder, agent->lane->conversations);
-    if (folder_create(folder, S_IRWXU) < 0)
-        return fail_system(error, "cannot create %s", folder);
-    if (!resume)
-        return 0;
-
-    const struct conversation conversation = agent_conversation(plan, agent, resume);
-    if (conversation_restore(&conversation, error) < 0)
+    const struct conversation conversation =
+        agent_conversation(setup->plan, agent, agent->resume, agent->resumed_in);
+    if (take_locks(setup, error) < 0)
         return -1;
-    if (agent->lane->logs_are_read)
+    if (folder_create(agent->host_home, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", agent->host_home);
+    if (agent->resume && conversation_restore(&conversation, error) < 0)
+        return -1;
+    return skills_write(setup->uplink->arena, setup->plan, agent, error);
+}
+
+/* Of the last round's CLI, only the conversation stays, so the lane's settings hold again. */
+static int open_next_round(const struct agent_setup *setup, const char *resume, struct error *error)
+{
+    struct arena *arena = setup->uplink->arena;
+    const struct agent_plan *agent = setup->agent;
+    const char *home = agent->host_home;
+    scoped(fd) int fd = directory_open(home);
+    const struct strings names = directory_names(arena, home);
+    list_each (name, &names) {
+        struct stat status;
+        const bool stays = resume && text_equal(*name, agent->lane->conversations) &&
+                           fstatat(fd, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                           S_ISDIR(status.st_mode);
+        if (!stays && tree_remove(fd, *name) < 0)
+            return fail_system(error, "cannot renew %s", home);
+    }
+    if (fd < 0 || tree_remove(AT_FDCWD, path_join(arena, setup->plan->scratch, MCP_FOLDER)) < 0)
+        return fail_system(error, "cannot renew %s", home);
+    return 0;
+}
+
+static int open_conversation(struct agent_setup *setup, const char *resume, struct error *error)
+{
+    const struct agent_plan *agent = setup->agent;
+    const struct conversation conversation = agent_conversation(setup->plan, agent, resume, NULL);
+    if (!agent_keeps_conversation(setup->plan, agent))
+        return 0;
+    const char *folder =
+        path_join(setup->uplink->arena, agent->host_home, agent->lane->conversations);
+    scoped(fd) int fd = folder_open_created(AT_FDCWD, folder);
+    if (fd < 0)
+        return fail_system(error, "cannot create %s", folder);
+    if (resume && agent->lane->logs_are_read)
         setup->restored_bytes =
             conversation_read(&conversation, 0, send_log, (void *)setup->uplink);
     return 0;
 }
 
+/* Without `agent.state` the run's directory keeps it, and the run does not depend on that. */
+static int save_conversation(const struct agent_setup *setup, const char *session_id,
+                             struct error *error)
+{
+    const struct plan *plan = setup->plan;
+    const struct agent_plan *agent = setup->agent;
+    struct conversation conversation = agent_conversation(plan, agent, session_id, agent->state);
+    if (agent->state)
+        return conversation_save(&conversation, error);
+    conversation.state = plan->run_folder;
+    conversation.masks = &setup->masks;
+    if (!plan->context.own_test && conversation_save(&conversation, error) < 0)
+        uplink_notice(setup->uplink, "a follow-up will start a new conversation: %s",
+                      error->message);
+    return 0;
+}
+
+/* Saving a resumed conversation at once keeps the chain whole if this run's CLI never starts. */
+static int allow_follow_up(struct agent_setup *setup, const struct strings *env,
+                           struct error *error)
+{
+    const struct agent_plan *agent = setup->agent;
+    setup->masks = masks_of(setup->uplink->arena, setup->plan->contract, env);
+    if (agent->state || setup->plan->context.own_test)
+        return 0;
+    if (follow_up_allow(setup->plan, agent, &setup->masks) < 0)
+        return fail_system(error, "cannot write in %s", setup->plan->run_folder);
+    return agent->resume ? save_conversation(setup, agent->resume, error) : 0;
+}
+
 int agent_setup_open(struct agent_setup *setup, const struct work_request *request,
-                     struct work_reply *reply, struct error *error)
+                     const struct briefed_files *files, struct work_reply *reply,
+                     struct error *error)
 {
     struct arena *arena = setup->uplink->arena;
-    if (take_locks(setup, error) < 0 || prepare_home(setup, error) < 0 ||
-        skills_write(arena, setup->plan, setup->agent, error) < 0 ||
-        mcp_write(arena, setup->plan, setup->agent, &request->env, error) < 0)
+    const bool is_first = !setup->is_open;
+    setup->is_open = true;
+    struct agent_plan round = *setup->agent;
+    if (!is_first) {
+        round.resume = request->session_id;
+        round.told = briefing_for_round(arena, setup->plan, &round, &request->failure, files);
+    }
+    const int opened =
+        is_first ? open_first_round(setup, error) : open_next_round(setup, round.resume, error);
+    if (opened < 0 || open_conversation(setup, round.resume, error) < 0 ||
+        mcp_write(arena, setup->plan, &round, &request->env, error) < 0)
         return -1;
     reply->command.env = request->env;
-    reply->prompt =
-        agent_command(arena, setup->plan, setup->agent, request, &reply->command, error);
-    return reply->prompt ? 0 : -1;
+    reply->prompt = agent_command(arena, setup->plan, &round, request, &reply->command, error);
+    if (!reply->prompt)
+        return -1;
+    return is_first ? allow_follow_up(setup, &reply->command.env, error) : 0;
 }
 
 int agent_setup_keep_conversation(const struct agent_setup *setup, const char *session_id,
                                   struct error *error)
 {
     const struct agent_plan *agent = setup->agent;
-    const struct conversation conversation = agent_conversation(setup->plan, agent, session_id);
+    const struct conversation conversation =
+        agent_conversation(setup->plan, agent, session_id, NULL);
     if (agent->lane->logs_are_read)
         conversation_read(&conversation, setup->restored_bytes, send_log, (void *)setup->uplink);
-    if (!agent->state || conversation_save(&conversation, error) == 0)
+    if (save_conversation(setup, session_id, error) == 0)
         return 0;
     error->reason = REASON_AGENT_ERROR;
     return -1;

@@ -14,7 +14,6 @@ static struct {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     struct usage_totals settled; /* of finished calls, but `requests` counts open ones too */
-    double uncounted_dollars;    /* the price of `settled.uncounted` */
     struct account_entry *open;
     struct LIST(struct bill_line) by_model;
     double reported_at;
@@ -31,6 +30,7 @@ static void add_counted(struct usage_totals *totals, const struct bill *bill)
 static void add_uncounted(struct usage_totals *totals, const struct bill *bill)
 {
     totals->uncounted += bill->uncounted.tokens;
+    totals->uncounted_dollars += bill->uncounted.dollars;
     totals->unbounded += bill->unbounded;
 }
 
@@ -67,12 +67,14 @@ bool account_admit_session(struct admission *admission)
                "a second client session called the model; give each task a run of its own");
 }
 
-/* What the calls that are over can have cost. */
-static struct amount charged(void)
+/* What the calls that are over can have cost, those of earlier rounds too. */
+static struct amount charged(const struct gateway_config *config)
 {
     const struct usage_totals *settled = &account.settled;
-    return (struct amount){tokens_total(&settled->counted.tokens) + settled->uncounted,
-                           dollars_rounded(settled->counted.cost_usd + account.uncounted_dollars)};
+    return (struct amount){config->spent_tokens + tokens_total(&settled->counted.tokens) +
+                               settled->uncounted,
+                           dollars_rounded(config->spent_dollars + settled->counted.cost_usd +
+                                           settled->uncounted_dollars)};
 }
 
 static void add_most(struct amount *sum, const struct bill *bill)
@@ -87,7 +89,7 @@ static void add_most(struct amount *sum, const struct bill *bill)
 
 static bool fits_beside_open_calls(const struct gateway_config *config, const struct bill *bill)
 {
-    struct amount most = charged();
+    struct amount most = charged(config);
     bool unbounded = bill->unbounded;
     add_most(&most, bill);
     for (const struct account_entry *entry = account.open; entry; entry = entry->next) {
@@ -102,7 +104,7 @@ static bool admit_to_budgets(struct admission *admission)
 {
     const struct gateway_config *config = admission->config;
     const struct usage_totals *settled = &account.settled;
-    const struct amount used = charged();
+    const struct amount used = charged(config);
     const char *how = settled->uncounted ? "used, or uncounted" : "used";
     if ((settled->cut || settled->missing) && !config->allow_incomplete_usage)
         return admit_refuse(admission, REFUSAL_BUDGET,
@@ -207,10 +209,8 @@ void account_settle(struct account_entry *entry, const struct bill *bill, enum m
     add_by_model(bill);
     if (unread)
         settled->unread += tokens_total(&settled->counted.tokens) - before;
-    if (result == METER_CUT || result == METER_MISSING) {
+    if (result == METER_CUT || result == METER_MISSING)
         add_uncounted(settled, bill);
-        account.uncounted_dollars += bill->uncounted.dollars;
-    }
     settled->cut += result == METER_CUT;
     settled->missing += result == METER_MISSING;
     close_entry(entry);
