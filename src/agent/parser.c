@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "job/helper.h"
+#include "job/status.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -38,7 +39,8 @@ static bool receive_reply(struct parser *parser, struct arena *arena, struct mes
     return !parser->failure.reason;
 }
 
-static void receive_status(struct parser *parser)
+/* `supervisor`, unless it is NULL, is told of the activities. */
+static void receive_status(struct parser *parser, struct supervisor *supervisor)
 {
     scoped(arena) struct arena arena = {0};
     scoped(message) struct message reply = {0};
@@ -54,6 +56,10 @@ static void receive_status(struct parser *parser)
         status.session_id = parser->status.session_id;
     else
         status.session_id = arena_text(parser->arena, status.session_id);
+    list_each (activity, &status.activities)
+        if (supervisor)
+            status_add_activity(supervisor, activity);
+    status.activities = (struct activities){0};
     parser->status = status;
 }
 
@@ -86,24 +92,30 @@ void parser_start(struct parser *parser, struct arena *arena, const struct plan 
 void parser_await_start(struct parser *parser)
 {
     if (parser->starting)
-        receive_status(parser);
+        receive_status(parser, NULL);
     parser->starting = false;
 }
 
-void parser_feed(struct parser *parser, enum parser_request kind, const char *bytes, size_t size)
+static void send_bytes(struct parser *parser, enum parser_request kind, const char *bytes,
+                       size_t size)
 {
     scoped(message) struct message request = {0};
     carry_parser_request(&request, &kind, &bytes, &size);
     parser_await_start(parser);
     send_request(parser, &request);
-    receive_status(parser);
+}
+
+void parser_feed(struct parser *parser, enum parser_request kind, const char *bytes, size_t size)
+{
+    send_bytes(parser, kind, bytes, size);
+    receive_status(parser, NULL);
 }
 
 void parser_feed_events(struct parser *parser, struct supervisor *supervisor, const char *bytes,
                         size_t size)
 {
-    (void)supervisor;
-    parser_feed(parser, PARSE_EVENTS, bytes, size);
+    send_bytes(parser, PARSE_EVENTS, bytes, size);
+    receive_status(parser, supervisor);
 }
 
 bool summary_read(struct message *reply, struct summary *summary)

@@ -50,7 +50,11 @@ void carry_parser_status(struct message *message, struct parser_status *status)
     carry_flag(message, &status->ended);
     carry_flag(message, &status->abandoned);
     carry_optional_text(message, &status->session_id);
-    carry_chars(message, status->command, sizeof status->command);
+    carry_up_to (activity, message, &status->activities, ACTIVITIES_MAX) {
+        carry_number(message, &activity->kind, ACTIVITY_USED);
+        carry_chars(message, activity->text, sizeof activity->text);
+        carry_flag(message, &activity->truncated);
+    }
     if (status->session_id && !session_id_valid(status->session_id))
         message->failed = true;
 }

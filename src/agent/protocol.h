@@ -6,11 +6,12 @@
 #pragma once
 
 #include "base/message.h"
+#include "job/activity.h"
 #include "receipt/receipt.h"
 
 enum {
     COMMANDS_MAX = 10000,
-    STATUS_COMMAND_BYTES = 200,
+    ACTIVITIES_MAX = 1000, /* in one reply */
     /* An answer of 4 MiB that is all digits and commas takes 32 MiB as a JSON value. */
     PARSER_MESSAGE_BYTES_MAX = 64 * 1024 * 1024,
 };
@@ -40,7 +41,7 @@ struct parser_status {
     bool ended;     /* the CLI's last event has come */
     bool abandoned; /* nothing that the CLI could still do would help */
     const char *session_id;
-    char command[STATUS_COMMAND_BYTES + 1]; /* the one that is running, or empty */
+    struct activities activities; /* since the last reply */
 };
 
 /* What the CLI said about its run. None of it was observed. */

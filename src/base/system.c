@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
 
@@ -89,4 +90,14 @@ const char *first_set_variable(const char *const *names)
             return *names;
     }
     return NULL;
+}
+
+void stop_self(void)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    (void)raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    sigprocmask(SIG_BLOCK, &stop, NULL);
 }

@@ -31,3 +31,6 @@ const char *first_set_variable(const char *const *names);
 
 /* Closes every descriptor from `first` up, except those in `kept`, where -1 is ignored. */
 int close_other_fds(int first, const int *kept, size_t kept_count);
+
+/* Does what SIGTSTP would have done, in a process that blocks it. */
+void stop_self(void);

@@ -219,6 +219,30 @@ const char *text_shell_command(struct arena *arena, const struct strings *words)
     return text_join(arena, &quoted, " ");
 }
 
+const char *text_typed_command(struct arena *arena, const struct strings *words)
+{
+    if (words->count == 3 && text_equal(words->items[0], "sh") && text_equal(words->items[1], "-c"))
+        return words->items[2];
+    return text_shell_command(arena, words);
+}
+
+const char *text_last_lines(const char *text, size_t count)
+{
+    const char *start = text + strlen(text);
+    start -= start > text;
+    for (size_t lines = 0; start > text && (start[-1] != '\n' || ++lines < count);)
+        start--;
+    return start;
+}
+
+size_t utf8_prefix(const char *text, size_t most)
+{
+    size_t size = strnlen(text, most);
+    while (size && (text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
+}
+
 bool number_parse(const char *text, double *number)
 {
     char *end;

@@ -33,6 +33,8 @@ char *text_lower(char *text);
 /* False unless all of `text` is a decimal number. */
 bool number_parse(const char *text, double *number);
 char *text_trimmed(struct arena *arena, const char *text);
+/* Points into `text`. */
+const char *text_last_lines(const char *text, size_t count);
 char *text_replace(struct arena *arena, const char *text, const char *old, const char *with);
 const char *text_join(struct arena *arena, const struct strings *words, const char *separator);
 
@@ -41,6 +43,8 @@ size_t utf8_length(const char *bytes, size_t size);
 /* Like utf8_length, and sets `*code` to the code point. After a 0, `*code` means nothing. */
 size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 bool utf8_valid(const char *bytes, size_t size);
+/* The size of the text's longest start that has at most `most` bytes and splits no character. */
+size_t utf8_prefix(const char *text, size_t most);
 /* 3 if the bytes start with a UTF-8 byte-order mark, else 0. */
 size_t utf8_mark_length(const char *bytes, size_t size);
 
@@ -55,6 +59,8 @@ void text_append_shell_word(struct buffer *out, const char *text);
 const char *text_shell_word(struct arena *arena, const char *text);
 /* Quotes each word for a shell, and joins the words with spaces. */
 const char *text_shell_command(struct arena *arena, const struct strings *words);
+/* A command as its user typed it: just the script, for `sh -c SCRIPT`. */
+const char *text_typed_command(struct arena *arena, const struct strings *words);
 void hex_encode(char *out, const void *bytes, size_t size);
 
 /* Finds what a misspelt word was meant to be: offer each candidate, then read `best`. */

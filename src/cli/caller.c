@@ -1,5 +1,6 @@
 #include "cli/caller.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -22,16 +23,6 @@ static void tell(int fd, int signal)
     const unsigned char byte = (unsigned char)signal;
     if (write(fd, &byte, 1) < 0)
         return;
-}
-
-static void stop_self(void)
-{
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    (void)raise(SIGTSTP);
-    sigprocmask(SIG_UNBLOCK, &stop, NULL);
-    sigprocmask(SIG_BLOCK, &stop, NULL);
 }
 
 static void pass_on(int signal, int signal_fd, int control_fd)

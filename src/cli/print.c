@@ -65,9 +65,7 @@ void print_progress(const char *line)
     text_append_printable(&safe, line ? line : "");
 
     /* No character is wider than its bytes, so this never wraps. */
-    size_t shown = MIN(safe.size, width - 1);
-    while (shown && (safe.data[shown] & 0xc0) == 0x80)
-        shown--;
+    const size_t shown = utf8_prefix(buffer_text(&safe), width - 1);
     scoped(buffer) struct buffer text = {0};
     buffer_append_text(&text, ERASE_LINE);
     buffer_append(&text, safe.data, shown);

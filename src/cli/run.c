@@ -24,6 +24,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+enum {
+    TAIL_LINES = 10
+};
+
 struct invocation {
     const struct arguments *arguments;
     struct request request;
@@ -33,6 +37,7 @@ struct invocation {
     bool has_tried_key;
     struct delivery delivery;
     int events_fd;
+    int status_fd;
     const char *events_path;
     struct events *events;
     struct error refusal; /* the first, before the run */
@@ -66,6 +71,11 @@ static int take_receipt_fd(struct invocation *launch, struct error *error)
 static int take_events_fd(struct invocation *launch, struct error *error)
 {
     return take_fd(launch->arguments, "events-fd", &launch->events_fd, error);
+}
+
+static int take_status_fd(struct invocation *launch, struct error *error)
+{
+    return take_fd(launch->arguments, "status-fd", &launch->status_fd, error);
 }
 
 /* If --key cannot be used, the launch is refused, and the default key signs that refusal. */
@@ -142,13 +152,16 @@ static int open_events(struct invocation *launch, struct error *error)
     struct arena *arena = launch->arguments->arena;
     const char *path = arguments_get(launch->arguments, "events");
     const bool both = path && launch->events_fd >= 0;
+    if (launch->status_fd >= 0)
+        launch->events = events_open(arena, launch->status_fd, request->context.run_id, NULL);
     if (path && !both &&
         (check_not_input(request, "events", path, error) < 0 ||
          (launch->events_fd =
               events_file_open(arena, request->plan.core, path, &launch->events_path, error)) < 0))
         return -1;
     if (launch->events_fd >= 0)
-        launch->events = events_open(arena, launch->events_fd, request->context.run_id);
+        launch->events =
+            events_open(arena, launch->events_fd, request->context.run_id, launch->events);
     if (both)
         return fail(error, REASON_LAUNCHER_ERROR, "give --events or --events-fd, not both");
     if (path && text_equal(launch->events_path, launch->delivery.named.path))
@@ -209,9 +222,15 @@ static void keep_request(const struct invocation *launch)
     if (!plan->agent && !plan->core->staged)
         return;
     const struct masks masks = masks_of(&arena, plan->core->contract, NULL);
-    const struct named_text files[] = {{CONTRACT_NAME, launch->request.bytes.data},
-                                       {PROMPT_NAME, plan->agent ? plan->agent->prompt : NULL}};
-    for (size_t i = 0; i < COUNT(files) && files[i].text; i++) {
+    const struct resolved_ceiling *ceiling = plan->core->permissions.ceiling;
+    /* With the contract's own "${" escaped, each one in the file begins a mask. */
+    const struct named_text files[] = {
+        {CONTRACT_NAME, text_replace(&arena, launch->request.bytes.data, "${", "$\\u007b")},
+        {PROMPT_NAME, plan->agent ? plan->agent->prompt : NULL},
+        {CEILING_NAME, ceiling ? ceiling->path : NULL}};
+    for (size_t i = 0; i < COUNT(files); i++) {
+        if (!files[i].text)
+            continue;
         const char *text = masks_apply(&masks, &arena, files[i].text);
         file_create(AT_FDCWD, path_join(&arena, plan->core->run_folder, files[i].name), text,
                     strlen(text), 0600);
@@ -285,6 +304,9 @@ static struct receipt admit_and_run(struct invocation *launch)
         (plan->agent && qualify_admit(arena, plan, launch->key, &launch->caller, &options.admission,
                                       &launch->refusal) < 0))
         return refusal_receipt(launch);
+    /* A plain command has a status line only while its set-up runs, and a full screen has none. */
+    if (plan->agent ? options.terminal : !plan->core->contract->setup)
+        launch->caller.progress = NULL;
     return run_with_notices(launch, &options);
 }
 
@@ -339,14 +361,31 @@ static int detach(struct invocation *launch, struct error *error)
     return 0;
 }
 
+static bool tells_ending(const struct invocation *launch)
+{
+    return !arguments_get(launch->arguments, "quiet") && launch->status_fd < 0;
+}
+
+/* The last lines of the check or set-up that decided the verdict. */
+static void print_tail(struct arena *arena, const struct receipt *receipt)
+{
+    const bool is_setup = receipt->verdict.reason == REASON_SETUP_FAILED;
+    const struct acceptance_record *job = receipt->pristine ?: receipt->acceptance;
+    if (is_setup && receipt->setup && receipt->setup->runs.count)
+        job = &receipt->setup->runs.items[receipt->setup->runs.count - 1].job;
+    char *rest = job ? arena_text(arena, text_last_lines(job->tail ?: "", TAIL_LINES)) : NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (*line)
+            print_message("%s: %s", is_setup ? "setup" : "accept", line);
+}
+
 /* As in a shell, a command's own status and a closed pipe speak for themselves. */
 static bool is_worth_saying(const struct invocation *launch, const struct error *verdict)
 {
     if (reason_outcome(verdict->reason) == OUTCOME_REFUSED ||
         verdict->reason == REASON_LAUNCHER_ERROR_AFTER)
         return true;
-    return verdict->reason && !arguments_get(launch->arguments, "quiet") &&
-           verdict->reason != REASON_EXIT_STATUS &&
+    return verdict->reason && tells_ending(launch) && verdict->reason != REASON_EXIT_STATUS &&
            error_exit_code(verdict) != EXIT_SIGNAL_BASE + SIGPIPE;
 }
 
@@ -381,12 +420,14 @@ int run_main(const struct arguments *arguments)
     keep_one_heap();
     struct invocation launch = {.arguments = arguments,
                                 .delivery = {.fd = -1, .sync = arguments_get(arguments, "sync")},
-                                .events_fd = -1};
+                                .events_fd = -1,
+                                .status_fd = -1};
     if (request_open(&launch.request, arguments, &launch.refusal) < 0)
         return print_verdict(&launch.refusal);
 
     attempt(&launch, take_receipt_fd);
     attempt(&launch, take_events_fd);
+    attempt(&launch, take_status_fd);
     attempt(&launch, detach);
     attempt(&launch, read_and_plan);
     attempt(&launch, reserve_named_receipt);
@@ -402,6 +443,8 @@ int run_main(const struct arguments *arguments)
     if (launch.key)
         delivery_send(arguments->arena, &launch.delivery, &receipt, launch.key);
     store_summary(&launch, &receipt);
+    if (tells_ending(&launch))
+        print_tail(arguments->arena, &receipt);
     if (is_worth_saying(&launch, &receipt.verdict))
         print_verdict(&receipt.verdict);
     if (launch.events)

@@ -4,13 +4,19 @@
  */
 #include "cli/request.h"
 
+static const struct flag run_flags[] = {
+    {"status-fd", "N", "also write events here, and leave the verdict to their reader",
+     .group = GROUP_OUTPUT},
+    {0},
+};
+
 const struct subcommand subcommand_run = {
     .name = "run",
     .summary = "Run a command or an agent in a sandbox, and sign a receipt",
     .usage =
         "[FLAGS] -- CMD...\n[FLAGS] --agent LANE --model MODEL --prompt TEXT\n[FLAGS] CONTRACT",
     .example = "tallybox run --deny .env --timeout 600 -- make test",
-    .flags = {contract_flags, launch_flags},
+    .flags = {contract_flags, launch_flags, run_flags},
     .most_operands = 1,
     .operand_completes = COMPLETE_FILE,
     .takes_command = true,

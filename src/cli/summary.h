@@ -4,6 +4,7 @@
 #include "base/json.h"
 
 #define SUMMARY_NAME "summary.json"
+#define CEILING_NAME "ceiling.txt" /* also in a run's directory: the path of its ceiling */
 
 cJSON *history_summary_of(const cJSON *predicate);
 /* Spares `list` the reading of a long receipt. A failure only makes that slower. */

@@ -44,6 +44,11 @@ static bool is_empty(int folder_fd, const char *name)
     return fstatat(folder_fd, name, &status, 0) == 0 && !status.st_size;
 }
 
+static bool only_checks(const cJSON *summary)
+{
+    return text_starts(json_get_text(summary, "id") ?: "", CHECK_RUN_LABEL);
+}
+
 cJSON *history_read(const char *run_folder)
 {
     scoped(fd) int fd = open(run_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -52,7 +57,9 @@ cJSON *history_read(const char *run_folder)
     cJSON *summary = read_summary(fd);
     if (!summary)
         return NULL;
-    const bool has_moves = json_get_flag(summary, "has_moves");
+    if (only_checks(summary))
+        cJSON_ReplaceItemInObjectCaseSensitive(summary, "patch", cJSON_CreateNull());
+    const bool has_moves = json_get_flag(summary, "has_moves") && !only_checks(summary);
     cJSON_DeleteItemFromObjectCaseSensitive(summary, "has_moves");
     const bool has_work = json_get_text(summary, "bundle") || has_moves ||
                           (json_get_text(summary, "patch") && !is_empty(fd, STAGE_PATCH_NAME));
@@ -82,10 +89,8 @@ const char *history_title(struct arena *arena, const cJSON *summary)
         list_add(arena, &words, cJSON_GetStringValue(word) ?: "");
     const char *title = json_get_text(summary, "title") ?: json_get_text(summary, "lane");
     if (!title)
-        title = text_shell_command(arena, &words);
-    size_t size = strnlen(title, TITLE_BYTES_MAX);
-    while (size && (title[size] & 0xc0) == 0x80)
-        size--;
+        title = text_typed_command(arena, &words);
+    const size_t size = utf8_prefix(title, TITLE_BYTES_MAX);
     return arena_printf(arena, "%.*s%s", (int)size, title, title[size] ? "..." : "");
 }
 
@@ -137,7 +142,8 @@ static bool serves(const cJSON *summary, enum wanted_run wanted)
     case WANT_WORK:
         return has_patch || json_get_text(summary, "bundle");
     case WANT_APPLIED:
-        return has_patch && (json_get_flag(summary, "applied") || json_get_flag(summary, "partly_applied"));
+        return has_patch &&
+               (json_get_flag(summary, "applied") || json_get_flag(summary, "partly_applied"));
     case WANT_AGENT:
         return json_get_text(summary, "lane");
     default:
@@ -170,7 +176,7 @@ static struct recent_runs find_recent(struct arena *arena, const char *runs, con
         const char *workspace = json_get_text(summary, "folder");
         if (!workspace || !path_within(directory, workspace))
             continue;
-        const bool is_passed_over = history_is_passed_over(run_folder);
+        const bool is_passed_over = history_is_passed_over(run_folder) || only_checks(summary);
         const bool will_do = serves(summary, wanted);
         if (will_do && !recent.serving && (!is_passed_over || wanted == WANT_APPLIED))
             recent.serving = describe(arena, ids.items[i], summary);

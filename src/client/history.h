@@ -6,6 +6,9 @@
 
 #include "base/json.h"
 
+/* The start of the label of a run that only checks another's patch. It is always passed over. */
+#define CHECK_RUN_LABEL "apply --accept "
+
 /* One line of `list --json`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);
 

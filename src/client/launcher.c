@@ -17,15 +17,32 @@ static int open_capture(bool wanted, int *fd)
     return *fd < 0 ? -1 : 0;
 }
 
+static int open_pipe(bool wanted, int *read_end, int *write_end)
+{
+    int ends[2];
+    if (!wanted)
+        return 0;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    *read_end = ends[0];
+    *write_end = ends[1];
+    return fcntl(*read_end, F_SETFL, O_NONBLOCK);
+}
+
 /* In the child. Returns only after a failure, with errno set. */
 static void become_launcher(const struct launcher *launcher, const char *program,
-                            const struct launcher_call *call)
+                            const struct launcher_call *call, int status_fd, int stderr_fd)
 {
     scoped(arena) struct arena arena = {0};
     struct strings argv = {0};
     list_add(&arena, &argv, program);
     for (const char *const *word = call->words; *word; word++)
         list_add(&arena, &argv, *word);
+    if (call->reports_status) {
+        if (fcntl(status_fd, F_SETFD, 0) < 0)
+            return;
+        list_add(&arena, &argv, arena_printf(&arena, "--status-fd=%d", status_fd));
+    }
     if (call->contract) {
         const int contract_fd = file_from_memory(call->contract->data, call->contract->size);
         if (contract_fd < 0 || fcntl(contract_fd, F_SETFD, 0) < 0 ||
@@ -39,6 +56,7 @@ static void become_launcher(const struct launcher *launcher, const char *program
             return;
     if ((call->captures_stdout && dup2(launcher->stdout_fd, STDOUT_FILENO) < 0) ||
         (call->captures_stderr && dup2(launcher->stderr_fd, STDERR_FILENO) < 0) ||
+        (call->pipes_stderr && dup2(stderr_fd, STDERR_FILENO) < 0) ||
         sigprocmask(SIG_SETMASK, call->mask, NULL) < 0)
         return;
     execv(program, (char *const *)argv.items);
@@ -47,10 +65,15 @@ static void become_launcher(const struct launcher *launcher, const char *program
 int launcher_start(struct launcher *launcher, const struct places *places,
                    const struct launcher_call *call)
 {
-    *launcher = (struct launcher){.receipt_fd = -1, .stdout_fd = -1, .stderr_fd = -1};
+    *launcher = (struct launcher){
+        .receipt_fd = -1, .stdout_fd = -1, .stderr_fd = -1, .status_pipe = -1, .stderr_pipe = -1};
+    scoped(fd) int status_fd = -1;
+    scoped(fd) int stderr_fd = -1;
     if (open_capture(call->contract, &launcher->receipt_fd) < 0 ||
         open_capture(call->captures_stdout, &launcher->stdout_fd) < 0 ||
-        open_capture(call->captures_stderr, &launcher->stderr_fd) < 0)
+        open_capture(call->captures_stderr, &launcher->stderr_fd) < 0 ||
+        open_pipe(call->reports_status, &launcher->status_pipe, &status_fd) < 0 ||
+        open_pipe(call->pipes_stderr, &launcher->stderr_pipe, &stderr_fd) < 0)
         return -1;
     /* If the caller ignores SIGCHLD, the kernel discards the launcher's exit status. */
     (void)signal(SIGCHLD, SIG_DFL);
@@ -62,7 +85,7 @@ int launcher_start(struct launcher *launcher, const struct places *places,
     if (pid > 0)
         return 0;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
-        become_launcher(launcher, places->program, call);
+        become_launcher(launcher, places->program, call, status_fd, stderr_fd);
     print_message("launcher_error: cannot start %s: %s", places->program, strerror(errno));
     _exit(EXIT_REFUSED);
 }
@@ -74,11 +97,13 @@ int launcher_read(int fd, struct buffer *bytes)
     return fd_read_all(fd, ENVELOPE_BYTES_MAX, bytes);
 }
 
-static void launcher_release(struct launcher *launcher)
+void launcher_release(struct launcher *launcher)
 {
     fd_release(&launcher->receipt_fd);
     fd_release(&launcher->stdout_fd);
     fd_release(&launcher->stderr_fd);
+    fd_release(&launcher->status_pipe);
+    fd_release(&launcher->stderr_pipe);
 }
 
 int launcher_ask(const struct places *places, struct launcher_call call, struct buffer *answer,

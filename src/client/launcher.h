@@ -13,19 +13,24 @@ struct launcher_call {
     const sigset_t *mask;          /* the launcher's signal mask; NULL for the client's */
     bool captures_stdout;
     bool captures_stderr;
+    bool reports_status; /* it sends events, and leaves the verdict to the client */
+    bool pipes_stderr;
 };
 
-/* A launcher that has been started. Each descriptor is a file in memory, or -1. */
+/* A launcher that has been started. Each `_fd` is a file in memory, or -1. */
 struct launcher {
     pid_t pid;
     int receipt_fd;
     int stdout_fd;
     int stderr_fd;
+    int status_pipe; /* these two are pipes that never block, or -1 */
+    int stderr_pipe;
 };
 
 /* Gives -1 with errno set. If the client is killed, the launcher is too, which cancels its run. */
 int launcher_start(struct launcher *launcher, const struct places *places,
                    const struct launcher_call *call);
+void launcher_release(struct launcher *launcher);
 /* Appends all that the launcher wrote to one of its descriptors. Gives -1 with errno set. */
 int launcher_read(int fd, struct buffer *bytes);
 /*

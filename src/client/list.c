@@ -1,34 +1,10 @@
 #include "base/directory.h"
 #include "base/path.h"
 #include "base/places.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "client/columns.h"
 #include "client/history.h"
-#include "client/show_fields.h"
-#include "receipt/usage.h"
-
-#define ROW "%-31s  %-9s  %5s  %10s  %8s  %-7s  %s"
-
-static const char *count_or_dash(struct page *page, const cJSON *summary, const char *key)
-{
-    uint64_t count;
-    return json_get_count(summary, key, &count) ? page_count(page, count) : "-";
-}
-
-static void append_row(struct buffer *out, const cJSON *summary)
-{
-    struct page page = {0};
-    const cJSON *cost = json_get(summary, "cost_usd");
-    const cJSON *applied = json_get(summary, "applied");
-    const char *state = cJSON_IsTrue(applied) ? "yes" : cJSON_IsFalse(applied) ? "no" : "-";
-    text_append_printable(
-        out, arena_printf(&page.arena, ROW, text_of(summary, "run_id"), text_of(summary, "outcome"),
-                          count_or_dash(&page, summary, "files"),
-                          count_or_dash(&page, summary, "tokens"),
-                          cJSON_IsNumber(cost) ? dollars_text(&page.arena, cost->valuedouble) : "-",
-                          state, json_get_text(summary, "folder") ?: "-"));
-    arena_release(&page.arena);
-}
+#include "client/list_table.h"
 
 static int list_main(const struct arguments *arguments)
 {
@@ -40,20 +16,22 @@ static int list_main(const struct arguments *arguments)
         print_message("%s", error.message);
         return EXIT_FAILURE;
     }
-    if (!as_json)
-        buffer_printf(&out, ROW "\n", "RUN", "OUTCOME", "FILES", "TOKENS", "COST", "APPLIED",
-                      "FOLDER");
+    scoped(page) struct page page = {.out = &out,
+                                     .colour = page_wants_colour(STDOUT_FILENO),
+                                     .columns = terminal_columns(STDOUT_FILENO)};
+    struct run_table table = {.page = &page, .home = places.home};
     const struct strings ids = directory_names(arguments->arena, places.runs);
     list_each (id, &ids) {
         scoped(json) cJSON *summary = history_read(path_join(arguments->arena, places.runs, *id));
-        if (!summary)
-            continue;
-        if (as_json)
+        if (summary && as_json) {
             json_print(&out, summary, JSON_COMPACT);
-        else
-            append_row(&out, summary);
-        buffer_append_text(&out, "\n");
+            buffer_append_text(&out, "\n");
+        } else if (summary) {
+            run_table_add(&table, summary);
+        }
     }
+    if (!as_json)
+        run_table_write(&table);
     return print_bytes(&out) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -66,7 +44,7 @@ const struct subcommand subcommand_list = {
     .name = "list",
     .summary = "List past runs, the latest last",
     .usage = "[--json]",
-    .example = "tallybox list | tail",
+    .example = "tallybox list | grep rejected",
     .flags = {list_flags},
     .recovers = true,
     .main = list_main,

@@ -1,8 +1,10 @@
 #include "client/show.h"
 
+#include "base/places.h"
 #include "base/text.h"
 #include "client/history.h"
 #include "client/receipts.h"
+#include "client/show_page.h"
 #include "receipt/receipt.h"
 
 /* Another signer's receipt is shown, marked as unchecked. One that fails its check is not. */
@@ -33,8 +35,7 @@ static cJSON *open_for_showing(const struct arguments *arguments, struct summary
 
 bool wants_colour(void)
 {
-    const char *refusal = getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
+    return page_wants_colour(STDOUT_FILENO);
 }
 
 static int show_main(const struct arguments *arguments)
@@ -45,6 +46,12 @@ static int show_main(const struct arguments *arguments)
     struct summary summary = {.path = history_resolve(arguments->arena, &query, &error),
                               .colour = wants_colour(),
                               .markdown = arguments_get(arguments, "markdown")};
+    struct places places;
+    struct error ignored;
+    if (places_find(arguments->arena, &places, &ignored) == 0) {
+        summary.runs = places.runs;
+        summary.home = places.home;
+    }
     scoped(json) cJSON *predicate = NULL;
     if (summary.path)
         predicate = open_for_showing(arguments, &summary, &error);

@@ -7,6 +7,8 @@ struct summary {
     const cJSON *predicate; /* of any shape: what is missing or mistyped is left out */
     const char *path;
     const char *signer; /* the key that the signature holds for; NULL if it could not be checked */
+    const char *runs;   /* these two directories are not named in Markdown; each may be NULL */
+    const char *home;
     bool colour;
     bool markdown;
 };

@@ -32,6 +32,8 @@ static const char *const advice[] = {
     [REASON_NO_CHANGES] = "Say in the prompt what to edit, or add --allow-no-changes.",
     [REASON_ACCEPTANCE_FAILED] = "The changes are still in the workspace. Run accept.command there "
                                  "with tallybox run to see why it fails.",
+    [REASON_SETUP_FAILED] = "Mend the set-up command, or allow the hosts that it needs with "
+                            "--setup-allow.",
     [REASON_GIT_UNSAVED] = "The commits are in the private git directory, which was kept. Its "
                            "hooks and settings are the child's, so open it only inside a sandbox.",
     [REASON_LAUNCHER_ERROR_AFTER] = "The command ran, and its changes may be in place, so look "
@@ -53,10 +55,8 @@ static const char *const advice[] = {
     [REASON_CPU_LIMIT] = "Look for a loop that never ends, or raise --cpu-seconds.",
     [REASON_DISK_LIMIT] =
         "What the run wrote is still there. Remove what is not wanted, or raise --disk-bytes.",
-    [REASON_TOKEN_BUDGET] = "Raise --tokens or limits.tokens. A run that kept agent.state can go "
-                            "on with agent.resume.",
-    [REASON_COST_BUDGET] = "Raise --cost-usd or limits.cost_usd. A run that kept agent.state can "
-                           "go on with agent.resume.",
+    [REASON_TOKEN_BUDGET] = "Raise --tokens or limits.tokens.",
+    [REASON_COST_BUDGET] = "Raise --cost-usd or limits.cost_usd.",
     [REASON_MODEL_UNPRICED] = "Give that model's price with --price or provider.prices.",
     [REASON_PRICE_UNKNOWN] = "Give that model's price with --price or provider.prices.",
     [REASON_BOUNDARY_REVOKED] = "The boundary or ceiling file was narrowed, damaged or removed. "
@@ -78,6 +78,8 @@ static const char *const advice[] = {
                               "state folder.",
     [REASON_PORT_BUSY] = "Stop what listens on that port, or publish at another host_port.",
     [REASON_EXCEEDS_CEILING] = "Ask for less, or have the ceiling's owner raise it.",
+    [REASON_UNTRUSTED_PROJECT] = "Read tallybox.json, and accept what it asks for with tallybox "
+                                 "trust.",
     [REASON_KIND_NOT_ALLOWED] = "Use a managed boundary, or confirm the weaker kind with "
                                 "--external-owner NAME or --allow-bypass.",
     [REASON_APPROVAL_REQUIRED] = "Have the approver run tallybox approve, and pass what it prints "

@@ -15,3 +15,28 @@ uint64_t count_of(const cJSON *object, const char *key);
 const char *words_of(struct page *page, const cJSON *array);
 /* How a process ended, in words, from a `{code, signal}`. */
 const char *ending_of(struct page *page, const cJSON *exit);
+
+/* The same as words_of, but just the script of `sh -c SCRIPT`. */
+const char *typed_command_of(struct page *page, const cJSON *array);
+/* Such as "rejected: no_changes", from a predicate or a summary. */
+const char *verdict_of(struct page *page, const cJSON *run);
+bool exit_is_zero(const cJSON *exit);
+/* Reads a time as receipts write it. False if there is none. */
+bool time_of(const cJSON *object, const char *key, double *seconds);
+/* From the `started_at` of a predicate or a summary to its `finished_at`. 0 if it lacks one. */
+uint64_t elapsed_ms(const cJSON *run);
+/* Adds the last lines of a set-up's or a check's output, as a terminal would have shown them. */
+void add_output_rows(struct page *page, const char *output, size_t count, size_t rows_each);
+
+/* What some runs have cost together. */
+struct spending {
+    uint64_t tokens;
+    double dollars;
+    bool observed; /* of any of them */
+    bool unpriced;
+    bool incomplete;
+};
+
+/* Takes a run's `usage.observed`, which may be missing. */
+void spending_add(struct spending *spending, const cJSON *observed);
+const char *spending_text(struct page *page, const struct spending *spending);

@@ -34,11 +34,35 @@ static void append_code(struct buffer *out, const char *text)
     buffer_printf(out, "%s%s%s%s%s", fence.data, padding, text, padding, fence.data);
 }
 
+static bool continues_name(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '-' ||
+           (unsigned char)byte >= 0x80;
+}
+
+/* Only a whole directory is replaced: /srv/a is no part of /srv/ab, /srv/a.b or /old/srv/a. */
+static const char *with_alias(struct arena *arena, const char *text, const struct alias *alias)
+{
+    scoped(buffer) struct buffer out = {0};
+    const char *rest = text;
+    for (const char *at; (at = strstr(rest, alias->path));) {
+        const char *end = at + strlen(alias->path);
+        const bool is_whole = (at == text || !continues_name(at[-1])) && !continues_name(*end) &&
+                              !(*end == '.' && continues_name(end[1]));
+        buffer_append(&out, rest, (size_t)(at - rest));
+        buffer_append_text(&out, is_whole ? alias->name : alias->path);
+        rest = end;
+    }
+    return arena_printf(arena, "%s%s", buffer_text(&out), rest);
+}
+
 void markdown_row(struct page *page, enum tone tone, const char *text)
 {
     struct buffer *out = page->out;
     const bool heading = !out->size;
     scoped(buffer) struct buffer printable = {0};
+    list_each (alias, &page->aliases)
+        text = with_alias(&page->arena, page_printable(page, text), alias);
     text_append_printable(&printable, text + strspn(text, " "));
     if (!printable.size)
         return;

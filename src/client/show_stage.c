@@ -1,24 +1,52 @@
 #include "client/show_stage.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "client/saved_run.h"
 
 enum {
-    LEFT_OUT_SHOWN_MAX = 10
+    LEFT_OUT_SHOWN_MAX = 10,
+    PATHS_NAMED_MAX = 5,
 };
+
+static void add_paths(struct page *page, enum tone tone, const char *what, const cJSON *paths)
+{
+    struct strings names = {0};
+    const size_t count = (size_t)cJSON_GetArraySize(paths);
+    each_element (item, paths)
+        if (names.count < PATHS_NAMED_MAX)
+            list_add(&page->arena, &names,
+                     page_clip(page, cJSON_GetStringValue(item) ?: text_of(item, "path")));
+    if (count > names.count)
+        list_add(
+            &page->arena, &names,
+            arena_printf(&page->arena, "and %s more", page_count(page, count - PATHS_NAMED_MAX)));
+    if (count)
+        page_fit(page, tone, "", SIZE_MAX,
+                 arena_printf(&page->arena, "%s: %s", what, text_join(&page->arena, &names, ", ")));
+}
+
+void add_host_edits(struct page *page, const cJSON *predicate)
+{
+    add_paths(page, TONE_PLAIN, "merged with your edits", json_at(predicate, "/stage/merged"));
+    add_paths(page, TONE_WARNING, "you changed since the check",
+              json_at(predicate, "/stage/changed_since_check"));
+}
 
 void add_stage(struct page *page, const cJSON *predicate)
 {
     const cJSON *stage = json_get(predicate, "stage");
-    const char *id = text_of(predicate, "run_id");
+    const char *id = run_id_short(text_of(predicate, "run_id"));
     if (!cJSON_GetArraySize(json_get(stage, "files")))
         page_row(page, TONE_PLAIN, "empty");
     else if (json_get_flag(stage, "applied"))
         page_row(page, TONE_GOOD, "applied by the run; to undo that: tallybox apply --reverse %s",
                  id);
     else
-        page_row(page, TONE_PLAIN, "kept by the run; to land it: %s",
+        page_row(page, TONE_PLAIN, "kept by the run; to land it%s: %s",
+                 saved_run_passed(predicate) ? "" : " all the same",
                  saved_run_apply_command(&page->arena, predicate));
+    add_host_edits(page, predicate);
     const int moves = cJSON_GetArraySize(json_get(stage, "moves"));
     if (moves)
         page_row(page, TONE_PLAIN, "it also moves %s of yours; tallybox diff --stat lists them",
@@ -47,5 +75,21 @@ const char *stage_advice(const cJSON *predicate)
             text_of(predicate, "reason"),
             WORDS("acceptance_failed", "cancelled", "launcher_killed", "protected_path_created")))
         return NULL;
-    return "The workspace is unchanged. Read the patch with tallybox diff, and run again.";
+    return "The workspace is unchanged. Read the patch with tallybox diff.";
+}
+
+const char *follow_up_command(struct page *page, const cJSON *predicate)
+{
+    const char *reason = text_of(predicate, "reason");
+    const bool check_failed = text_equal(reason, reason_name(REASON_ACCEPTANCE_FAILED));
+    const bool was_cut_short =
+        json_text_is(predicate, "outcome", outcome_name(OUTCOME_STOPPED)) ||
+        text_among(reason, WORDS(reason_name(REASON_CANCELLED), reason_name(REASON_AGENT_ERROR)));
+    /* A receipt without the prompt's digest is from a version that kept nothing to go on from. */
+    if (!json_get_text(json_get(predicate, "agent"), "prompt_sha256") ||
+        !(check_failed || was_cut_short))
+        return NULL;
+    return arena_printf(&page->arena, "tallybox task --continue --run %s '%s'",
+                        run_id_short(text_of(predicate, "run_id")),
+                        check_failed ? "Make the check pass." : "Go on.");
 }

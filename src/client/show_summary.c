@@ -1,5 +1,8 @@
+#include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "client/show.h"
+#include "client/show_checks.h"
 #include "client/show_observed.h"
 #include "client/show_stage.h"
 #include "receipt/usage.h"
@@ -10,7 +13,6 @@
 enum {
     LISTED_MAX = 20,
     IGNORED_LISTED_MAX = 3,
-    TAIL_LINES = 10,
 };
 
 static void add_rest(struct page *page, uint64_t total, uint64_t listed)
@@ -25,13 +27,34 @@ static void add_run(struct page *page, const cJSON *predicate)
     page_row(page, TONE_PLAIN, "%s%s%s", page_clip(page, id ?: ""), id ? ", " : "",
              text_of(predicate, "run_id"));
     page->label = "Started";
-    page_row(page, TONE_PLAIN, "%s", text_of(predicate, "started_at"));
+    page_row(page, TONE_PLAIN, "%s, and took %s", text_of(predicate, "started_at"),
+             page_duration(page, elapsed_ms(predicate)));
+}
+
+static void add_title(struct page *page, const cJSON *predicate)
+{
+    const cJSON *agent = json_get(predicate, "agent");
+    if (json_get_text(agent, "title"))
+        page_row(page, TONE_PLAIN, "%s", page_clip(page, text_of(agent, "title")));
+    if (json_get_text(agent, "continues"))
+        page_row(page, TONE_PLAIN, "a follow-up to %s", run_id_short(text_of(agent, "continues")));
+}
+
+/* The one that the contract names, or else those that the provider did. */
+static const char *model_of(struct page *page, const cJSON *predicate)
+{
+    const char *model = json_get_text(json_get(predicate, "agent"), "model");
+    if (!model)
+        model = words_of(page, json_at(predicate, "/usage/observed/models"));
+    return *model ? arena_printf(&page->arena, "model %s", model) : "its default model";
 }
 
 static void add_agent_options(struct page *page, const cJSON *agent)
 {
-    if (json_get(agent, "lane_file"))
-        page_row(page, TONE_PLAIN, "lane file %s", text_of(json_get(agent, "lane_file"), "path"));
+    const char *lane_file = json_get_text(json_get(agent, "lane_file"), "path");
+    if (lane_file)
+        page_row(page, TONE_PLAIN, "lane file %s",
+                 page->markdown ? path_name(lane_file) : lane_file);
     if (json_get(agent, "skills"))
         page_row(page, TONE_PLAIN, "skills %s", words_of(page, json_get(agent, "skills")));
     each_element (server, json_get(agent, "mcp")) {
@@ -52,8 +75,8 @@ static void add_launch(struct page *page, const cJSON *predicate)
     if (cJSON_IsObject(agent)) {
         const char *effort = json_get_text(agent, "effort");
         page->label = "Agent";
-        page_row(page, TONE_PLAIN, "%s %s, model %s%s%s", text_of(agent, "lane"),
-                 text_of(agent, "version"), text_of(agent, "model"), effort ? ", effort " : "",
+        page_row(page, TONE_PLAIN, "%s %s, %s%s%s", text_of(agent, "lane"),
+                 text_of(agent, "version"), model_of(page, predicate), effort ? ", effort " : "",
                  effort ?: "");
         if (json_get_text(agent, "session_id"))
             page_row(page, TONE_PLAIN, "session %s", text_of(agent, "session_id"));
@@ -61,7 +84,8 @@ static void add_launch(struct page *page, const cJSON *predicate)
     } else {
         page_row(page, TONE_PLAIN, "%s", words_of(page, json_get(launch, "argv")));
     }
-    page_row(page, TONE_PLAIN, "in %s", text_of(launch, "cwd"));
+    if (!page->markdown)
+        page_row(page, TONE_PLAIN, "in %s", text_of(launch, "cwd"));
 }
 
 static void add_boundary(struct page *page, const cJSON *predicate)
@@ -247,31 +271,6 @@ static void add_result(struct page *page, const cJSON *predicate)
     page_quote(page, cJSON_GetStringValue(result) ?: buffer_text(&json));
 }
 
-static const char *last_lines(const char *text)
-{
-    const char *start = text + strlen(text);
-    start -= start > text;
-    for (int lines = 0; start > text && (start[-1] != '\n' || ++lines < TAIL_LINES);)
-        start--;
-    return start;
-}
-
-static void add_acceptance(struct page *page, const cJSON *predicate)
-{
-    const cJSON *check = json_get(predicate, "acceptance");
-    const cJSON *exit = json_get(check, "exit");
-    const char *where = json_text_is(check, "on", "commit") ? " on the last commit" : "";
-    uint64_t code;
-    if (json_get_count(exit, "code", &code) && code == 0) {
-        page_row(page, TONE_GOOD, "passed%s", where);
-        return;
-    }
-    page_row(page, TONE_BAD, "did not pass%s: %s", where, ending_of(page, exit));
-    if (json_get(check, "command"))
-        page_row(page, TONE_PLAIN, "$ %s", words_of(page, json_get(check, "command")));
-    page_quote(page, last_lines(json_get_text(check, "tail") ?: ""));
-}
-
 static void add_git(struct page *page, const cJSON *predicate)
 {
     const cJSON *git = json_get(predicate, "git");
@@ -290,9 +289,9 @@ static void add_git(struct page *page, const cJSON *predicate)
                  "caution: the run did not succeed (%s), so review its commits first",
                  text_of(predicate, "outcome"));
     /* The receipt's `adopt` commands assume that the run's files are in the workspace. */
-    if (cJSON_IsObject(json_get(predicate, "stage"))) {
+    if (cJSON_IsObject(json_get(predicate, "stage")) || page->markdown) {
         page_row(page, TONE_PLAIN, "to adopt them: tallybox apply --commit %s",
-                 text_of(predicate, "run_id"));
+                 run_id_short(text_of(predicate, "run_id")));
         return;
     }
     page_row(page, TONE_PLAIN, "to adopt them:");
@@ -306,6 +305,7 @@ static const struct {
     const char *field;
     void (*add)(struct page *page, const cJSON *predicate);
 } sections[] = {
+    {"Task", "agent", add_title},
     {"Run", "run_id", add_run},
     {"Command", "launch", add_launch},
     {"Boundary", "boundary", add_boundary},
@@ -320,7 +320,9 @@ static const struct {
     {"Needs", "required", add_required},
     {"Commands", "launch", add_commands},
     {"Result", "agent", add_result},
-    {"Check", "acceptance", add_acceptance},
+    {"Set-up", "setup", add_setup},
+    {"Check", "acceptance", add_check},
+    {"Rounds", "rounds", add_rounds},
     {"Git", "git", add_git},
 };
 
@@ -335,11 +337,14 @@ static void add_outcome(struct page *page, const struct summary *summary)
              !succeeded        ? TONE_BAD
              : summary->signer ? TONE_GOOD
                                : TONE_WARNING,
-             "%s%s%s%s", outcome, reason ? ": " : "", reason ?: "",
+             "%s%s", verdict_of(page, summary->predicate),
              summary->signer ? "" : " (unverified)");
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";
+    const char *follow_up = follow_up_command(page, summary->predicate);
+    if (follow_up)
+        page_row(page, TONE_PLAIN, "%s", follow_up);
     const char *advice = stage_advice(summary->predicate);
     if (!advice)
         advice = advice_find(outcome, reason);
@@ -349,18 +354,45 @@ static void add_outcome(struct page *page, const struct summary *summary)
 static void add_signature(struct page *page, const struct summary *summary)
 {
     page->label = "Receipt";
-    page_row(page, TONE_PLAIN, "%s", summary->path);
+    if (!page->markdown)
+        page_row(page, TONE_PLAIN, "%s", summary->path);
     if (summary->signer) {
-        page_row(page, TONE_GOOD, "signed with %s", summary->signer);
+        page_row(page, TONE_GOOD, "signed with %s",
+                 page->markdown ? path_name(summary->signer) : summary->signer);
         return;
     }
     page_row(page, TONE_WARNING, "not signed with your key, so anyone could have written it");
     page_row(page, TONE_WARNING, "check it with --key PUB before you act on it");
 }
 
+static void add_alias(struct page *page, const char *path, const char *name)
+{
+    if (path && path[0] == '/' && path[1])
+        list_add(&page->arena, &page->aliases, (struct alias){page_printable(page, path), name});
+}
+
+static void hide_local_paths(struct page *page, const struct summary *summary)
+{
+    const cJSON *predicate = summary->predicate;
+    const cJSON *stage = json_get(predicate, "stage");
+    const char *stored =
+        json_get_text(stage, "patch") ?: json_get_text(json_get(predicate, "git"), "bundle");
+    if (stored && *stored == '/')
+        add_alias(page, path_parent(&page->arena, stored), "RUN_DIRECTORY");
+    if (summary->runs)
+        add_alias(page, path_join(&page->arena, summary->runs, text_of(predicate, "run_id")),
+                  "RUN_DIRECTORY");
+    add_alias(page,
+              json_get_text(stage, "workspace")
+                  ?: json_get_text(json_get(predicate, "launch"), "cwd"),
+              ".");
+    add_alias(page, summary->home, "~");
+}
+
 void summary_render(const struct summary *summary, struct buffer *out)
 {
     struct page page = {.out = out, .colour = summary->colour, .markdown = summary->markdown};
+    hide_local_paths(&page, summary);
     add_outcome(&page, summary);
     page_gap(&page);
     for (size_t i = 0; i < COUNT(sections); i++) {

@@ -1,84 +1,188 @@
 #include "client/task_summary.h"
 
+#include "base/system.h"
 #include "base/text.h"
-#include "client/show_fields.h"
+#include "client/columns.h"
+#include "client/show_checks.h"
+#include "client/show_stage.h"
+
+#include <sys/param.h>
 
 enum {
-    FILES_LISTED_MAX = 10
+    FILES_LISTED_MAX = 6,
+    PROSE_ROWS = 12,
 };
 
-static void print_files(struct page *page, const struct stage_record *stage, bool applied)
+static void add_prose(struct page *page, enum tone tone, const char *text)
 {
-    const size_t count = stage->files.count;
-    if (!count) {
-        print_message("no file changed");
-        return;
-    }
-    print_message("%s %s:", page_plural(page, count, "file"),
-                  applied ? "changed in the workspace" : "held back in a patch");
-    for (size_t i = 0; i < count && i < FILES_LISTED_MAX; i++) {
-        const struct staged_file *file = &stage->files.items[i];
-        print_message("  %-9s %s",
-                      !file->before.mode ? "added"
-                      : file->after.mode ? "modified"
-                                         : "deleted",
-                      file->path);
-    }
-    if (count > FILES_LISTED_MAX)
-        print_message("  and %s more", page_count(page, count - FILES_LISTED_MAX));
+    page_fit(page, tone, "", PROSE_ROWS, text);
 }
 
-/* The cost of all tries together. */
-static void print_cost(struct page *page, const struct attempt *attempts, size_t count)
+static bool ended_for(const struct saved_run *run, enum reason reason)
 {
-    uint64_t tokens = 0;
-    double dollars = 0;
-    bool observed = false;
-    bool priced = true;
-    bool complete = true;
-    for (size_t i = 0; i < count; i++) {
-        const cJSON *usage = json_at(attempts[i].run.predicate, "/usage/observed");
-        const cJSON *cost = json_get(usage, "cost_usd");
-        if (!cJSON_IsObject(usage))
-            continue;
-        observed = true;
-        tokens += count_of(usage, "total_tokens");
-        complete = complete && json_get_flag(usage, "complete");
-        priced = priced && cJSON_IsNumber(cost);
-        dollars += cJSON_IsNumber(cost) ? cost->valuedouble : 0;
+    return json_text_is(run->predicate, "reason", reason_name(reason));
+}
+
+/* Whether the rows about the check or the set-up say all that the verdict's message does. */
+static bool is_explained_below(const struct saved_run *run)
+{
+    if (ended_for(run, REASON_ACCEPTANCE_FAILED))
+        return json_get_text(json_get(run->predicate, "acceptance"), "tail");
+    const cJSON *runs = json_at(run->predicate, "/setup/runs");
+    return ended_for(run, REASON_SETUP_FAILED) &&
+           json_get_text(cJSON_GetArrayItem(runs, cJSON_GetArraySize(runs) - 1), "tail");
+}
+
+static void add_outcome(struct page *page, const struct task_ending *ending)
+{
+    const struct saved_run *run = &ending->shown->run;
+    const struct error *landing = &ending->landing;
+    const char *verdict = verdict_of(page, run->predicate);
+    const char *message = is_explained_below(run) ? NULL : json_get_text(run->predicate, "message");
+    if (landing->reason) {
+        verdict =
+            arena_printf(&page->arena, "%s: %s", outcome_name(reason_outcome(landing->reason)),
+                         reason_name(landing->reason));
+        message = landing->message;
     }
-    if (!observed)
-        print_message("cost: not observed");
+    page->label = "Outcome";
+    add_prose(page, ending->shown->code || landing->reason ? TONE_BAD : TONE_GOOD, verdict);
+    if (ending->order->tries > 1)
+        add_prose(page, TONE_PLAIN,
+                  arena_printf(&page->arena, "%sthis is try %zu of %zu",
+                               ending->shown->code ? "no try succeeded; " : "",
+                               (size_t)(ending->shown - ending->attempts) + 1, ending->order->tries));
+    /* It may hold a command, so the terminal wraps it, and a copy of it is whole. */
+    if (message)
+        page_row(page, TONE_PLAIN, "%s", message);
+}
+
+static void add_checks(struct page *page, const struct task_ending *ending)
+{
+    const cJSON *predicate = ending->shown->run.predicate;
+    const struct accept *accept = ending->order->contract->accept;
+    page->label = "Check";
+    if (cJSON_IsObject(json_get(predicate, "acceptance")))
+        add_check(page, predicate);
+    else if (accept && accept->command.count)
+        add_prose(page, TONE_PLAIN, "did not run");
     else
-        print_message("cost: %s%s, %s", complete ? "" : "at least ",
-                      page_plural(page, tokens, "token"),
-                      priced ? dollars_text(&page->arena, dollars) : "with no known price");
+        add_prose(page, TONE_WARNING, "none; name one with --accept");
+    page->label = "Set-up";
+    if (cJSON_IsObject(json_get(predicate, "setup")))
+        add_setup(page, predicate);
 }
 
-static void print_next(const struct saved_run *run, bool applied)
+static const char *kind_of_change(const struct staged_file *file)
 {
-    if (!run->stage.files.count)
-        print_message("next: tallybox show %s", run->id);
-    else if (applied)
-        print_message(
-            "next: review it with `tallybox diff %s`; `tallybox apply --reverse` undoes it",
-            run->id);
-    else
-        print_message("next: tallybox diff %s && %s", run->id,
-                      saved_run_apply_command(run->arena, run->predicate));
+    if (!file->before.mode)
+        return "added";
+    return file->after.mode ? "modified" : "deleted";
 }
 
-void task_summary_print(const struct task_order *order, const struct attempt *attempts,
-                        const struct attempt *shown, bool applied)
+static void add_files(struct page *page, const struct task_ending *ending)
 {
-    const struct saved_run *run = &shown->run;
-    struct page page = {0};
-    if (!run->predicate || order->quiet ||
-        json_text_is(run->predicate, "outcome", outcome_name(OUTCOME_REFUSED)))
+    const struct saved_run *run = &ending->shown->run;
+    const struct staged_files *files = &run->stage.files;
+    const cJSON *changes = json_get(run->predicate, "changes");
+    const uint64_t count = run->staged ? files->count : count_of(changes, "count");
+    page->label = "Files";
+    if (!run->staged && !cJSON_IsObject(changes))
         return;
-    if (run->staged)
-        print_files(&page, &run->stage, applied);
-    print_cost(&page, attempts, order->tries);
-    print_next(run, applied);
-    arena_release(&page.arena);
+    if (!count)
+        add_prose(page, TONE_PLAIN, "none changed");
+    else
+        add_prose(page, TONE_PLAIN,
+                  arena_printf(&page->arena, "%s %s", page_count(page, count),
+                               ending->applied || !run->staged ? "changed in the workspace"
+                                                               : "kept in a patch, not applied"));
+    /* The row that counts the rest could as well name one more. */
+    const size_t listed = files->count > FILES_LISTED_MAX ? FILES_LISTED_MAX - 1 : files->count;
+    for (size_t i = 0; i < listed; i++)
+        page_row(page, TONE_PLAIN, "%-9s %s", kind_of_change(&files->items[i]),
+                 page_clip(page, files->items[i].path));
+    if (listed < files->count)
+        page_row(page, TONE_PLAIN, "and %s more", page_count(page, files->count - listed));
+    add_host_edits(page, run->predicate);
+}
+
+static void add_cost(struct page *page, const struct task_ending *ending)
+{
+    struct spending spending = {0};
+    for (size_t i = 0; i < ending->order->tries; i++)
+        spending_add(&spending, json_at(ending->attempts[i].run.predicate, "/usage/observed"));
+    page->label = "Cost";
+    add_prose(page, TONE_PLAIN,
+              arena_printf(&page->arena, "%s, in %s",
+                           spending.observed ? spending_text(page, &spending) : "not observed",
+                           page_duration(page, ending->milliseconds)));
+}
+
+struct step {
+    const char *command;
+    const char *purpose;
+};
+
+struct steps LIST(struct step);
+
+static struct steps next_steps(struct page *page, const struct task_ending *ending)
+{
+    struct arena *arena = &page->arena;
+    const struct saved_run *run = &ending->shown->run;
+    const char *id = run_id_short(run->id);
+    const char *follow_up = follow_up_command(page, run->predicate);
+    const bool has_patch = run->stage.files.count;
+    const bool passed = saved_run_passed(run->predicate);
+    struct steps steps = {0};
+    if (follow_up)
+        list_add(arena, &steps, (struct step){follow_up, NULL});
+    if (has_patch)
+        list_add(arena, &steps,
+                 (struct step){arena_printf(arena, "tallybox diff %s", id), "read the change"});
+    if (has_patch && passed && !ending->applied)
+        list_add(arena, &steps,
+                 (struct step){saved_run_apply_command(arena, run->predicate), "land it"});
+    if (passed && json_at(run->predicate, "/setup/changed_inputs/0"))
+        list_add(arena, &steps,
+                 (struct step){typed_command_of(page, json_at(run->predicate, "/setup/command")),
+                               "run the set-up here too"});
+    if (has_patch && ending->applied)
+        list_add(arena, &steps,
+                 (struct step){arena_printf(arena, "tallybox apply --reverse %s", id), "undo it"});
+    if (!has_patch || !passed)
+        list_add(arena, &steps,
+                 (struct step){arena_printf(arena, "tallybox show %s", id), "see the details"});
+    return steps;
+}
+
+/* A purpose is a shell's comment, and a command is never cut, so that a row can be pasted. */
+static void add_next(struct page *page, const struct task_ending *ending)
+{
+    const struct steps steps = next_steps(page, ending);
+    size_t width = 0;
+    list_each (step, &steps)
+        if (step->purpose)
+            width = MAX(width, strlen(step->command));
+    page->label = "Next";
+    list_each (step, &steps) {
+        const char *row = step->command;
+        if (step->purpose)
+            row = arena_printf(&page->arena, "%-*s  # %s", (int)width, row, step->purpose);
+        page_row(page, TONE_PLAIN, "%s", columns_of(row) <= page_room(page) ? row : step->command);
+    }
+}
+
+void task_summary_write(const struct task_ending *ending, struct buffer *out)
+{
+    const cJSON *predicate = ending->shown->run.predicate;
+    scoped(page) struct page page = screen_page(out);
+    if (!predicate || json_text_is(predicate, "outcome", outcome_name(OUTCOME_REFUSED)))
+        return;
+    if (page.columns)
+        page_gap(&page);
+    add_outcome(&page, ending);
+    add_checks(&page, ending);
+    add_files(&page, ending);
+    add_cost(&page, ending);
+    add_next(&page, ending);
 }

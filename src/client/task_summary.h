@@ -1,8 +1,16 @@
-/* The lines that `task` ends with. */
+/* The rows that `task` ends with. */
 #pragma once
 
 #include "client/tries.h"
 
-/* `shown` is the one of the order's `attempts` that counts. */
-void task_summary_print(const struct task_order *order, const struct attempt *attempts,
-                        const struct attempt *shown, bool applied);
+struct task_ending {
+    const struct task_order *order;
+    const struct attempt *attempts;
+    const struct attempt *shown; /* the one that counts */
+    bool applied;
+    struct error landing; /* why a try that passed did not land; otherwise its reason is 0 */
+    uint64_t milliseconds;
+};
+
+/* Appends nothing after a refusal, which the launcher has explained. */
+void task_summary_write(const struct task_ending *ending, struct buffer *out);

@@ -1,134 +1,124 @@
 #include "client/tries.h"
 
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "client/apply.h"
 #include "client/show_fields.h"
+#include "client/task_answer.h"
 #include "client/task_summary.h"
-
-#include <signal.h>
-#include <sys/wait.h>
 
 struct task {
     const struct task_order *order;
+    struct follower follower;
     struct attempt attempts[TRIES_MAX];
     struct attempt *chosen;
-    int signal; /* that cancelled it, or 0 */
 };
 
 static void task_release(struct task *task)
 {
+    follower_release(&task->follower);
     for (size_t i = 0; i < task->order->tries; i++) {
         buffer_release(&task->attempts[i].receipt);
         saved_run_release(&task->attempts[i].run);
     }
 }
 
-/* With several tries, only the chosen one's answer reaches stdout. */
-static int start(const struct task *task, struct attempt *attempt, const sigset_t *mask)
+/* Whether the user has asked the launcher to write to that stream of the caller's as it goes. */
+static bool is_claimed(const struct task_order *order, int fd, const char *name)
+{
+    struct arena *arena = order->arena;
+    const char *const *flags = WORDS(arena_printf(arena, "--events-fd=%d", fd),
+                                     arena_printf(arena, "--events=/dev/%s", name),
+                                     arena_printf(arena, "--events=/dev/fd/%d", fd),
+                                     arena_printf(arena, "--events=/proc/self/fd/%d", fd),
+                                     fd == STDOUT_FILENO ? "--stream" : NULL);
+    list_each (flag, &order->flags)
+        if (text_among(*flag, flags))
+            return true;
+    return order->contract->agent && order->contract->agent->interactive;
+}
+
+static int start(struct task *task, struct error *error)
 {
     const struct task_order *order = task->order;
     struct strings words = {0};
     list_add(order->arena, &words, "run");
-    list_each (flag, &order->flags)
-        list_add(order->arena, &words, *flag);
-    if (order->quiet || order->tries > 1)
+    list_add_all(order->arena, &words, &order->flags);
+    if (order->quiet)
         list_add(order->arena, &words, "--quiet");
-    const struct launcher_call call = {.words = words.items,
-                                       .contract = &order->bytes,
-                                       .mask = mask,
-                                       .captures_stdout = order->tries > 1};
-    return launcher_start(&attempt->launcher, &order->places, &call);
+    const struct launcher_call call = {
+        .words = words.items,
+        .contract = &order->bytes,
+        .captures_stdout = !is_claimed(order, STDOUT_FILENO, "stdout"),
+        .reports_status = !order->quiet,
+        .pipes_stderr = !order->quiet && !is_claimed(order, STDERR_FILENO, "stderr")};
+    return follower_start(&task->follower, call, error);
 }
 
-static void signal_all(const struct task *task, int signal)
+static void tell_end_of_try(struct task *task, size_t index)
 {
-    for (size_t i = 0; i < task->order->tries; i++)
-        if (task->attempts[i].launcher.pid)
-            kill(task->attempts[i].launcher.pid, signal);
+    const struct attempt *attempt = &task->attempts[index];
+    struct progress *progress = &task->follower.runs[index];
+    scoped(page) struct page page = screen_page(&task->follower.screen.kept);
+    const char *verdict = verdict_of(&page, attempt->run.predicate);
+    if (task->chosen && task->order->lands_one &&
+        json_text_is(attempt->run.predicate, "reason", reason_name(REASON_CANCELLED)))
+        verdict = "not needed";
+    page.label = arena_printf(&page.arena, "Try %zu", index + 1);
+    page_fit(&page, attempt->code ? TONE_PLAIN : TONE_GOOD, "", 2,
+             arena_printf(&page.arena, "%s  %s",
+                          attempt->run.predicate ? run_id_short(attempt->run.id) : "no receipt",
+                          verdict));
+    progress->has_ended = true;
 }
 
 /* The receipt comes straight from the launcher, so its signature is not checked. */
-static void note_end(struct task *task, struct attempt *attempt, int status)
+static void note_end(struct task *task, size_t index, int code)
 {
+    const struct task_order *order = task->order;
+    struct attempt *attempt = &task->attempts[index];
     struct saved_run *run = &attempt->run;
     struct error error;
-    attempt->launcher.pid = 0;
-    attempt->code = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
-    *run = (struct saved_run){.arena = task->order->arena, .places = task->order->places};
-    if (launcher_read(attempt->launcher.receipt_fd, &attempt->receipt) < 0 ||
+    attempt->code = code;
+    *run = (struct saved_run){.arena = order->arena, .places = order->places};
+    if (launcher_read(task->follower.launchers[index].receipt_fd, &attempt->receipt) < 0 ||
         saved_run_load(run, &attempt->receipt, NULL, NULL, &error)) {
         json_release(&run->predicate);
         if (!attempt->code)
             attempt->code = EXIT_REFUSED;
     }
-    if (task->order->tries > 1 && !task->order->quiet && !(task->chosen && task->order->lands_one))
-        print_message("try %s: %s%s%s", run->predicate ? run->id : "without a receipt",
-                      text_of(run->predicate, "outcome"), attempt->code ? ", " : "",
-                      attempt->code ? text_of(run->predicate, "reason") : "");
+    if (order->mark && run->folder)
+        file_create(AT_FDCWD, path_join(run->arena, run->folder, order->mark), "", 0, 0600);
+    if (order->tries > 1 && !order->quiet)
+        tell_end_of_try(task, index);
     if (attempt->code || task->chosen)
         return;
     task->chosen = attempt;
-    if (task->order->lands_one)
-        signal_all(task, SIGTERM);
+    if (order->lands_one)
+        follower_signal(&task->follower, SIGTERM);
 }
 
-static bool reap(struct task *task)
-{
-    bool running = false;
-    for (size_t i = 0; i < task->order->tries; i++) {
-        struct attempt *attempt = &task->attempts[i];
-        int status;
-        if (attempt->launcher.pid && waitpid(attempt->launcher.pid, &status, WNOHANG) > 0)
-            note_end(task, attempt, status);
-        running = running || attempt->launcher.pid;
-    }
-    return running;
-}
-
-static int run_all(struct task *task, struct error *error)
-{
-    static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigset_t heard;
-    sigset_t before;
-    int result = 0;
-    sigemptyset(&heard);
-    for (size_t i = 0; i < COUNT(signals); i++)
-        sigaddset(&heard, signals[i]);
-    sigprocmask(SIG_BLOCK, &heard, &before);
-    for (size_t i = 0; i < task->order->tries && result == 0; i++)
-        if (start(task, &task->attempts[i], &before) < 0)
-            result = fail_system(error, "cannot start a run");
-    if (result < 0)
-        signal_all(task, SIGTERM);
-    while (reap(task)) {
-        siginfo_t info;
-        const int signal = sigwaitinfo(&heard, &info);
-        if (signal <= 0 || signal == SIGCHLD)
-            continue;
-        task->signal = signal == SIGHUP ? task->signal : signal;
-        /* The terminal signals the runs too. */
-        if (info.si_code != SI_KERNEL)
-            signal_all(task, signal);
-    }
-    return result;
-}
-
-static int land_chosen(const struct task *task)
+/* Gives the exit code, with an error if that is not 0. */
+static int land_chosen(const struct task *task, struct error *error)
 {
     const struct saved_run *run = &task->chosen->run;
     const struct apply_request request = {.workspace = run->stage.workspace, .strict = true};
-    struct error error;
+    const int signal = task->follower.signal;
     struct apply_result result;
-    if (task->signal)
-        return EXIT_SIGNAL_BASE + task->signal;
-    if (apply_saved_run(run, &request, &result, &error) == 0)
+    if (signal) {
+        error_set(error, REASON_CANCELLED, "cancelled by SIG%s", sigabbrev_np(signal));
+        return EXIT_SIGNAL_BASE + signal;
+    }
+    if (apply_saved_run(run, &request, &result, error) == 0)
         return 0;
-    print_verdict(&error);
+    error_after_launch(error);
     return EXIT_REJECTED;
 }
 
 /* A try that waits only for a review is worth more than one that failed. */
-static const struct attempt *best_failure(const struct task *task)
+static struct attempt *best_failure(struct task *task)
 {
     for (size_t i = 0; i < task->order->tries; i++)
         if (saved_run_passed(task->attempts[i].run.predicate))
@@ -136,39 +126,52 @@ static const struct attempt *best_failure(const struct task *task)
     return &task->attempts[0];
 }
 
-static int conclude(const struct task *task)
+static int conclude(struct task *task)
 {
+    const struct task_order *order = task->order;
+    struct follower *follower = &task->follower;
     const struct attempt *shown = task->chosen ?: best_failure(task);
-    const bool lands = task->chosen && task->order->lands_one;
-    for (const struct attempt *other = task->attempts; other < task->attempts + task->order->tries;
-         other++)
-        if (other != shown && other->run.folder)
-            history_pass_over(other->run.folder);
+    const size_t index = (size_t)(shown - task->attempts);
+    for (size_t i = 0; i < order->tries; i++)
+        if (i != index && task->attempts[i].run.folder)
+            history_pass_over(task->attempts[i].run.folder);
+    buffer_append_text(&follower->screen.kept, buffer_text(&follower->runs[index].notes));
+    screen_settle(&follower->screen);
+
+    struct task_ending ending = {order, task->attempts, shown, .applied = shown->run.stage.applied};
     int code = shown->code;
-    if (lands)
-        code = land_chosen(task);
-    scoped(buffer) struct buffer answer = {0};
-    scoped(buffer) struct buffer safe = {0};
-    if (shown->launcher.stdout_fd >= 0 && launcher_read(shown->launcher.stdout_fd, &answer) == 0) {
-        char *rest = answer.data;
-        for (const char *line; isatty(STDOUT_FILENO) && (line = strsep(&rest, "\n"));) {
-            text_append_printable(&safe, line);
-            buffer_append_text(&safe, rest ? "\n" : "");
-        }
-        print_bytes(isatty(STDOUT_FILENO) ? &safe : &answer);
+    if (task->chosen && order->lands_one) {
+        code = land_chosen(task, &ending.landing);
+        ending.applied = code == 0;
+        if (ending.applied)
+            ending.landing.reason = REASON_NONE;
     }
-    if (!task->chosen && task->order->tries > 1 && shown->code != EXIT_REFUSED)
-        print_message("no try succeeded; the best: %s", text_of(shown->run.predicate, "message"));
-    task_summary_print(task->order, task->attempts, shown,
-                       lands ? code == 0 : shown->run.stage.applied);
+    ending.milliseconds = (uint64_t)((clock_seconds() - follower->began) * 1000);
+    follower_unblock(follower);
+
+    scoped(buffer) struct buffer answer = {0};
+    if (follower->launchers[index].stdout_fd >= 0)
+        launcher_read(follower->launchers[index].stdout_fd, &answer);
+    if (!answer.size)
+        progress_keep_words(&follower->runs[index]);
+    if (task_answer_print(order->quiet ? NULL : &follower->screen, &answer) < 0 && !code)
+        code = EXIT_FAILURE;
+    if (!order->quiet)
+        task_summary_write(&ending, &follower->screen.kept);
+    else if (ending.landing.reason)
+        print_verdict(&ending.landing);
+    screen_settle(&follower->screen);
     return code;
 }
 
 int tries_run(const struct task_order *order)
 {
-    scoped(task) struct task task = {.order = order};
+    scoped(task) struct task task = {
+        order, .follower = {order->arena, &order->places, order->contract, .count = order->tries}};
     struct error error;
-    if (run_all(&task, &error) < 0)
-        return print_verdict(&error);
-    return conclude(&task);
+    const bool started = start(&task, &error) == 0;
+    size_t index;
+    for (int code; follower_wait(&task.follower, &index, &code);)
+        note_end(&task, index, code);
+    return started ? conclude(&task) : print_verdict(&error);
 }

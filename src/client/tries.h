@@ -1,13 +1,9 @@
 /* Starts a task's runs, waits for them, and chooses the one that counts. */
 #pragma once
 
-#include "client/launcher.h"
+#include "client/follower.h"
 #include "client/saved_run.h"
 #include "contract/contract.h"
-
-enum {
-    TRIES_MAX = 64
-};
 
 /* What `task` has decided, from its flags and from files. */
 struct task_order {
@@ -19,10 +15,10 @@ struct task_order {
     size_t tries;
     bool lands_one; /* there are several tries, and the first that passes is applied */
     bool quiet;
+    const char *mark; /* the name of an empty file to make in each run's directory, or NULL */
 };
 
 struct attempt {
-    struct launcher launcher; /* its pid is 0 once it has ended */
     int code;
     struct buffer receipt;
     struct saved_run run;

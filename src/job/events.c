@@ -28,6 +28,7 @@ struct events {
     struct buffer queue;
     size_t sent; /* of the queue's bytes */
     uint64_t dropped;
+    struct events *next; /* another reader of the same events, or NULL */
 };
 
 /* Sends whole lines of at most PIPE_BUF bytes, so that runs which share a pipe do not mix them. */
@@ -63,25 +64,26 @@ static void deliver(void *owner, short ready)
     events->sink.events = events->queue.size ? POLLOUT : 0;
 }
 
-struct events *events_open(struct arena *arena, int fd, const char *run_id)
+struct events *events_open(struct arena *arena, int fd, const char *run_id, struct events *next)
 {
     struct stat status;
     struct events *events = arena_new(arena, struct events);
     events->sink = (struct watch){fd, 0, 0, deliver, events};
     events->type = fstat(fd, &status) == 0 ? status.st_mode : 0;
     events->run_id = run_id;
+    events->next = next;
     return events;
 }
 
 void events_attach(struct events *events, struct loop *loop)
 {
-    if (events)
+    for (; events; events = events->next)
         loop_add(loop, &events->sink);
 }
 
 void events_mask(struct events *events, const struct masks *masks)
 {
-    if (events)
+    for (; events; events = events->next)
         events->masks = masks;
 }
 
@@ -117,6 +119,8 @@ static void enqueue(struct events *events, const char *type, cJSON *members)
 
 void events_send(struct events *events, const char *type, cJSON *members)
 {
+    if (events && events->next)
+        events_send(events->next, type, cJSON_Duplicate(members, true));
     if (events && events->queue.size - events->sent > QUEUED_BYTES_MAX)
         events->dropped++;
     else if (events && events->sink.fd >= 0)
@@ -160,6 +164,7 @@ void events_finish(struct events *events, cJSON *members)
     scoped(json) cJSON *last = members;
     if (!events)
         return;
+    events_finish(events->next, cJSON_Duplicate(last, true));
     events->masks = NULL;
     wait_for_room(events, clock_seconds() + parting_seconds);
     drop_queued(events);

@@ -8,8 +8,11 @@
 #include "job/loop.h"
 #include "job/masks.h"
 
-/* Takes over `fd`. The other functions take NULL, for a run whose caller wants no events. */
-struct events *events_open(struct arena *arena, int fd, const char *run_id);
+/*
+ * Takes over `fd`. `next`, if it is not NULL, gets the same events. The other functions take NULL,
+ * for a run whose caller wants no events.
+ */
+struct events *events_open(struct arena *arena, int fd, const char *run_id, struct events *next);
 /* Sends the queued events whenever this loop turns and the reader has room. */
 void events_attach(struct events *events, struct loop *loop);
 /* Masks the hosts that events name. Senders mask commands and paths themselves. */

@@ -1,6 +1,10 @@
-/* Tells the people who wait what a run is doing. */
+/*
+ * Tells those who wait what a run is doing: in events, from which `task` draws its screen, and in
+ * the one status line of `run`. All that it passes on is masked.
+ */
 #pragma once
 
+#include "job/activity.h"
 #include "job/supervisor.h"
 #include "receipt/observation.h"
 
@@ -18,6 +22,7 @@ enum phase {
 
 /* `subject` may be NULL. The round and what earlier rounds spent are the supervisor's. */
 void status_enter(struct supervisor *supervisor, enum phase phase, const char *subject);
+void status_add_activity(struct supervisor *supervisor, const struct activity *activity);
 /* Takes the masked output of a set-up or a check, as it arrives. */
 void status_add_output(struct supervisor *supervisor, const char *bytes, size_t size);
 /* Tells how that set-up or check ended. */

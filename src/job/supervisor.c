@@ -56,6 +56,8 @@ static void on_job_control(void *owner, short events)
     const ssize_t got = read(supervisor->job_control.fd, &signal, 1);
     if (got == 0)
         supervisor->job_control.events = 0;
+    if (got > 0 && signal != SIGWINCH)
+        supervisor->in_background = signal != SIGCONT;
     if (got > 0 && supervisor->job)
         supervisor->job->control(supervisor->job->owner, signal);
 }
@@ -69,6 +71,7 @@ void supervisor_open(struct supervisor *supervisor, struct arena *arena,
         .caller = caller,
         .limits = *limits,
         .findings.arena = arena,
+        .in_background = caller->job_control && !caller->job_control->foreground,
         .started = clock_seconds(),
         .signals = {caller->signal_fd, POLLIN, 0, on_signal, supervisor},
         .job_control = {control_fd, POLLIN, 0, on_job_control, supervisor},

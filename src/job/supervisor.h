@@ -32,6 +32,8 @@ struct supervisor {
     struct loop loop;
     struct findings findings;
     struct events *events; /* or NULL */
+    struct status *status; /* NULL while nobody follows the run: see status.h */
+    bool in_background;    /* or stopped, so the terminal is not the run's to draw on */
     struct masks masks;    /* applied to everything that the run stores */
     double started;
     uint64_t round; /* these two count from 1 */

@@ -42,7 +42,9 @@ static struct digest read_in_steps(const struct stream_format *format, const cha
     hasher_add(&hasher, &transcript.usage, sizeof transcript.usage);
     hasher_add_text(&hasher, buffer_text(&transcript.answer));
     hasher_add_text(&hasher, transcript.failure.message);
-    hasher_add_text(&hasher, transcript_current_command(&transcript));
+    list_each (activity, &transcript.narration.activities)
+        if (activity->kind != ACTIVITY_SAID)
+            hasher_add_text(&hasher, activity->text);
     list_each (command, &transcript.commands)
         hasher_add_text(&hasher, command->command);
     return hasher_finish(&hasher);

@@ -48,9 +48,11 @@ static void read_message(struct transcript *transcript, const cJSON *event)
     cJSON_ArrayForEach (block, content) {
         if (json_text_is(block, "type", "tool_result"))
             read_tool_result(transcript, event, block);
+        if (json_text_is(block, "type", "text") && json_text_is(event, "type", "assistant"))
+            narration_say(&transcript->narration, json_get_text(block, "text"));
         if (!json_text_is(block, "type", "tool_use"))
             continue;
-        transcript_tool(transcript, json_get_text(block, "name"));
+        transcript_tool(transcript, json_get_text(block, "name"), json_get(block, "input"));
         if (json_text_is(block, "name", "Bash"))
             transcript_command(transcript, json_get_text(block, "id"),
                                json_get_text(json_get(block, "input"), "command"));

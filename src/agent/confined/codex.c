@@ -43,10 +43,17 @@ static void read_item(struct transcript *transcript, const cJSON *item, bool com
         else
             transcript_answer_clear(transcript);
     } else if (json_text_is(item, "type", "file_change")) {
+        const cJSON *change;
+        cJSON_ArrayForEach (change, (completed ? json_get(item, "changes") : NULL))
+            narration_use(&transcript->narration, "apply_patch", change);
         transcript_answer_clear(transcript);
+    } else if (json_text_is(item, "type", "mcp_tool_call") && !completed) {
+        narration_use(&transcript->narration, json_get_text(item, "tool"),
+                      json_get(item, "arguments"));
     } else if (json_text_is(item, "type", "agent_message") && completed) {
         transcript_answer_clear(transcript);
         transcript_answer_add(transcript, json_get_text(item, "text"));
+        narration_say(&transcript->narration, json_get_text(item, "text"));
     } else if (json_text_is(item, "type", "collab_tool_call")) {
         transcript_delegation(transcript, json_get_text(item, "tool"));
     } else if (message && text_starts(message, "model rerouted")) {

@@ -19,7 +19,7 @@ static void read_tool_call(struct transcript *transcript, const cJSON *event)
     const cJSON *call = json_get(event, "tool_call");
     if (json_get(call, "taskToolCall"))
         transcript_delegation(transcript, "Task");
-    transcript_tool(transcript, json_get_text(json_get(call, "function"), "name"));
+    transcript_tool(transcript, json_get_text(json_get(call, "function"), "name"), NULL);
 
     const cJSON *shell = json_get(call, "shellToolCall");
     transcript_command(transcript, id, json_get_text(json_get(shell, "args"), "command"));
@@ -29,6 +29,10 @@ static void read_tool_call(struct transcript *transcript, const cJSON *event)
         transcript_command_end(
             transcript, id, json_get(success ? success : json_get(result, "failure"), "exitCode"));
     } else {
+        /* Its first member is named for the tool, as in readToolCall. */
+        const cJSON *tool = call ? call->child : NULL;
+        if (tool)
+            narration_use(&transcript->narration, tool->string, json_get(tool, "args"));
         transcript_answer_clear(transcript);
     }
 }

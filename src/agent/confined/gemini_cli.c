@@ -40,7 +40,7 @@ static void check_for_loop(struct transcript *transcript, const cJSON *event)
 static void read_tool_use(struct transcript *transcript, const cJSON *event)
 {
     check_for_loop(transcript, event);
-    transcript_tool(transcript, json_get_text(event, "tool_name"));
+    transcript_tool(transcript, json_get_text(event, "tool_name"), json_get(event, "parameters"));
     if (json_text_is(event, "tool_name", "run_shell_command"))
         transcript_command(transcript, json_get_text(event, "tool_id"),
                            json_get_text(json_get(event, "parameters"), "command"));
@@ -54,6 +54,7 @@ static void read_event(struct transcript *transcript, const cJSON *event)
                             json_get_text(event, "model"));
     } else if (json_text_is(event, "type", "message") && json_text_is(event, "role", "assistant")) {
         transcript_answer_add(transcript, json_get_text(event, "content"));
+        narration_say_part(&transcript->narration, json_get_text(event, "content"));
     } else if (json_text_is(event, "type", "tool_use")) {
         read_tool_use(transcript, event);
     } else if (json_text_is(event, "type", "tool_result")) {

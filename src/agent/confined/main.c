@@ -68,14 +68,13 @@ static void feed(struct parser *parser, enum parser_request kind, const char *by
         event_reader_finish(&parser->log);
 }
 
-static int send_status(const struct transcript *transcript)
+static int send_status(struct transcript *transcript)
 {
     scoped(message) struct message reply = {0};
     struct parser_status status = {transcript->ended, transcript->abandoned, transcript->session_id,
-                                   ""};
-    (void)snprintf(status.command, sizeof status.command, "%.*s", STATUS_COMMAND_BYTES,
-                   transcript_current_command(transcript) ?: "");
+                                   transcript->narration.activities};
     carry_parser_status(&reply, &status);
+    transcript->narration.activities.count = 0;
     return message_write(STDIN_FILENO, &reply, INFINITY);
 }
 

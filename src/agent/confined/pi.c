@@ -30,7 +30,7 @@ static void read_reply(struct transcript *transcript, const cJSON *message)
 
 static void read_tool_start(struct transcript *transcript, const cJSON *event)
 {
-    transcript_tool(transcript, json_get_text(event, "toolName"));
+    transcript_tool(transcript, json_get_text(event, "toolName"), json_get(event, "args"));
     if (json_text_is(event, "toolName", "bash"))
         transcript_command(transcript, json_get_text(event, "toolCallId"),
                            json_get_text(json_get(event, "args"), "command"));

@@ -79,7 +79,7 @@ static void apply(struct transcript *transcript, const cJSON *rule, const cJSON 
     if (json_get(rule, "model"))
         transcript_identity(transcript, "model", transcript->expected->model,
                             pointed_text(event, rule, "model"));
-    transcript_tool(transcript, pointed_text(event, rule, "tool"));
+    transcript_tool(transcript, pointed_text(event, rule, "tool"), pointed(event, rule, "input"));
     transcript_command(transcript, NULL, pointed_text(event, rule, "command"));
     transcript_command_end(transcript, NULL, pointed(event, rule, "exit_code"));
     /* What was said before a tool was called is not the answer. */
@@ -87,6 +87,10 @@ static void apply(struct transcript *transcript, const cJSON *rule, const cJSON 
         transcript_answer_clear(transcript);
     transcript_answer_add(transcript, pointed_text(event, rule, "answer"));
     transcript_answer_add(transcript, pointed_text(event, rule, "answer_part"));
+    narration_say_part(&transcript->narration, pointed_text(event, rule, "answer_part"));
+    const char *said = pointed_text(event, rule, "says") ?: pointed_text(event, rule, "answer");
+    if (said)
+        narration_say(&transcript->narration, said);
     if (json_get(rule, "usage"))
         read_usage(transcript, event, json_get(rule, "usage"));
     if (json_get(rule, "error"))

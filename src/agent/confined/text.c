@@ -15,6 +15,7 @@ static void finish(struct transcript *transcript)
 {
     const struct buffer *answer = &transcript->answer;
     transcript->ended = true;
+    narration_say(&transcript->narration, answer->data);
     if (strlen(buffer_text(answer)) != answer->size)
         transcript_fail(transcript, "its answer holds a NUL, so it is not text");
 }

@@ -39,12 +39,15 @@ void transcript_feed(struct transcript *transcript, const char *bytes, size_t si
         event_reader_feed(&transcript->reader, bytes, size);
     if (!size && format->finish)
         format->finish(transcript);
+    if (!size || transcript->ended)
+        narration_say(&transcript->narration, NULL);
 }
 
 void transcript_release(struct transcript *transcript)
 {
     event_reader_release(&transcript->reader);
     buffer_release(&transcript->answer);
+    narration_release(&transcript->narration);
 }
 
 void transcript_fail(struct transcript *transcript, const char *message)
@@ -92,8 +95,10 @@ void transcript_delegation(struct transcript *transcript, const char *tool)
                   tool ? tool : "a subagent");
 }
 
-void transcript_tool(struct transcript *transcript, const char *tool)
+void transcript_tool(struct transcript *transcript, const char *tool, const cJSON *input)
 {
+    if (input)
+        narration_use(&transcript->narration, tool, input);
     if (tool && tool_among(tool, transcript->expected->delegating_tools))
         transcript_delegation(transcript, tool);
 }
@@ -122,6 +127,7 @@ void transcript_command(struct transcript *transcript, const char *call, const c
 {
     if (!command || find_open(transcript, call))
         return;
+    narration_run(&transcript->narration, command);
     const size_t size = strlen(command);
     if (transcript->commands.count == COMMANDS_MAX ||
         size > COMMAND_BYTES_MAX - transcript->command_bytes) {
@@ -148,14 +154,6 @@ void transcript_command_end(struct transcript *transcript, const char *call, con
     forget_open(transcript, open);
 }
 
-const char *transcript_current_command(const struct transcript *transcript)
-{
-    if (!transcript->open_count)
-        return NULL;
-    const size_t index = transcript->open[transcript->open_count - 1].index;
-    return transcript->commands.items[index].command;
-}
-
 void transcript_answer_clear(struct transcript *transcript)
 {
     buffer_consume(&transcript->answer, transcript->answer.size);
@@ -179,6 +177,7 @@ void transcript_answer_blocks(struct transcript *transcript, const cJSON *conten
     cJSON_ArrayForEach (block, content)
         if (json_text_is(block, "type", "text"))
             transcript_answer_add(transcript, json_get_text(block, "text"));
+    narration_say(&transcript->narration, transcript->answer.data);
 }
 
 static bool read_optional_count(const cJSON *usage, const char *name, uint64_t *count)

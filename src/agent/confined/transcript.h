@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/confined/events.h"
+#include "agent/confined/narration.h"
 #include "base/digest.h"
 #include "base/tokens.h"
 
@@ -50,6 +51,7 @@ struct transcript {
     const char *session_id;
     struct LIST(struct reported_command) commands;
     bool commands_truncated;
+    struct narration narration;
 
     bool ended;     /* the CLI's last event has come */
     bool abandoned; /* nothing that it could still do would help */
@@ -80,8 +82,6 @@ void transcript_start(struct transcript *transcript, struct arena *arena,
 /* A `size` of 0 ends the stream. */
 void transcript_feed(struct transcript *transcript, const char *bytes, size_t size);
 void transcript_release(struct transcript *transcript);
-/* The latest command that is still running, or NULL. */
-const char *transcript_current_command(const struct transcript *transcript);
 
 /* For lanes. Every text may be NULL, as when the event lacks it. */
 void transcript_fail(struct transcript *transcript, const char *message);
@@ -91,8 +91,8 @@ void transcript_session(struct transcript *transcript, const char *id);
 /* `what` is "model", for example. With nothing `expected` it only has to be there. */
 void transcript_identity(struct transcript *transcript, const char *what, const char *expected,
                          const char *reported);
-/* Notes a call of a tool that delegates. */
-void transcript_tool(struct transcript *transcript, const char *tool);
+/* Notes a call of any tool. People hear of it only if its `input` is known. */
+void transcript_tool(struct transcript *transcript, const char *tool, const cJSON *input);
 void transcript_command(struct transcript *transcript, const char *call, const char *command);
 /* `exit_code` counts only if it is a number. */
 void transcript_command_end(struct transcript *transcript, const char *call,
