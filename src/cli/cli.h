@@ -39,6 +39,7 @@ struct subcommand {
     const char *usage; /* one form a line, each without "tallybox NAME" */
     const char *example;
     const struct flag *flags[3]; /* tables, each ended by a flag without a name */
+    const char *const *common;   /* the flags that --help shows; NULL leaves that to each flag */
     size_t least_operands;
     size_t most_operands;
     enum completion operand_completes;

@@ -144,8 +144,6 @@ static bool serves(const cJSON *summary, enum wanted_run wanted)
     case WANT_APPLIED:
         return has_patch &&
                (json_get_flag(summary, "applied") || json_get_flag(summary, "partly_applied"));
-    case WANT_AGENT:
-        return json_get_text(summary, "lane");
     default:
         return true;
     }
@@ -168,8 +166,7 @@ static struct recent_runs find_recent(struct arena *arena, const char *runs, con
     for (size_t i = ids.count; !(recent.latest && recent.serving) && i-- > 0;) {
         const char *run_folder = path_join(arena, runs, ids.items[i]);
         scoped(json) cJSON *summary = history_read(run_folder);
-        if (!summary || (wanted == WANT_AGENT &&
-                         json_text_is(summary, "outcome", outcome_name(OUTCOME_REFUSED))))
+        if (!summary || (wanted == WANT_AGENT && !json_get_text(summary, "lane")))
             continue;
         if (!recent.anywhere)
             recent.anywhere = describe(arena, ids.items[i], summary);
@@ -194,8 +191,8 @@ static void explain_no_default(const struct recent_runs *recent, const char *dir
 {
     static const char *const lacks[] = {[WANT_PATCH] = "left no patch",
                                         [WANT_WORK] = "left no patch",
-                                        [WANT_APPLIED] = "is not applied",
-                                        [WANT_AGENT] = "had no agent"};
+                                        [WANT_APPLIED] = "is not applied"};
+    const char *noun = wanted == WANT_AGENT ? "task" : "run";
     if (recent->latest && recent->serving)
         error_set(error, REASON_LAUNCHER_ERROR,
                   "this workspace's latest run, %s, %s; if you mean %s, name it", recent->latest,
@@ -206,12 +203,12 @@ static void explain_no_default(const struct recent_runs *recent, const char *dir
                   lacks[wanted]);
     else if (recent->anywhere)
         error_set(error, REASON_LAUNCHER_ERROR,
-                  "no run has left a receipt for %s; name one from tallybox list, such as the "
+                  "no %s has left a receipt for %s; name one from tallybox list, such as the "
                   "latest, %s",
-                  directory, recent->anywhere);
+                  noun, directory, recent->anywhere);
     else
         error_set(error, REASON_LAUNCHER_ERROR,
-                  "no run has left a receipt yet; start one with tallybox task or tallybox run");
+                  "no %s has left a receipt yet; start one with tallybox %s", noun, noun);
 }
 
 const char *history_resolve(struct arena *arena, const struct run_query *query, struct error *error)
@@ -237,6 +234,7 @@ const char *history_resolve(struct arena *arena, const struct run_query *query, 
     if (!recent.receipt)
         explain_no_default(&recent, directory, query->wanted, error);
     else if (!query->quiet)
-        print_message("this workspace's latest run is %s", recent.latest);
+        print_message("this workspace's latest %s is %s",
+                      query->wanted == WANT_AGENT ? "task" : "run", recent.latest);
     return recent.receipt;
 }

@@ -24,7 +24,8 @@ enum wanted_run {
     WANT_PATCH,
     WANT_WORK,    /* a patch or commits */
     WANT_APPLIED, /* a patch that is in the workspace */
-    WANT_AGENT,   /* refused runs are passed over, so that a follow-up can be typed again */
+    WANT_AGENT,   /* runs in which no agent started are passed over, as a test run between two tasks
+                   */
 };
 
 struct run_query {

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 enum {
-    TAIL_BYTES = 1000
+    TAIL_BYTES = 1500
 };
 
 /* Output is passed on no more often than this, however fast it comes. */
@@ -69,7 +69,10 @@ static void send_tail(struct status *status)
     if (!status->tail_is_new)
         return;
     cJSON *event = cJSON_CreateObject();
-    json_add_text(event, "tail", status->tail.data);
+    const char *cut_line_end =
+        status->tail.size == TAIL_BYTES ? strchr(status->tail.data, '\n') : NULL;
+    json_add_text(event, "tail",
+                  cut_line_end && cut_line_end[1] ? cut_line_end + 1 : status->tail.data);
     events_send(status->supervisor->events, "output", event);
     status->tail_is_new = false;
 }
