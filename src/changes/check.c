@@ -61,14 +61,29 @@ static void leave_out_pristine(const struct check_views *views, struct landing_s
             list_add(arena, &spec->moves, *move);
 }
 
+/* The second check is of the patch that passed the first. A newer edit has both repeated. */
+static void override_newer_edits(const struct check_views *views, int view_fd,
+                                 struct landing_spec *spec)
+{
+    const struct staged_files planned = spec->files;
+    spec->files = (struct staged_files){0};
+    list_each (file, &planned)
+        if (staged_version(view_fd, file->path, &file->before) < 0 ||
+            !file_version_equal(&file->before, &file->after))
+            list_add(views->uplink->arena, &spec->files, *file);
+}
+
 static int land_in_view(void *owner, const struct view *view, struct error *error)
 {
     const struct check_views *views = owner;
     scoped(fd) int folder_fd = directory_open(view->place->folder);
     struct landing_spec spec;
-    if (stage_run_plan_landing(views->stage, view->fd, &spec, error) < 0)
+    if ((views->kind == CHECK_TREE && stage_run_merge(views->stage, view->fd, error) < 0) ||
+        stage_run_plan_landing(views->stage, view->fd, &spec, error) < 0)
         return -1;
     leave_out_pristine(views, &spec);
+    if (views->kind == CHECK_PRISTINE)
+        override_newer_edits(views, view->fd, &spec);
     return landing_rehearse(view->fd, folder_fd, views->plan->workspace, &spec, error);
 }
 

@@ -1,8 +1,10 @@
 #include "changes/collect.h"
 
 #include "base/directory.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/originals.h"
 #include "changes/patch.h"
 
 enum {
@@ -11,10 +13,11 @@ enum {
 
 struct collector {
     struct arena *arena;
-    const struct ignore_spec *spec;
-    uint64_t since_us;
+    const struct ignore_spec *spec; /* NULL when the patch is made again */
+    int host_fd;
     struct stage_record *record;
-    struct patch_writer *writer;
+    struct patch_writer writer;
+    struct merger merger;
     mode_t usual_permissions;
     uint64_t bytes;
     struct left_out last; /* so that a directory is named once for all that it holds */
@@ -49,16 +52,17 @@ static const char *what_is_lost(const struct collector *collector,
 }
 
 static int read_side(const struct collector *collector, int root_fd, const char *path,
-                     struct buffer *bytes, struct file_version *version)
+                     struct file_contents *contents)
 {
-    if (staged_read(root_fd, path, bytes, version) == 0)
+    if (staged_read(root_fd, path, &contents->bytes, &contents->version) == 0)
         return 0;
     if (errno == EFBIG)
         return fail(collector->error, REASON_STAGE_UNSAVED,
                     "%s is larger than a patch's limit of 512 MiB; have git ignore it", path);
     /* The host may have just removed or replaced its file, as another run's landing does. */
-    *version = (struct file_version){0};
-    if (root_fd == collector->spec->host_fd &&
+    file_contents_release(contents);
+    contents->version = (struct file_version){0};
+    if (root_fd == collector->host_fd &&
         (errno_means_gone(errno) || errno == EISDIR || errno == EINVAL))
         return 0;
     return fail_system(collector->error, "cannot read %s", path);
@@ -70,12 +74,9 @@ static bool host_changed(const struct collector *collector, const struct differe
 {
     const struct node *before = difference->before;
     struct stamp now;
-    if (difference->before_fate != FATE_CARRIED)
-        return read->mode != FILE_ABSENT;
-    return stamp_read(collector->spec->host_fd, difference->path, &now) < 0 ||
+    return stamp_read(collector->host_fd, difference->path, &now) < 0 ||
            read->mode == FILE_ABSENT || now.inode != before->host_inode ||
-           now.changed != before->host_changed ||
-           (uint64_t)now.changed / 1000 >= collector->since_us;
+           now.changed != before->host_changed;
 }
 
 static int check_limits(struct collector *collector, const char *path, size_t bytes)
@@ -90,25 +91,81 @@ static int check_limits(struct collector *collector, const char *path, size_t by
                 path, too_many ? "100,000 files" : "512 MiB");
 }
 
-static int add_file(struct collector *collector, const struct difference *difference)
+/*
+ * Where the edits cannot be merged, the patch holds the run's own, against the file that the run
+ * began with. So it does not apply, and cannot undo the host's edit.
+ */
+static int add_to_patch(struct collector *collector, struct edit *edit,
+                        const struct file_contents *host)
 {
-    const struct ignore_spec *spec = collector->spec;
-    scoped(buffer) struct buffer before = {0};
-    scoped(buffer) struct buffer after = {0};
-    struct staged_file file = {.path = difference->path};
-    if ((difference->before_fate != FATE_IGNORED &&
-         read_side(collector, spec->host_fd, file.path, &before, &file.before) < 0) ||
-        (difference->after_fate == FATE_CARRIED &&
-         read_side(collector, spec->run_fd, file.path, &after, &file.after) < 0))
+    struct stage_record *record = collector->record;
+    scoped(file_contents) struct file_contents merged = {0};
+    const struct file_contents *base = edit->has_base ? &edit->base : NULL;
+    const struct file_contents *before = host;
+    const struct file_contents *after = &edit->own;
+    enum merge_result result = MERGE_CLEAN;
+    edit->host = host->version;
+    const bool contested = !base || !file_version_equal(&base->version, &host->version);
+    if (contested)
+        result = merge_file(&collector->merger, base, host, after, &merged, collector->error);
+    if (result == MERGE_FAILED)
         return -1;
-    if (file_version_equal(&file.before, &file.after))
+    if (result != MERGE_CLEAN)
+        before = base ?: host;
+    else if (contested)
+        after = &merged;
+    edit->dropped = file_version_equal(&before->version, &after->version);
+    if (edit->dropped)
         return 0;
-    if (check_limits(collector, file.path, before.size + after.size) < 0)
+    if (check_limits(collector, edit->path, before->bytes.size + after->bytes.size) < 0)
         return -1;
-    file.path = arena_text(collector->arena, file.path);
-    file.host_changed = host_changed(collector, difference, &file.before);
-    list_add(collector->arena, &collector->record->files, file);
-    return patch_writer_add(collector->writer, &file, &before, &after, collector->error);
+    if (result != MERGE_CLEAN)
+        list_add(collector->arena, &record->conflicts, edit->path);
+    else if (contested)
+        list_add(collector->arena, &record->merged, edit->path);
+    const struct staged_file file = {edit->path, before->version, after->version,
+                                     .host_changed = !base};
+    list_add(collector->arena, &record->files, file);
+    return patch_writer_add(&collector->writer, &file, &before->bytes, &after->bytes,
+                            collector->error);
+}
+
+static int add_edit(struct collector *collector, struct edit *edit,
+                    const struct difference *difference, struct baseline *baseline,
+                    struct git_run *git)
+{
+    scoped(file_contents) struct file_contents host = {0};
+    if ((!edit->replaces_ignored &&
+         read_side(collector, collector->host_fd, edit->path, &host) < 0) ||
+        (difference->after_fate == FATE_CARRIED &&
+         read_side(collector, collector->spec->run_fd, edit->path, &edit->own) < 0))
+        return -1;
+    if (difference->before_fate == FATE_CARRIED &&
+        !host_changed(collector, difference, &host.version)) {
+        edit->base = host;
+        host = (struct file_contents){0};
+        return add_to_patch(collector, edit, &edit->base);
+    }
+    if (difference->before_fate == FATE_CARRIED)
+        edit->has_base = baseline_read(baseline, git, difference->before, &edit->base);
+    /* The next round or run merges these edits again, with the host's file as it is then. */
+    if (edit->has_base && edit->base.version.mode)
+        originals_add(collector->writer.run_folder, &edit->base.version.digest, &edit->base.bytes,
+                      0);
+    return add_to_patch(collector, edit, &host);
+}
+
+static void edit_release(struct edit *edit)
+{
+    file_contents_release(&edit->base);
+    file_contents_release(&edit->own);
+}
+
+void edits_release(struct edits *edits)
+{
+    list_each (edit, edits)
+        edit_release(edit);
+    *edits = (struct edits){0};
 }
 
 static bool is_topmost_long_path(const struct differences *differences,
@@ -149,23 +206,98 @@ static void name_left_out(struct collector *collector)
             leave_out(collector, difference->path, difference->top_length, difference->left_out);
 }
 
-int collect_patch(struct arena *arena, const struct ignore_spec *spec, uint64_t since_us,
-                  struct stage_record *record, struct buffer *patch, struct error *error)
+static struct collector collector_of(const struct collection *collection,
+                                     struct stage_record *record, int host_fd, struct error *error)
 {
-    scoped(patch_writer) struct patch_writer writer = {spec->plan->scratch, record->sha256_ids,
-                                                       .scratch = NULL};
+    const struct plan *plan = collection->plan;
     const mode_t mask = umask(0);
     umask(mask);
-    struct collector collector = {
-        arena,         spec, since_us, record, &writer, DEFFILEMODE & ~mask, .last = {"", ""},
+    return (struct collector){
+        .arena = collection->arena,
+        .host_fd = host_fd,
+        .record = record,
+        .writer = {plan->scratch, record->sha256_ids, .run_folder = plan->run_folder},
+        .merger = {plan->scratch, NULL},
+        .usual_permissions = DEFFILEMODE & ~mask,
+        .last = {"", ""},
         .error = error};
+}
+
+static void collector_release(struct collector *collector)
+{
+    patch_writer_release(&collector->writer);
+    merger_release(&collector->merger);
+}
+
+static int finish(struct collector *collector, struct buffer *patch)
+{
+    scoped(fd) int fd = directory_open(collector->writer.run_folder);
+    staged_sort(&collector->record->files);
+    if (patch_writer_finish(&collector->writer, patch, collector->error) < 0)
+        return -1;
+    collector->record->digest = digest_bytes(buffer_text(patch), patch->size);
+    if (file_publish(fd, STAGE_PATCH_NAME, patch->data, patch->size, 0600, PUBLISH_REPLACE) < 0)
+        return fail_system(collector->error, "cannot write %s", collector->record->patch);
+    return 0;
+}
+
+int collect_patch(const struct collection *collection, const struct ignore_spec *spec,
+                  struct baseline *baseline, struct git_run *git, struct error *error)
+{
+    struct stage_record *record = collection->record;
+    struct edits *edits = collection->edits;
+    scoped(collector) struct collector collector =
+        collector_of(collection, record, spec->host_fd, error);
+    collector.spec = spec;
     if (record->moves.count && check_limits(&collector, record->moves.items[0].from, 0) < 0)
         return -1;
-    list_each (each, &spec->differences->by_path)
-        if (((*each)->before_fate == FATE_CARRIED || (*each)->after_fate == FATE_CARRIED) &&
-            add_file(&collector, *each) < 0)
+    list_each (each, &spec->differences->by_path) {
+        if ((*each)->before_fate != FATE_CARRIED && (*each)->after_fate != FATE_CARRIED)
+            continue;
+        list_add(collection->arena, edits,
+                 (struct edit){arena_text(collection->arena, (*each)->path), .has_base = true,
+                               .replaces_ignored = (*each)->before_fate == FATE_IGNORED});
+        struct edit *edit = &edits->items[edits->count - 1];
+        if (add_edit(&collector, edit, *each, baseline, git) < 0)
             return -1;
-    staged_sort(&record->files);
+        if (edit->dropped)
+            edit_release(edit);
+    }
     name_left_out(&collector);
-    return patch_writer_finish(&writer, patch, error);
+    return finish(&collector, collection->patch);
+}
+
+const char *collect_find_stale(const struct edits *edits, int root_fd)
+{
+    list_each (edit, edits)
+        if (!edit->dropped && !edit->replaces_ignored &&
+            !staged_matches(root_fd, edit->path, &edit->host))
+            return edit->path;
+    return NULL;
+}
+
+/* A dropped edit stays so: the files that are held for review were chosen without it. */
+int collect_again(const struct collection *collection, int root_fd, struct error *error)
+{
+    struct stage_record record = *collection->record;
+    scoped(buffer) struct buffer patch = {0};
+    scoped(collector) struct collector collector =
+        collector_of(collection, &record, root_fd, error);
+    record.files = (struct staged_files){0};
+    record.merged = record.conflicts = (struct strings){0};
+    list_each (edit, collection->edits) {
+        scoped(file_contents) struct file_contents host = {0};
+        if (edit->dropped)
+            continue;
+        if ((!edit->replaces_ignored && read_side(&collector, root_fd, edit->path, &host) < 0) ||
+            add_to_patch(&collector, edit, &host) < 0)
+            return -1;
+    }
+    if (finish(&collector, &patch) < 0)
+        return -1;
+    buffer_release(collection->patch);
+    *collection->patch = patch;
+    patch = (struct buffer){0};
+    *collection->record = record;
+    return 0;
 }

@@ -1,15 +1,40 @@
 /*
- * Makes a staged run's patch and record from its classified changes. This code only reads and
- * hashes the files. A confined git compares them.
+ * Makes a staged run's patch and record from its classified changes, merged with the edits that the
+ * host has made meanwhile. This code only reads and hashes the files. A confined git compares them.
  */
 #pragma once
 
-#include "changes/ignore.h"
-#include "receipt/stage.h"
+#include "changes/baseline.h"
 
-/*
- * Sets the record's `files` and `left_out`, and appends the patch. A file that the host has written
- * since `since_us` is marked as `host_changed`, even if the copy was made after that write.
+/* What the run did to one file. It is all that is needed to make the patch against another tree. */
+struct edit {
+    const char *path;
+    struct file_contents base; /* as the view began, if `has_base` */
+    struct file_contents own;  /* as the run left it */
+    struct file_version host;  /* what the patch was last made against */
+    bool has_base;
+    bool replaces_ignored; /* the host's file at that path is moved away, and never read */
+    bool dropped;          /* the host's file needed no change, so the patch leaves it alone */
+};
+
+struct edits LIST(struct edit);
+
+void edits_release(struct edits *edits);
+
+struct collection {
+    struct arena *arena;
+    const struct plan *plan;
+    struct edits *edits;
+    struct stage_record *record;
+    struct buffer *patch;
+};
+
+/* Fills the edits, the patch and what the record says of it, and saves the patch. */
+int collect_patch(const struct collection *collection, const struct ignore_spec *spec,
+                  struct baseline *baseline, struct git_run *git, struct error *error);
+/* A file of the patch that the tree at `root_fd` has in another version than it expects, or NULL.
  */
-int collect_patch(struct arena *arena, const struct ignore_spec *spec, uint64_t since_us,
-                  struct stage_record *record, struct buffer *patch, struct error *error);
+const char *collect_find_stale(const struct edits *edits, int root_fd);
+/* Makes the patch again, against that tree. After an error the patch and the record are unchanged.
+ */
+int collect_again(const struct collection *collection, int root_fd, struct error *error);

@@ -144,11 +144,11 @@ int staged_list(struct arena *arena, int root_fd, const char *folder, struct str
     return directory_read(arena, open_beneath(root_fd, folder, O_RDONLY | O_DIRECTORY, 0), names);
 }
 
-static enum file_mode staged_mode(const struct stat *status)
+enum file_mode staged_mode(mode_t mode)
 {
-    if (S_ISREG(status->st_mode))
-        return status->st_mode & S_IXUSR ? FILE_EXECUTABLE : FILE_PLAIN;
-    return S_ISLNK(status->st_mode) ? FILE_LINK : FILE_ABSENT;
+    if (S_ISREG(mode))
+        return mode & S_IXUSR ? FILE_EXECUTABLE : FILE_PLAIN;
+    return S_ISLNK(mode) ? FILE_LINK : FILE_ABSENT;
 }
 
 static int read_contents(int root_fd, const char *path, enum file_mode mode, struct buffer *bytes)
@@ -171,7 +171,7 @@ int staged_read(int root_fd, const char *path, struct buffer *bytes, struct file
     struct stat status;
     if (staged_status(root_fd, path, &status) < 0)
         return -1;
-    *version = (struct file_version){.mode = staged_mode(&status)};
+    *version = (struct file_version){.mode = staged_mode(status.st_mode)};
     if (version->mode == FILE_ABSENT)
         return 0;
     errno = EFBIG;
@@ -190,7 +190,7 @@ int staged_version(int root_fd, const char *path, struct file_version *version)
     if (!S_ISREG(status.st_mode))
         return staged_read(root_fd, path, &target, version);
     scoped(fd) int fd = open_regular(root_fd, path);
-    version->mode = staged_mode(&status);
+    version->mode = staged_mode(status.st_mode);
     if (fd < 0)
         return -1;
     return digest_fd(fd, &version->digest);

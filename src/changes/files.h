@@ -43,6 +43,8 @@ const char *staged_first_step(struct arena *arena, int root_fd, const char *path
 /* Appends the names in a directory. */
 int staged_list(struct arena *arena, int root_fd, const char *folder, struct strings *names);
 
+/* FILE_ABSENT for a type of file that no patch can hold. */
+enum file_mode staged_mode(mode_t mode);
 /*
  * Appends a file's contents or a symlink's target. Other types of file count as absent. EFBIG past
  * STAGED_BYTES_MAX.

@@ -9,7 +9,8 @@ struct search {
     struct arena *arena;
     int fd;
     const struct stage_record *record;
-    const char *found;
+    struct strings *found;
+    size_t most;
 };
 
 /* A deleted file has no time of its own, so that of its nearest directory stands in. */
@@ -28,18 +29,28 @@ static bool is_changed(void *owner, const struct tracked_file *file)
     }
     if (staged_changed_since(&status, search->record->since_us) &&
         !staged_find(&search->record->files, path))
-        search->found = arena_text(search->arena, path);
-    return search->found;
+        list_add(search->arena, search->found, arena_text(search->arena, path));
+    return search->found->count >= search->most;
+}
+
+void host_edits_list(struct arena *arena, const struct git_worktree *worktree,
+                     const char *workspace, const struct stage_record *record, size_t most,
+                     struct strings *found)
+{
+    scoped(fd) int fd = directory_open(workspace);
+    if (fd < 0)
+        list_add(arena, found, workspace);
+    else if (found->count < most)
+        git_worktree_visit(worktree, workspace, is_changed,
+                           &(struct search){arena, fd, record, found, most});
 }
 
 const char *host_edit_find(struct arena *arena, const struct git_worktree *worktree,
                            const char *workspace, const struct stage_record *record)
 {
-    scoped(fd) int fd = directory_open(workspace);
-    struct search search = {arena, fd, record, fd < 0 ? workspace : NULL};
-    if (fd >= 0)
-        git_worktree_visit(worktree, workspace, is_changed, &search);
-    return search.found;
+    struct strings found = {0};
+    host_edits_list(arena, worktree, workspace, record, 1, &found);
+    return found.count ? found.items[0] : NULL;
 }
 
 static const char *branch_text(const char *ref)

@@ -7,7 +7,14 @@
 #include "git/worktree.h"
 #include "receipt/stage.h"
 
-/* A tracked file outside the patch that has changed since the record's `since_us`, or NULL. */
+/*
+ * Appends the tracked files outside the patch that have changed since the record's `since_us`,
+ * until `found` has `most`.
+ */
+void host_edits_list(struct arena *arena, const struct git_worktree *worktree,
+                     const char *workspace, const struct stage_record *record, size_t most,
+                     struct strings *found);
+/* The first of those files, or NULL. */
 const char *host_edit_find(struct arena *arena, const struct git_worktree *worktree,
                            const char *workspace, const struct stage_record *record);
 /* A message about the switch of branch, or NULL if both refs are the same. Either may be NULL. */

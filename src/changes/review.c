@@ -2,6 +2,7 @@
 
 #include "authority/names.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "changes/moves.h"
 
@@ -164,5 +165,6 @@ const char *review_message(struct arena *arena, const struct held_files *held, c
         arena,
         "the run changed %s: %s; read it with `tallybox diff %s`, then land it with "
         "`tallybox apply %s%s`, or put --exclude for --write to leave a file out",
-        names.data, why.data, run_id, review_flags(arena, held), run_id);
+        names.data, why.data, run_id_short(run_id), review_flags(arena, held),
+        run_id_short(run_id));
 }

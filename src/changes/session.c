@@ -25,6 +25,7 @@
 #define HAD_IGNORED_NAME "had-ignored"
 #define SINCE_NAME "since"
 #define MOVES_NAME "moves.json"
+#define EDITS_NAME "edits.json"
 /* Version 0.1 kept a whole STAGED_COPY in place of that, and this list of how the copy began. */
 #define LIST_NAME "copied"
 
@@ -209,6 +210,11 @@ static int replay_node(const struct replay *replay, const struct node *node)
     return mode_restore(&widening);
 }
 
+static bool is_replayed(const struct session *session, enum session_tree which)
+{
+    return session->trees[which] && (which == SESSION_IGNORED || !session->all_landed);
+}
+
 /* A withheld credential is not in the copy to be renamed, so note the directory it moved to. */
 static void follow_withheld(struct session *session, const struct view *view)
 {
@@ -221,13 +227,12 @@ static void follow_withheld(struct session *session, const struct view *view)
     }
 }
 
-static int replay(void *owner, const struct view *view, struct error *error)
+int session_replay(struct session *session, const struct view *view, struct error *error)
 {
-    struct session *session = owner;
     if (replay_moves(session, view->fd) < 0)
         return fail_system(error, "cannot restore the session's files from %s", session->earlier);
-    for (size_t i = 0; i < COUNT(session->trees); i++) {
-        if (!session->trees[i])
+    for (enum session_tree i = 0; i < SESSION_TREES; i++) {
+        if (!is_replayed(session, i))
             continue;
         const struct node *root = session->trees[i]->top.children;
         scoped(fd) int fd = directory_open(root->name);
@@ -238,28 +243,56 @@ static int replay(void *owner, const struct view *view, struct error *error)
     return 0;
 }
 
-static void add_leaves(struct session *session, const struct node *node, size_t longest)
+static void note_node(struct session *session, const struct node *node, size_t longest,
+                      bool replayed)
 {
-    if (!node->count && node->parent->parent)
+    if (replayed && !node->count && node->parent->parent)
         list_add(&session->arena, &session->change.paths,
                  node_relative_path(&session->arena, node));
+    if (node_is_file(node) && node->stamp.modified > session->newest)
+        session->newest = node->stamp.modified;
     for (size_t i = 0; i < node->count && node->length < longest; i++)
-        add_leaves(session, &node->children[i], longest);
+        note_node(session, &node->children[i], longest, replayed);
 }
 
-static int read_tree(struct session *session, const struct stage_plan *stage, const char *folder,
-                     struct tree **tree, struct error *error)
+static int read_trees(struct session *session, const struct stage_plan *stage, const char *kept,
+                      struct error *error)
 {
-    if (!has(folder, "."))
-        return 0;
-    if (!(*tree = tree_scan_folder(folder, &stage->hidden, true, error)))
-        return -1;
-    add_leaves(session, (*tree)->top.children, strlen(folder) + STAGED_PATH_MAX);
+    struct arena *arena = &session->arena;
+    const char *const folders[] = {
+        [SESSION_CHANGED] = path_join(arena, kept, STAGED_UPPER),
+        [SESSION_REPOSITORIES] = path_join(arena, session->earlier, KEPT_REPOSITORIES_NAME),
+        [SESSION_IGNORED] = path_join(arena, session->earlier, KEPT_IGNORED_NAME),
+    };
+    for (enum session_tree i = 0; i < SESSION_TREES; i++) {
+        if (!has(folders[i], "."))
+            continue;
+        if (!(session->trees[i] = tree_scan_folder(folders[i], &stage->hidden, true, error)))
+            return -1;
+        note_node(session, session->trees[i]->top.children, strlen(folders[i]) + STAGED_PATH_MAX,
+                  is_replayed(session, i));
+    }
     return 0;
 }
 
-static int read_kept(struct session *session, const struct stage_plan *stage, const char *kept,
-                     struct error *error)
+static bool read_edits(struct session *session, const char *kept)
+{
+    struct arena *arena = &session->arena;
+    struct staged_files rewritten = {0};
+    scoped(json) cJSON *json = json_file_read(AT_FDCWD, path_join(arena, kept, EDITS_NAME));
+    if (!json)
+        return errno == ENOENT;
+    if (!staged_files_from_json(arena, json_get(json, "edited"), &session->edits) ||
+        !staged_files_from_json(arena, json_get(json, "rewritten"), &rewritten))
+        return false;
+    list_each (file, &rewritten)
+        list_add(arena, &session->edits,
+                 (struct staged_file){file->path, file->after, .after = file->after});
+    staged_sort(&session->edits);
+    return session->has_edits = true;
+}
+
+static int read_kept(struct session *session, const char *kept, struct error *error)
 {
     struct arena *arena = &session->arena;
     scoped(buffer) struct buffer since = {0};
@@ -267,37 +300,41 @@ static int read_kept(struct session *session, const struct stage_plan *stage, co
         file_read_regular(AT_FDCWD, path_join(arena, kept, SINCE_NAME), NAME_MAX, &since) < 0)
         return fail_system(error, "cannot read the session's files in %s", kept);
     session->since_us = strtoull(buffer_text(&since), NULL, 10);
+    if (!read_edits(session, kept))
+        return fail(error, REASON_LAUNCHER_ERROR, "%s/%s is damaged", kept, EDITS_NAME);
+    if (session->all_landed)
+        return 0;
     scoped(json) cJSON *moves = json_file_read(AT_FDCWD, path_join(arena, kept, MOVES_NAME));
     if ((!moves && errno != ENOENT) || !staged_moves_from_json(arena, moves, &session->moves))
         return fail(error, REASON_LAUNCHER_ERROR, "%s/%s is damaged", kept, MOVES_NAME);
     view_change_add_moves(arena, &session->change, &session->moves);
-    if (read_tree(session, stage, path_join(arena, kept, STAGED_UPPER), &session->trees[0], error) <
-        0)
-        return -1;
-    return read_tree(session, stage, path_join(arena, session->earlier, KEPT_REPOSITORIES_NAME),
-                     &session->trees[1], error);
+    return 0;
 }
 
 int session_open(struct session *session, const struct view *view, const char *earlier,
                  struct error *error)
 {
     struct arena *arena = &session->arena;
-    *session = (struct session){.earlier = earlier, .change = {.make = replay, .owner = session}};
+    *session = (struct session){.earlier = earlier};
     if (!earlier)
         return 0;
-    const bool landed = applied_state(earlier) == APPLIED_ALL;
+    session->all_landed = applied_state(earlier) == APPLIED_ALL;
     const char *kept = kept_folder(arena, earlier);
-    if (!kept && !landed &&
+    if (!kept && !session->all_landed &&
         (!view->plan->contract->agent->continues || has(earlier, STAGE_PATCH_NAME) ||
          has(earlier, KEPT_COPY_NAME)))
         return fail(error, REASON_PATH_MISSING,
                     "the staged files to go on from are gone from %s; land that run's patch first, "
                     "or start anew",
                     earlier);
-    if (kept && !landed && read_kept(session, view->stage, kept, error) < 0)
+    /* That run was not staged, or a release made it and its patch has landed. */
+    if (!kept) {
+        session->earlier = NULL;
+        return 0;
+    }
+    if (read_kept(session, kept, error) < 0)
         return -1;
-    return read_tree(session, view->stage, path_join(arena, earlier, KEPT_IGNORED_NAME),
-                     &session->trees[2], error);
+    return read_trees(session, view->stage, kept, error);
 }
 
 void session_release(struct session *session)
@@ -305,6 +342,32 @@ void session_release(struct session *session)
     for (size_t i = 0; i < COUNT(session->trees); i++)
         tree_release(&session->trees[i]);
     arena_release(&session->arena);
+}
+
+/* A list of files cannot hold one that stays the same, so those are listed as if they were new. */
+static int publish_edits(const char *folder, const struct edits *edits)
+{
+    scoped(arena) struct arena arena = {0};
+    struct staged_files edited = {0};
+    struct staged_files rewritten = {0};
+    list_each (edit, edits) {
+        if (!edit->has_base)
+            continue;
+        if (!file_version_equal(&edit->base.version, &edit->own.version))
+            list_add(
+                &arena, &edited,
+                (struct staged_file){edit->path, edit->base.version, .after = edit->own.version});
+        else if (edit->own.version.mode)
+            list_add(&arena, &rewritten,
+                     (struct staged_file){edit->path, .after = edit->own.version});
+    }
+    staged_sort(&edited);
+    staged_sort(&rewritten);
+    scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(json) cJSON *json = cJSON_CreateObject();
+    json_add(json, "edited", staged_files_to_json(&edited));
+    json_add(json, "rewritten", staged_files_to_json(&rewritten));
+    return json_file_publish(fd, EDITS_NAME, json);
 }
 
 int session_store(const struct session_work *work, int copy_fd, const char *store)
@@ -331,6 +394,7 @@ int session_store(const struct session_work *work, int copy_fd, const char *stor
     if (folder_create(folder, S_IRWXU) < 0 || publish_moves(folder, &steps) < 0 ||
         file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600) <
             0 ||
+        (work->edits && publish_edits(folder, work->edits) < 0) ||
         (work->has_ignored &&
          file_create(AT_FDCWD, path_join(&arena, folder, HAD_IGNORED_NAME), "", 0, 0600) < 0))
         return -1;

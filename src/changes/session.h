@@ -5,16 +5,28 @@
  */
 #pragma once
 
-#include "changes/list.h"
-#include "changes/view.h"
+#include "changes/collect.h"
+
+enum session_tree {
+    SESSION_CHANGED,
+    SESSION_REPOSITORIES,
+    SESSION_IGNORED,
+    SESSION_TREES,
+};
 
 struct session {
     struct arena arena;
-    const char *earlier;       /* the directory of the run that it goes on from, or NULL */
-    uint64_t since_us;         /* when the session's first view was made */
-    struct staged_moves moves; /* with a NULL `to` for what was deleted */
-    struct tree *trees[3];     /* its changed files, its repositories, and its ignored files */
-    struct view_change change; /* makes a view as that run left it */
+    const char *earlier;               /* the directory of the run that it goes on from, or NULL */
+    uint64_t since_us;                 /* when that run's last view was made */
+    struct staged_moves moves;         /* with a NULL `to` for what was deleted */
+    struct tree *trees[SESSION_TREES]; /* any may be NULL */
+    int64_t newest;                    /* the latest modification time in those, in nanoseconds */
+    struct staged_files edits; /* from the view's files to the run's; both may be the same */
+    bool has_edits;            /* version 0.1 kept none, and nor does a run whose patch failed */
+    bool all_landed;           /* so only its ignored files are replayed */
+    struct strings landed;     /* otherwise, those of its files that have; sorted */
+    struct view_change change; /* its `paths` are all that the replay touches */
+    struct strings conflicts;  /* the files that reconcile.h could not merge */
 };
 
 /* The directory of the run that the contract continues or resumes, or NULL. */
@@ -23,12 +35,15 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
 /* Reads what the run in the directory `earlier` has kept, and changes none of it. Takes NULL. */
 int session_open(struct session *session, const struct view *view, const char *earlier,
                  struct error *error);
+/* Puts the run's files in the view, whatever the host has at their paths: see reconcile.h. */
+int session_replay(struct session *session, const struct view *view, struct error *error);
 void session_release(struct session *session);
 
 /* What a run keeps besides its changed files. */
 struct session_work {
     const struct differences *differences;
     const struct staged_moves *moves;
+    const struct edits *edits; /* NULL if no patch could be made */
     uint64_t since_us;
     bool has_ignored;
     bool pinned; /* `prune` and the rotation of ignored files are to spare it until it lands */

@@ -1,15 +1,14 @@
 #include "changes/stage.h"
 
-#include "base/cpus.h"
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "changes/classify.h"
-#include "changes/collect.h"
-#include "changes/host_edits.h"
 #include "changes/kept.h"
 #include "changes/moves.h"
+#include "changes/reconcile.h"
 #include "changes/review.h"
 
 #include <inttypes.h>
@@ -30,6 +29,27 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
     return stage_run_reopen(run, error);
 }
 
+static int start_view(void *owner, const struct view *view, struct error *error)
+{
+    struct stage_run *run = owner;
+    static const struct differences none;
+    const struct ignore_spec spec = {run->plan, run->git, &none, run->host_fd, run->host_fd};
+    scoped(ignorer) struct ignorer *ignorer = ignorer_new(&spec);
+    baseline_take(&run->baseline, view, ignorer);
+    if (!run->session.earlier)
+        return 0;
+    if (reconcile_session(&run->session, view, ignorer, error) < 0)
+        return -1;
+    size_t noticed = 0;
+    list_each (path, &run->session.conflicts)
+        if (noticed++ < NOTICED_MAX)
+            uplink_notice(run->uplink,
+                          "your edit of %s conflicts with the agent's earlier one, which leaves it "
+                          "to the agent to resolve",
+                          *path);
+    return 0;
+}
+
 int stage_run_reopen(struct stage_run *run, struct error *error)
 {
     const char *source = run->has_kept ? run->plan->run_folder : run->earlier;
@@ -38,10 +58,12 @@ int stage_run_reopen(struct stage_run *run, struct error *error)
     flock(fd, LOCK_SH | LOCK_NB);
     run->is_open = false;
     session_release(&run->session);
-    if (session_open(&run->session, &run->view, source, error) < 0 ||
-        view_build(&run->view, &run->session.change, false, error) < 0)
+    if (session_open(&run->session, &run->view, source, error) < 0)
         return -1;
-    run->since_us = run->session.since_us ?: run->view.since_us;
+    run->session.change.make = start_view;
+    run->session.change.owner = run;
+    if (view_build(&run->view, &run->session.change, false, error) < 0)
+        return -1;
     run->is_open = true;
     return 0;
 }
@@ -50,6 +72,8 @@ static void start_record(struct stage_run *run)
 {
     git_scratch_release(&run->unpacked);
     buffer_release(&run->patch);
+    edits_release(&run->edits);
+    run->rechecked = false;
     run->record = (struct stage_record){
         .patch = path_join(run->uplink->arena, run->plan->run_folder, STAGE_PATCH_NAME),
         .workspace = run->plan->workspace,
@@ -69,6 +93,8 @@ void stage_run_release(struct stage_run **run)
     git_scratch_release(&(*run)->unpacked);
     fd_release(&(*run)->host_fd);
     buffer_release(&(*run)->patch);
+    edits_release(&(*run)->edits);
+    baseline_release(&(*run)->baseline);
     *run = NULL;
 }
 
@@ -114,6 +140,33 @@ static void notice_left_out(const struct stage_run *run)
                       ignored == 1 ? names.data : ".");
 }
 
+/* A command that resolves a conflict in that file, and loses neither side's work. */
+static const char *way_on(const struct stage_run *run, const char *path)
+{
+    struct arena *arena = run->uplink->arena;
+    const char *id = run_id_short(run->plan->context.run_id);
+    const char *word = text_shell_word(arena, path);
+    if (run->plan->contract->agent)
+        return arena_printf(
+            arena, "to have it resolved: tallybox task --continue --run %s %s", id,
+            text_shell_word(arena, arena_printf(arena, "Resolve the conflict in %s.", path)));
+    return arena_printf(arena,
+                        "read the run's edit with `tallybox diff --only %s %s`, and land the rest "
+                        "with `tallybox apply --force --exclude %s %s`",
+                        word, id, word, id);
+}
+
+const char *stage_run_conflict_text(const struct stage_run *run)
+{
+    const struct strings *conflicts = &run->record.conflicts;
+    const char *more = "";
+    if (conflicts->count > 1)
+        more = arena_printf(run->uplink->arena, " and %zu more", conflicts->count - 1);
+    return arena_printf(run->uplink->arena,
+                        "you and the run both changed %s%s, and the edits cannot be merged; %s",
+                        conflicts->items[0], more, way_on(run, conflicts->items[0]));
+}
+
 static void notice_results(const struct stage_run *run)
 {
     size_t noticed = 0;
@@ -122,12 +175,10 @@ static void notice_results(const struct stage_run *run)
         if (move_sets_aside(move) && noticed++ < NOTICED_MAX)
             uplink_notice(run->uplink, "your %s is in the patch's way, so landing moves it to %s",
                           move->from, move->to);
-    noticed = 0;
-    list_each (file, &run->record.files)
-        if (file->host_changed && noticed++ < NOTICED_MAX)
-            uplink_notice(run->uplink,
-                          "the host changed %s during the run, so the patch will not be applied",
-                          file->path);
+    /* Otherwise the check or the landing fails, and says the same. */
+    if (run->record.conflicts.count && run->plan->contract->stage != STAGE_APPLY &&
+        !stage_run_has_check(run))
+        uplink_notice(run->uplink, "%s", stage_run_conflict_text(run));
 }
 
 struct inspection {
@@ -171,16 +222,11 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
         return -1;
     inspection->classified = true;
     run->record.moves = moves_find(arena, differences, plan->workspace, plan->context.run_id);
-    if (collect_patch(arena, &spec, run->session.since_us ? run->since_us : UINT64_MAX,
-                      &run->record, &run->patch, error) < 0)
+    const struct collection collection = {arena, plan, &run->edits, &run->record, &run->patch};
+    if (collect_patch(&collection, &spec, &run->baseline, run->git_run, error) < 0)
         return -1;
     review_add_protected(arena, plan, run->stage, differences, &run->record);
     run->check_files = check_files_find(arena, plan, &run->record.files);
-    run->record.digest = digest_bytes(buffer_text(&run->patch), run->patch.size);
-    scoped(fd) int fd = directory_open(plan->run_folder);
-    if (file_publish(fd, STAGE_PATCH_NAME, run->patch.data, run->patch.size, 0600,
-                     PUBLISH_REPLACE) < 0)
-        return fail_system(error, "cannot write %s", run->record.patch);
     return 0;
 }
 
@@ -216,8 +262,9 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
         parent = path_join(arena, parent, NEXT_ROUND_NAME);
     const int ignored = kept_store(differences, 1U << FATE_IGNORED, run->view.fd,
                                    path_join(arena, parent, KEPT_IGNORED_NAME));
-    const struct session_work work = {differences, &run->record.moves, run->since_us, ignored > 0,
-                                      pinned};
+    const struct session_work work = {
+        differences,        &run->record.moves, run->has_record ? &run->edits : NULL,
+        run->view.since_us, ignored > 0,        pinned};
     if (ignored < 0 || keep_repositories(run, parent) < 0 ||
         ((pinned || plan->contract->agent) && session_store(&work, run->view.fd, parent) < 0) ||
         (run->has_kept && session_replace(plan->run_folder, parent) < 0) ||
@@ -240,6 +287,19 @@ static const char *keep_whole_copy(struct stage_run *run)
     return plan->run_folder;
 }
 
+/* A conflict that the view began with, and that the agent has left as it was; or NULL. */
+static const char *find_unresolved(const struct stage_run *run)
+{
+    list_each (edit, &run->edits) {
+        if (!run->session.earlier || edit->dropped)
+            continue;
+        if ((!edit->base.version.mode && strstr(edit->path, CONFLICT_SUFFIX)) ||
+            (merge_has_marker(&edit->own.bytes) && !merge_has_marker(&edit->base.bytes)))
+            return edit->path;
+    }
+    return NULL;
+}
+
 static void judge(struct stage_run *run, const char *forbidden, bool ignored_any)
 {
     const struct accept *accept = run->plan->contract->accept;
@@ -247,6 +307,11 @@ static void judge(struct stage_run *run, const char *forbidden, bool ignored_any
         uplink_report(run->uplink, REASON_PROTECTED_PATH_CREATED,
                       "%s is protected or denied, and the run wrote it; the patch leaves it out",
                       forbidden);
+    const char *unresolved = find_unresolved(run);
+    if (unresolved)
+        uplink_report(run->uplink, REASON_APPLY_CONFLICT,
+                      "the agent has not resolved the conflict with your edit in %s; %s",
+                      unresolved, way_on(run, unresolved));
     if (accept && accept->require_changes && !run->record.files.count)
         uplink_finding(run->uplink, REASON_NO_CHANGES,
                        "the patch is empty%s; to accept that, add --allow-no-changes",
@@ -290,117 +355,4 @@ void stage_run_hold_check_files(struct stage_run *run)
 {
     list_each (path, &run->check_files.altered)
         list_add(run->uplink->arena, &run->record.review, (struct held_file){*path, HELD_CHECK});
-}
-
-static struct application application_of(const struct stage_run *run)
-{
-    const struct plan *plan = run->plan;
-    return (struct application){&run->record,         &run->patch,     plan->run_folder,
-                                plan->context.places, plan->workspace, .reverse = false};
-}
-
-int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
-                           struct error *error)
-{
-    const struct application application = application_of(run);
-    if (!run->unpacked && application_unpack(&application, run->host_fd, run->plan->scratch,
-                                             &run->unpacked, error) < 0)
-        return -1;
-    return application_plan(run->uplink->arena, &application, root_fd, run->unpacked, false, spec,
-                            error);
-}
-
-struct host_search {
-    struct arena arena;
-    const struct stage_run *run;
-    const char *changed; /* a tracked file outside the patch, or NULL */
-    const char *branch;
-};
-
-/* Also searches by the index at launch, since the host may have run `git rm` on a file. */
-static void *find_host_change(void *argument)
-{
-    struct host_search *search = argument;
-    const struct stage_run *run = search->run;
-    const char *workspace = run->plan->workspace;
-    if (!run->record.files.count)
-        return NULL;
-    const struct git_worktree *then = &run->stage->worktree;
-    const struct git_worktree now = git_worktree_read(&search->arena, workspace, run->plan->home);
-    search->branch = now.branch;
-    search->changed = host_edit_find(&search->arena, &now, workspace, &run->record);
-    if (!search->changed && !git_worktree_same(then, &now))
-        search->changed = host_edit_find(&search->arena, then, workspace, &run->record);
-    return NULL;
-}
-
-/* With reftables only git can tell the branch, so git_run_host_branches replaces both names. */
-static int check_branch(const struct stage_run *run, const char *now, struct error *error)
-{
-    const char *at_launch = run->record.branch;
-    if (git_run_host_branches(run->git_run, &at_launch, &now, error) < 0)
-        return -1;
-    const char *switched = host_branch_change(run->uplink->arena, at_launch, now);
-    if (!switched)
-        return 0;
-    return fail(error, REASON_APPLY_CONFLICT, "%s; to land it there: tallybox apply %s", switched,
-                run->plan->context.run_id);
-}
-
-/* The search takes about as long as git takes to unpack the patch, so they run side by side. */
-static int plan_and_search(struct stage_run *run, int root_fd, struct landing_spec *spec,
-                           const char **changed, struct error *error)
-{
-    struct host_search search = {.run = run};
-    pthread_t thread;
-    const bool apart = thread_start_elsewhere(&thread, find_host_change, &search) == 0;
-    int result = stage_run_plan_landing(run, root_fd, spec, error);
-    if (apart)
-        pthread_join(thread, NULL);
-    else
-        find_host_change(&search);
-    *changed = arena_text(run->uplink->arena, search.changed);
-    if (run->record.files.count && check_branch(run, search.branch, error) < 0)
-        result = -1;
-    arena_release(&search.arena);
-    return result;
-}
-
-/* Returns 1 if the check must run again, 0 if the landing is prepared, and -1 with an error. */
-static int prepare_landing(struct stage_run *run, bool may_recheck, struct pending_landing *pending,
-                           struct error *error)
-{
-    const struct plan *plan = run->plan;
-    const struct application application = application_of(run);
-    struct landing_spec spec;
-    const char *changed;
-    pending->workspace.uplink = run->uplink;
-    if (locked_workspace_open(&pending->workspace, plan->workspace, plan->context.places->state,
-                              LOCK_EX, error) < 0 ||
-        plan_and_search(run, pending->workspace.fd, &spec, &changed, error) < 0)
-        return -1;
-    if (changed && may_recheck) {
-        uplink_notice(run->uplink, "the host changed %s, so the check runs again", changed);
-        return 1;
-    }
-    if (changed)
-        return fail(error, REASON_APPLY_CONFLICT, "the host changed %s meanwhile", changed);
-    spec.by_receipt = true;
-    spec.named_receipt = plan->context.receipt_path;
-    if (application_secure(&application, pending->workspace.fd, &spec.files, error) < 0)
-        return -1;
-    return landing_prepare(&pending->landing, &pending->workspace, &spec, error);
-}
-
-bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
-                               struct pending_landing *pending)
-{
-    struct error error;
-    const int result = prepare_landing(run, may_recheck, pending, &error);
-    if (result < 0)
-        uplink_finding(run->uplink, error.reason, "the patch is kept, not applied: %s",
-                       error.message);
-    if (result != 0)
-        locked_workspace_release(&pending->workspace);
-    return result <= 0;
 }

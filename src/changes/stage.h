@@ -23,10 +23,12 @@ struct stage_run {
     struct view view;
     const char *earlier; /* the directory of the run that this one goes on from, or NULL */
     struct session session;
-    bool is_open;      /* the view is the command's, and has not been collected */
-    bool has_kept;     /* the run's directory holds a round's files */
-    bool has_record;   /* the last round has a patch */
-    uint64_t since_us; /* of the first view, which for a resumed session is before this run */
+    bool is_open;    /* the view is the command's, and has not been collected */
+    bool has_kept;   /* the run's directory holds a round's files */
+    bool has_record; /* the last round has a patch */
+    bool rechecked;  /* the check has been repeated for an edit on the host */
+    struct baseline baseline;
+    struct edits edits;
     struct stage_record record;
     struct buffer patch;
     struct check_files check_files;
@@ -59,12 +61,18 @@ void stage_run_release(struct stage_run **run);
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
 /* Holds the check's own files for review, after the check failed with their old versions. */
 void stage_run_hold_check_files(struct stage_run *run);
+bool stage_run_has_check(const struct stage_run *run);
+/* Names the record's conflicts, of which there must be one, and a way on. */
+const char *stage_run_conflict_text(const struct stage_run *run);
+/* Merges the patch with any newer edits of its files that the tree at `root_fd` has. */
+int stage_run_merge(struct stage_run *run, int root_fd, struct error *error);
 /* Fills `spec` with what landing the patch in the tree at `root_fd` would do. */
 int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_spec *spec,
                            struct error *error);
 /*
  * Prepares the landing, or reports a finding that says why it cannot. Returns false, and does
- * neither, if `may_recheck` and the host has changed a file since the check.
+ * neither, if `may_recheck` and the check has to be repeated: for any edit of a file of the patch,
+ * and once for edits of other files.
  */
 bool stage_run_prepare_landing(struct stage_run *run, bool may_recheck,
                                struct pending_landing *pending);

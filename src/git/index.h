@@ -43,6 +43,7 @@ enum git_index_field {
     INDEX_CHANGED_NANOSECONDS = 1,
     INDEX_INODE = 5,
     INDEX_MODE = 6,
+    INDEX_SIZE = 9,
 };
 
 uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_field field);

@@ -29,6 +29,7 @@ worker_sources += files(
   'worktree.c',
 )
 worker_sources += scripts.process(
+  'confined/blob.sh',
   'confined/checkout.sh',
   'confined/common.sh',
   'confined/locked.sh',

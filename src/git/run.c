@@ -15,6 +15,10 @@
 
 #include <stdio.h>
 
+enum {
+    BLOB_SECONDS = 60
+};
+
 struct directory {
     struct git_repository repository; /* the plan's, with the root that it has after the run */
     struct git_fingerprint fingerprint;
@@ -118,6 +122,25 @@ int git_run_host_branches(struct git_run *run, const char **at_launch, const cha
     *at_launch = git_branch(&repository->refs);
     *now = git_branch(&current.refs);
     return 1;
+}
+
+bool git_run_read_blob(struct git_run *run, const struct tracked_file *file, size_t most,
+                       struct buffer *bytes)
+{
+    scoped(buffer) struct buffer id = {0};
+    for (size_t i = 0; i < file->index->id_size; i++)
+        buffer_printf(&id, "%02x", file->entry->fixed[INDEX_STAT_BYTES + i]);
+    list_each (planned, &run->git->repositories) {
+        if (!text_equal((*planned)->layout.root, file->index->root))
+            continue;
+        struct git_script script = {git_blob_script, *planned,
+                                    strings_of(run->arena, WORDS(id.data)),
+                                    .seconds = BLOB_SECONDS};
+        return git_script_run(&run->runner, &script, &(struct error){0}) == 0 &&
+               file_read_regular(AT_FDCWD, path_join(run->arena, script.staging, "blob"), most,
+                                 bytes) == 0;
+    }
+    return false;
 }
 
 static int save(struct git_run *run, struct git_saving *saving, struct git_record *record,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "git/plan.h"
+#include "git/worktree.h"
 #include "receipt/receipt.h"
 #include "worker/uplink.h"
 
@@ -20,6 +20,10 @@ void git_run_note_root(struct git_run *run, const char *git_folder, const char *
  */
 int git_run_host_branches(struct git_run *run, const char **at_launch, const char **now,
                           struct error *error);
+/* Appends the blob that the host's index named at launch. False if it cannot, or past `most` bytes.
+ */
+bool git_run_read_blob(struct git_run *run, const struct tracked_file *file, size_t most,
+                       struct buffer *bytes);
 /*
  * Saves the commits, and reports a failure to the supervisor. NULL without a private directory.
  * Call it after each round: the directories live on, and each call's result replaces the last.

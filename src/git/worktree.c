@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/hooks.h"
-#include "git/index.h"
 #include "git/runner.h"
 
 #include <stdio.h>
@@ -118,11 +117,25 @@ void git_worktree_visit(const struct git_worktree *worktree, const char *workspa
             } else if (!text_equal(between, ".")) {
                 path = path_below(entry.name, between) ? path_relative(entry.name, between) : NULL;
             }
-            const struct tracked_file file = {path, entry.more_flags & MORE_FLAG_SKIP_WORKTREE};
+            const struct tracked_file file = {path, entry.more_flags & MORE_FLAG_SKIP_WORKTREE,
+                                              tracked, &entry};
             if (path && visit(owner, &file))
                 return;
         }
     }
+}
+
+/* A file that is as new as the index may have been written again within the same clock tick. */
+bool git_tracked_is_clean(const struct tracked_file *file, uint64_t inode, int64_t changed,
+                          uint64_t size)
+{
+    const int64_t second = 1000000000;
+    const struct timespec *written = &file->index->index.modified;
+    return git_index_field(file->entry, INDEX_INODE) == (uint32_t)inode &&
+           git_index_field(file->entry, INDEX_SIZE) == size &&
+           git_index_field(file->entry, INDEX_CHANGED_SECONDS) == changed / second &&
+           git_index_field(file->entry, INDEX_CHANGED_NANOSECONDS) == changed % second &&
+           changed < written->tv_sec * second + written->tv_nsec;
 }
 
 bool git_exclusions_read(struct arena *arena, const char *root, const char *home,

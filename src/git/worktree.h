@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "git/index.h"
 #include "git/plan.h"
 #include "worker/uplink.h"
 
@@ -35,7 +36,13 @@ bool git_worktree_same(const struct git_worktree *left, const struct git_worktre
 struct tracked_file {
     const char *path; /* relative to the workspace; it lasts for the visit */
     bool sparse;      /* git does not expect it to be there */
+    const struct tracked_index *index;
+    const struct git_index_entry *entry; /* it lasts for the visit */
 };
+
+/* Whether the file with this inode, change time in nanoseconds and size is as git last added it. */
+bool git_tracked_is_clean(const struct tracked_file *file, uint64_t inode, int64_t changed,
+                          uint64_t size);
 
 /* Goes through the tracked files below a workspace, until a visit returns true. */
 void git_worktree_visit(const struct git_worktree *worktree, const char *workspace,

@@ -97,6 +97,9 @@ const struct member stage_members[] = {
     {"applied", VALUE(stage_record, applied)},
     {"since_us", VALUE(stage_record, since_us)},
     {"files", ARRAY(stage_record, files, file_members)},
+    {"merged", ARRAY(stage_record, merged, place_members), .is = RECENT},
+    {"conflicts", ARRAY(stage_record, conflicts, place_members), .is = RECENT},
+    {"changed_since_check", ARRAY(stage_record, changed_since_check, place_members), .is = RECENT},
     {"moves", ARRAY(stage_record, moves, move_members), .is = RECENT},
     {"review", ARRAY(stage_record, review, held_members), .is = RECENT},
     {"closed", ARRAY(stage_record, closed, place_members)},
@@ -208,6 +211,19 @@ static bool read_review(struct arena *arena, const cJSON *json, struct held_file
     return true;
 }
 
+static bool read_paths(struct arena *arena, const cJSON *json, struct strings *paths)
+{
+    if (json && !cJSON_IsArray(json))
+        return false;
+    for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
+        const char *path = read_path(arena, item);
+        if (!path)
+            return false;
+        list_add(arena, paths, path);
+    }
+    return true;
+}
+
 bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record *record)
 {
     *record = (struct stage_record){
@@ -219,14 +235,11 @@ bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record
         .applied = json_get_flag(json, "applied"),
     };
     const cJSON *closed = json_get(json, "closed");
-    if (!cJSON_IsArray(closed))
+    if (!closed || !read_paths(arena, closed, &record->closed) ||
+        !read_paths(arena, json_get(json, "merged"), &record->merged) ||
+        !read_paths(arena, json_get(json, "conflicts"), &record->conflicts) ||
+        !read_paths(arena, json_get(json, "changed_since_check"), &record->changed_since_check))
         return false;
-    for (const cJSON *item = closed->child; item; item = item->next) {
-        const char *path = read_path(arena, item);
-        if (!path)
-            return false;
-        list_add(arena, &record->closed, path);
-    }
     return record->patch && record->workspace && read_digest(json, &record->digest) &&
            json_get_count(json, "since_us", &record->since_us) &&
            json_get_count(json, "left_out_count", &record->left_out_count) &&

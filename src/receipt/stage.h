@@ -72,6 +72,9 @@ struct stage_record {
     bool applied;       /* by the run itself */
     uint64_t since_us;  /* the run, or its check, saw all that the host had written by this time */
     struct staged_files files;
+    struct strings merged;    /* the host edited these too, and the patch keeps both edits */
+    struct strings conflicts; /* the same, but the edits cannot be merged */
+    struct strings changed_since_check; /* tracked files outside the patch; the first ones */
     struct staged_moves moves;
     struct held_files review;
     struct strings closed;                 /* denied and protected paths, relative */

@@ -35,7 +35,7 @@ stopped_at() {
     run -0 tallybox run -- cat a b c
     same "$(xargs <<<"$output")" "tallybox: finished an apply that was cut short in $WS new new new"
     same "$(ls -A | xargs) $(tallybox list --json | jq -s '.[1].applied')" "a b c true"
-    tallybox apply --reverse
+    tallybox apply --reverse "$(field .run_id)"
     same "$(cat a b c | xargs)" "old old old"
 }
 

@@ -210,7 +210,7 @@ END
     project
     for tries in 1 2; do
         run -123 tallybox task --agent "$LANE" --tries $tries '`echo test: >Makefile`' --accept 'make test' </dev/null
-        contains "${lines[-1]}" '&& tallybox apply --write Makefile 2'
+        contains "${lines[-1]}" '&& tallybox apply --write Makefile '
         same "$(git status --porcelain)" ''
     done
     tallybox apply --write Makefile

@@ -19,7 +19,7 @@ EDITS='echo more >>a; git mv sub moved; ln -s a link; printf "\0\1" >tool; chmod
     same "$(tree)$(git status --porcelain)" "$before"
     same "$(field .stage.method) $(patch_paths)" "copy a link moved/b sub/b tool"
     same "$(field '[.changes.files[].kind] | join(" ")')" "modified added added deleted added"
-    same "$(ls "$(run_folder)" | xargs)" "changes.patch receipt.json summary.json"
+    same "$(ls "$(run_folder)" | xargs)" "changes.patch contract.json originals receipt.json summary.json"
     git apply "$(field .stage.patch)"
     same "$(tree)" "$(tree "$OUT/direct")"
     python3 -B "$TESTS/support/schemas.py" receipts "$RECEIPT"
@@ -233,7 +233,7 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
     same "$(plan)" "$(plan)"
 }
 
-@test "a host's edit of a touched file during the run is never overwritten" {
+@test "a host's overlapping edit during the run is never overwritten" {
     repository .
     mkdir other && echo other >other/b && echo loose >loose
     for pair in 'echo run >>a|echo host >>a' 'rm sub/b|echo host >>sub/b' 'echo run >new|echo host >new' \
@@ -247,22 +247,21 @@ inner/.git:git_directory one:hard_link private:permissions two:hard_link"
         touch "$OUT/go"
         finishes 123
         ended rejected apply_conflict
-        same "$(field '.stage.files | any(.host_changed)')" true
+        same "$(field '.stage.conflicts | length')" 1
         run -1 tallybox apply --force
-        contains "$output" "during the run"
         same "$(tree)" "$before"
     done
 }
 
-@test "a host's edit of another tracked file is a conflict, or makes the check run again" {
+@test "a host's edit of another tracked file is no conflict, but makes a check run again" {
     repository .
     start_paused 'echo run >a' '' --stage apply
     rm sub/b
     touch "$OUT/go"
-    finishes 123
-    ended rejected apply_conflict
-    same "$(<a)" a
-    run -0 tallybox apply --force
+    finishes 0
+    same "$(<a) $(ls sub)" "run "
+    tallybox apply --reverse
+    run -0 tallybox apply
     contains "$output" "warning: sub/b has changed since the run saw it"
 
     git checkout -q .

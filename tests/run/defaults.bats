@@ -89,7 +89,7 @@ load ../support/defaults
     finishes 123
     ended rejected apply_conflict
     contains "$(field .message)" 'began on main, and the workspace is now on other'
-    contains "$(field .message)" "tallybox apply $(field .run_id)"
+    contains "$(field .message)" "tallybox apply $(field '.run_id[-8:]')"
     [[ ! -e new ]]
     run -0 tallybox apply
     contains "$output" 'warning: the run began on main'

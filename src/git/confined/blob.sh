@@ -1,0 +1,4 @@
+#!/bin/sh
+# Writes one of the host's blobs to the file `blob`.
+# usage: ID
+git cat-file blob "$1" >blob
