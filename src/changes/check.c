@@ -87,12 +87,11 @@ static int land_in_view(void *owner, const struct view *view, struct error *erro
     return landing_rehearse(view->fd, folder_fd, views->plan->workspace, &spec, error);
 }
 
-/* Gives the check fresh git directories: the run's may hold hooks, settings and unpatched files. */
-static int renew_git(const struct check_views *views, struct plan *plan, struct error *error)
+int check_view_renew_git(struct check_views *views, struct plan *plan, struct error *error)
 {
     struct arena *arena = views->uplink->arena;
     const struct git_plan *git = views->git_plan;
-    const char *root = arena_printf(arena, "%s/check-%u", plan->scratch, views->count);
+    const char *root = arena_printf(arena, "%s/check-%u", plan->scratch, ++views->renewals);
     list_each (each, &git->repositories) {
         const struct git_repository *planned = *each;
         struct git_repository fresh = *planned;
@@ -122,7 +121,7 @@ static int show_patch(struct check_views *views, struct plan *plan, struct error
     view_change_add_moves(arena, &change, &run->record.moves);
     /* A check with accept.on "commit" keeps the run's git directories, to see that commit. */
     if (view_build(&run->view, &change, false, error) < 0 ||
-        (plan->contract->accept->on == ON_TREE && renew_git(views, plan, error) < 0))
+        (plan->contract->accept->on == ON_TREE && check_view_renew_git(views, plan, error) < 0))
         return fail_wrap(error, error->reason, "cannot check the patch");
     if (views->kind == CHECK_TREE)
         run->record.since_us = run->view.since_us;

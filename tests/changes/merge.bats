@@ -138,7 +138,7 @@ setup() {
 }
 
 @test "an edit of the patch's file during the check is merged, and checked before it lands" {
-    start_checked true --changes
+    start_checked true
     during_check 1 'sed -i s/9/host/ list'
     during_check 2 true
     finishes 0
