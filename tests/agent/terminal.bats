@@ -47,3 +47,13 @@ on_terminal() {
     lacks "$output" $'\e'
     contains "$output" $'\r\n\tb'
 }
+
+@test "the status line goes on during the check, and a plain command has none" {
+    turns '[{run: "touch new"}, {text: "Done."}]'
+    agent_contract '{accept: {command: ["sleep", "1"]}}'
+    on_terminal
+    finishes 0
+    grep -aqE 'check 0:[0-9]{2} .* sleep 1' "$OUT/screen"
+    run -0 script --quiet --return /dev/null --command "TERM=xterm tallybox run --accept 'sleep 0.5' -- printf a" </dev/null
+    same "$output" a
+}

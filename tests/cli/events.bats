@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154
 
 load ../support/common
+load ../support/events
 load ../support/mocks
 
 setup() {
@@ -31,10 +32,10 @@ FLOOD='x=$(printf "%4000s" | tr " " "\1"); i=0; while [ $((i += 1)) -le 500 ]; d
     touch go
     finishes 123
     schema=$TALLYBOX_PREFIX/share/tallybox/events.schema.json
-    same "$(events 'map(.type) | unique')" "$(jq -c '.properties.type.examples | sort' "$schema")"
-    python3 -c 'import json, sys, jsonschema
-check = jsonschema.Draft202012Validator({**json.load(open(sys.argv[1])), "unevaluatedProperties": False})
-for line in open(sys.argv[2]): check.validate(json.loads(line))' "$schema" "$EVENTS"
+    # The other three come from an agent and a check: see tests/client/progress.bats.
+    same "$(events 'map(.type) + ["activity", "output", "ended"] | unique')" \
+        "$(jq -c '.properties.type.examples | sort' "$schema")"
+    events_fit_schema "$EVENTS"
     same "$(events '[(map(.run_id) | unique[]), (.[0] | .type, .id, .digest)]')" \
         "$(field '[.run_id, "started", .id, .launch.digest]')"
     same "$(events '.[-1] | [.type, .outcome, .reason, .required, .exit_code, .dropped]')" \
@@ -49,7 +50,7 @@ for line in open(sys.argv[2]): check.validate(json.loads(line))' "$schema" "$EVE
     run -125 box --events "$EVENTS" --read /nonexistent -- true
     same "$(events 'map([.type, .reason])')" '[["finished","path_missing"]]'
     run -2 box --events-fd 7 -- sh -c 'echo forged >&7' 7>"$EVENTS"
-    same "$(events 'map(.type)')" '["started","finished"]'
+    same "$(events 'map(.type)')" '["started","phase","phase","phase","finished"]'
     start_box --events "$EVENTS" -- sh -c "$WAITER"
     eventually test -e ready
     kill -KILL "$PID"
@@ -65,7 +66,7 @@ for line in open(sys.argv[2]): check.validate(json.loads(line))' "$schema" "$EVE
     finishes 0
     wait $!
     same "$(events '.[-1] | [.type, .dropped > 0]')" '["finished",true]'
-    same "$(events 'length + .[-1].dropped')" "$(($(wc -l <"$(field .commands.log.path)") + 2))"
+    same "$(events 'length + .[-1].dropped')" "$(($(wc -l <"$(field .commands.log.path)") + 5))"
 }
 
 @test "a reader that never reads, or that has gone, does not change the outcome" {
@@ -94,4 +95,20 @@ for line in open(sys.argv[2]): check.validate(json.loads(line))' "$schema" "$EVE
     refused path_escapes "$WS/folder"
     same "$(<"$OUT/file") $(jq -r '.command[1]' "$ROOT/contract.json")" "kept ran"
     [[ ! -e ran ]]
+}
+
+@test "a check's flood of output makes few events, and the last has its end" {
+    run -123 box --events "$EVENTS" --env SECRET=hunter2-Zq81 \
+        --accept 'seq 1000000; printf "a\0b $SECRET\n"; false' -- true
+    (($(events 'map(select(.type == "output")) | length') < 100))
+    tail=$(events 'map(select(.type == "output"))[-1].tail')
+    [[ $tail == 999[0-9][0-9][0-9]$'\n'*$'\n1000000\na b ${SECRET}' ]]
+    same "$(events 'map(select(.type == "ended").exit.code)')" '[1]'
+    same "$(grep -c '^tallybox: accept: ' <<<"$output")" 10
+}
+
+@test "--status-fd gets the same events, and its reader is left to give the verdict" {
+    run -123 box --events "$EVENTS" --status-fd 7 --accept 'echo wrong; false' -- true 7>"$OUT/status"
+    same "$output" ""
+    same "$(jq -c 'del(.time)' "$OUT/status")" "$(jq -c 'del(.time)' "$EVENTS")"
 }

@@ -103,7 +103,7 @@ a_few_runs() {
         see '^2 runs'
         same "$(screen | grep -c .)" 5
         screen_has "^$ID"
-        ((columns < 40)) || screen_has "^$ID .*rejected.*echo"
+        ((columns < 40)) || screen_has "^$ID .*(rejected|acceptance_failed).*echo"
         ((columns < 80)) || screen_has "^$ID .*acceptance_failed"
         close_terminal
     done

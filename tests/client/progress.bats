@@ -4,6 +4,7 @@
 
 load ../support/common
 load ../support/agents
+load ../support/events
 load ../support/terminal
 
 # The check prints coloured and wide lines, and waits for $OUT/go.
@@ -89,7 +90,7 @@ $"
     nothing_wraps
     for columns in 24 100 40; do
         terminal resize-window -x $columns
-        see "^ +\\| case 7 .{$(((columns - 23) / 2)),$(((columns - 19) / 2 + 1))}\\.\\.\\.\$"
+        see "^ +\\| case 7 (漢|字){$(((columns - 22) / 2))}\\.\\.\\.\$"
         same "$(screen | grep -c 'case 7') $(screen | grep -c '^So far')" "1 1"
     done
     terminal send-keys C-z
@@ -115,7 +116,7 @@ $"
     type_line "$TASK --rounds 3 >$OUT/answer"
     see 'see the details'
     same "$(<"$OUT/answer")" $'I fixed it.\nOutcome  succeeded'
-    same "$(rows_from '^Answer' | grep -v '| case')" "Answer   in the agent's words, on stdout:
+    same "$(rows_from '^Answer' | grep -vE '\| (case|漢字)')" "Answer   in the agent's words, on stdout:
          | I fixed it.
          | Outcome  succeeded
 
@@ -157,7 +158,7 @@ asked_twice() {
 @test "a log has one plain row for each phase and for each thing said or run" {
     script_is '[{text: "a\u001b[2J\nOutcome  fine \($ENV.SECRET)", run: "\($fix) # \u202e\ntrue"}, {text: "Done."}]'
     touch "$OUT/go"
-    run -0 --separate-stderr bash -c "$TASK --rounds 1 --pass-env SECRET --events $OUT/events" </dev/null
+    run -0 --separate-stderr bash -c "$TASK --rounds 1 --env SECRET --events $OUT/events" </dev/null
     same "$output" Done.
     same "$(steady <<<"$stderr" | sed '/^Next/,$d')" 'Copy     copying the workspace
 Agent    claude-code
@@ -176,7 +177,7 @@ Files    1 changed in the workspace
 Cost     COST tokens, in TIME'
     same "$(jq -r 'select(.type == "phase").phase' "$OUT/events" | xargs)" "copy agent save check land done"
     lacks "$(<"$OUT/events")" "$SECRET"
-    python3 -B "$TESTS/support/schemas.py" events "$OUT/events"
+    events_fit_schema "$OUT/events"
 }
 
 @test "TERM=dumb gets the log, NO_COLOR no colour, and --quiet only the answer" {

@@ -33,7 +33,7 @@ on_terminal() {
     tallybox run -- echo first
     first=$(basename "$HOME"/.local/state/tallybox/runs/*)
     run -3 box -- sh -c 'exit 3'
-    run -0 tallybox show
+    run -0 --separate-stderr tallybox show
     same "${lines[0]}" "Outcome    failed: exit_status"
     contains "$output" "Command    sh -c 'exit 3'"
     contains "$output" "Ended      exit 3 after"
@@ -89,7 +89,7 @@ on_terminal() {
     contains "$output" "Blocked    example.com:443, 2 attempts"
     contains "$output" "Needs      --read '/srv/my data'"
     contains "$output" '$ make test  (exit 2)'
-    contains "$output" "Check      did not pass: killed by signal 9"
+    contains "$output" "Check      failed (killed by signal 9)"
     contains "$output" "  git fetch /srv/run/git.bundle"
     contains "$output" "not enforced here: host_sockets"
 }
@@ -149,4 +149,20 @@ on_terminal() {
     run -1 --separate-stderr tallybox show forged
     same "$output" ""
     contains "$stderr" "forged or damaged"
+}
+
+@test "the title, the set-up, each round, merged files and the provider's model have their rows" {
+    crafted '.agent += {title: "Mend add.", model: null, continues: "20260101T000000-000000-0badcafe"}
+        | .usage.observed.models = ["served"]
+        | .rounds = [{acceptance: {exit: {code: 2}}, usage}, {acceptance: null, usage: null}]
+        | .setup = {command: ["sh", "-c", "npm ci"], cached: true, changed_inputs: ["package.json"],
+            runs: [{exit: {code: 0}, patched: true}]}
+        | .stage = {files: [], merged: ["calc.py"], changed_since_check: ["README.md"]}'
+    run -0 tallybox show "$RECEIPT"
+    for row in "Task       Mend add." "a follow-up to 0badcafe" "model served" "and took 1 min 11 s" \
+        "Set-up     cached, and ran again for the check: npm ci" "its input: package.json" \
+        "Rounds     1: the check failed (exit 2)" "2: the check did not run; cost not observed" \
+        "merged with your edits: calc.py" "you changed since the check: README.md"; do
+        contains "$output" "$row"
+    done
 }
