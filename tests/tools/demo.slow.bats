@@ -4,24 +4,22 @@
 load ../support/common
 load ../support/examples
 
-without_run_ids() {
-    sed -E '/^$/d; s/[0-9]{8}T[0-9a-f-]+/RUN_ID/g'
+steady() {
+    sed -E '/^$/d; s/\b[0-9a-f]{8}\b/RUN/g; s/[0-9.]+ m?s$/TIME/'
 }
 
-@test "the demo has Claude Code fix the test as the README shows, ends with the summary and leaves nothing" {
+@test "the demo has Claude Code fix the test as the README shows, follows up, ends with the list and leaves nothing" {
     mkdir -p "$HOME/.cache/tallybox"
     ln -s "$TALLYBOX_CACHE/agents" "$HOME/.cache/tallybox/agents"
     run -0 env -u TALLYBOX_CACHE PATH=/usr/bin:/bin TMPDIR="$OUT" "$TESTS/../tools/demo"
     contains "$output" "+    return a + b"
     contains "$output" " M calc.py"
-    contains "$(without_run_ids <<<"$output")" "$(example README.md '$ tallybox task' | without_run_ids)"
-    contains "$output" $'| jq .outcome\n"succeeded"\n'
-    summary=${output##*$'$ tallybox show\n'}
-    same "${summary%%$'\n'*}" "Outcome    succeeded"
-    contains "$summary" "claude-code 2.1.358"
-    same "$(grep -oP 'test_calc.py  \(exit \K\d+' <<<"$summary" | xargs)" "1 0"
-    contains "${lines[-1]}" "signed with your own key"
-    ((${#output} < 4000))
+    contains "$(steady <<<"$output")" "$(example README.md '$ tallybox task' | steady)"
+    contains "$output" "passed in round 2: python3 -B test_calc.py"
+    contains "$output" $'\n"succeeded"\n'
+    contains "${lines[-2]}" "Also give mean a docstring."
+    contains "${lines[-1]}" "2 runs, 2 succeeded"
+    ((${#output} < 5000))
     same "$(ls -A "$OUT")$(ls -A "$HOME")" .cache
     eventually no_process_with mock_anthropic.py
 }
