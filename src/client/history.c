@@ -113,7 +113,7 @@ static const char *find_named(struct arena *arena, const char *runs, const char 
             list_add(arena, &found, *id);
     if (!found.count) {
         error_set(error, REASON_LAUNCHER_ERROR,
-                  "there is no file \"%s\", and no run's id ends so; see tallybox list", end);
+                  "%s: there is no such file, and no run's id ends so; see tallybox list", end);
         return NULL;
     }
     if (found.count > 1) {

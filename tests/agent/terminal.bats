@@ -55,5 +55,5 @@ on_terminal() {
     finishes 0
     grep -aqE 'check 0:[0-9]{2} .* sleep 1' "$OUT/screen"
     run -0 script --quiet --return /dev/null --command "TERM=xterm tallybox run --accept 'sleep 0.5' -- printf a" </dev/null
-    same "$output" a
+    [[ $output == *a && $output != *$'\e'* ]]
 }

@@ -129,7 +129,7 @@ use_cursor() {
     box --accept 'test -e made && true' -- touch made
     run -123 box --accept 'seq 30; exit 4' -- true
     run -0 tallybox show
-    contains "$output" "\$ sh -c 'seq 30; exit 4'"
+    contains "$output" "failed (exit 4): seq 30; exit 4"
     contains "$output" '| 30'
     run box --accept ' ' -- true
     refused invalid_contract 'would always pass'

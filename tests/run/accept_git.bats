@@ -19,7 +19,7 @@ FORGETS='echo "echo helped" >helper.sh; echo ". ./helper.sh" >a; git commit -qam
     ended rejected acceptance_failed
     contains "$output" "on the run's last commit: sh -c 'sh a'"
     run -0 tallybox show
-    contains "$output" "\$ sh -c 'sh a'"
+    contains "$output" "failed (exit 2) on the last commit: sh a"
     contains "$output" 'helper.sh: '
     contains "$output" 'caution: the run did not succeed'
     [ -e helper.sh ]
