@@ -1,9 +1,11 @@
 #include "plan/executable.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/interpreter.h"
+#include "plan/script.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -100,16 +102,34 @@ int plan_find_program(struct plan *plan, const char *name, struct resolved *reso
     return 0;
 }
 
+static int refuse_absent(struct plan *plan, const char *what, const char *name, struct error *error)
+{
+    const char *advice = "install it, or give its path";
+    struct suggestion suggestion = {.word = name};
+    const struct strings folders =
+        search_path_folders(&plan->arena, environment_get(&plan->env, "PATH"));
+    list_each (folder, &folders) {
+        const struct strings names = directory_names(&plan->arena, *folder);
+        list_each (other, &names)
+            if (!text_equal(*other, name))
+                suggestion_offer(&suggestion, *other);
+    }
+    if (strchr(name, ' '))
+        advice = "no shell splits it, so give each word by itself";
+    else if (suggestion.best)
+        advice =
+            arena_printf(&plan->arena, "did you mean \"%s\"? If not, %s", suggestion.best, advice);
+    return refuse_program(error, EXIT_NOT_FOUND, "%s, \"%.1024s\", is not on PATH; %s", what, name,
+                          advice);
+}
+
 /* `what` says whose program it is, for messages. */
 static int find(struct plan *plan, struct launch_needs *needs, const char *what, const char *name,
                 struct program *program, struct error *error)
 {
     if (!strchr(name, '/')) {
         if (!search(plan, name, environment_get(&plan->env, "PATH"), true, program))
-            return refuse_program(
-                error, EXIT_NOT_FOUND, "%s, \"%.1024s\", is not on PATH; %s", what, name,
-                strchr(name, ' ') ? "no shell splits it, so give each word by itself"
-                                  : "install it, or give its path");
+            return refuse_absent(plan, what, name, error);
     } else {
         program->path = text_starts(name, "~/") ? path_join(&plan->arena, plan->home, name + 2)
                                                 : from_cwd(plan, name);
@@ -203,21 +223,69 @@ int plan_command(struct plan *plan, struct launch_needs *needs, struct error *er
     return 0;
 }
 
-int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct error *error)
+/* Whether PATH has a directory in which a set-up can install a program. */
+static bool setup_may_install(struct plan *plan)
 {
-    const struct accept *accept = plan->contract->accept;
-    if (!accept || !accept->command.count)
+    char *rest = arena_text(&plan->arena, environment_get(&plan->env, "PATH"));
+    for (const char *folder; plan->contract->setup && (folder = strsep(&rest, ":"));) {
+        struct resolved found;
+        if (folder[0] != '/' || path_within(folder, plan->home_inside) ||
+            (plan_try_resolve(plan, folder, &found) &&
+             (path_within(found.path, plan->workspace) ||
+              path_within(found.path, plan->home_inside))))
+            return true;
+    }
+    return false;
+}
+
+/* A misspelt name in `sh -c SCRIPT` would otherwise show only once the agent has been paid for. */
+static int find_in_script(struct plan *plan, struct launch_needs *needs, const char *what,
+                          const struct strings *argv, struct error *error)
+{
+    const char *name = script_first_program(&plan->arena, argv);
+    struct program program;
+    /* The run may repair a file of its own. */
+    if (!name || (search(plan, name, environment_get(&plan->env, "PATH"), true, &program) &&
+                  authority_access(&plan->authority, program.resolved.path) == ACCESS_WRITE))
         return 0;
-    const char *name = accept->command.items[0];
+    return find(plan, needs, what, name, &program, error);
+}
+
+/* Finds the program of the set-up or the check. With `later`, it may not be installed yet. */
+static int plan_side_command(struct plan *plan, struct launch_needs *needs, const char *what,
+                             const struct strings *argv, bool later, const char **path,
+                             struct error *error)
+{
+    const char *name = argv->items[0];
+    if (later && !strchr(name, '/')) {
+        *path = name;
+        return 0;
+    }
     struct program program = {from_cwd(plan, name), {0}};
-    /* A check that the run can write need not work yet, since the run may create or repair it. */
+    if (text_starts(name, "~/"))
+        program.path = path_join(&plan->arena, plan->home, name + 2);
+    /* A program that the run can write need not work yet, since the run may create or repair it. */
     const bool may_change =
-        strchr(name, '/') && !text_starts(name, "~/") &&
-        plan_try_resolve(plan, program.path, &program.resolved) &&
-        authority_access(&plan->authority, program.resolved.path) == ACCESS_WRITE;
-    if (!may_change && (find(plan, needs, "the acceptance check", name, &program, error) < 0 ||
+        strchr(name, '/') && plan_try_resolve(plan, program.path, &program.resolved) &&
+        (authority_access(&plan->authority, program.resolved.path) == ACCESS_WRITE ||
+         (plan->contract->setup && !program.resolved.exists &&
+          path_within(program.resolved.path, plan->home_inside)));
+    if (!may_change && (find(plan, needs, what, name, &program, error) < 0 ||
                         find_interpreters(plan, needs, program.resolved.path, 0, error) < 0))
         return -1;
-    plan->accept_program = program.path;
-    return 0;
+    *path = program.path;
+    return later ? 0 : find_in_script(plan, needs, what, argv, error);
+}
+
+int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct error *error)
+{
+    const struct setup *setup = plan->contract->setup;
+    const struct accept *accept = plan->contract->accept;
+    if (setup && plan_side_command(plan, needs, "the set-up", &setup->command, false,
+                                   &plan->setup_program, error) < 0)
+        return -1;
+    if (!accept || !accept->command.count)
+        return 0;
+    return plan_side_command(plan, needs, "the acceptance check", &accept->command,
+                             setup_may_install(plan), &plan->accept_program, error);
 }

@@ -7,6 +7,7 @@
 int refuse_program(struct error *error, int exit_code, const char *format, ...) PRINTF(3, 4);
 
 int plan_command(struct plan *plan, struct launch_needs *needs, struct error *error);
+/* Finds the programs of the set-up and the check. */
 int plan_accept_command(struct plan *plan, struct launch_needs *needs, struct error *error);
 
 /* Searches the caller's PATH, whatever is granted. A name with a slash is only resolved. */

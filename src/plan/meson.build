@@ -24,6 +24,7 @@ worker_sources += files(
   'notices.c',
   'protection.c',
   'redirect.c',
+  'script.c',
   'tool_settings.c',
   'unmounted.c',
 )

@@ -4,7 +4,9 @@
 #include "sandbox/init.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -44,13 +46,30 @@ static int refuse_start(const char *program, struct error *error)
     return -1;
 }
 
+/* Returns only after a failure. It allocates nothing, since its memory is the first process's. */
+static void execute_from_path(const struct sandbox_spec *spec, char *const *argv, char *const *env)
+{
+    char path[PATH_MAX];
+    for (const char *rest = environment_get(spec->env, "PATH"); rest;) {
+        const int length = (int)strcspn(rest, ":");
+        if (snprintf(path, sizeof path, "%.*s%s/%s", length, rest, length ? "" : ".",
+                     spec->program) < PATH_MAX)
+            execve(path, argv, env);
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+}
+
 static int execute(const struct sandbox_spec *spec, struct error *error)
 {
     char *const *argv = (char *const *)spec->argv->items;
     char *const *env = (char *const *)spec->env->items;
     const struct executable *identity = spec->identity;
     if (!identity) {
-        execve(spec->program, argv, env);
+        /* Planning leaves a bare name where a set-up may yet install the program. */
+        if (strchr(spec->program, '/'))
+            execve(spec->program, argv, env);
+        else
+            execute_from_path(spec, argv, env);
         return refuse_start(spec->program, error);
     }
     /* An interpreter opens its script by name. Only a pinned script is passed as /dev/fd/N. */
