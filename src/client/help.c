@@ -53,7 +53,7 @@ int help_print_overview(bool all)
 {
     scoped(buffer) struct buffer page = {0};
     buffer_append_text(&page,
-                       "Run a command or a coding agent in a sandbox, and get a signed receipt.\n\n"
+                       "Run a command or a coding agent in a sandbox, and get a signed receipt.\n"
                        "Usage: tallybox COMMAND [ARGUMENTS | --help], or tallybox --version\n\n"
                        "Commands:\n");
     for (const struct subcommand *const *each = subcommands; *each; each++)
@@ -89,8 +89,10 @@ static void append_flag(struct buffer *page, const struct flag *flag)
     }
 }
 
-static bool is_common(const struct flag *flag)
+static bool is_common(const struct subcommand *subcommand, const struct flag *flag)
 {
+    if (subcommand->common)
+        return text_among(flag->name, subcommand->common);
     return flag->common || flag->group == GROUP_OWN;
 }
 
@@ -101,7 +103,7 @@ static void append_groups(struct buffer *page, const struct flag_list *flags, bo
     for (enum flag_group group = GROUP_OWN; group < GROUP_COUNT; group++) {
         bool has_heading = false;
         list_each (flag, flags) {
-            if (flag->group != group || !(all || is_common(flag)))
+            if (flag->group != group || !(all || flag->common))
                 continue;
             if (!has_heading)
                 buffer_printf(page, "%s%s:\n", all || is_first ? "\n" : "", headings[group]);
@@ -118,8 +120,10 @@ int help_print(const struct subcommand *subcommand, bool all)
     scoped(buffer) struct buffer page = {0};
     const struct flag_list flags = subcommand_flags(&arena, subcommand);
     bool has_more = false;
-    list_each (flag, &flags)
-        has_more = has_more || !is_common(flag);
+    list_each (flag, &flags) {
+        flag->common = is_common(subcommand, flag);
+        has_more = has_more || !flag->common;
+    }
 
     buffer_printf(&page, "%s.\n\nUsage:\n", subcommand->summary);
     append_usage(&page, subcommand);

@@ -97,7 +97,7 @@ completes_paths() {
 
 @test "every command has --help, with its usage and an example, and it changes nothing" {
     same "$(commands | xargs)" \
-        "task run init plan why verify show diff apply list prune keygen expand approve qualify doctor"
+        "task run trust init plan why verify show diff apply list prune keygen expand approve qualify doctor"
     for command in $(commands); do
         run -0 --separate-stderr tallybox "$command" --help
         same "$stderr" ""

@@ -11,7 +11,7 @@ make_repository() {
 # is_complete PREFIX: every part is there, and nothing is setuid or open to writers.
 is_complete() {
     (cd "$1" && stat --printf '' share/man/man1/tallybox.1* share/man/man5/tallybox-{contract,receipt}.5* \
-        share/tallybox/{{contract,receipt}.schema.json,apparmor/tallybox} share/zsh/*/_tallybox \
+        share/tallybox/{{contract,project,receipt}.schema.json,apparmor/tallybox} share/zsh/*/_tallybox \
         share/bash-completion/completions/tallybox share/fish/vendor_completions.d/tallybox.fish)
     same "$(find "$1" ! -type l -perm /6022)" ""
 }

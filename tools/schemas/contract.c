@@ -3,6 +3,7 @@
  * no row says: the plain types, the rules between fields, and what a field's own reader accepts.
  * A keyword that is written there wins, and `"default": null` stands for no default.
  */
+#include "base/text.h"
 #include "contract/tables.h"
 #include "schemas.h"
 
@@ -162,4 +163,39 @@ int fill_contract_schema(cJSON *schema, struct error *error)
         fill_object(&(struct filling){definitions, &arena, error}, contract_fields, schema);
     json_add(schema, "$defs", definitions);
     return result;
+}
+
+static void remove_members(cJSON *object, const char *const *keys)
+{
+    for (; *keys; keys++)
+        cJSON_DeleteItemFromObjectCaseSensitive(object, *keys);
+}
+
+static void reword(cJSON *schema, const char *keyword, const char *text)
+{
+    cJSON_ReplaceItemInObjectCaseSensitive(schema, keyword, cJSON_CreateString(text));
+}
+
+/* tallybox.json is always for an agent, and lacks what each task brings: see client/project.c. */
+int fill_project_schema(cJSON *schema, struct error *error)
+{
+    if (fill_contract_schema(schema, error) < 0)
+        return -1;
+    reword(schema, "title", "tallybox.json, version 1");
+    reword(schema, "description",
+           "The settings from which `tallybox task` starts. See tallybox(1).");
+    reword(schema, "$comment", "tools/schemas/update makes this file from the contract's schema.");
+    cJSON *definitions = json_get(schema, "$defs");
+    cJSON *agent = json_get(definitions, "agent");
+    cJSON *dependent = json_get(schema, "dependentSchemas");
+    json_add(json_array_in(schema, "allOf"), NULL,
+             cJSON_DetachItemFromObjectCaseSensitive(dependent, "agent"));
+    remove_members(dependent, WORDS("command"));
+    remove_members(schema, WORDS("anyOf", "oneOf"));
+    remove_members(definitions, WORDS("direct"));
+    remove_members(json_get(schema, "properties"), WORDS("command", "workspace"));
+    remove_members(agent, WORDS("required", "anyOf", "dependentRequired", "not"));
+    remove_members(json_get(agent, "properties"),
+                   WORDS("prompt", "prompt_file", "continues", "resume"));
+    return 0;
 }

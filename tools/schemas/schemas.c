@@ -4,6 +4,7 @@
 
 const struct generated_schema generated_schemas[] = {
     {"schemas/contract.schema.json", "tools/schemas/contract.json", fill_contract_schema},
+    {"schemas/project.schema.json", "tools/schemas/contract.json", fill_project_schema},
     {"schemas/receipt.schema.json", "tools/schemas/receipt.json", fill_receipt_schema},
     {0},
 };

@@ -19,4 +19,4 @@ extern const struct generated_schema generated_schemas[];
 int schema_generate(const struct generated_schema *schema, struct buffer *text,
                     struct error *error);
 
-schema_filler fill_contract_schema, fill_receipt_schema;
+schema_filler fill_contract_schema, fill_project_schema, fill_receipt_schema;

@@ -1,0 +1,93 @@
+#include "client/follow_up.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/system.h"
+#include "client/settings.h"
+
+#define refuse(error, ...) fail(error, REASON_INVALID_CONTRACT, __VA_ARGS__)
+
+static int load_run(struct saved_run *run, const struct arguments *arguments, struct error *error)
+{
+    scoped(buffer) struct buffer receipt = {0};
+    const struct run_query query = {.name = arguments_get(arguments, "run"),
+                                    .directory = arguments_get(arguments, "workspace"),
+                                    .wanted = WANT_AGENT,
+                                    .quiet = arguments_get(arguments, "quiet")};
+    if (!(run->receipt_path = history_resolve(run->arena, &query, error)))
+        return fail_wrap(error, REASON_INVALID_CONTRACT, "nothing to continue");
+    if (receipt_read(run->receipt_path, &receipt, error) < 0 ||
+        saved_run_load(run, &receipt, NULL, NULL, error))
+        return fail_wrap(error, REASON_INVALID_CONTRACT, "cannot continue %s", run->receipt_path);
+    /* No signature was checked, so only the receipt in the run's own directory is believed. */
+    const char *own = path_join(run->arena, run->folder, RECEIPT_NAME);
+    if (!text_equal(own, run->receipt_path))
+        return refuse(error, "--run takes a run's id; try --run %s", run_id_short(run->id));
+    if (json_text_is(run->predicate, "outcome", outcome_name(OUTCOME_REFUSED)))
+        return refuse(error,
+                      "run %s was refused, so there is nothing to continue; give the task again",
+                      run_id_short(run->id));
+    return 0;
+}
+
+/* With `state`, the conversation is in the user's directory and not in the run's. */
+static void link_to_run(const struct saved_run *run, cJSON *contract)
+{
+    cJSON *agent = json_get(contract, "agent");
+    const char *session = json_get_text(json_get(run->predicate, "agent"), "session_id");
+    settings_remove(agent, "/continues");
+    if (!json_get(agent, "state")) {
+        json_add_text(agent, "continues", run->id);
+    } else if (session) {
+        settings_remove(agent, "/resume");
+        json_add_text(agent, "resume", session);
+    }
+}
+
+int follow_up_open(struct follow_up *follow_up, const struct arguments *arguments,
+                   const struct places *places, struct error *error)
+{
+    struct arena *arena = arguments->arena;
+    struct saved_run *run = &follow_up->run;
+    struct kept_contract *kept = &follow_up->kept;
+    const char *named = arguments_get(arguments, "workspace");
+    *run = (struct saved_run){.arena = arena, .places = *places};
+    if (load_run(run, arguments, error) < 0)
+        return -1;
+    if (!cJSON_IsObject(json_get(run->predicate, "agent")))
+        return refuse(error, "run %s had no agent; name a task from `tallybox list`",
+                      run_id_short(run->id));
+    if (kept_contract_load(run, arguments, kept, error) < 0)
+        return -1;
+    follow_up->here = real_path(arena, named ?: ".");
+    if (!follow_up->here || (named && !path_within(follow_up->here, kept->workspace)))
+        return refuse(error, "run %s worked in %s, and so does its follow-up; start it there",
+                      run_id_short(run->id), kept->workspace);
+    link_to_run(run, kept->json);
+    if (access(path_join(arena, run->folder, STAGE_CHOSEN_NAME), F_OK) == 0)
+        settings_remove(kept->json, "/stage");
+    return 0;
+}
+
+const char *follow_up_prompt(const struct follow_up *follow_up, const char *given)
+{
+    struct arena *arena = follow_up->run.arena;
+    const cJSON *predicate = follow_up->run.predicate;
+    const char *message = json_get_text(predicate, "message");
+    const char *tail = json_get_text(json_get(predicate, "acceptance"), "tail");
+    if (json_text_is(predicate, "reason", reason_name(REASON_ACCEPTANCE_FAILED)))
+        return arena_printf(arena, "%s\n\nYour work so far was not accepted: %s%s%s",
+                            text_is_blank(given) ? "Make the failing check pass." : given,
+                            message ?: "the check failed",
+                            tail ? "\n\nThe end of the check's output:\n\n" : "", tail ?: "");
+    if (!text_is_blank(given) || saved_run_passed(predicate))
+        return given;
+    return arena_printf(arena, "Go on with the task.\n\nYour last run did not succeed: %s",
+                        message ?: "it ended early");
+}
+
+void follow_up_release(struct follow_up *follow_up)
+{
+    kept_contract_release(&follow_up->kept);
+    saved_run_release(&follow_up->run);
+}

@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# The contract of `task --continue`. The stand-in CLI runs each `command` in its prompt.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load ../support/common
+load ../support/agents
+load ../support/own_lane
+load ../support/task
+
+setup() {
+    common_setup
+    use_own_lane
+    make_project
+}
+
+# first ARGS...: a task, whose id becomes $ID.
+first() {
+    run task --agent "$LANE" --receipt "$RECEIPT" "$@"
+    ID=$(field .run_id)
+}
+
+@test "a follow-up has the earlier contract, the new prompt and the flags, and lands both patches" {
+    echo 'and `echo one >one`' >"$OUT/more"
+    first Begin. --prompt-file "$OUT/more" --allow a.test --model m
+    tallybox run -- true
+    run -125 task x --agent "$LANE" --read absent
+    settings '{pass_env: ["UNTRUSTED"]}'
+    same "$(shown '[.agent | .continues, .prompt, .prompt_file, .model], .boundary.network, .pass_env, .stage' \
+        --continue Next. --allow b.test --model n | xargs)" "[$ID,Next.,null,n] [a.test,b.test] null keep"
+    run -0 task --continue '`cp one two`' --accept 'test -e two'
+    contains "$output" "${ID: -6}"
+    same "$(cat one two)" $'one\none'
+    same "$(shown '.agent.continues != "'"$ID"'"' --continue x)" true
+    same "$(shown .agent.continues --continue --run "${ID: -8}" x)" "\"$ID\""
+}
+
+@test "there must be a task to continue, and something to say after a success" {
+    run -125 task --continue x
+    contains "$output" "nothing to continue"
+    box --stage keep -- true
+    run -125 task --continue --run "$(field .run_id)" x
+    contains "$output" "had no agent"
+    first x --read absent
+    run -125 task --continue --run "$ID" x
+    contains "$output" "was refused"
+    first x
+    for row in '--continue|say what comes next' "x --run=$ID|add --continue" 'x --continue --from=f|drop --from' \
+        "x --continue --run=$RECEIPT|takes a run's id" "x --continue --run=$ID --workspace=$OUT|worked in $WS"; do
+        read -ra words <<<"${row%|*}"
+        run -125 task "${words[@]}"
+        contains "$output" "${row#*|}"
+    done
+}
+
+@test "the agent learns of a failed check, with or without a prompt" {
+    first '`touch new`' --accept 'echo "wanted $((6 * 7))"; false' --rounds 1
+    contains "$(shown .agent.prompt --continue)" '"Make the failing check pass.\n'
+    contains "$(shown .agent.prompt --continue)" "wanted 42"
+    [[ $(shown .agent.prompt --continue 'Try harder.') == '"Try harder.\n'*'wanted 42'* ]]
+    first '`sleep 30`' --timeout 0.5
+    [[ $(shown .agent.prompt --continue) == '"Go on with the task.'* ]]
+}
+
+@test "a stage that the user chose stays, and one that task chose is chosen again" {
+    first '`touch a1`' --accept true --stage keep
+    same "$(shown .stage --continue x)" '"keep"'
+    task '`touch a2`' --agent "$LANE" --accept true --tries 2
+    same "$(shown .stage --continue x)" '"apply"'
+    task --continue '`touch a3`' --tries 2
+    same "$(echo a?)" "a2 a3"
+    first x
+    same "$(shown '[.stage, .accept.rounds, (.boundary.include | index("caches"))]' --continue x --accept true --setup true)" \
+        '["apply",3,null]'
+}
+
+@test "a follow-up of \`run\` gets none of task's relaxations" {
+    box --agent "$LANE" --prompt '`touch new`' --accept true --stage off
+    same "$(shown '[.boundary, .accept.rounds, .stage, .workspace]' --continue x)" "[null,null,\"off\",\"$WS\"]"
+}
+
+@test "from a subdirectory, the workspace stays and the flags' paths start there" {
+    (cd "$OUT" && task x --agent "$LANE" --workspace ../ws --deny a)
+    cd sub
+    same "$(shown '[.workspace, .boundary.deny, .agent.prompt_file]' --continue --deny b --deny ../c --prompt-file p)" \
+        "[\"$WS\",[\"a\",\"sub/b\",\"c\"],\"sub/p\"]"
+    echo '`touch here`' >p
+    task --continue --prompt-file p --accept true
+    [ -e ../here ]
+}
+
+@test "a follow-up stays under the ceiling of its first run" {
+    ceiling
+    first x "${CEILING[@]}"
+    ended succeeded null
+    run -125 task --continue x --allow a.test
+    contains "$output" exceeds_ceiling
+    run -0 task --continue x
+    contains "$output" "stays under the ceiling $ROOT/ceiling.json"
+    rm "$ROOT/ceiling.json"
+    run -125 task --continue x
+    contains "$output" "name it with --ceiling FILE"
+    ceiling
+    first x --ceiling /dev/fd/7 7<"$ROOT/ceiling.json"
+    ended succeeded null
+    run -125 task --continue x 7<"$ROOT/ceiling.json"
+    contains "$output" "name it with --ceiling FILE"
+}
+
+@test "a masked value comes back only as the same value, or from a flag" {
+    value='postgres://u:"Pa\ss"@test'
+    check='test "${DB}" = '\'$value\'
+    first '`touch new`' --env "DB=$value" --accept "$check" --stage keep
+    ended succeeded null
+    restored=$(jq -nc --arg value "$value" --arg check "$check" '[$value, $check]')
+    run -125 task --continue x
+    contains "$output" "give it with --env DB=VALUE"
+    DB=postgres://Production run -125 task --continue x
+    same "$(DB=$value shown '[.env.DB, .accept.command[2]]' --continue x)" "$restored"
+    same "$(shown .env.DB --continue x --env DB=Other-1)" '"Other-1"'
+    jq -n --arg value "$value" '{version: 1, env: {DB: $value}}' >tallybox.json
+    same "$(DB=postgres://Production shown '[.env.DB, .accept.command[2]]' --continue x)" "$restored"
+    settings '{env: {DB: "Edited-1"}}'
+    run -125 task --continue x
+    DB=$value task --continue x
+}
+
+@test "a value that only the earlier prompt held is not needed again" {
+    TOKEN=made-up-Secret first 'Use made-up-Secret.' --env TOKEN --accept 'echo ${TOKEN} ${OTHER}' --rounds 1
+    same "$(shown '.accept.command[2]' --continue x)" '"echo ${TOKEN} ${OTHER}"'
+}
+
+@test "with agent.state the session is resumed, and another lane starts with its own settings" {
+    use_stand_in claude-code
+    turns '[{text: "done"}]'
+    agent '{agent: {state: "\($out)/state"}}'
+    same "$(shown '.agent | [.resume, .continues]' --continue x)" "[\"$(field .agent.session_id)\",null]"
+    same "$(shown '[.agent.resume, .agent.model, .provider.url]' --continue x --agent codex)" '[null,null,null]'
+    run -125 task --continue x --tries 2
+    contains "$output" "agent.state is for one run"
+}
