@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "changes/applied.h"
 #include "changes/classify.h"
 #include "changes/kept.h"
 #include "changes/moves.h"
@@ -27,6 +28,13 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
     run->earlier = session_find(uplink, plan, stage);
     return stage_run_reopen(run, error);
+}
+
+void stage_run_use_git(struct stage_run *run, struct git_run *git)
+{
+    run->git_run = git;
+    if (run->earlier && applied_state(run->earlier) == APPLIED_NONE)
+        git_run_carry(git, run->earlier);
 }
 
 static int start_view(void *owner, const struct view *view, struct error *error)

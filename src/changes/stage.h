@@ -45,6 +45,8 @@ struct pending_landing {
 /* Call after the agent's state has been locked. `*opened` is to be released even on failure. */
 int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const struct plan *plan,
                    const struct stage_plan *stage, const struct git_plan *git, struct error *error);
+/* Call before the launch. A follow-up gets the earlier run's commits, unless that has landed. */
+void stage_run_use_git(struct stage_run *run, struct git_run *git);
 /*
  * Makes the view the host's files as they are now, plus all that stage_run_collect has saved, for
  * another round. Before any such call, makes it as stage_run_open did. What is saved stays as it

@@ -30,6 +30,7 @@ worker_sources += files(
 )
 worker_sources += scripts.process(
   'confined/blob.sh',
+  'confined/carry.sh',
   'confined/checkout.sh',
   'confined/common.sh',
   'confined/locked.sh',

@@ -15,8 +15,11 @@
 
 #include <stdio.h>
 
+#define BUNDLE_INSIDE (INSIDE_FOLDER "/git-bundle")
+
 enum {
-    BLOB_SECONDS = 60
+    BLOB_SECONDS = 60,
+    CARRYING_SECONDS = 600,
 };
 
 struct directory {
@@ -97,6 +100,24 @@ struct git_run *git_run_open(const struct uplink *uplink, const struct plan *pla
             (*directory)->fingerprint = git_fingerprint_take(
                 (*directory)->repository.private_folder, &run->private_folders);
     return run;
+}
+
+void git_run_carry(struct git_run *run, const char *run_folder)
+{
+    const struct git_repository *repository = run->tree.repository;
+    const char *bundle = path_join(run->arena, run_folder, "git.bundle");
+    if (!repository || !repository->writable || run->git->kept || access(bundle, F_OK) < 0)
+        return;
+    struct git_script script = {git_carry_script, repository,
+                                strings_of(run->arena, WORDS(RUN_GIT_INSIDE, BUNDLE_INSIDE)),
+                                CARRYING_SECONDS, .gets_private_dir = true};
+    struct error error;
+    git_script_bind(run->arena, &script, BUNDLE_INSIDE, bundle, S_IFREG);
+    if (git_script_run(&run->runner, &script, &error) < 0)
+        uplink_notice(run->runner.uplink,
+                      "the earlier run's commits stay in %s, and this run gets their files "
+                      "uncommitted: %s",
+                      bundle, error.message);
 }
 
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root)

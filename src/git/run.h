@@ -11,6 +11,8 @@
 /* Creates the planned directories, if there are any. NULL with an error. */
 struct git_run *git_run_open(const struct uplink *uplink, const struct plan *plan,
                              const struct git_plan *git, struct error *error);
+/* Starts the workspace's repository from the commits that another run has saved, if it has any. */
+void git_run_carry(struct git_run *run, const char *run_folder);
 /* Notes where the run has moved a submodule's working tree. `root` is NULL if it was removed. */
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root);
 /*

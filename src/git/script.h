@@ -15,7 +15,8 @@
 #define RUN_GIT_INSIDE (INSIDE_FOLDER "/git-run")
 
 extern const char git_save_script[], git_resume_script[], git_reftable_script[], git_tree_script[],
-    git_checkout_script[], git_snapshot_script[], git_locked_script[], git_blob_script[];
+    git_checkout_script[], git_snapshot_script[], git_locked_script[], git_blob_script[],
+    git_carry_script[];
 
 struct git_runner {
     const struct uplink *uplink;

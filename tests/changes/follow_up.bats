@@ -22,7 +22,8 @@ setup() {
 # the first one names a file, which has the current script.
 works() {
     echo "$1" >"$OUT/script"
-    agent "{stage: \"keep\", agent: {prompt: \"\`sh -e $OUT/script\`\"}} * (${2:-{\}})" --write "$OUT" \
+    agent "{stage: \"keep\", agent: {prompt: \"\`sh -e $OUT/script\`\"},
+        boundary: {grants: [$(grant "$WS" write), $(grant "$OUT" write)]}} * (${2:-{\}})" \
         >"$ROOT/answer" 2>"$ROOT/log" || { set -- $?; cat "$ROOT/log" >&2; return "$1"; }
 }
 
@@ -180,12 +181,11 @@ rebuilds() {
 }
 
 @test "an edit between two rounds is merged, and the second round's files replace the first's" {
-    echo "test -e $OUT/ready || { touch $OUT/ready; until test -e $OUT/go; do sleep 0.02; done; }
-        test -e second" >"$OUT/check"
+    echo "echo waiting; until test -e $OUT/go; do sleep 0.02; done; test -e second" >"$OUT/check"
     start works "if test -e first.o; then grep -q host list; mv first.o second.o; rm first; touch second
         else sed -i s/1/first/ list; touch first.o first; fi" \
         "{stage: \"apply\", accept: {command: [\"sh\", \"$OUT/check\"], rounds: 2}}"
-    eventually test -e "$OUT/ready"
+    eventually grep -qrs waiting "$HOME/.local/state/tallybox/runs" --include accept.stdout
     sed -i s/9/host/ list && touch "$OUT/go"
     finishes 0
     same "$(xargs <list)|$(patch_paths)|$(ls "$(run_folder)/ignored")" 'first 2 3 4 5 6 7 8 host|list second|second.o'
@@ -199,4 +199,18 @@ rebuilds() {
     same "$(grep -c 'saved the git work' "$ROOT/log")" 1
     tallybox apply --commit
     same "$(git log --format=%s | xargs)" 'two one start'
+}
+
+@test "a follow-up goes on from the earlier commits, unless the host has made others" {
+    works 'git switch -qc fix; touch one; git add one; git commit -qm one'
+    first=$(field .run_id)
+    follows 'test -z "$(git status --porcelain)"; touch two; git add two; git commit -qm two'
+    follows true
+    tallybox apply --commit
+    same "$(git log --format=%s | xargs) $(git branch --show-current) $(git status --porcelain)" 'two one start fix '
+
+    git switch -q main && commit other
+    follows 'git status --porcelain >status' apply "$first"
+    contains "$(<"$ROOT/log")" "the host has made other commits since"
+    contains "$(<status)" '?? one'
 }

@@ -13,7 +13,7 @@ load ../support/defaults
         run -123 landed "mkdir -p $(dirname $path); echo x >$path; echo new >a"
         ended rejected review_required
         same "$(held) $(git status --porcelain)" "$path:protected "
-        contains "$output" "tallybox apply --write $path $(field .run_id)"
+        contains "$output" "tallybox apply --write $path $(field '.run_id[-8:]')"
     done
     landed 'mkdir -p .github my.claude; echo x | tee .github/CODEOWNERS my.claude/a workflows envrc'
 }
@@ -210,7 +210,7 @@ END
     project
     for tries in 1 2; do
         run -123 tallybox task --agent "$LANE" --tries $tries '`echo test: >Makefile`' --accept 'make test' </dev/null
-        contains "${lines[-1]}" '&& tallybox apply --write Makefile '
+        grep -E ' tallybox apply --write Makefile [0-9a-f]{8}  # land it$' <<<"${lines[-1]}"
         same "$(git status --porcelain)" ''
     done
     tallybox apply --write Makefile

@@ -113,16 +113,15 @@ CHECK='python3 -B -c "import calc; assert calc.add(2, 3) == 5"'
     make_repository .
     turns '[{run: "sed -i s/-/*/ calc.py"}, {text: "Wrong."},
             {run: "sed -i s/-/+/ calc.py; curl -s http://blocked.invalid/"}, {text: "Mended."}]'
-    run -123 task 'Mend it.' --accept "$CHECK" </dev/null
+    run -123 task 'Mend it.' --accept "$CHECK" --rounds 1 </dev/null
     same "$(git status --porcelain)" ""
-    contains "$output" "tallybox apply --force"
+    contains "$output" "tallybox task --continue"
 
     run -0 --separate-stderr task 'Mend it.' --accept "$CHECK" --receipt "$RECEIPT" <<<"A piped log."
     same "$output $(git status --porcelain)" "Mended.  M calc.py"
     contains "$(told)" $'Mend it.\n\nA piped log.'
-    contains "$stderr" $'1 file changed in the workspace:\ntallybox:   modified  calc.py\ntallybox: cost: '
-    contains "$stderr" ' tokens, $'
-    contains "$stderr" "tallybox diff $(field .run_id)"
+    contains "$stderr" $'1 changed in the workspace\n         modified  calc.py\nCost     $0.'
+    contains "$stderr" "tallybox diff $(field '.run_id[-8:]')"
     same "$(field '[.commands.count > 0, (.denials | type), .network[0].allowed]')" '[true,"null",false]'
     same "$(tallybox list --json | jq -s '.[-1].cost_usd')" "$(field .usage.observed.cost_usd)"
 }
@@ -132,7 +131,7 @@ CHECK='python3 -B -c "import calc; assert calc.add(2, 3) == 5"'
     turns '[{run: "touch kept"}, {text: "Done."}, {run: "touch partial \($out)/ready; sleep 60"}]'
     run -0 task 'Do it.' </dev/null
     same "$(ls)" ""
-    contains "$output" "1 file held back in a patch"
+    contains "$output" "1 kept in a patch"
     ANTHROPIC_BASE_URL=$MOCK_URL start tallybox task --write "$OUT" --accept true 'Do it.' </dev/null
     eventually test -e "$OUT/ready"
     kill -TERM "$PID"
@@ -151,7 +150,7 @@ CHECK='python3 -B -c "import calc; assert calc.add(2, 3) == 5"'
     same "$(git status --porcelain | xargs)" "M calc.py ?? try-2"
     same "$(tallybox list --json | jq -sc --arg ws "$WS" 'map(select(.folder == $ws)) |
         [length, (map(select(.applied).outcome)), any(.outcome == "cancelled")]')" '[3,["succeeded"],true]'
-    contains "$output" "2 files changed in the workspace"
+    contains "$output" "2 changed in the workspace"
 }
 
 @test "after task --tries, a command that names no run means the winner, and not the last" {
