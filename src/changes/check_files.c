@@ -57,9 +57,9 @@ static void add_script(struct arena *arena, const struct plan *plan, const char 
 }
 
 /* Any argument may be a shell script, as that of `sh -c` is, so each is also split into words. */
-static struct strings named_by_command(struct arena *arena, const struct plan *plan)
+struct strings files_named_by(struct arena *arena, const struct plan *plan,
+                              const struct strings *command)
 {
-    const struct strings *command = &plan->contract->accept->command;
     struct strings named = {0};
     if (only_inspects(plan, command->items[0]))
         return named;
@@ -84,9 +84,9 @@ struct check_files check_files_find(struct arena *arena, const struct plan *plan
     const struct policy_names *names = &plan->permissions.boundary.names;
     const struct accept *accept = plan->contract->accept;
     struct check_files found = {0};
-    if (!plan->contract->agent || !accept || !accept->command.count || accept->pristine_given)
+    if (!plan->contract->as_agent || !accept || !accept->command.count || accept->pristine_given)
         return found;
-    const struct strings named = named_by_command(arena, plan);
+    const struct strings named = files_named_by(arena, plan, &accept->command);
     list_each (file, files) {
         const char *path = file->path;
         const char *word = names_match(&named, path);
