@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/message.h"
-#include "job/activity.h"
+#include "base/activity.h"
 #include "receipt/receipt.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "job/activity.h"
+#include "base/activity.h"
 #include "job/supervisor.h"
 #include "receipt/observation.h"
 

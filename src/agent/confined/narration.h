@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "base/json.h"
-#include "job/activity.h"
+#include "base/activity.h"
 
 struct narration {
     struct arena arena;
