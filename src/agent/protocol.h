@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/message.h"
 #include "base/activity.h"
+#include "base/message.h"
 #include "receipt/receipt.h"
 
 enum {

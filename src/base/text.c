@@ -221,7 +221,8 @@ const char *text_shell_command(struct arena *arena, const struct strings *words)
 
 const char *text_typed_command(struct arena *arena, const struct strings *words)
 {
-    if (words->count == 3 && text_equal(words->items[0], "sh") && text_equal(words->items[1], "-c"))
+    if (words->count == 3 && strcmp(words->items[0], "sh") == 0 &&
+        strcmp(words->items[1], "-c") == 0)
         return words->items[2];
     return text_shell_command(arena, words);
 }

@@ -52,9 +52,9 @@ static const struct {
     enum column column;
     size_t width;
 } shares[] = {
-    {RUN, 8}, {OUTCOME, 9}, {TITLE, 16}, {WHEN, 12}, {TITLE, 24}, {APPLIED, 7}, {OUTCOME, 17}, {COST, 10},
-    {TITLE, 32}, {WORKSPACE, 12}, {TIME, 12}, {FILES, 9}, {CHECK, 16},
-    {OUTCOME, 34}, {TITLE, 50}, {WORKSPACE, 30}, {CHECK, 30},
+    {RUN, 8},      {OUTCOME, 9},  {TITLE, 16}, {WHEN, 12},      {TITLE, 24}, {APPLIED, 7},
+    {OUTCOME, 17}, {COST, 10},    {TITLE, 32}, {WORKSPACE, 12}, {TIME, 12},  {FILES, 9},
+    {CHECK, 16},   {OUTCOME, 34}, {TITLE, 50}, {WORKSPACE, 30}, {CHECK, 30},
 };
 
 static const char *when_of(struct page *page, const cJSON *summary)

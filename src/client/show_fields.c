@@ -111,7 +111,7 @@ void add_output_rows(struct page *page, const char *output, size_t count, size_t
         if (!text_is_blank(line = as_shown(page, line)))
             list_add(&page->arena, &lines, line);
     for (size_t i = lines.count - MIN(lines.count, count); i < lines.count; i++)
-        page_fit(page, TONE_PLAIN, "| ", rows_each, page_clip(page, lines.items[i]));
+        page_fit(page, TONE_PLAIN, "| ", rows_each, lines.items[i]);
 }
 
 void spending_add(struct spending *spending, const cJSON *observed)

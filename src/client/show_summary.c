@@ -337,8 +337,7 @@ static void add_outcome(struct page *page, const struct summary *summary)
              !succeeded        ? TONE_BAD
              : summary->signer ? TONE_GOOD
                                : TONE_WARNING,
-             "%s%s", verdict_of(page, summary->predicate),
-             summary->signer ? "" : " (unverified)");
+             "%s%s", verdict_of(page, summary->predicate), summary->signer ? "" : " (unverified)");
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";

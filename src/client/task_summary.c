@@ -51,7 +51,8 @@ static void add_outcome(struct page *page, const struct task_ending *ending)
         add_prose(page, TONE_PLAIN,
                   arena_printf(&page->arena, "%sthis is try %zu of %zu",
                                ending->shown->code ? "no try succeeded; " : "",
-                               (size_t)(ending->shown - ending->attempts) + 1, ending->order->tries));
+                               (size_t)(ending->shown - ending->attempts) + 1,
+                               ending->order->tries));
     /* It may hold a command, so the terminal wraps it, and a copy of it is whole. */
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);

@@ -223,3 +223,25 @@ Cost     COST tokens, in TIME'
     contains "$output" "cannot write to stdout"
     contains "$output" "1 changed in the workspace"
 }
+
+@test "the CLI's own stderr is labelled, masked and escaped" {
+    use_stand_in claude-code
+    script_is '[{text: "Done."}]'
+    after='printf "\033[2J\033]0;x\a%s" "$SECRET" >&2'
+    run -0 tallybox task Work. --model "$MODEL" --env SECRET --env "STAND_IN_AFTER=$after" </dev/null
+    contains "$output" '  stderr | \x1b]0;x\x07${SECRET}'
+}
+
+@test "a set-up shows its last lines, and the summary says to run it where its input has changed" {
+    echo '{}' >package.json
+    script_is '[{run: "echo [] >package.json"}, {text: "Done."}]'
+    open_terminal 160
+    type_line "tallybox task Work. --model $MODEL --read $OUT --accept true --setup 'sh check || true'"
+    see '^Set-up   sh check \|\| true$'
+    see '^ +\| case 7'
+    touch "$OUT/go"
+    see 'undo it'
+    screen_lacks 'case 7'
+    screen_has '^Set-up   ran in .*, and ran again for the check: sh check \|\| true$'
+    screen_has '^ +sh check \|\| true +# run the set-up here too$'
+}

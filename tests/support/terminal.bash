@@ -1,5 +1,5 @@
 # A shell in a real terminal emulator, whose screen a test can read. Load it after common.bash.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2119,SC2120,SC2154
 
 terminal() {
     LC_ALL=C.UTF-8 tmux -S "$ROOT/tmux" -f /dev/null "$@" 3>&-

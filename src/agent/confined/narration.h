@@ -1,9 +1,9 @@
 /* Collects what an agent says and does, for the people who wait. Every text may be NULL. */
 #pragma once
 
+#include "base/activity.h"
 #include "base/digest.h"
 #include "base/json.h"
-#include "base/activity.h"
 
 struct narration {
     struct arena arena;
