@@ -23,11 +23,15 @@ static bool ended_for(const struct saved_run *run, enum reason reason)
     return json_text_is(run->predicate, "reason", reason_name(reason));
 }
 
-/* Whether the rows about the check or the set-up say all that the verdict's message does. */
-static bool is_explained_below(const struct saved_run *run)
+/*
+ * Whether the launcher has printed the message, or the rows about the check or set-up say as much.
+ */
+static bool is_said_elsewhere(const struct saved_run *run)
 {
     if (ended_for(run, REASON_ACCEPTANCE_FAILED))
         return json_get_text(json_get(run->predicate, "acceptance"), "tail");
+    if (ended_for(run, REASON_LAUNCHER_ERROR_AFTER))
+        return true;
     const cJSON *runs = json_at(run->predicate, "/setup/runs");
     return ended_for(run, REASON_SETUP_FAILED) &&
            json_get_text(cJSON_GetArrayItem(runs, cJSON_GetArraySize(runs) - 1), "tail");
@@ -38,7 +42,7 @@ static void add_outcome(struct page *page, const struct task_ending *ending)
     const struct saved_run *run = &ending->shown->run;
     const struct error *landing = &ending->landing;
     const char *verdict = verdict_of(page, run->predicate);
-    const char *message = is_explained_below(run) ? NULL : json_get_text(run->predicate, "message");
+    const char *message = is_said_elsewhere(run) ? NULL : json_get_text(run->predicate, "message");
     if (landing->reason) {
         verdict =
             arena_printf(&page->arena, "%s: %s", outcome_name(reason_outcome(landing->reason)),

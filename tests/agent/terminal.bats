@@ -4,11 +4,17 @@
 
 load ../support/common
 load ../support/agents
+load ../support/terminal
 
 setup() {
     common_setup
     share_qualifications
     use_lane claude-code
+}
+
+teardown() {
+    close_terminal
+    common_teardown
 }
 
 # on_terminal FLAGS...: runs the contract with stderr on a terminal, which is copied to $OUT/screen.
@@ -56,4 +62,21 @@ on_terminal() {
     grep -aqE 'check 0:[0-9]{2} .* sleep 1' "$OUT/screen"
     run -0 script --quiet --return /dev/null --command "TERM=xterm tallybox run --accept 'sleep 0.5' -- printf a" </dev/null
     [[ $output == *a && $output != *$'\e'* ]]
+}
+
+@test "a stopped run does not draw over the shell's prompt" {
+    turns '[{run: "sleep 60"}]'
+    agent_contract
+    open_terminal 100
+    type_line "tallybox run $ROOT/contract.json"
+    see 'tokens +\$ sleep 60'
+    terminal send-keys C-z
+    see Stopped
+    type_line 'clear; sleep 0.7; echo slept'
+    see '^slept'
+    screen_lacks tokens
+    type_line fg
+    see tokens
+    terminal send-keys C-c
+    see cancelled
 }

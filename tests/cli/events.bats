@@ -99,7 +99,8 @@ FLOOD='x=$(printf "%4000s" | tr " " "\1"); i=0; while [ $((i += 1)) -le 500 ]; d
 
 @test "a check's flood of output makes few events, and the last has its end" {
     run -123 box --events "$EVENTS" --env SECRET=hunter2-Zq81 \
-        --accept 'seq 1000000; printf "a\0b $SECRET\n"; false' -- true
+        --accept 'seq 1000000; printf "a\0b $SECRET\n"; false hunter2-Zq81' -- true
+    lacks "$(<"$EVENTS")" hunter2
     (($(events 'map(select(.type == "output")) | length') < 100))
     tail=$(events 'map(select(.type == "output"))[-1].tail')
     [[ $tail == 999[0-9][0-9][0-9]$'\n'*$'\n1000000\na b ${SECRET}' ]]

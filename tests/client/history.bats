@@ -129,3 +129,11 @@ a_few_runs() {
     contains "$output" "RUN_DIRECTORY"
     lacks "${output/${WS}2/}" "$ROOT"
 }
+
+@test "the run that only checks another's patch is never the default, and holds no work" {
+    repository .
+    staged 'echo one >>a'
+    box_contract '{id: "apply --accept 0badcafe", stage: "keep", command: ["touch", "new"]}'
+    contains "$(tallybox diff)" +one
+    same "$(tallybox list --json | jq -sc 'map(.applied)')" '[false,null]'
+}
