@@ -121,30 +121,16 @@ int application_unpack(const struct application *application, int workspace_fd, 
                         file->path);
     *unpacked = git_scratch_open(parent, application->record->sha256_ids, error);
     scoped(buffer) struct buffer part = {0};
-    const struct staged_files *excluded = &application->excluded;
-    if (!*unpacked || (excluded->count &&
-                       patch_select(*unpacked, application->patch, excluded, &part, error) < 0))
+    if (!*unpacked)
+        return -1;
+    if (application->is_part && !files.count)
+        return 0;
+    if (application->is_part &&
+        patch_select(*unpacked, application->patch, &files, &part, error) < 0)
         return -1;
     return patch_unpack(*unpacked, &files, workspace_fd,
-                        excluded->count ? &part : application->patch, application->reverse, error);
-}
-
-/* Where the patch deletes a file, a move may have put another file in its place. */
-bool application_has_files(const struct application *application, int workspace_fd)
-{
-    scoped(arena) struct arena arena = {0};
-    struct strings taken = {0};
-    list_each (move, &application->record->moves)
-        if (move->to)
-            list_add(&arena, &taken, application->reverse ? move->from : move->to);
-    paths_sort_unique(&taken);
-    const struct staged_files files = files_of(&arena, application);
-    list_each (file, &files)
-        if (!staged_matches(workspace_fd, file->path, &file->after) &&
-            (file->after.mode || !paths_find_around(&taken, file->path) ||
-             staged_matches(workspace_fd, file->path, &file->before)))
-            return false;
-    return true;
+                        application->is_part ? &part : application->patch, application->reverse,
+                        error);
 }
 
 struct planner {
@@ -198,11 +184,11 @@ static int add_pointer(const struct planner *planner, const char *path)
 }
 
 /* Ignored files differ from machine to machine, so a move of an absent file is left out. */
-static int add_moves(const struct planner *planner, const struct staged_moves *moves)
+static int add_moves(const struct planner *planner, bool others_are_aside)
 {
     const bool reverse = planner->application->reverse;
     const char *aside = NULL;
-    list_each (move, moves) {
+    list_each (move, &planner->application->record->moves) {
         const struct staged_move wanted =
             reverse ? (struct staged_move){move->to, move->from} : *move;
         const int present = move->to ? workspace_has(planner->workspace_fd, wanted.from) : 0;
@@ -217,28 +203,22 @@ static int add_moves(const struct planner *planner, const struct staged_moves *m
     list_each (move, &planner->application->record->moves)
         if (!move->to && add_pointer(planner, move->from) < 0)
             return -1;
-    if (aside)
+    if (aside && !others_are_aside)
         return add_aside_rules(planner, aside);
     return 0;
 }
 
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
-                     const struct git_scratch *unpacked, bool without_files,
+                     const struct git_scratch *unpacked, bool others_are_aside,
                      struct landing_spec *spec, struct error *error)
 {
     const struct planner planner = {arena, application, workspace_fd, spec};
     const struct staged_files files = files_of(arena, application);
-    struct staged_moves made = {0};
-    const bool applied =
-        applied_read(arena, application->run_folder, application->workspace, &made);
     *spec = (struct landing_spec){.source_fd = unpacked->tree_fd,
                                   .run_folder = application->run_folder,
                                   .marking = application->reverse ? MARK_REVERSED : MARK_APPLIED};
-    if (!without_files)
-        list_add_all(arena, &spec->files, &files);
-    const bool has_moves = application->reverse ? applied : !(applied && without_files);
-    if (has_moves &&
-        add_moves(&planner, application->reverse ? &made : &application->record->moves) < 0)
+    list_add_all(arena, &spec->files, &files);
+    if (add_moves(&planner, others_are_aside) < 0)
         return fail_system(error, "cannot look at the files that the run moved");
     staged_sort(&spec->files);
     return 0;

@@ -15,7 +15,7 @@ struct application {
     const struct places *places;
     const char *workspace;
     bool reverse;
-    struct staged_files excluded; /* in the patch, but taken out of the record */
+    bool is_part; /* the patch has more files than the record */
 };
 
 /*
@@ -30,16 +30,14 @@ int application_check_paths(const struct application *application, const struct 
  */
 int application_unpack(const struct application *application, int workspace_fd, const char *parent,
                        struct git_scratch **unpacked, struct error *error);
-/* Whether the patch's files are already as they would be afterwards. */
-bool application_has_files(const struct application *application, int workspace_fd);
 
 /*
- * Fills `spec` with the patch's files, unless `without_files`, and with the moves that are still to
- * be made. Files that go with those moves, such as a submodule's `.git` file, are added to
- * `unpacked`.
+ * Fills `spec` with the record's files and moves. Files that go with those moves, such as a
+ * submodule's `.git` file, are added to `unpacked`. `others_are_aside` is for a reversal that
+ * leaves some of the host's files set aside.
  */
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
-                     const struct git_scratch *unpacked, bool without_files,
+                     const struct git_scratch *unpacked, bool others_are_aside,
                      struct landing_spec *spec, struct error *error);
 /*
  * Syncs all that `apply --reverse` will need: the patch, the receipt, and copies of the old files

@@ -258,7 +258,7 @@ static void announce(struct plan *plan, const struct strings *all, bool hidden)
 
 int credentials_hide(struct plan *plan, struct credentials *found, struct error *error)
 {
-    if (!plan->contract->agent && !plan->contract->provider)
+    if (!plan->contract->as_agent && !plan->contract->provider)
         return 0;
     scoped(arena) struct arena arena = {0};
     const struct policy_names *names = &plan->permissions.boundary.names;

@@ -148,7 +148,6 @@ int drafts_plan(struct journal *journal, struct error *error)
     if (random_hex(token, TOKEN_BYTES) < 0)
         return fail_system(error, "cannot name the drafts");
     journal->token = arena_text(arena, token);
-    journal_start_steps(journal);
     list_each (step, &journal->steps)
         plan_step(&planner, step);
     list_each (step, &journal->move_steps)

@@ -9,8 +9,8 @@
 #include "changes/journal.h"
 
 /*
- * Plans a step for each of the journal's files and moves. Fails with apply_conflict unless each
- * file is its `before` version, and nothing is in the way of a new one.
+ * Completes the step for each of the journal's files and moves. Fails with apply_conflict unless
+ * each file is its `before` version, and nothing is in the way of a new one.
  */
 int drafts_plan(struct journal *journal, struct error *error);
 /* Writes each new version as a draft, and syncs it. */

@@ -1,10 +1,6 @@
 #include "changes/journal.h"
 
-#include "base/directory.h"
 #include "base/file.h"
-#include "base/lists.h"
-#include "base/path.h"
-#include "base/system.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -12,6 +8,8 @@
 
 void journal_release(struct journal *journal)
 {
+    json_release(&journal->applied);
+    journal->applied = NULL;
     arena_release(&journal->arena);
 }
 
@@ -52,13 +50,13 @@ static const char *prefix_of(struct arena *arena, const char *path, const cJSON 
 }
 
 /* A directory is written as the length of a prefix of the path, which need not be UTF-8. */
-static void add_steps(cJSON *json, const struct journal *journal, bool all)
+void steps_to_json(cJSON *json, const struct steps *steps, const struct move_steps *move_steps)
 {
-    cJSON *steps = json_add_array(json, "steps");
-    list_each (step, &journal->steps) {
-        if (!all && step->file->outside_patch)
-            continue;
-        cJSON *item = json_add_object(steps, NULL);
+    scoped(arena) struct arena arena = {0};
+    struct staged_moves moves = {0};
+    cJSON *array = json_add_array(json, "steps");
+    list_each (step, steps) {
+        cJSON *item = json_add_object(array, NULL);
         json_add_count(item, "anchor", folder_length(step->anchor));
         json_add_count(item, "kept", folder_length(step->kept));
         json_add_count(item, "permissions", step->permissions);
@@ -67,8 +65,10 @@ static void add_steps(cJSON *json, const struct journal *journal, bool all)
         if (step->file->outside_patch)
             json_add_flag(item, "outside_patch", true);
     }
-    cJSON *item = json_add(json, "moves", staged_moves_to_json(&journal->moves))->child;
-    list_each (step, &journal->move_steps) {
+    list_each (step, move_steps)
+        list_add(&arena, &moves, *step->move);
+    cJSON *item = json_add(json, "moves", staged_moves_to_json(&moves))->child;
+    list_each (step, move_steps) {
         /* The inode is written as text, since a JSON number cannot hold 64 bits. */
         char inode[sizeof "ffffffffffffffff"];
         snprintf(inode, sizeof inode, "%" PRIx64, step->inode);
@@ -91,29 +91,31 @@ int journal_write(struct journal *journal)
     json_add_flag(json, "reverse", journal->marking == MARK_REVERSED);
     json_add_flag(json, "unmarked", journal->marking == MARK_NOTHING);
     json_add(json, "files", staged_files_to_json(&journal->files));
-    add_steps(json, journal, true);
+    steps_to_json(json, &journal->steps, &journal->move_steps);
+    if (journal->applied)
+        cJSON_AddItemReferenceToObject(json, "applied", journal->applied);
     journal->phase = PREPARING;
     return json_file_publish(journal->fd, PREPARING, json);
 }
 
-static struct step step_from_json(struct arena *arena, const struct staged_file *file,
-                                  const cJSON *json)
+static struct step step_from_json(struct arena *arena, struct staged_file *file, const cJSON *json)
 {
     uint64_t permissions = 0;
     json_get_count(json, "permissions", &permissions);
+    file->outside_patch = json_get_flag(json, "outside_patch");
     return (struct step){file, prefix_of(arena, file->path, json, "anchor"),
                          prefix_of(arena, file->path, json, "kept"),
                          (mode_t)(permissions & ACCESSPERMS), json_get_flag(json, "in_place")};
 }
 
-static bool read_moves(struct arena *arena, const cJSON *json, struct staged_moves *moves,
-                       struct move_steps *steps)
+static bool read_moves(struct arena *arena, const cJSON *json, struct move_steps *steps)
 {
+    struct staged_moves moves = {0};
     const cJSON *array = json_get(json, "moves");
-    if (!staged_moves_from_json(arena, array, moves))
+    if (!staged_moves_from_json(arena, array, &moves))
         return false;
     const cJSON *item = array ? array->child : NULL;
-    for (const struct staged_move *move = moves->items; item; move++, item = item->next) {
+    for (const struct staged_move *move = moves.items; item; move++, item = item->next) {
         if (!move->to)
             return false;
         list_add(arena, steps,
@@ -124,6 +126,18 @@ static bool read_moves(struct arena *arena, const cJSON *json, struct staged_mov
                                     arena_text(arena, json_get_text(item, "git_folder"))});
     }
     return true;
+}
+
+bool steps_from_json(struct arena *arena, const cJSON *json, const struct staged_files *files,
+                     struct steps *steps, struct move_steps *move_steps)
+{
+    const cJSON *item = cJSON_GetArrayItem(json_get(json, "steps"), 0);
+    list_each (file, files) {
+        list_add(arena, steps, step_from_json(arena, file, item));
+        if (item)
+            item = item->next;
+    }
+    return read_moves(arena, json, move_steps);
 }
 
 int journal_read(struct journal *journal, const char *phase)
@@ -141,76 +155,14 @@ int journal_read(struct journal *journal, const char *phase)
     journal->marking = json_get_flag(json, "reverse") ? MARK_REVERSED : MARK_APPLIED;
     if (json_get_flag(json, "unmarked"))
         journal->marking = MARK_NOTHING;
-    const bool whole = journal->token && journal->run_folder &&
-                       staged_files_from_json(arena, json_get(json, "files"), &journal->files) &&
-                       (size_t)cJSON_GetArraySize(steps) == journal->files.count &&
-                       read_moves(arena, json, &journal->moves, &journal->move_steps);
-    const cJSON *item = whole && steps ? steps->child : NULL;
-    for (struct staged_file *file = journal->files.items; item; file++, item = item->next) {
-        file->outside_patch = json_get_flag(item, "outside_patch");
-        list_add(arena, &journal->steps, step_from_json(arena, file, item));
-    }
+    const bool whole =
+        journal->token && journal->run_folder &&
+        staged_files_from_json(arena, json_get(json, "files"), &journal->files) &&
+        (size_t)cJSON_GetArraySize(steps) == journal->files.count &&
+        steps_from_json(arena, json, &journal->files, &journal->steps, &journal->move_steps);
+    list_each (step, &journal->move_steps)
+        list_add(arena, &journal->moves, *step->move);
+    journal->applied = cJSON_DetachItemFromObjectCaseSensitive(json, "applied");
     errno = EBADMSG;
     return whole ? 0 : -1;
-}
-
-int journal_write_applied(const struct journal *journal)
-{
-    char time[TIMESTAMP_SIZE];
-    scoped(json) cJSON *json = cJSON_CreateObject();
-    timestamp_format(time, clock_calendar());
-    json_add_text(json, "workspace", journal->workspace);
-    json_add_text(json, "applied_at", time);
-    add_steps(json, journal, false);
-    scoped(fd) int fd = directory_open_made(journal->run_folder);
-    if (fd < 0)
-        return -1;
-    return json_file_publish(fd, APPLIED_NAME, json);
-}
-
-/* NULL unless the change was applied in that workspace. */
-static cJSON *read_applied(struct arena *arena, const char *run_folder, const char *workspace)
-{
-    scoped(json) cJSON *json = json_file_read(AT_FDCWD, path_join(arena, run_folder, APPLIED_NAME));
-    scoped(buffer) struct buffer written = {0};
-    text_append_utf8(&written, workspace);
-    return json_text_is(json, "workspace", written.data) ? json_take(&json) : NULL;
-}
-
-bool applied_read(struct arena *arena, const char *run_folder, const char *workspace,
-                  struct staged_moves *moves)
-{
-    scoped(json) cJSON *json = read_applied(arena, run_folder, workspace);
-    return json && read_moves(arena, json, moves, &(struct move_steps){0});
-}
-
-static int compare_targets(const void *left, const void *right)
-{
-    return staged_compare_targets(((const struct move_step *)left)->move,
-                                  ((const struct move_step *)right)->move);
-}
-
-void journal_start_steps(struct journal *journal)
-{
-    struct arena *arena = &journal->arena;
-    scoped(json) cJSON *applied = NULL;
-    if (journal->marking == MARK_REVERSED)
-        applied = read_applied(arena, journal->run_folder, journal->workspace);
-    const cJSON *json = json_get(applied, "steps");
-    const cJSON *item = json ? json->child : NULL;
-    list_each (file, &journal->files) {
-        list_add(arena, &journal->steps,
-                 step_from_json(arena, file, file->outside_patch ? NULL : item));
-        if (item && !file->outside_patch)
-            item = item->next;
-    }
-    struct move_steps earlier = {0};
-    read_moves(arena, applied, arena_new(arena, struct staged_moves), &earlier);
-    list_sort(&earlier, compare_targets);
-    list_each (move, &journal->moves) {
-        const struct move_step key = {.move = &(struct staged_move){.to = move->from}};
-        const struct move_step *made = list_find(&earlier, &key, compare_targets);
-        list_add(arena, &journal->move_steps,
-                 (struct move_step){.move = move, .kept = made ? made->to_anchor : "."});
-    }
 }

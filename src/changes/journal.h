@@ -8,7 +8,7 @@
 #include "receipt/receipt.h"
 #include "worker/uplink.h"
 
-/* This file is in a run's directory while the run's change is in the workspace. */
+/* This file is in a run's directory while all of the run's change is in the workspace. */
 #define APPLIED_NAME "applied.json"
 
 /* The journal is one file, whose name says how far the landing has got. */
@@ -39,7 +39,7 @@ struct move_step {
 
 struct move_steps LIST(struct move_step);
 
-/* What a landing does to the run's APPLIED_NAME. */
+/* What a landing does to the run's record of what is applied. */
 enum marking {
     MARK_APPLIED,
     MARK_REVERSED,
@@ -59,6 +59,7 @@ struct journal {
     bool by_receipt;           /* the run's own receipt commits it */
     const char *named_receipt; /* a second copy of that receipt, or NULL */
     enum marking marking;
+    cJSON *applied; /* that record afterwards, if `apply` lands; NULL for a run's own landing */
     struct staged_files files;
     struct steps steps;
     struct staged_moves moves;
@@ -73,15 +74,14 @@ void journal_release(struct journal *journal);
 const char *journal_spare_path(struct journal *journal, const struct step *step,
                                const char *suffix);
 const char *journal_transit_path(struct journal *journal, const struct move_step *step);
-/* Adds a step for each file and move. For a reversal they start from the landing's own steps. */
-void journal_start_steps(struct journal *journal);
-/* Whether the run's change is in that workspace, and which of its moves were made. */
-bool applied_read(struct arena *arena, const char *run_folder, const char *workspace,
-                  struct staged_moves *moves);
+
+/* Adds the members "steps" and "moves" to an object. */
+void steps_to_json(cJSON *json, const struct steps *steps, const struct move_steps *move_steps);
+/* Reads them back, with a step for each of `files`. False if the moves are damaged. */
+bool steps_from_json(struct arena *arena, const cJSON *json, const struct staged_files *files,
+                     struct steps *steps, struct move_steps *move_steps);
 
 /* These return -1 with errno set. What they write has been synced when they return. */
 int journal_write(struct journal *journal);
 int journal_read(struct journal *journal, const char *phase);
 int journal_set_phase(struct journal *journal, const char *phase);
-/* Writes APPLIED_NAME, with the steps, by which a reversal restores what no patch holds. */
-int journal_write_applied(const struct journal *journal);

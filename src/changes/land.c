@@ -66,13 +66,19 @@ static int undo(struct journal *journal)
     return unlinkat(journal->fd, PREPARING, 0);
 }
 
-/* The old versions are removed first, which makes room for APPLIED_NAME on a full disk. */
+static int mark(struct journal *journal)
+{
+    if (journal->marking == MARK_NOTHING)
+        return 0;
+    if (journal->marking == MARK_APPLIED && !journal->applied)
+        journal->applied = applied_to_json(journal, NULL);
+    return applied_publish(journal->run_folder, journal->applied);
+}
+
+/* The old versions are removed first, which makes room for the record on a full disk. */
 static int finish(struct journal *journal)
 {
-    const char *applied = path_join(&journal->arena, journal->run_folder, APPLIED_NAME);
-    if (swap_clean_up(journal) < 0 ||
-        (journal->marking == MARK_REVERSED && unlink(applied) < 0 && errno != ENOENT) ||
-        (journal->marking == MARK_APPLIED && journal_write_applied(journal) < 0))
+    if (swap_clean_up(journal) < 0 || mark(journal) < 0)
         return -1;
     return unlinkat(journal->fd, LANDED, 0);
 }
@@ -240,7 +246,12 @@ static int plan(struct journal *journal, const struct landing_spec *spec, struct
     journal->named_receipt = spec->named_receipt;
     journal->files = spec->files;
     journal->moves = spec->moves;
-    return drafts_plan(journal, error);
+    applied_start_steps(journal, spec->earlier);
+    if (drafts_plan(journal, error) < 0)
+        return -1;
+    if (spec->rest && spec->marking != MARK_NOTHING)
+        journal->applied = applied_to_json(journal, spec->rest);
+    return 0;
 }
 
 static int prepare(struct landing *landing, const struct landing_spec *spec, struct error *error)
@@ -314,11 +325,24 @@ static bool is_interrupted(void)
     return false;
 }
 
+static int mark_only(const struct locked_workspace *workspace, const struct landing_spec *spec,
+                     struct error *error)
+{
+    scoped(journal) struct journal journal = journal_of(workspace);
+    if (plan(&journal, spec, error) < 0)
+        return -1;
+    if (mark(&journal) < 0)
+        return fail_system(error, "cannot write in %s", spec->run_folder);
+    return 0;
+}
+
 int landing_run(struct locked_workspace *workspace, const struct landing_spec *spec,
                 struct error *error)
 {
     struct landing landing;
     struct error trouble;
+    if (!spec->files.count && !spec->moves.count)
+        return mark_only(workspace, spec, error);
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
@@ -352,12 +376,9 @@ int landing_rehearse(int copy_fd, int folder_fd, const char *workspace,
     return 0;
 }
 
-int landing_mark(const char *run_folder, const char *workspace, struct error *error)
+int landing_check(const struct locked_workspace *workspace, const struct landing_spec *spec,
+                  struct error *error)
 {
-    scoped(arena) struct arena arena = {0};
-    if (access(path_join(&arena, run_folder, APPLIED_NAME), F_OK) == 0 ||
-        journal_write_applied(
-            &(struct journal){.workspace = workspace, .run_folder = run_folder}) == 0)
-        return 0;
-    return fail_system(error, "cannot write %s in %s", APPLIED_NAME, run_folder);
+    scoped(journal) struct journal journal = journal_of(workspace);
+    return plan(&journal, spec, error);
 }

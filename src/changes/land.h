@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "changes/journal.h"
+#include "changes/applied.h"
 
 #include <sys/file.h>
 
@@ -48,8 +48,10 @@ struct landing_spec {
     int source_fd;             /* a tree with the files' `after` versions */
     const char *run_folder;
     enum marking marking;
-    bool by_receipt;           /* the run's own landing */
-    const char *named_receipt; /* where that receipt goes besides, or NULL */
+    const struct applied *earlier; /* as applied_start_steps takes it */
+    const struct applied *rest;    /* as applied_to_json takes it */
+    bool by_receipt;               /* the run's own landing */
+    const char *named_receipt;     /* where that receipt goes besides, or NULL */
 };
 
 struct landing {
@@ -71,6 +73,7 @@ bool landing_end(struct landing *landing, bool keep, struct error *trouble);
 
 /*
  * Prepares, swaps and ends, for `apply`. A signal before the swap leaves the workspace as it was.
+ * With no file or move, it only writes the record of what is applied.
  */
 int landing_run(struct locked_workspace *workspace, const struct landing_spec *spec,
                 struct error *error);
@@ -80,5 +83,6 @@ int landing_run(struct locked_workspace *workspace, const struct landing_spec *s
  */
 int landing_rehearse(int copy_fd, int folder_fd, const char *workspace,
                      const struct landing_spec *spec, struct error *error);
-/* Writes APPLIED_NAME for work that has no file to land. */
-int landing_mark(const char *run_folder, const char *workspace, struct error *error);
+/* Fails as the landing would if a file has changed or is in the way. It writes nothing. */
+int landing_check(const struct locked_workspace *workspace, const struct landing_spec *spec,
+                  struct error *error);

@@ -141,7 +141,7 @@ static int fail_damaged(struct error *error, const char *path)
 
 /* Git lists the files in the patch's order, and only a header starts a line with "diff --git". */
 int patch_select(const struct git_scratch *git, const struct buffer *patch,
-                 const struct staged_files *left_out, struct buffer *selected, struct error *error)
+                 const struct staged_files *files, struct buffer *selected, struct error *error)
 {
     static const char header[] = "\ndiff --git ";
     scoped(arena) struct arena arena = {0};
@@ -153,10 +153,50 @@ int patch_select(const struct git_scratch *git, const struct buffer *patch,
     list_each (count, &counts) {
         const char *next = memmem(part, (size_t)(end - part), header, strlen(header));
         next = next ? next + 1 : end;
-        if (!staged_find(left_out, count->path))
+        if (staged_find(files, count->path))
             buffer_append(selected, part, (size_t)(next - part));
         part = next;
     }
+    return 0;
+}
+
+/* A patch holds a deleted or an added file whole, so git's index can be filled from it alone. */
+static int index_one_side(const struct git_scratch *git, const struct buffer *patch,
+                          const struct staged_files *files, bool deleted, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    scoped(buffer) struct buffer part = {0};
+    struct staged_files side = {0};
+    list_each (file, files)
+        if (deleted ? !file->after.mode : !file->before.mode)
+            list_add(&arena, &side, *file);
+    if (patch_select(git, patch, &side, &part, error) < 0 ||
+        run_git(git, WORDS("read-tree", "--empty"), NULL, NULL, error) < 0)
+        return -1;
+    return run_git(git,
+                   WORDS("apply", "--cached", "--whitespace=nowarn", deleted ? "--reverse" : NULL),
+                   &part, NULL, error);
+}
+
+/* Each entry of --name-status -z for a rename is "Rnnn\0FROM\0TO\0". */
+int patch_find_renames(struct arena *arena, const struct git_scratch *git,
+                       const struct buffer *patch, const struct staged_files *files,
+                       struct staged_moves *renames, struct error *error)
+{
+    scoped(buffer) struct buffer tree = {0};
+    scoped(buffer) struct buffer text = {0};
+    if (index_one_side(git, patch, files, true, error) < 0 ||
+        run_git(git, WORDS("write-tree"), NULL, &tree, error) < 0 ||
+        index_one_side(git, patch, files, false, error) < 0 ||
+        run_git(git,
+                WORDS("diff-index", "--cached", "--find-renames", "--no-rename-empty",
+                      "--diff-filter=R", "--name-status", "-z",
+                      text_trimmed(arena, buffer_text(&tree)), "--"),
+                NULL, &text, error) < 0)
+        return -1;
+    const struct strings words = strings_split_nul(arena, text.data, text.size);
+    for (size_t i = 0; i + 2 < words.count; i += 3)
+        list_add(arena, renames, (struct staged_move){words.items[i + 1], words.items[i + 2]});
     return 0;
 }
 

@@ -46,6 +46,10 @@ struct patch_counts LIST(struct patch_count);
 /* Counts the lines that the patch adds and removes, for each path that it names. */
 int patch_count(struct arena *arena, const struct git_scratch *git, const struct buffer *patch,
                 struct patch_counts *counts, struct error *error);
-/* Appends the patch without what it does to those files. */
+/* Appends what the patch does to those files. */
 int patch_select(const struct git_scratch *git, const struct buffer *patch,
-                 const struct staged_files *left_out, struct buffer *selected, struct error *error);
+                 const struct staged_files *files, struct buffer *selected, struct error *error);
+/* Has git pair the deleted and the added among the patch's `files` that are alike. */
+int patch_find_renames(struct arena *arena, const struct git_scratch *git,
+                       const struct buffer *patch, const struct staged_files *files,
+                       struct staged_moves *renames, struct error *error);

@@ -1,146 +1,267 @@
 #include "changes/selection.h"
 
-#include "base/directory.h"
-#include "base/file.h"
 #include "base/lists.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "changes/moves.h"
 #include "changes/review.h"
 
-/* In a run's directory: the paths that its latest landing went without, each ended by a NUL. */
-#define EXCLUDED_NAME "excluded"
-
-static bool covers_move(const struct strings *paths, const struct staged_move *move)
+const char *selection_word(struct arena *arena, const struct selection *selection, const char *path)
 {
-    return staged_covers(paths, move->from) || (move->to && staged_covers(paths, move->to));
+    scoped(buffer) struct buffer word = {0};
+    const char *folder = selection->directory ?: ".";
+    for (; !text_equal(folder, ".") && !path_within(path, folder);
+         folder = path_parent(arena, folder))
+        buffer_append_text(&word, "../");
+    const char *rest = text_equal(folder, ".") ? path : path_relative(path, folder);
+    buffer_printf(&word, "%s%s", !word.size && *rest == '-' ? "./" : "", rest);
+    return text_shell_word(arena, word.data);
 }
 
-static bool changes_any(const struct stage_record *record, const char *path)
+const char *selection_flags(struct arena *arena, const struct selection *selection)
 {
-    const struct strings named = {&path, 1, 1};
-    list_each (file, &record->files)
-        if (staged_covers(&named, file->path))
-            return true;
-    list_each (move, &record->moves)
-        if (covers_move(&named, move))
-            return true;
-    return false;
+    scoped(buffer) struct buffer flags = {0};
+    list_each (path, &selection->only)
+        buffer_printf(&flags, "--only %s ", selection_word(arena, selection, *path));
+    list_each (path, &selection->excluded)
+        buffer_printf(&flags, "--exclude %s ", selection_word(arena, selection, *path));
+    return arena_text(arena, buffer_text(&flags));
+}
+
+/* The part's files and both ends of its moves, sorted. */
+static struct strings paths_of(struct arena *arena, const struct part *part, bool with_set_aside)
+{
+    struct strings paths = {0};
+    list_each (file, &part->files)
+        list_add(arena, &paths, file->path);
+    list_each (move, &part->moves) {
+        if (move_sets_aside(move) && !with_set_aside)
+            continue;
+        list_add(arena, &paths, move->from);
+        if (move->to)
+            list_add(arena, &paths, move->to);
+    }
+    paths_sort_unique(&paths);
+    return paths;
+}
+
+static int compare_to_subtree(const void *root, const void *entry)
+{
+    const char *path = *(const char *const *)entry;
+    return path_within(path, root) ? 0 : path_compare(root, path);
+}
+
+static const char *find_within(const struct strings *sorted, const char *root)
+{
+    const char *const *found = list_find(sorted, root, compare_to_subtree);
+    return found ? *found : NULL;
+}
+
+/* An entry that is the path, lies below it or holds it; or NULL. */
+static const char *find_overlap(const struct strings *sorted, const char *path)
+{
+    return paths_find_around(sorted, path) ?: find_within(sorted, path);
+}
+
+/* The path as if typed at the root comes first, then a like spelling, then the same last name. */
+static const char *find_nearest(struct arena *arena, const struct selection *selection,
+                                const struct strings *changed, const char *path)
+{
+    const char *folder = selection->directory;
+    if (folder && path_below(path, folder) && find_within(changed, path_relative(path, folder)))
+        return path_relative(path, folder);
+    struct suggestion by_path = {.word = path};
+    struct suggestion by_name = {.word = path_name(path)};
+    const char *namesake = NULL;
+    const char *previous = "";
+    list_each (each, changed) {
+        for (const char *up = *each; !text_equal(up, ".") && !path_within(previous, up);
+             up = path_parent(arena, up)) {
+            suggestion_offer(&by_path, up);
+            suggestion_offer(&by_name, path_name(up));
+            if (by_name.best == path_name(up))
+                namesake = up;
+        }
+        previous = *each;
+    }
+    return by_path.best ?: namesake;
 }
 
 /* A misspelt --exclude would land the very file that it was to keep out. */
-static int check_excluded(const struct selection *selection, const struct stage_record *record,
+int selection_check_paths(const struct selection *selection, const struct stage_record *record,
                           struct error *error)
 {
-    list_each (path, &selection->excluded)
-        if (!changes_any(record, *path) && !staged_covers(&selection->ignored, *path))
+    scoped(arena) struct arena arena = {0};
+    struct strings named = {0};
+    list_add_all(&arena, &named, &selection->only);
+    list_add_all(&arena, &named, &selection->excluded);
+    if (!named.count)
+        return 0;
+    const struct strings changed =
+        paths_of(&arena, &(struct part){record->files, record->moves}, true);
+    list_each (path, &named) {
+        if (text_equal(*path, ".") || find_within(&changed, *path) ||
+            staged_covers(&selection->ignored, *path))
+            continue;
+        const char *nearest = find_nearest(&arena, selection, &changed, *path);
+        const char *advice = "`tallybox diff --stat` lists its files";
+        if (nearest)
+            advice = arena_printf(&arena, "did you mean %s?",
+                                  selection_word(&arena, selection, nearest));
+        return fail(error, REASON_APPLY_CONFLICT, "the patch changes nothing at %s; %s", *path,
+                    advice);
+    }
+    return 0;
+}
+
+static bool covers_either(const struct strings *paths, const char *path, const char *other)
+{
+    return staged_covers(paths, path) || (other && staged_covers(paths, other));
+}
+
+/* `other` is a move's second end, or NULL. */
+static bool selects(const struct selection *selection, const char *path, const char *other)
+{
+    return (!selection->only.count || covers_either(&selection->only, path, other)) &&
+           !covers_either(&selection->excluded, path, other);
+}
+
+/* A host's file is aside for as long as any file that needs its place is in the workspace. */
+static void divide_set_aside(struct arena *arena, const struct selection *selection,
+                             const struct part *whole, bool reverse, struct division *division)
+{
+    const struct strings taken = paths_of(arena, &division->taken, false);
+    const struct strings left = paths_of(arena, &division->left, false);
+    list_each (move, &whole->moves) {
+        if (!move_sets_aside(move))
+            continue;
+        const bool for_taken = find_overlap(&taken, move->from);
+        const bool for_left = find_overlap(&left, move->from);
+        bool takes = selects(selection, move->from, move->to);
+        if (for_taken || for_left)
+            takes = reverse ? !for_left : for_taken;
+        if (covers_either(&selection->excluded, move->from, move->to))
+            takes = false;
+        struct part *part = takes ? &division->taken : &division->left;
+        list_add(arena, &part->moves, *move);
+    }
+    list_sort(&division->taken.moves, staged_compare_sources);
+    list_sort(&division->left.moves, staged_compare_sources);
+}
+
+struct division selection_divide(struct arena *arena, const struct selection *selection,
+                                 const struct part *whole, bool reverse)
+{
+    struct division division = {0};
+    list_each (file, &whole->files) {
+        struct part *part = selects(selection, file->path, NULL) ? &division.taken : &division.left;
+        list_add(arena, &part->files, *file);
+    }
+    list_each (move, &whole->moves) {
+        struct part *part =
+            selects(selection, move->from, move->to) ? &division.taken : &division.left;
+        if (!move_sets_aside(move))
+            list_add(arena, &part->moves, *move);
+    }
+    if (whole->moves.count)
+        divide_set_aside(arena, selection, whole, reverse, &division);
+    return division;
+}
+
+static int check_moves(const struct part *part, const struct part *other, struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const struct strings paths = paths_of(&arena, other, false);
+    list_each (move, &part->moves) {
+        if (!move->to || move_sets_aside(move))
+            continue;
+        const char *tied = find_overlap(&paths, move->from) ?: find_overlap(&paths, move->to);
+        if (tied)
             return fail(error, REASON_APPLY_CONFLICT,
-                        "the patch changes nothing at %s; give --exclude a path from the "
-                        "workspace's root, as `tallybox diff --stat` lists them",
-                        *path);
+                        "the run moved %s to %s, which goes together with its change at %s; take "
+                        "both, or neither",
+                        move->from, move->to, tied);
+    }
+    return 0;
+}
+
+static bool may_be_renamed(const struct part *from, const struct part *to)
+{
+    bool deletes = false;
+    bool adds = false;
+    list_each (file, &from->files)
+        deletes = deletes || !file->after.mode;
+    list_each (file, &to->files)
+        adds = adds || !file->before.mode;
+    return deletes && adds;
+}
+
+/* To name each half by its own path says that the cut is meant. */
+static int check_half(const struct selection *selection, const struct division *division,
+                      const struct staged_move *rename, const char *half, const char *other,
+                      struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    if (!staged_find(&division->taken.files, half) || !staged_find(&division->left.files, other) ||
+        (paths_contain(&selection->only, half) && paths_contain(&selection->excluded, other)))
+        return 0;
+    const char *taken = selection_word(&arena, selection, half);
+    const char *left = selection_word(&arena, selection, other);
+    const char *mending = arena_printf(&arena, "--only %s", left);
+    if (staged_covers(&selection->excluded, other))
+        mending = arena_printf(&arena, "--exclude %s", taken);
+    const char *all = selection->only.count ? ""
+                                            : arena_printf(&arena, "--only %s ",
+                                                           selection_word(&arena, selection, "."));
+    return fail(error, REASON_APPLY_CONFLICT,
+                "the run renamed %s to %s, and these paths take only half of that; add %s, or to "
+                "take that half alone, %s--only %s --exclude %s",
+                rename->from, rename->to, mending, all, taken, left);
+}
+
+int selection_check_ties(const struct selection *selection, const struct division *division,
+                         const struct application *application, const char *scratch,
+                         struct error *error)
+{
+    scoped(arena) struct arena arena = {0};
+    const struct part *taken = &division->taken;
+    const struct part *left = &division->left;
+    struct staged_moves renames = {0};
+    if (check_moves(taken, left, error) < 0 || check_moves(left, taken, error) < 0)
+        return -1;
+    if (!may_be_renamed(taken, left) && !may_be_renamed(left, taken))
+        return 0;
+    scoped(git_scratch) struct git_scratch *git =
+        git_scratch_open(scratch, application->record->sha256_ids, error);
+    if (!git || patch_find_renames(&arena, git, application->patch, &application->record->files,
+                                   &renames, error) < 0)
+        return -1;
+    list_each (rename, &renames)
+        if (check_half(selection, division, rename, rename->from, rename->to, error) < 0 ||
+            check_half(selection, division, rename, rename->to, rename->from, error) < 0)
+            return -1;
     return 0;
 }
 
 /* --ignored releases a held file only if it names that very path, and not a directory above. */
-static bool lands_unnamed(const struct selection *selection, const struct held_file *file,
-                          bool lands_patch)
+static bool lands_as_ignored(const struct selection *selection, const char *path)
 {
-    if (staged_covers(&selection->written, file->path) ||
-        staged_covers(&selection->excluded, file->path))
-        return false;
-    if (review_is_in_patch(file))
-        return lands_patch;
-    return staged_covers(&selection->ignored, file->path) &&
-           !paths_contain(&selection->ignored, file->path);
+    return staged_covers(&selection->ignored, path) && !paths_contain(&selection->ignored, path) &&
+           !staged_covers(&selection->excluded, path);
 }
 
-static int check_review(struct arena *arena, const struct selection *selection,
-                        const struct stage_record *record, bool lands_patch, const char *run_id,
-                        struct error *error)
+struct held_files selection_unnamed(struct arena *arena, const struct selection *selection,
+                                    const struct held_files *review, const struct part *taken)
 {
     struct held_files held = {0};
-    list_each (file, &record->review)
-        if (lands_unnamed(selection, file, lands_patch))
+    if (!review->count)
+        return held;
+    const struct strings paths = paths_of(arena, taken, true);
+    list_each (file, review) {
+        const bool lands = review_is_in_patch(file) ? paths_contain(&paths, file->path)
+                                                    : lands_as_ignored(selection, file->path);
+        if (lands && !staged_covers(&selection->written, file->path))
             list_add(arena, &held, *file);
-    if (!held.count)
-        return 0;
-    return fail(error, REASON_REVIEW_REQUIRED, "%s", review_message(arena, &held, run_id));
-}
-
-static struct strings read_excluded(struct arena *arena, const char *path)
-{
-    scoped(buffer) struct buffer bytes = {0};
-    file_read(path, STAGED_BYTES_MAX, &bytes);
-    return strings_split_nul(arena, bytes.data, bytes.size);
-}
-
-static int write_excluded(const char *folder, const struct strings *paths)
-{
-    scoped(arena) struct arena arena = {0};
-    scoped(buffer) struct buffer bytes = {0};
-    if (unlink(path_join(&arena, folder, EXCLUDED_NAME)) < 0 && errno != ENOENT)
-        return -1;
-    if (!paths->count)
-        return 0;
-    strings_join_nul(&bytes, paths);
-    scoped(fd) int fd = directory_open_made(folder);
-    if (fd < 0)
-        return -1;
-    return file_publish(fd, EXCLUDED_NAME, bytes.data, bytes.size, 0600, PUBLISH_DURABLE);
-}
-
-static void narrow(struct arena *arena, const struct strings *excluded,
-                   struct application *application)
-{
-    const struct stage_record *whole = application->record;
-    struct stage_record *part = arena_duplicate(arena, whole, sizeof *whole);
-    part->files = (struct staged_files){0};
-    part->moves = (struct staged_moves){0};
-    list_each (file, &whole->files) {
-        struct staged_files *files =
-            staged_covers(excluded, file->path) ? &application->excluded : &part->files;
-        list_add(arena, files, *file);
     }
-    list_each (move, &whole->moves)
-        if (!covers_move(excluded, move))
-            list_add(arena, &part->moves, *move);
-    application->record = part;
-}
-
-static bool selects_otherwise(const struct selection *selection, const struct strings *earlier,
-                              const struct stage_record *record)
-{
-    if (!selection->written.count && !selection->excluded.count)
-        return false;
-    list_each (file, &record->files) {
-        const bool was_excluded = staged_covers(earlier, file->path);
-        if (staged_covers(&selection->excluded, file->path)
-                ? !was_excluded
-                : was_excluded && staged_covers(&selection->written, file->path))
-            return true;
-    }
-    return false;
-}
-
-int selection_narrow(struct arena *arena, const struct selection *selection, const char *run_id,
-                     struct application *application, struct error *error)
-{
-    const struct stage_record *record = application->record;
-    const char *folder = application->run_folder;
-    const bool applied =
-        applied_read(arena, folder, application->workspace, &(struct staged_moves){0});
-    struct strings excluded = selection->excluded;
-    if (applied)
-        excluded = read_excluded(arena, path_join(arena, folder, EXCLUDED_NAME));
-    if (!application->reverse &&
-        (check_excluded(selection, record, error) < 0 ||
-         check_review(arena, selection, record, !applied, run_id, error) < 0))
-        return -1;
-    if (applied && selects_otherwise(selection, &excluded, record))
-        return fail(error, REASON_APPLY_CONFLICT,
-                    "other files of this run have landed already; first take them back with "
-                    "`tallybox apply --reverse %s`",
-                    run_id);
-    if (!applied && write_excluded(folder, &excluded) < 0)
-        return fail_system(error, "cannot write in %s", folder);
-    narrow(arena, &excluded, application);
-    return 0;
+    return held;
 }

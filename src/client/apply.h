@@ -1,4 +1,4 @@
-/* What `apply` and `task` share. */
+/* Lands a saved run, for `apply` and `task`. */
 #pragma once
 
 #include "changes/commits.h"
@@ -8,16 +8,25 @@
 struct apply_request {
     const char *workspace; /* free of links */
     bool reverse;
-    bool strict;                   /* a host's edit of any tracked file is a conflict */
     const struct commits *commits; /* to adopt as well, or NULL */
     struct selection selection;
+    const char *accept;                /* a shell command that must pass first, or NULL */
+    const struct arguments *arguments; /* of `apply`, for the contract of that check */
+    struct strings launch_flags;       /* for a check's launcher, each as one word */
+    /* For `task`: after a host's edit of any tracked file, the check in `contract` is repeated. */
+    bool strict;
+    const cJSON *contract;
 };
 
 struct apply_result {
     bool already; /* nothing of the patch was left to do */
-    size_t files; /* of the patch, less those that were left out */
-    size_t excluded;
+    enum applied_state state;
+    size_t files; /* that were selected */
+    size_t left;  /* files and moves that were not */
     size_t ignored;
+    struct strings merged;
+    struct staged_moves moves; /* that were made */
+    const char *check_id;      /* of the run in which a check passed first, or NULL */
 };
 
 /* Gives 0, or an exit code with an error. Once files have moved, signals stay blocked. */

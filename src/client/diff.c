@@ -1,8 +1,10 @@
 #include "authority/globs.h"
+#include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "changes/patch.h"
-#include "client/saved_run.h"
+#include "client/apply_paths.h"
 #include "client/show.h"
 #include "git/worktree.h"
 
@@ -140,12 +142,17 @@ static void append_moves(struct buffer *out, const struct saved_run *run)
     }
 }
 
+static const char *scratch_parent(void)
+{
+    return getenv("TMPDIR") ?: "/tmp";
+}
+
 static int append_stat(struct buffer *out, const struct saved_run *run, struct error *error)
 {
     struct patch_counts counts = {0};
     struct patch_count total = {0};
     scoped(git_scratch) struct git_scratch *git =
-        git_scratch_open(getenv("TMPDIR") ?: "/tmp", run->stage.sha256_ids, error);
+        git_scratch_open(scratch_parent(), run->stage.sha256_ids, error);
     if (!git || patch_count(run->arena, git, &run->patch, &counts, error) < 0)
         return -1;
     list_each (count, &counts) {
@@ -165,6 +172,35 @@ static int append_stat(struct buffer *out, const struct saved_run *run, struct e
     return 0;
 }
 
+/* Leaves in the run only what --only and --exclude select. Half a rename is shown, with a warning.
+ */
+static int narrow(struct saved_run *run, const struct arguments *arguments, struct error *error)
+{
+    struct stage_record *record = &run->stage;
+    struct selection selection = {0};
+    scoped(buffer) struct buffer part = {0};
+    if (!arguments_get(arguments, "only") && !arguments_get(arguments, "exclude"))
+        return 0;
+    const char *here = arguments_get(arguments, "key") ? real_path(run->arena, ".") : NULL;
+    if (selection_from_flags(run, arguments, here ?: record->workspace, &selection, error) < 0 ||
+        selection_check_paths(&selection, record, error) < 0)
+        return -1;
+    const struct division division = selection_divide(
+        run->arena, &selection, &(struct part){record->files, record->moves}, false);
+    const struct application application = {record, .patch = &run->patch};
+    if (selection_check_ties(&selection, &division, &application, scratch_parent(), error) < 0)
+        print_message("warning: %s", error->message);
+    scoped(git_scratch) struct git_scratch *git =
+        git_scratch_open(scratch_parent(), record->sha256_ids, error);
+    if (!git || patch_select(git, &run->patch, &division.taken.files, &part, error) < 0)
+        return -1;
+    buffer_release(&run->patch);
+    buffer_append(&run->patch, buffer_text(&part), part.size);
+    record->files = division.taken.files;
+    record->moves = division.taken.moves;
+    return 0;
+}
+
 static int diff_main(const struct arguments *arguments)
 {
     scoped(saved_run) struct saved_run run = {0};
@@ -174,8 +210,10 @@ static int diff_main(const struct arguments *arguments)
     int code = saved_run_open(&run, arguments, WANT_PATCH, &error);
     if (!code && !run.staged)
         error_set(&error, REASON_LAUNCHER_ERROR,
-                  "the run %s left no patch; `tallybox show` says what it did", run.id);
-    if (!code && (!run.staged || (stat && append_stat(&out, &run, &error) < 0)))
+                  "the run %s left no patch; `tallybox show` says what it did",
+                  run_id_short(run.id));
+    if (!code && (!run.staged || narrow(&run, arguments, &error) < 0 ||
+                  (stat && append_stat(&out, &run, &error) < 0)))
         code = EXIT_FAILURE;
     if (code) {
         print_message("%s", error.message);
@@ -192,6 +230,8 @@ static int diff_main(const struct arguments *arguments)
 
 static const struct flag diff_flags[] = {
     {"stat", .help = "print only the lines added and removed in each file"},
+    {"only", "PATH", "print only what the patch changes there", .repeats = true},
+    {"exclude", "PATH", "print the patch without what it changes there", .repeats = true},
     {"key", "PUB", .help = "trust this public key in place of your own"},
     {"patch", "FILE", .help = "the run's patch, if it has been moved"},
     {0},
@@ -200,7 +240,7 @@ static const struct flag diff_flags[] = {
 const struct subcommand subcommand_diff = {
     .name = "diff",
     .summary = "Print a staged run's patch; this workspace's latest by default",
-    .usage = "[--stat] [--key PUB] [--patch FILE] [RECEIPT | RUN_ID]",
+    .usage = "[FLAGS] [RECEIPT | RUN]",
     .example = "tallybox diff --stat",
     .flags = {diff_flags},
     .most_operands = 1,

@@ -1,5 +1,10 @@
 client_sources += files(
   'apply.c',
+  'apply_check.c',
+  'apply_command.c',
+  'apply_contract.c',
+  'apply_paths.c',
+  'apply_script.c',
   'columns.c',
   'completions.c',
   'diff.c',

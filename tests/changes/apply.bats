@@ -28,7 +28,6 @@ hostile_apply() {
     before=$(tree)
     staged 'echo more >>a; rm private; rm -r sub; echo file >sub; mkdir -p empty/in; touch empty/in/f'
     (cd "$OUT" && tallybox run --stage keep -- touch elsewhere)
-    tallybox run -- true
     cd sub
     run -0 tallybox apply --workspace ..
     contains "$output" "applied 5 files in $WS"
@@ -39,7 +38,7 @@ hostile_apply() {
     tallybox apply --reverse
     same "$(tree)" "$before"
     run -1 tallybox apply --reverse
-    contains "$output" "has been applied"
+    contains "$output" "is not applied"
     cmp "$RECEIPT" "$(run_folder)/receipt.json"
 }
 
@@ -52,11 +51,11 @@ hostile_apply() {
     [ -e file ]
 }
 
-@test "a later edit of one touched file stops all of the patch, also far from its lines" {
+@test "a later edit that conflicts with one touched file stops all of the patch" {
     seq 100 >long && touch mode && mkdir folder && touch folder/old
     staged 'sed -i 1d long; chmod +x mode; touch first; mkdir -p new/in; touch new/in/f
         rm -r folder; touch folder'
-    for edit in 'echo 101 >>long' 'echo x >mode' 'echo x >first' 'touch new' 'touch folder/more' \
+    for edit in 'sed -i 1s/^/x/ long' 'ln -sf long mode' 'echo x >first' 'touch new' 'touch folder/more' \
         'mkfifo first' 'rm long'; do
         rm -rf "$OUT/copy" && cp -a . "$OUT/copy"
         (cd "$OUT/copy" && sh -c "$edit")
@@ -243,7 +242,7 @@ hostile_apply() {
     lacks "$output" $'\e'
     cd "$OUT"
     run -1 tallybox diff
-    contains "$output" "has left a patch"
+    contains "$output" "no run has left a receipt for"
 }
 
 @test "list has a line for each run, old receipts among them" {
@@ -258,7 +257,7 @@ hostile_apply() {
         "[failed,null,null] [succeeded,2,false] [succeeded,1,true]"
     same "$(tallybox list --json | jq -s '.[0].tokens')" \
         "$(field .usage.observed.total_tokens "$SAMPLES/receipt-agent.json")"
-    same "$(tallybox list | tail -n 1 | xargs)" "$(field .run_id) succeeded 1 - - yes $WS"
+    contains "$(tallybox list | grep "$(field '.run_id[-8:]')" | xargs)" " succeeded 1 yes "
 }
 
 @test "prune keeps young runs, running ones and unapplied work" {
