@@ -250,9 +250,7 @@ static const char *title_of(struct arena *arena, const struct masks *masks, cons
 {
     const char *text = masks_apply(masks, arena, prompt);
     text += strspn(text, " \t\r\n");
-    size_t length = MIN(strcspn(text, "\r\n"), TITLE_BYTES_MAX);
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
+    const size_t length = MIN(strcspn(text, "\r\n"), utf8_prefix(text, TITLE_BYTES_MAX));
     return length ? arena_bytes(arena, text, length) : NULL;
 }
 

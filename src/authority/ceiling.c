@@ -79,6 +79,14 @@ int ceiling_check_grant(const struct resolved_ceiling *ceiling, const char *fiel
     return check_authority(ceiling, field, &need, error);
 }
 
+int ceiling_check_setup(const struct resolved_ceiling *ceiling, const struct host_rules *hosts,
+                        struct error *error)
+{
+    if (!ceiling || !hosts->count)
+        return 0;
+    return check_authority(ceiling, "setup.network", &(struct authority){.network = *hosts}, error);
+}
+
 int ceiling_check_variables(const struct resolved_ceiling *ceiling, const struct strings *pass_env,
                             struct error *error)
 {

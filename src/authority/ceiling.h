@@ -20,6 +20,8 @@ int ceiling_check_boundary(const struct resolved_ceiling *ceiling, const struct 
                            const struct authority *authority, struct error *error);
 int ceiling_check_grant(const struct resolved_ceiling *ceiling, const char *field,
                         const struct grant *grant, struct error *error);
+int ceiling_check_setup(const struct resolved_ceiling *ceiling, const struct host_rules *hosts,
+                        struct error *error);
 int ceiling_check_variables(const struct resolved_ceiling *ceiling, const struct strings *pass_env,
                             struct error *error);
 /* Refuses a given limit that is too high, and lowers a default one to the ceiling's. */

@@ -39,6 +39,7 @@ static void add_names(struct arena *arena, struct policy_names *merged,
     list_add_all(arena, &merged->packages, &names->packages);
     list_add_all(arena, &merged->tool_settings, &names->tool_settings);
     list_add_all(arena, &merged->inspectors, &names->inspectors);
+    list_add_all(arena, &merged->manifests, &names->manifests);
 }
 
 static int load(struct resolver *resolver, const char *folder, const char *name,

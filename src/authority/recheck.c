@@ -57,6 +57,8 @@ static int recheck_ceiling(const struct host *host, const struct holdings *held,
         ceiling_check_variables(now, held->pass_env, error) < 0 ||
         ceiling_check_limits(now, &limits, error) < 0 ||
         ceiling_check_provider(now, held->provider, error) < 0 ||
+        ceiling_check_setup(now, held->setup_hosts, error) < 0 ||
+        recheck_hosts(now, held->setup_hosts, error) < 0 ||
         recheck_hosts(now, &held->authority->network, error) < 0)
         return -1;
     list_each (grant, &permissions->reached)

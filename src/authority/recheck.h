@@ -11,6 +11,7 @@ struct holdings {
     struct limits limits;
     const struct provider *provider; /* or NULL */
     bool holds_key;                  /* an agent without a gateway has its real key inside */
+    const struct host_rules *setup_hosts;
 };
 
 int holdings_recheck(const struct holdings *held, struct error *error);

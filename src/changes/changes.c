@@ -118,7 +118,7 @@ int changes_open(struct changes *changes, struct error *error)
     if (!changes->git)
         return -1;
     if (changes->stage)
-        changes->stage->git_run = changes->git;
+        stage_run_use_git(changes->stage, changes->git);
     changes->views = (struct check_views){uplink,       plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
     if (!changes->disarmer)
@@ -248,6 +248,14 @@ static void judge_direct_changes(const struct uplink *uplink, const struct accep
                        lack);
 }
 
+const struct changes_record *changes_with_patch(const struct changes *changes,
+                                                const struct changes_result *result)
+{
+    if (!changes->stage)
+        return result->record;
+    return record_with_patch(changes->uplink->arena, result->record, result->stage);
+}
+
 /* Git's work is saved before the patch, since collecting the patch moves files out of the copy. */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id)
 {
@@ -258,11 +266,9 @@ struct changes_result changes_inspect(struct changes *changes, const char *sessi
         submodules_settle(&changes->submodules, changes->git);
     result.git = git_run_finish(changes->git);
     result.record = record_of(changes, &changes->writable, asks_git(&changes->spec));
-    if (changes->stage) {
+    if (changes->stage)
         result.stage = stage_run_collect(changes->stage, session_id);
-        result.record = record_with_patch(changes->uplink->arena, result.record, result.stage);
-    }
-    git_run_check_hooks(changes->git, result.record);
+    git_run_check_hooks(changes->git, changes_with_patch(changes, &result));
     if (!changes->stage)
         judge_direct_changes(changes->uplink, changes->spec.plan->contract->accept, result.record,
                              result.git);

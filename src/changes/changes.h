@@ -22,7 +22,8 @@ struct changes_spec {
 };
 
 struct changes_result {
-    const struct changes_record *record; /* NULL unless the contract records changes */
+    const struct changes_record
+        *record; /* less the patch; NULL unless the contract records changes */
     const struct stage_record *stage;
     const struct git_record *git;
 };
@@ -61,6 +62,9 @@ int changes_reopen(struct changes *changes, struct error *error);
  * it is still there, and otherwise as never having existed.
  */
 struct changes_result changes_inspect(struct changes *changes, const char *session_id);
+/* The whole record, with the patch as it is now: a merge of the host's edits makes that anew. */
+const struct changes_record *changes_with_patch(const struct changes *changes,
+                                                const struct changes_result *result);
 /*
  * Renames what the run created at a path in `plan->absent`, sets aside the git hooks and settings
  * that it left, and looks for changes to protected files that Landlock alone could not prevent.

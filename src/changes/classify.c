@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/files.h"
+#include "changes/layer.h"
 
 struct classifier {
     struct arena *arena;
@@ -43,12 +44,18 @@ static bool is_same_file(const struct node *left, const struct node *right)
     return left && right && stamps_same_file(&left->stamp, &right->stamp);
 }
 
-/* As ignorer_ask, but what is in a `.git` counts as ignored if the directory around that is. */
+/*
+ * As ignorer_ask, but all in a set-up's layer counts as ignored, and so does what is in a `.git` if
+ * the directory around that is.
+ */
 static ptrdiff_t ignored_top(struct classifier *classifier, enum side side, const char *path,
                              const struct node *node)
 {
     scoped(arena) struct arena arena = {0};
     const size_t git_length = staged_git_length(path);
+    const size_t layer_length = layer_top_length(classifier->stage->layer, path);
+    if (layer_length)
+        return (ptrdiff_t)layer_length;
     if (!git_length)
         return ignorer_ask(classifier->ignorer, side, path, node_is_folder(node),
                            classifier->error);
@@ -76,6 +83,7 @@ static const char *place_in_parent(const struct classifier *classifier,
 /*
  * Where the run renamed the host's file to, or else `expected`. An ignored file stays put if the
  * run left another file in its place, as after `sed -i.bak`, since that other file does not land.
+ * The host has no layer to rename from, so what the run takes out of one counts as new.
  */
 static const char *own_place(const struct classifier *classifier,
                              const struct difference *difference, const char *expected)
@@ -85,7 +93,7 @@ static const char *own_place(const struct classifier *classifier,
         return difference->path;
     const struct difference *there = difference_at(classifier->differences, expected);
     const struct node *successor = there ? there->after : NULL;
-    if (is_same_file(before, successor) || staged_name_is_git(before->name) ||
+    if (is_same_file(before, successor) || staged_name_is_git(before->name) || before->layered ||
         (difference->before_fate == FATE_IGNORED && successor &&
          node_is_folder(successor) == node_is_folder(before)))
         return expected;
@@ -228,10 +236,10 @@ static bool is_held_back(const struct classifier *classifier, const struct diffe
         is_same_file(difference->before, difference->after)
             ? difference
             : difference_of_file(classifier->differences, BEFORE, &difference->after->stamp);
-    if (origin && origin->before_fate == FATE_IGNORED)
+    if (origin && origin->before_fate == FATE_IGNORED && !origin->before->layered)
         return true;
     return ignored && difference->before_fate != FATE_CARRIED &&
-           !(origin && !node_is_file(origin->after));
+           !(origin && !origin->before->layered && !node_is_file(origin->after));
 }
 
 static int judge_after(struct classifier *classifier, struct difference *difference)

@@ -127,6 +127,11 @@ static int update_folder(struct copier *copier, struct entry *folder, const stru
     return 0;
 }
 
+static int source_of(const struct copier *copier, const struct node *node)
+{
+    return node->layered ? copier->spec->layer_fd : copier->spec->host_fd;
+}
+
 /* The caller owns the copy, so another user's file loses its write bit, to stay unwritable. */
 static mode_t mode_for_caller(const struct copier *copier, const struct node *node,
                               const char *path)
@@ -135,7 +140,7 @@ static mode_t mode_for_caller(const struct copier *copier, const struct node *no
     if (node->unreadable)
         return 0;
     if (node->stamp.owner == geteuid() ||
-        faccessat(copier->spec->host_fd, path, W_OK, AT_EACCESS) == 0)
+        faccessat(source_of(copier, node), path, W_OK, AT_EACCESS) == 0)
         return mode;
     return mode & ~(mode_t)S_IWUSR;
 }
@@ -145,7 +150,7 @@ static int copy_file(const struct copier *copier, struct entry *entry)
     scoped(arena) struct arena arena = {0};
     struct node *node = entry->node;
     const char *path = node_relative_path(&arena, node);
-    int result = staged_clone(copier->spec->host_fd, path, copier->copy_fd, path, O_EXCL);
+    int result = staged_clone(source_of(copier, node), path, copier->copy_fd, path, O_EXCL);
     if (result < 0 && errno_means_gone(errno)) {
         node->stamp.mode = 0;
         return 0;
@@ -291,7 +296,7 @@ static int close_folder(struct copier *copier, struct entry *folder)
 {
     const struct node *node = folder->node;
     const char *path = node_relative_path(copier->arena, node);
-    scoped(fd) int from = open_beneath(copier->spec->host_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    scoped(fd) int from = open_beneath(source_of(copier, node), path, O_RDONLY | O_DIRECTORY, 0);
     scoped(fd) int to = open_beneath(copier->copy_fd, path, O_RDONLY | O_DIRECTORY, 0);
     const struct timespec time = {node->stamp.modified / 1000000000,
                                   node->stamp.modified % 1000000000};

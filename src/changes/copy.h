@@ -15,6 +15,7 @@ struct copy_spec {
     /* Relative paths that were left out of `host`. Each gets an empty stand-in to mount on. */
     const struct strings *hidden;
     struct tree *host; /* each copied node gets the stamp of its copy */
+    int layer_fd;      /* from which the `layered` nodes come */
 };
 
 int copy_update(const struct copy_spec *spec, struct error *error);

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/layer.h"
 #include "git/runner.h"
 #include "plan/protection.h"
 #include "plan/unmounted.h"
@@ -133,6 +134,7 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
         return -1;
     stage->worktree = git_worktree_planned(arena, git, plan->workspace, plan->home);
     stage->withheld = *withheld;
+    stage->layer = plan->contract->setup ? layer_new(arena, plan, stage, git) : NULL;
     stage->rights = plan_staged_rights(plan);
     list_closed(plan, stage);
     list_guarded(plan, &git->hooks, stage);

@@ -17,6 +17,7 @@ struct stage_plan {
     struct strings guarded;  /* relative: the hooks, and where a policy's protected names lead */
     struct authority rights;
     struct git_worktree worktree;
+    struct layer *layer; /* with a `setup`; it is filled in when the files are opened */
 };
 
 /* Call after git_plan and before plan_complete. `*planned` stays NULL for a direct run. */

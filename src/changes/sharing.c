@@ -42,14 +42,6 @@ static uint64_t weigh(struct chooser *chooser, struct node *node, bool open)
     return bytes;
 }
 
-static bool mark_tracked(void *root, const struct tracked_file *file)
-{
-    for (struct node *node = node_find(root, file->path); node && !node->tracked;
-         node = (struct node *)node->parent)
-        node->tracked = true;
-    return false;
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *first = left;
@@ -88,8 +80,7 @@ bool sharing_choose(struct node *root, const struct git_worktree *worktree,
     uint64_t bytes = weigh(&chooser, root, false);
     if (bytes <= most)
         return false;
-    git_worktree_visit(worktree, root->name, mark_tracked, root);
-    root->tracked = true;
+    node_mark_tracked(root, worktree);
     weigh(&chooser, root, true);
     list_sort(&chooser.candidates, compare_candidates);
     list_each (candidate, &chooser.candidates) {

@@ -120,6 +120,7 @@ void tree_release(struct tree **tree)
     if (!*tree)
         return;
     tree_close(*tree);
+    tree_release(&(*tree)->grafted);
     arena_release(&(*tree)->arena);
     free(*tree);
     *tree = NULL;
@@ -161,6 +162,21 @@ struct node *node_find(struct node *folder, const char *path)
             return NULL;
     }
     return folder;
+}
+
+static bool mark_tracked(void *root, const struct tracked_file *file)
+{
+    for (struct node *node = node_find(root, file->path); node && !node->tracked;
+         node = (struct node *)node->parent)
+        node->tracked = true;
+    return false;
+}
+
+void node_mark_tracked(struct node *root, const struct git_worktree *worktree)
+{
+    if (!root->tracked)
+        git_worktree_visit(worktree, root->name, mark_tracked, root);
+    root->tracked = true;
 }
 
 char *node_path(struct arena *arena, const struct node *node)

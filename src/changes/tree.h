@@ -6,6 +6,7 @@
 #pragma once
 
 #include "changes/walk.h"
+#include "git/worktree.h"
 
 #include <sys/stat.h>
 
@@ -24,6 +25,7 @@ struct node {
     bool holds_shared; /* something below it is shared */
     bool withheld;     /* a credential: it is not copied, and keeps the host's stamp */
     bool tracked;      /* git tracks it, or something below it */
+    bool layered;      /* it comes from the set-up's layer, and not from the host */
     const struct stamp *holder; /* of the directory that a session has taken a withheld file to */
     uint64_t host_inode;
     int64_t host_changed;
@@ -33,6 +35,7 @@ struct tree {
     struct arena arena;
     struct node top; /* its children are the roots that exist */
     struct walk *walk;
+    struct tree *grafted; /* another scan, some of whose nodes this one has taken; or NULL */
     int64_t began;
     int64_t settled; /* a time after every change time that the scan saw */
 };
@@ -76,6 +79,9 @@ struct node *node_find(struct node *folder, const char *path);
 char *node_path(struct arena *arena, const struct node *node);
 /* The path relative to the root that holds the node, or "." for that root. */
 const char *node_relative_path(struct arena *arena, const struct node *node);
+
+/* Marks the nodes that git tracks, and the directories above them. */
+void node_mark_tracked(struct node *root, const struct git_worktree *worktree);
 
 /* Goes through the children of two directories together, by name. Either directory may be NULL. */
 struct node_pairs {

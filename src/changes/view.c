@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "changes/copy.h"
 #include "changes/land.h"
+#include "changes/layer.h"
 #include "changes/sharing.h"
 #include "sandbox/staged.h"
 
@@ -103,14 +104,18 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
         if (node_is_file(node))
             node->withheld = true;
     }
+    struct layer *layer = view->stage->layer;
+    if (layer && layer_put_in(layer, view->base, host_fd, &arena, &unshared, error) < 0)
+        return -1;
     if (sharing_choose(root, &view->stage->worktree, &unshared, room_for_copy(view)) &&
         !can_overlay(view)) {
         if (optional)
             return VIEW_TOO_LARGE;
         sharing_clear(root);
     }
-    const struct copy_spec spec = {view->uplink, view->place->folder, host_fd, &view->stage->hidden,
-                                   view->base};
+    const struct copy_spec spec = {view->uplink, view->place->folder,
+                                   host_fd,      &view->stage->hidden,
+                                   view->base,   layer ? layer->files_fd : -1};
     if (copy_update(&spec, error) < 0)
         return -1;
     if (borrow_objects(view, host_fd) < 0)
@@ -164,6 +169,8 @@ int view_build(struct view *view, const struct view_change *change, bool optiona
     tree_settle(view->base);
     if (change && change->make(change->owner, view, error) < 0)
         return -1;
+    if (view->stage->layer)
+        layer_read_inputs(view->stage->layer, view->fd, change ? &change->paths : NULL);
     const struct node *root = view->base->top.children;
     if (root->holds_shared && (sharing_seal(root, view->fd) < 0 || set_overlay(view, true) < 0))
         return fail_system(error, "cannot write in %s", view->place->folder);

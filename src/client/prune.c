@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "changes/applied.h"
 #include "changes/commits.h"
 #include "changes/kept.h"
+#include "changes/layer_cache.h"
 #include "cli/request.h"
 #include "client/history.h"
 #include "git/snapshot.h"
@@ -39,14 +41,14 @@ static bool has(int folder_fd, const char *name)
 /*
  * `git` and KEPT_STAGE_NAME are left by a run that could not save, and `scratch` by a killed one.
  */
-static bool holds_work(int folder_fd, const cJSON *summary)
+static bool holds_work(const char *folder, int folder_fd, const cJSON *summary)
 {
     if (commits_await_adoption(folder_fd) || kept_awaits_landing(folder_fd) ||
         has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME) ||
         has(folder_fd, KEPT_REPOSITORIES_NAME))
         return true;
-    if (has(folder_fd, APPLIED_NAME))
-        return false;
+    if (applied_state(folder) != APPLIED_NONE)
+        return applied_state(folder) == APPLIED_PARTLY;
     if (!summary)
         return has(folder_fd, STAGE_PATCH_NAME) || has(folder_fd, KEPT_STAGE_NAME) ||
                has(folder_fd, "scratch");
@@ -62,7 +64,7 @@ static enum pruning prune_one(const char *folder, bool force)
         return PRUNING_NOT_DUE;
     if (!force) {
         scoped(json) cJSON *summary = history_read(folder);
-        if (holds_work(fd, summary))
+        if (holds_work(folder, fd, summary))
             return PRUNING_HOLDS_WORK;
     }
     if (tree_remove(AT_FDCWD, folder) == 0)
@@ -95,10 +97,13 @@ static int prune_main(const struct arguments *arguments)
                    days * DAY_SECONDS);
     directory_trim(path_join(arguments->arena, places.state, STATE_SNAPSHOTS), SNAPSHOTS_CACHED_MAX,
                    days * DAY_SECONDS);
+    const size_t layers = layer_cache_prune(&places, days * DAY_SECONDS);
 
     scoped(buffer) struct buffer out = {0};
     buffer_printf(&out, "removed %zu run%s", counts[PRUNING_REMOVED],
                   counts[PRUNING_REMOVED] == 1 ? "" : "s");
+    if (layers)
+        buffer_printf(&out, " and %zu set-up layer%s", layers, layers == 1 ? "" : "s");
     if (counts[PRUNING_HOLDS_WORK])
         buffer_printf(&out, "; kept %zu with unapplied work, which --force removes too",
                       counts[PRUNING_HOLDS_WORK]);
@@ -114,7 +119,7 @@ static const struct flag prune_flags[] = {
 
 const struct subcommand subcommand_prune = {
     .name = "prune",
-    .summary = "Remove old runs' folders",
+    .summary = "Remove old runs' directories, and the set-up layers that no run has used since",
     .usage = "--older-than DAYS [--force]",
     .example = "tallybox prune --older-than 30",
     .flags = {prune_flags},

@@ -19,6 +19,7 @@ int policy_parse(struct arena *arena, const struct buffer *bytes, struct policy 
         {"packages", read_paths, AT(policy, names.packages)},
         {"tool_settings", read_paths, AT(policy, names.tool_settings)},
         {"inspectors", read_paths, AT(policy, names.inspectors)},
+        {"manifests", read_paths, AT(policy, names.manifests)},
         {"env", read_variables, AT(policy, env)},
         {0},
     };

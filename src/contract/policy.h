@@ -15,6 +15,7 @@ struct policy_names {
     struct strings packages; /* directories that an installer may fill with links to its store */
     struct strings tool_settings; /* glob(3) paths of toolchains' files that may hold a token */
     struct strings inspectors;    /* programs that judge the files they are given, and run none */
+    struct strings manifests;     /* the files that decide what a set-up installs */
 };
 
 /* A file in policies/. Its paths and values may start with `~/`. */

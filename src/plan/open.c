@@ -80,6 +80,20 @@ static int plan_receipt_path(struct plan *plan, struct error *error)
     return 0;
 }
 
+static int plan_setup_hosts(struct plan *plan, struct error *error)
+{
+    const struct setup *setup = plan->contract->setup;
+    if (!setup)
+        return 0;
+    if (!plan->kind->has_mounts)
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "the %s kind can give `setup` neither its own hosts nor a layer; run that "
+                    "command beforehand, or use the managed kind",
+                    kind_names[plan->kind->id]);
+    plan->setup_hosts = ceiling_restrict_hosts(plan->permissions.ceiling, &setup->network);
+    return ceiling_check_setup(plan->permissions.ceiling, &setup->network, error);
+}
+
 static int plan_authority(struct plan *plan, struct error *error)
 {
     struct permissions *permissions = &plan->permissions;
@@ -98,7 +112,7 @@ static int plan_authority(struct plan *plan, struct error *error)
         ceiling_check_limits(ceiling, &plan->limits, error) < 0)
         return -1;
     plan->authority.network = ceiling_restrict_hosts(ceiling, &plan->authority.network);
-    return check_kind(plan, error);
+    return check_kind(plan, error) < 0 ? -1 : plan_setup_hosts(plan, error);
 }
 
 int plan_open(struct plan *plan, struct error *error)

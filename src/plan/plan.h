@@ -40,6 +40,7 @@ struct plan {
     struct boundary boundary; /* from the contract, or from its file */
     const struct kind *kind;
     struct authority authority; /* policies and grants, the boundary's absent ones included */
+    struct host_rules setup_hosts;
     struct limits limits;
 
     const struct staged_view *staged; /* NULL where edits land directly */

@@ -113,26 +113,26 @@ struct server_records LIST(struct server_record);
 struct agent_record {
     const char *lane;
     const char *lane_file; /* NULL for a shipped lane */
-    struct digest lane_digest;
     const char *version;
     const char *model;
     const char *effort;
     const char *title; /* the prompt's first line */
-    struct digest prompt_digest;
     const char *continues;
     const char *session_id;
     const char *qualification;
     const char *result;
     const char *result_json; /* in its place: a value that fitted a schema, as json_print gave it */
     struct command_records commands;
-    bool commands_truncated;
     const struct unreported_commands *unreported;
-    bool commands_unknown; /* the lane cannot report them */
     struct server_records servers;
     struct strings skills;
+    const struct stream_record *stream; /* the raw event stream */
+    struct digest lane_digest;
+    struct digest prompt_digest;
+    bool commands_truncated;
+    bool commands_unknown; /* the lane cannot report them */
     bool delegation_allowed;
     bool interactive;
-    const struct stream_record *stream; /* the raw event stream */
 };
 
 struct acceptance_record {

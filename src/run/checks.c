@@ -1,7 +1,6 @@
 #include "run/checks.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "job/status.h"
 #include "run/setup.h"
 #include "run/side_job.h"
@@ -19,7 +18,7 @@ static const struct acceptance_record *run_check(struct run *run, enum check_kin
     struct plan *plan = run_prepare_view(run, &view, request);
     if (!plan)
         return NULL;
-    const char *subject = text_shell_command(arena, command);
+    const char *subject = run_typed_command(run, command);
     if (kind == CHECK_PRISTINE) {
         plan->run_folder = path_join(arena, plan->run_folder, PRISTINE_NAME);
         subject = arena_printf(arena, "%s (with its own files as they were)", subject);

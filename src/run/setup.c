@@ -1,6 +1,5 @@
 #include "run/setup.h"
 
-#include "base/text.h"
 #include "job/status.h"
 #include "run/side_job.h"
 
@@ -13,7 +12,7 @@ static void run_command(struct run *run, struct plan *plan, bool is_patched)
 {
     struct arena *arena = run->supervisor.arena;
     const struct setup *setup = plan->contract->setup;
-    plan->authority.network = ceiling_restrict_hosts(plan->permissions.ceiling, &setup->network);
+    plan->authority.network = plan->setup_hosts;
     plan->authority.endpoints = (struct endpoints){0};
     /* A blocked host matters only if the command then fails, and each is named in a notice. */
     plan->boundary.on_blocked = BLOCKED_RECORD;
@@ -27,7 +26,7 @@ static void run_command(struct run *run, struct plan *plan, bool is_patched)
                                  .is_setup = true};
     uint64_t wall_ms;
     run->results.may_have_run = true;
-    status_enter(&run->supervisor, PHASE_SETUP, text_shell_command(arena, &setup->command));
+    status_enter(&run->supervisor, PHASE_SETUP, run_typed_command(run, &setup->command));
     const struct acceptance_record *ended = side_job_run(run, &job, &wall_ms);
     if (ended)
         list_add(arena, runs, (struct setup_run){*ended, is_patched, wall_ms});

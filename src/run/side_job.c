@@ -58,7 +58,7 @@ static void note_failure(struct run *run, const struct side_job *job,
     findings_add(&run->supervisor.findings, reason_of(job),
                  "%s ended with status %d%s: %.500s; its output is in %s", job->title, status,
                  record->on_commit ? " on the run's last commit" : "",
-                 text_shell_command(arena, &record->command), job->plan->run_folder);
+                 text_typed_command(arena, &record->command), job->plan->run_folder);
 }
 
 static int open_log(struct arena *arena, const struct side_job *job, const char *suffix)

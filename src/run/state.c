@@ -1,5 +1,7 @@
 #include "run/state.h"
 
+#include "base/text.h"
+
 bool run_is_succeeding(const struct run *run)
 {
     return !findings_verdict(&run->supervisor.findings)->reason;
@@ -19,6 +21,13 @@ struct work_reply run_ask(struct run *run, struct work_request request)
     const struct work_reply reply = worker_call(run->plan->worker, run->supervisor.arena, request);
     findings_add_error(&run->supervisor.findings, &reply.error);
     return reply;
+}
+
+const char *run_typed_command(struct run *run, const struct strings *command)
+{
+    struct arena *arena = run->supervisor.arena;
+    const struct strings masked = masks_apply_each(&run->supervisor.masks, arena, command);
+    return text_typed_command(arena, &masked);
 }
 
 struct plan *run_plan_for(struct run *run, const struct work_reply *view)

@@ -28,5 +28,7 @@ bool run_is_succeeding(const struct run *run);
 bool run_pardon(struct run *run, enum reason reason);
 /* Has the worker do something. Its failure is a finding. */
 struct work_reply run_ask(struct run *run, struct work_request request);
+/* A check or a set-up as the user typed it, masked. */
+const char *run_typed_command(struct run *run, const struct strings *command);
 /* A copy of the plan with the worker's view. NULL with a finding. */
 struct plan *run_plan_for(struct run *run, const struct work_reply *view);

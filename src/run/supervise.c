@@ -33,7 +33,8 @@ static struct holdings holdings_of(const struct run_plan *plan, const struct lim
                              &core->contract->pass_env,
                              *limits,
                              plan->provider,
-                             plan->agent && !plan->provider};
+                             plan->agent && !plan->provider,
+                             &core->setup_hosts};
 }
 
 /* Each round's command has a network of its own, whose gateway goes on from the last one. */
@@ -226,12 +227,11 @@ static void run_round(struct run *run)
     const bool renews = run->supervisor.round > 1 || run->view.has_conflicts;
     const bool ended = plan && (!renews || renew_command(run, &failure)) && launch(run, plan);
     files_remove_untouched(&run->prepared);
-    /* Without a plan, the files may be a failed set-up's, and those of an earlier round are safe.
-     */
-    if (!plan && run->supervisor.round > 1)
+    run->failure = (struct failed_job){0};
+    /* Without a plan the view may be a set-up's, and any earlier work is saved already. */
+    if (!plan)
         return;
     results->acceptance = results->pristine = NULL;
-    run->failure = (struct failed_job){0};
     inspect_files(run);
     if (ended)
         run_check_and_prepare_landing(run);

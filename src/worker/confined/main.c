@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "changes/changes.h"
 #include "changes/disarm.h"
+#include "changes/layer_build.h"
+#include "changes/layer_key.h"
+#include "changes/layer_mounts.h"
 #include "changes/review.h"
 #include "config.h"
 #include "plan/prepared.h"
@@ -20,6 +23,8 @@ struct state {
     struct prepared_files prepared; /* in the staged copy */
     struct changes changes;
     struct changes_result result;
+    struct layer *layer; /* or NULL */
+    struct layer_build build;
     struct pending_landing pending;
 };
 
@@ -40,17 +45,45 @@ static int reset_private_folders(const struct plan *plan, struct error *error)
 static int open_agent(struct state *state, const struct work_request *request,
                       struct work_reply *reply, struct error *error)
 {
-    const struct briefed_files files = {state->result.stage, {0}};
+    struct briefed_files files = {.stage = state->result.stage};
+    if (state->changes.stage)
+        files.conflicts = state->changes.stage->session.conflicts;
     return agent_setup_open(&state->agent, request, &files, reply, error);
 }
 
+static void reply_with_view(const struct state *state, const struct plan *plan,
+                            struct work_reply *reply)
+{
+    reply->mounts = state->layer ? layer_mounts_for_job(state->layer, &plan->mounts) : plan->mounts;
+    reply->staged = plan->staged;
+}
+
+/* Only a layer changes the mounts that the supervisor knows from the plan. */
 static int show_files(struct state *state, struct work_reply *reply, struct error *error)
 {
-    (void)reply;
-    if (!state->plans.stage)
+    const struct stage_run *stage = state->changes.stage;
+    if (!stage)
         return 0;
-    return files_prepare(state->plan, state->changes.stage->view.fd, state->uplink.arena,
-                         &state->prepared, error);
+    reply->has_conflicts = state->agent.agent && stage->session.conflicts.count;
+    reply->needs_setup = state->layer && layer_build_is_due(&state->build, false);
+    if (reply->needs_setup)
+        return 0;
+    if (state->layer)
+        reply_with_view(state, state->plan, reply);
+    return files_prepare(state->plan, stage->view.fd, state->uplink.arena, &state->prepared, error);
+}
+
+static int begin_setup(struct state *state, struct work_reply *reply, struct error *error)
+{
+    const struct plan *plan;
+    if (layer_build_begin(&state->build, &plan, error) < 0)
+        return -1;
+    if (plan)
+        *reply = (struct work_reply){.mounts = plan->mounts,
+                                     .staged = plan->staged,
+                                     .needs_setup = true,
+                                     .is_patched = state->build.is_patched};
+    return 0;
 }
 
 static int reopen_files(struct state *state, struct work_reply *reply, struct error *error)
@@ -64,6 +97,8 @@ static int open_files(struct state *state, const struct work_request *request,
                       struct work_reply *reply, struct error *error)
 {
     const struct agent_plan *agent = state->agent.agent;
+    state->layer = state->plans.stage ? state->plans.stage->layer : NULL;
+    state->build = (struct layer_build){&state->changes.views, .lock_fd = -1};
     state->changes.uplink = &state->uplink;
     state->changes.spec = (struct changes_spec){state->plan, state->plans.stage, state->plans.git,
                                                 agent ? agent->state : NULL, request->events_path};
@@ -90,22 +125,44 @@ static void inspect(struct state *state, const char *session_id, struct work_rep
     files_remove_untouched(&state->prepared);
     state->result = changes_inspect(&state->changes, session_id);
     const struct git_record *git = state->result.git;
-    reply->commit_is_all = git && git->has_dirty && !git->dirty;
+    reply->commit_is_all =
+        git && git->has_dirty && !git->dirty &&
+        !(stage && (stage->record.merged.count || stage->record.conflicts.count));
     reply->check_files_altered = stage && stage->check_files.altered.count;
     reply->review = review_of(state);
 }
 
+/* Every check gets the layer of the patched tree, so the other kinds of view come after that one.
+ */
 static int view_for_check(struct state *state, enum check_kind kind, struct work_reply *reply,
                           struct error *error)
 {
-    const struct plan *plan = check_view_next(&state->changes.views, kind, error);
+    struct check_views *views = &state->changes.views;
+    const bool has_own_files = state->layer && kind == CHECK_COMMIT;
+    const struct plan *plan = check_view_next(views, has_own_files ? CHECK_TREE : kind, error);
     if (!plan)
+        return -1;
+    reply->needs_setup =
+        state->layer && kind != CHECK_PRISTINE && layer_build_is_due(&state->build, true);
+    if (reply->needs_setup)
+        return 0;
+    if (has_own_files && !(plan = check_view_next(views, kind, error)))
         return -1;
     if (reset_private_folders(plan, error) < 0)
         return fail_wrap(error, error->reason, "the acceptance check");
-    reply->mounts = plan->mounts;
-    reply->staged = plan->staged;
-    return 0;
+    reply_with_view(state, plan, reply);
+    return has_own_files ? layer_mount_files(state->layer, plan->staged, &reply->mounts, error) : 0;
+}
+
+static struct layer_facts layer_facts_of(const struct state *state)
+{
+    struct arena *arena = state->uplink.arena;
+    const struct layer *layer = state->layer;
+    struct strings changed = {0};
+    for (size_t i = 0; state->result.stage && i < state->result.stage->files.count; i++)
+        list_add(arena, &changed, state->result.stage->files.items[i].path);
+    return (struct layer_facts){layer->first.hex, layer->was_cached,
+                                layer_inputs_among(arena, layer, &changed)};
 }
 
 static void prepare_landing(struct state *state, bool may_recheck, struct work_reply *reply)
@@ -117,8 +174,11 @@ static void prepare_landing(struct state *state, bool may_recheck, struct work_r
 
 static void close_all(struct state *state, struct work_reply *reply)
 {
+    if (state->layer)
+        reply->layer = layer_facts_of(state);
     reply->records = cJSON_CreateObject();
-    json_add(reply->records, "changes", changes_to_json(state->result.record));
+    json_add(reply->records, "changes",
+             changes_to_json(changes_with_patch(&state->changes, &state->result)));
     json_add(reply->records, "git", git_to_json(state->result.git));
     json_add(reply->records, "stage", stage_to_json(state->result.stage));
     changes_release(&state->changes);
@@ -134,8 +194,9 @@ static int work(struct state *state, const struct work_request *request, struct 
     case WORK_OPEN_FILES:
         return open_files(state, request, reply, error);
     case WORK_BEGIN_SETUP:
+        return begin_setup(state, reply, error);
     case WORK_END_SETUP:
-        break;
+        return layer_build_end(&state->build, request->passed, error);
     case WORK_REOPEN_FILES:
         return reopen_files(state, reply, error);
     case WORK_KEEP_CONVERSATION:

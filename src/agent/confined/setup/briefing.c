@@ -4,14 +4,11 @@ enum {
     LEFT_OUT_NAMED_MAX = 20
 };
 
-/* A flag's `sh -c SCRIPT` is shown as the user wrote it. */
 static void add_command(struct buffer *text, const struct strings *command)
 {
     scoped(arena) struct arena arena = {0};
-    const bool is_script = command->count == 3 && text_equal(command->items[0], "sh") &&
-                           text_equal(command->items[1], "-c");
     buffer_append_text(text, "\n\n    ");
-    text_append_utf8(text, is_script ? command->items[2] : text_shell_command(&arena, command));
+    text_append_utf8(text, text_typed_command(&arena, command));
 }
 
 static void add_task(struct buffer *text, const struct plan *plan, const struct agent_plan *agent)
@@ -78,10 +75,12 @@ static void add_failure(struct buffer *text, const struct contract *contract,
 static void add_conflicts(struct buffer *text, const struct strings *paths)
 {
     if (paths->count)
-        buffer_append_text(text, "\n\nThe user has edited these files too, and the edits overlap "
-                                 "with yours. Each has conflict markers, or your version lies "
-                                 "beside it as NAME.tallybox-conflict. Resolve them so that the "
-                                 "user's edits stay, and remove the markers and those copies:\n");
+        buffer_append_text(text,
+                           "\n\nThe user has edited these files too, and the edits overlap "
+                           "with yours. Each has git's conflict markers, or your version lies "
+                           "beside it as NAME.tallybox-conflict, or you had deleted it. Keep "
+                           "the user's edit, redo yours, and remove the markers and such "
+                           "files:\n");
     list_each (path, paths) {
         buffer_append_text(text, "\n- ");
         text_append_printable(text, *path);
