@@ -40,7 +40,7 @@ static bool keeps_key_outside(const struct survey *survey, const cJSON *value)
 static bool is_inline(const struct survey *survey, const cJSON *value)
 {
     (void)survey;
-    return !cJSON_IsString(value);
+    return !is_bytes(value);
 }
 
 static bool is_in_workspace(const struct survey *survey, const cJSON *value)

@@ -192,7 +192,7 @@ static const char *moved_path(const void *context, const char *path)
 
 void settings_move_paths(struct arena *arena, cJSON *settings, const char *from, const char *to)
 {
-    if (!text_equal(from, to))
+    if (strcmp(from, to) != 0)
         settings_change_paths(arena, settings, moved_path, &(struct move){arena, from, to});
 }
 

@@ -139,6 +139,13 @@ END
     done
 }
 
+@test "a path that leads to a name that is not UTF-8 is still excess" {
+    touch $'caf\xe9'
+    ln -s $'caf\xe9' link
+    settings '{agent: {output_schema: "link"}}'
+    untrusted "send the model the file"
+}
+
 @test "--save trusts the user's flags, and never what an untrusted file held" {
     settings '{boundary: {network: ["theirs.test"]}}'
     before=$(<tallybox.json)
