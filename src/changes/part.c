@@ -116,7 +116,7 @@ static int fail_conflicts(struct arena *arena, const struct part_request *reques
         buffer_printf(&names, " and %zu more", paths->count - CONFLICTS_NAMED_MAX);
     if (request->application->reverse)
         return fail(error, REASON_APPLY_CONFLICT,
-                    "edits on the host overlap the patch's in %s, so nothing was taken back; to "
+                    "edits on the host overlap the patch's in %s, so it stays in place; to "
                     "take back the rest, add%s",
                     names.data, flags.data);
     return fail(error, REASON_APPLY_CONFLICT,

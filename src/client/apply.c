@@ -77,6 +77,13 @@ static int fail_switched(const struct applier *applier, const char *text, struct
                 run_id_short(applier->run->id));
 }
 
+static int check_again(const struct applier *applier, const char *cause)
+{
+    if (!applier->request->quiet)
+        print_message("%s, so the check runs again", cause);
+    return NEEDS_CHECK;
+}
+
 static int judge_unchecked(const struct applier *applier, const struct part_plan *plan,
                            struct error *error)
 {
@@ -100,8 +107,7 @@ static int judge_unchecked(const struct applier *applier, const struct part_plan
     }
     if (!request->contract)
         return fail_switched(applier, text, error);
-    print_message("%s, so the check runs again", text);
-    return NEEDS_CHECK;
+    return check_again(applier, text);
 }
 
 /*
@@ -116,19 +122,16 @@ static int judge_checked(const struct applier *applier, const struct part_plan *
         return fail(error, REASON_APPLY_CONFLICT,
                     "%s changed on the host during each of %d checks, so nothing has landed",
                     edited, CHECKS_MAX);
-    if (edited) {
-        print_message("the host changed %s, so the check runs again", edited);
-        return NEEDS_CHECK;
-    }
+    if (edited)
+        return check_again(applier,
+                           arena_printf(applier->run->arena, "the host changed %s", edited));
     if (apply_check_judge(&applier->check, applier->request, &plan->spec.files, error) < 0)
         return -1;
     const struct host_change other = other_change(&applier->check, applier->request->workspace);
     if (other.is_branch)
         return fail_switched(applier, other.text, error);
-    if (other.text && applier->checks == 1) {
-        print_message("%s, so the check runs again", other.text);
-        return NEEDS_CHECK;
-    }
+    if (other.text && applier->checks == 1)
+        return check_again(applier, other.text);
     if (other.text)
         print_message("warning: %s, also after a second check", other.text);
     applier->result->check_id = arena_text(applier->run->arena, applier->check.id);
@@ -142,7 +145,7 @@ static int prepare_check(struct applier *applier, const struct locked_workspace 
     buffer_release(&applier->script);
     if (landing_check(workspace, spec, error) < 0)
         return -1;
-    if (landing_script(spec, &applier->script) < 0)
+    if (landing_script(spec, workspace->path, &applier->script) < 0)
         return fail_system(error, "cannot read the files that are to land");
     return NEEDS_CHECK;
 }
@@ -300,6 +303,8 @@ int apply_saved_run(const struct saved_run *run, const struct apply_request *req
         if (apply_check_run(run, request, &applier.script, &applier.check, error) < 0)
             return EXIT_NOT_APPLIED;
     }
+    if (landed < 0 && request->reverse && result->ignored)
+        error_wrap(error, error->reason, "the ignored files were taken back, but not the patch");
     if (landed == PATCH_DAMAGED)
         return EXIT_UNTRUSTED;
     return landed < 0 ? EXIT_NOT_APPLIED : 0;

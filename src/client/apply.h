@@ -15,6 +15,7 @@ struct apply_request {
     struct strings launch_flags;       /* for a check's launcher, each as one word */
     /* For `task`: after a host's edit of any tracked file, the check in `contract` is repeated. */
     bool strict;
+    bool quiet; /* that check shows no progress */
     const cJSON *contract;
 };
 

@@ -21,7 +21,8 @@ static int start_with_script(struct follower *follower, const struct launcher_ca
 }
 
 /* The receipt comes straight from the launcher, so its signature is not checked. */
-static int read_receipt(struct follower *follower, struct saved_run *check, struct error *error)
+static int read_receipt(struct follower *follower, bool quiet, struct saved_run *check,
+                        struct error *error)
 {
     scoped(buffer) struct buffer receipt = {0};
     if (follower->signal)
@@ -35,7 +36,7 @@ static int read_receipt(struct follower *follower, struct saved_run *check, stru
                     text_of(check->predicate, "reason"), text_of(check->predicate, "message"));
     scoped(page) struct page page = screen_page(&follower->screen.kept);
     page.label = "Check";
-    if (cJSON_IsObject(json_get(check->predicate, "acceptance")))
+    if (!quiet && cJSON_IsObject(json_get(check->predicate, "acceptance")))
         add_check(&page, check->predicate);
     screen_settle(&follower->screen);
     return 0;
@@ -54,15 +55,15 @@ int apply_check_run(const struct saved_run *run, const struct apply_request *req
     const struct launcher_call call = {.words = launch.words.items,
                                        .contract = &launch.bytes,
                                        .captures_stdout = true,
-                                       .reports_status = true,
-                                       .pipes_stderr = true};
+                                       .reports_status = !request->quiet,
+                                       .pipes_stderr = !request->quiet};
     scoped(follower) struct follower follower = {run->arena, &run->places, launch.contract,
                                                  .count = 1};
     const int started = start_with_script(&follower, &call, &whole, error);
     while (follower_wait(&follower, &(size_t){0}, &(int){0}))
         continue;
     follower_unblock(&follower);
-    return started < 0 ? -1 : read_receipt(&follower, check, error);
+    return started < 0 ? -1 : read_receipt(&follower, request->quiet, check, error);
 }
 
 static const char *find_missing(const struct staged_files *files, const struct staged_files *others)

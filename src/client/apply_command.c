@@ -89,7 +89,10 @@ static int find_workspace(const struct saved_run *run, const struct arguments *a
 /* The run's own check, as a word for --accept. NULL if it had none. */
 static const char *check_word(const struct saved_run *run)
 {
-    const cJSON *command = json_at(run->predicate, "/acceptance/command");
+    scoped(json) cJSON *kept =
+        json_file_read(AT_FDCWD, path_join(run->arena, run->folder, CONTRACT_NAME));
+    const cJSON *command =
+        json_at(run->predicate, "/acceptance/command") ?: json_at(kept, "/accept/command");
     struct strings words = {0};
     for (const cJSON *word = cJSON_GetArrayItem(command, 0); word; word = word->next)
         list_add(run->arena, &words, cJSON_GetStringValue(word) ?: "");
@@ -100,17 +103,26 @@ static const char *check_word(const struct saved_run *run)
     return text_shell_word(run->arena, text_shell_command(run->arena, &words));
 }
 
+/* A conflict with the host's edits may end a run before its check. */
+static bool was_never_checked(const struct saved_run *run)
+{
+    return run->stage.conflicts.count && check_word(run) &&
+           json_text_is(run->predicate, "reason", reason_name(REASON_APPLY_CONFLICT)) &&
+           !exit_is_zero(json_at(run->predicate, "/acceptance/exit"));
+}
+
 /* Another check makes up for a failed check, and for no other failure. */
 static int check_outcome(const struct saved_run *run, const struct arguments *arguments,
                          struct error *error)
 {
     const bool failed_check =
+        was_never_checked(run) ||
         json_text_is(run->predicate, "reason", reason_name(REASON_ACCEPTANCE_FAILED));
     const bool adds_ignored =
         arguments_get(arguments, "ignored") && !arguments_get(arguments, "commit") &&
         !arguments_get(arguments, "bundle") && !arguments_get(arguments, "workspace") &&
         applied_state(run->folder) == APPLIED_ALL;
-    if (arguments_get(arguments, "force") || saved_run_passed(run->predicate) ||
+    if (arguments_get(arguments, "force") || (saved_run_passed(run->predicate) && !failed_check) ||
         (failed_check && (arguments_get(arguments, "accept") || adds_ignored)))
         return 0;
     scoped(buffer) struct buffer ways = {0};

@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "cli/request.h"
-#include "cli/summary.h"
 #include "client/kept_contract.h"
 #include "client/settings.h"
 #include "client/task_contract.h"
@@ -72,6 +71,8 @@ int check_launch_make(const struct saved_run *run, const struct apply_request *r
     struct arguments flags = {.arena = arena};
     list_add(arena, &launch->words, "run");
     list_add_all(arena, &launch->words, &request->launch_flags);
+    if (request->quiet)
+        list_add(arena, &launch->words, "--quiet");
     scoped(json) cJSON *source = find_source(run, request, &launch->words, error);
     if (!source)
         return -1;

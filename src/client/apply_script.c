@@ -10,13 +10,9 @@ enum {
     BYTES_AT_ONCE = 1 << 16,
 };
 
-/*
- * A file that cannot be removed, as in a read-only directory, is overwritten instead. Git is told
- * of the new files, since the run's patch would otherwise go without any that it ignores.
- */
+/* A file that cannot be removed, as in a read-only directory, is overwritten instead. */
 static const char functions[] =
     "remove() { rm -rf \"$@\" 2>/dev/null || :; }\n"
-    "track() { git --literal-pathspecs add --force \"$@\" >/dev/null 2>&1 || :; }\n"
     "room() { [ ! -d \"$1\" ] || rm -rf \"$1\"; [ -d \"${1%/*}\" ] || mkdir -p \"${1%/*}\"; }\n"
     "move() { if [ -e \"$1\" ] || [ -L \"$1\" ]; then room \"$2\"; mv \"$1\" \"$2\"; fi; }\n";
 
@@ -98,7 +94,24 @@ static void append_moves(struct arena *arena, struct buffer *script,
         append_call(script, "move", WORDS(move->from, move->to), 2);
 }
 
-int landing_script(const struct landing_spec *spec, struct buffer *script)
+/*
+ * The run's patch would go without any new file that git ignores, unless the index has it. Only a
+ * copy that is mounted in the workspace's place is sure to have a private index.
+ */
+static void append_tracking(struct buffer *script, const char *workspace,
+                            const struct strings *added)
+{
+    if (!added->count)
+        return;
+    buffer_append_text(script, "[ \"$(pwd -P)\" != ");
+    text_append_shell_word(script, workspace);
+    buffer_append_text(script, " ] || {\n");
+    append_calls(script, "printf '%s\\000'", added);
+    buffer_append_text(script,
+                       "} | git update-index --add --replace -z --stdin 2>/dev/null || :\n");
+}
+
+int landing_script(const struct landing_spec *spec, const char *workspace, struct buffer *script)
 {
     scoped(arena) struct arena arena = {0};
     struct strings old = {0};
@@ -125,6 +138,6 @@ int landing_script(const struct landing_spec *spec, struct buffer *script)
     }
     append_calls(script, "chmod u+x", &executable);
     append_calls(script, "chmod a-x", &plain);
-    append_calls(script, "track", &added);
+    append_tracking(script, workspace, &added);
     return 0;
 }

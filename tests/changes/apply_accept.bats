@@ -78,6 +78,46 @@ in_round() {
     [ ! -e late ]
 }
 
+@test "a patch whose conflict kept it from its check lands only with another, or with --force" {
+    repository .
+    start_paused 'echo run | tee a >sub/b' '' --stage apply --accept 'grep run sub/b'
+    echo host >a && touch "$OUT/go"
+    finishes 123
+    run -1 tallybox apply --exclude a
+    contains "$output" "add --accept 'grep run sub/b'"
+    tallybox apply --exclude a --accept 'grep run sub/b'
+    same "$(cat a sub/b | xargs)" "host run"
+}
+
+@test "a conflict in an agent's patch also leads to task --continue" {
+    echo old >file
+    does 'echo run >file' --stage keep
+    echo host >file
+    run -1 tallybox apply
+    contains "$output" "add --exclude file; or have the agent merge them: tallybox task --continue --run"
+}
+
+@test "a submodule that is renamed or removed is checked as it lands" {
+    repository "$MAIN"
+    repository .
+    git submodule -q add "$MAIN" module && git commit -qm module
+    staged 'git mv module moved'
+    tallybox apply --accept 'test -e moved/a -a ! -e module/a'
+    git -C moved status
+    tallybox apply --reverse
+    staged 'git rm -q module'
+    tallybox apply --accept 'test ! -e module/a'
+    [ ! -e module ]
+}
+
+@test "without mounts, the check leaves the index of the host's worktree alone" {
+    linked_worktree
+    contract '{stage: "keep", command: ["touch", "new"], boundary: {kind: "bypass"}}'
+    box --allow-bypass "$ROOT/contract.json"
+    tallybox apply --accept 'test -e new' --allow-bypass
+    same "$(git status --porcelain)" "?? new"
+}
+
 @test "an agent's patch is checked without credentials, and cannot pass by weakening the check" {
     project
     echo SECRET >.env
@@ -174,7 +214,8 @@ in_round() {
     repository .
     staged 'echo new | tee a >sub/b; git commit -qam work'
     run -1 tallybox apply --commit --only a --accept true
-    same "$(ls "$HOME/$RUNS" | grep -c "$(field .run_id)") $(grep -rl 'apply --accept' "$HOME/$RUNS" | wc -l)" "1 0"
+    contains "$output" "cannot adopt the commits"
+    same "$(ls "$HOME/$RUNS")" "$(field .run_id)"
     run -1 tallybox apply --commit --accept false
     same "$(git log -1 --format=%s)" "host: sub/b"
     tallybox apply --commit --accept 'grep new a'

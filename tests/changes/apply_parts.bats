@@ -31,7 +31,7 @@ listed() {
     same "$(cat a sub/b sub/c d | xargs) $(listed)" "new mine new new true"
 
     run -1 tallybox apply --reverse
-    contains "$output" "in sub/b, so nothing was taken back; to take back the rest, add --exclude sub/b"
+    contains "$output" "in sub/b, so it stays in place; to take back the rest, add --exclude sub/b"
     tallybox apply --reverse --exclude sub/b
     same "$(git status --porcelain)" " M sub/b"
     contains "$(tallybox list)" partly
