@@ -31,6 +31,7 @@ load ../support/task
 
 @test "an idle pipe is named while task waits, and its late input is not lost" {
     pretend_cli
+    # shellcheck disable=SC2094 # the writer waits for what task says
     { echo early && eventually grep -qs "waiting for the end of stdin" "$OUT/said" && echo late; } |
         tallybox task x --print 2>"$OUT/said" >"$OUT/contract"
     same "$(jq .agent.prompt "$OUT/contract")" '"x\n\nearly\nlate\n"'
