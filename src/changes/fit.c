@@ -57,8 +57,8 @@ static int complete_originals(const struct fit_spec *spec, const struct staged_f
 {
     scoped(arena) struct arena arena = {0};
     scoped(git_scratch) struct git_scratch *patched = NULL;
-    scoped(fd) int base_fd =
-        folder_open_created(AT_FDCWD, path_join(&arena, spec->scratch, "base"));
+    const char *base = path_join(&arena, spec->scratch, "base");
+    scoped(fd) int base_fd = folder_open_created(AT_FDCWD, base);
     struct staged_files found = {0};
     list_each (each, files) {
         const struct staged_file *file = staged_find(&spec->application->record->files, each->path);
@@ -72,6 +72,7 @@ static int complete_originals(const struct fit_spec *spec, const struct staged_f
         list_add(&arena, &found, *file);
     }
     const int result = unpack_some(spec, &found, false, base_fd, &patched, error);
+    tree_remove(AT_FDCWD, base);
     if (result < 0)
         return result;
     list_each (file, &found) {

@@ -196,27 +196,75 @@ static bool may_be_renamed(const struct part *from, const struct part *to)
     return deletes && adds;
 }
 
+/* The sorted paths of the files that exist before the patch, or else after it. */
+static struct strings paths_on_side(struct arena *arena, const struct staged_files *files,
+                                    bool before)
+{
+    struct strings paths = {0};
+    list_each (file, files)
+        if (before ? file->before.mode : file->after.mode)
+            list_add(arena, &paths, file->path);
+    paths_sort_unique(&paths);
+    return paths;
+}
+
+struct rename_judge {
+    struct arena *arena;
+    const struct selection *selection;
+    const struct division *division;
+    struct strings before;
+    struct strings after;
+};
+
+/* The rename of the outermost directory that explains this file's, or else the file's own. */
+static struct staged_move widen(const struct rename_judge *judge, struct staged_move rename)
+{
+    while (strchr(rename.from, '/') && strchr(rename.to, '/') &&
+           text_equal(path_name(rename.from), path_name(rename.to))) {
+        const struct staged_move above = {path_parent(judge->arena, rename.from),
+                                          path_parent(judge->arena, rename.to)};
+        if (find_within(&judge->after, above.from) || find_within(&judge->before, above.to))
+            break;
+        rename = above;
+    }
+    return rename;
+}
+
+static bool names_within(const struct strings *named, const char *path, const char *root)
+{
+    const char *nearest = paths_find_around(named, path);
+    return nearest && path_within(nearest, root);
+}
+
 /* To name each half by its own path says that the cut is meant. */
-static int check_half(const struct selection *selection, const struct division *division,
-                      const struct staged_move *rename, const char *half, const char *other,
+static int check_half(const struct rename_judge *judge, struct staged_move rename, bool takes_old,
                       struct error *error)
 {
-    scoped(arena) struct arena arena = {0};
-    if (!staged_find(&division->taken.files, half) || !staged_find(&division->left.files, other) ||
-        (paths_contain(&selection->only, half) && paths_contain(&selection->excluded, other)))
+    const struct selection *selection = judge->selection;
+    struct arena *arena = judge->arena;
+    const char *half = takes_old ? rename.from : rename.to;
+    const char *other = takes_old ? rename.to : rename.from;
+    if (!staged_find(&judge->division->taken.files, half) ||
+        !staged_find(&judge->division->left.files, other))
         return 0;
-    const char *taken = selection_word(&arena, selection, half);
-    const char *left = selection_word(&arena, selection, other);
-    const char *mending = arena_printf(&arena, "--only %s", left);
+    const struct staged_move wide = widen(judge, rename);
+    const char *wide_half = takes_old ? wide.from : wide.to;
+    const char *wide_other = takes_old ? wide.to : wide.from;
+    if (names_within(&selection->only, half, wide_half) &&
+        names_within(&selection->excluded, other, wide_other))
+        return 0;
+    const char *taken = selection_word(arena, selection, wide_half);
+    const char *left = selection_word(arena, selection, wide_other);
+    const char *mending = arena_printf(arena, "--only %s", left);
     if (staged_covers(&selection->excluded, other))
-        mending = arena_printf(&arena, "--exclude %s", taken);
-    const char *all = selection->only.count ? ""
-                                            : arena_printf(&arena, "--only %s ",
-                                                           selection_word(&arena, selection, "."));
+        mending = arena_printf(arena, "--exclude %s", taken);
+    const char *all = "";
+    if (!selection->only.count)
+        all = arena_printf(arena, "--only %s ", selection_word(arena, selection, "."));
     return fail(error, REASON_APPLY_CONFLICT,
                 "the run renamed %s to %s, and these paths take only half of that; add %s, or to "
                 "take that half alone, %s--only %s --exclude %s",
-                rename->from, rename->to, mending, all, taken, left);
+                wide.from, wide.to, mending, all, taken, left);
 }
 
 int selection_check_ties(const struct selection *selection, const struct division *division,
@@ -236,9 +284,12 @@ int selection_check_ties(const struct selection *selection, const struct divisio
     if (!git || patch_find_renames(&arena, git, application->patch, &application->record->files,
                                    &renames, error) < 0)
         return -1;
+    const struct rename_judge judge = {&arena, selection, division,
+                                       paths_on_side(&arena, &application->record->files, true),
+                                       paths_on_side(&arena, &application->record->files, false)};
     list_each (rename, &renames)
-        if (check_half(selection, division, rename, rename->from, rename->to, error) < 0 ||
-            check_half(selection, division, rename, rename->to, rename->from, error) < 0)
+        if (check_half(&judge, *rename, true, error) < 0 ||
+            check_half(&judge, *rename, false, error) < 0)
             return -1;
     return 0;
 }

@@ -145,7 +145,7 @@ static int prepare_check(struct applier *applier, const struct locked_workspace 
     buffer_release(&applier->script);
     if (landing_check(workspace, spec, error) < 0)
         return -1;
-    if (landing_script(spec, workspace->path, &applier->script) < 0)
+    if (landing_script(spec, workspace, &applier->script) < 0)
         return fail_system(error, "cannot read the files that are to land");
     return NEEDS_CHECK;
 }

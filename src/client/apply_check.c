@@ -36,7 +36,8 @@ static int read_receipt(struct follower *follower, bool quiet, struct saved_run 
                     text_of(check->predicate, "reason"), text_of(check->predicate, "message"));
     scoped(page) struct page page = screen_page(&follower->screen.kept);
     page.label = "Check";
-    if (!quiet && cJSON_IsObject(json_get(check->predicate, "acceptance")))
+    if (!quiet && cJSON_IsObject(json_get(check->predicate, "acceptance")) &&
+        !json_text_is(check->predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)))
         add_check(&page, check->predicate);
     screen_settle(&follower->screen);
     return 0;

@@ -1,5 +1,6 @@
 #include "client/apply_script.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "changes/moves.h"
 
@@ -13,6 +14,7 @@ enum {
 /* A file that cannot be removed, as in a read-only directory, is overwritten instead. */
 static const char functions[] =
     "remove() { rm -rf \"$@\" 2>/dev/null || :; }\n"
+    "tidy() { rmdir -p \"$@\" 2>/dev/null || :; }\n"
     "room() { [ ! -d \"$1\" ] || rm -rf \"$1\"; [ -d \"${1%/*}\" ] || mkdir -p \"${1%/*}\"; }\n"
     "move() { if [ -e \"$1\" ] || [ -L \"$1\" ]; then room \"$2\"; mv \"$1\" \"$2\"; fi; }\n";
 
@@ -111,16 +113,32 @@ static void append_tracking(struct buffer *script, const char *workspace,
                        "} | git update-index --add --replace -z --stdin 2>/dev/null || :\n");
 }
 
-int landing_script(const struct landing_spec *spec, const char *workspace, struct buffer *script)
+/* A file that is overwritten keeps its permissions, but so would its hard links get the change. */
+static bool can_overwrite(const struct landing_spec *spec, int workspace_fd,
+                          const struct staged_file *file)
+{
+    struct stat status;
+    return !spec->moves.count && S_ISREG(file->after.mode) &&
+           staged_status(workspace_fd, file->path, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_nlink == 1 && (status.st_mode & S_IWUSR);
+}
+
+int landing_script(const struct landing_spec *spec, const struct locked_workspace *workspace,
+                   struct buffer *script)
 {
     scoped(arena) struct arena arena = {0};
     struct strings old = {0};
     struct strings added = {0};
     struct strings executable = {0};
     struct strings plain = {0};
-    list_each (file, &spec->files)
-        if (file->before.mode)
+    struct strings emptied = {0};
+    list_each (file, &spec->files) {
+        if (file->before.mode && !can_overwrite(spec, workspace->fd, file))
             list_add(&arena, &old, file->path);
+        if (!file->after.mode && strchr(file->path, '/'))
+            list_add(&arena, &emptied, path_parent(&arena, file->path));
+    }
+    paths_sort_unique(&emptied);
     buffer_append_text(script, functions);
     append_calls(script, "remove", &old);
     append_moves(&arena, script, &spec->moves);
@@ -138,6 +156,7 @@ int landing_script(const struct landing_spec *spec, const char *workspace, struc
     }
     append_calls(script, "chmod u+x", &executable);
     append_calls(script, "chmod a-x", &plain);
-    append_tracking(script, workspace, &added);
+    append_calls(script, "tidy", &emptied);
+    append_tracking(script, workspace->path, &added);
     return 0;
 }

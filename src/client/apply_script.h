@@ -4,4 +4,5 @@
 #include "changes/land.h"
 
 /* The script starts in the workspace's root. -1 with errno set. */
-int landing_script(const struct landing_spec *spec, const char *workspace, struct buffer *script);
+int landing_script(const struct landing_spec *spec, const struct locked_workspace *workspace,
+                   struct buffer *script);

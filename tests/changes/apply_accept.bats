@@ -97,6 +97,30 @@ in_round() {
     contains "$output" "add --exclude file; or have the agent merge them: tallybox task --continue --run"
 }
 
+@test "the check has the run's set-up, which runs again for a part that changes a manifest" {
+    repository .
+    commit .gitignore modules
+    commit package.json one
+    staged 'echo two >package.json; echo new >a' --setup 'mkdir -p modules; cp package.json modules/from'
+    tallybox apply --only a --accept 'grep one modules/from'
+    same "$(tallybox verify "$(ls -d "$HOME/$RUNS"/* | tail -n 1)/receipt.json" | jq .setup.cached)" true
+    tallybox apply --accept 'grep two modules/from'
+    same "$(git status --porcelain --ignored | xargs)" "M a M package.json"
+}
+
+@test "the check's run has nothing to say of permissions or of an emptied directory" {
+    mkdir gone && touch gone/file private && chmod 600 private
+    staged 'rm -r gone; echo new >private'
+    run -0 tallybox apply --accept true
+    lacks "$output" "cannot carry"
+}
+
+@test "an edited file's hard link stays as it was, for the check too" {
+    echo old >file && ln file link
+    staged 'rm file; echo new >file'
+    tallybox apply --accept 'grep new file && grep old link'
+}
+
 @test "a submodule that is renamed or removed is checked as it lands" {
     repository "$MAIN"
     repository .
@@ -137,7 +161,7 @@ in_round() {
     repository .
     echo SECRET | tee .env >"$OUT/private"
     staged 'echo new >a' --read "$OUT" --protect sub
-    run -0 tallybox apply --accept "cat $OUT/private"
+    tallybox apply --accept "cat $OUT/private"
     tallybox apply --reverse
     rm "$(run_folder)/contract.json"
     run -0 tallybox apply --accept "grep new a && ! cat $OUT/private && ! cat .env"

@@ -116,6 +116,17 @@ END
     same "$(tree)" "$before"
 }
 
+@test "a renamed directory is named as one" {
+    mkdir -p old/in kept && seq 10 >old/in/a && seq 20 50 >old/b && seq 60 90 >kept/c && touch kept/d
+    staged 'mv old new; mkdir other; mv kept/c other; echo x >kept/d'
+    run -1 tallybox apply --only new
+    contains "$output" "renamed old to new, and these paths take only half of that; add --only old,"
+    run -1 tallybox apply --only other --exclude kept
+    contains "$output" "renamed kept/c to other/c"
+    tallybox apply --only new --exclude old
+    diff -r old new
+}
+
 @test "ignored files move with their part, and stay aside while any file needs their place" {
     echo '*.env' >.gitignore
     mkdir dir && echo 1 >one.env && echo 3 >dir/three.env && echo 4 >four.env
