@@ -90,6 +90,14 @@ jsonschema.Draft202012Validator(json.load(open(sys.argv[1]))).validate(json.load
     same "$(jq -c '[.pass_env, .env]' tallybox.json)" '[["NPM_TOKEN"],{"NODE_ENV":"test"}]'
 }
 
+@test "--save leaves a file as it is if the result would be too large to read" {
+    jq -nc '{version: 1, boundary: {deny: [range(100000) | tostring]}}' >tallybox.json
+    before=$(cksum tallybox.json)
+    run -125 task --save --model m
+    contains "$output" "would be larger than the limit"
+    same "$(cksum tallybox.json)" "$before"
+}
+
 @test "--from names another file, which a run cannot change either" {
     settings '{id: "usual"}'
     task --save --from other.json --model b --allow a.test
@@ -109,6 +117,8 @@ jsonschema.Draft202012Validator(json.load(open(sys.argv[1]))).validate(json.load
         '[null,["b","../a",{"glob":"/x"},{"glob":"*.key"},{"glob":"!/z"}],"../../out",["t"],["/lock"]]'
     contains "$(task --print 2>&1)" "settings from ../tallybox.json, but the workspace is only sub"
     before=$(<../tallybox.json)
+    run -125 task --save --from ../tallybox.json
+    contains "$output" "add --workspace $WS"
     task --save --model b
     same "$(<../tallybox.json)" "$before"
     same "$(shown '[.agent.model, .boundary.deny[0], .boundary.grants[0].path]' x)" '["b","b","../../out"]'

@@ -129,7 +129,9 @@ END
     mkdir docs
     ln -s docs link
     echo '{}' | tee lane.json >"$OUT/boundary.json"
-    for row in '{agent: {skills: ["link"]}}|ln -sfn "$OUT" link' '{agent: {instructions: ["\($ws)/link/x"]}}|ln -sfn docs link' \
+    ln -s "$HOME" away
+    for row in '{agent: {skills: ["\($ws)/away"]}}|ln -sfn "$OUT" away' \
+        '{agent: {skills: ["link"]}}|ln -sfn "$OUT" link' '{agent: {instructions: ["\($ws)/link/x"]}}|ln -sfn docs link' \
         '{agent: {lane: "lane.json"}}|echo >>lane.json' '{boundary: "\($out)/boundary.json"}|echo >>"$OUT/boundary.json"'; do
         settings "${row%|*}"
         tallybox trust
