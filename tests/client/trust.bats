@@ -81,6 +81,20 @@ END
     same "$(tallybox trust)" "$WS/tallybox.json needs no trust."
 }
 
+@test "a harmless field that names a credential does not show it to the run" {
+    make_project
+    echo KEY=made-up-value >.env
+    export ANTHROPIC_BASE_URL=http://127.0.0.1:9
+    for object in '{}' '{boundary: {protect: [".env"]}}' '{boundary: {deny: [{glob: "!.env"}]}}' \
+        '{requires: {grants: [{path: ".env", access: "read"}]}}' '{setup: {command: ["true"], inputs: [".env"]}}'; do
+        settings "$object"
+        shown 'del(.agent) | .command = ["cat", ".env"] | .provider = {api: "anthropic"}' x >"$ROOT/contract.json"
+        run box "$ROOT/contract.json"
+        lacks "$output" made-up-value
+        [[ $output == *"hid 1 untracked file"* || $(field .reason) == boundary_* ]]
+    done
+}
+
 @test "trust survives an edit that takes away or is harmless, but not one that adds, nor a copy" {
     settings '{boundary: {network: ["a.test", "b.test"], grants: [{path: "x", access: "read"}]}}'
     tallybox trust
