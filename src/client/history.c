@@ -88,6 +88,8 @@ const char *history_title(struct arena *arena, const cJSON *summary)
     cJSON_ArrayForEach (word, json_get(summary, "command"))
         list_add(arena, &words, cJSON_GetStringValue(word) ?: "");
     const char *title = json_get_text(summary, "title") ?: json_get_text(summary, "lane");
+    if (only_checks(summary))
+        title = json_get_text(summary, "id");
     if (!title)
         title = text_typed_command(arena, &words);
     const size_t size = utf8_prefix(title, TITLE_BYTES_MAX);

@@ -4,33 +4,43 @@
 #include "base/text.h"
 #include "client/saved_run.h"
 
+#include <sys/param.h>
+
 enum {
     LEFT_OUT_SHOWN_MAX = 10,
     PATHS_NAMED_MAX = 5,
 };
 
-static void add_paths(struct page *page, enum tone tone, const char *what, const cJSON *paths)
+void add_paths(struct page *page, enum tone tone, const char *what, const struct strings *paths)
 {
+    struct arena *arena = &page->arena;
     struct strings names = {0};
-    const size_t count = (size_t)cJSON_GetArraySize(paths);
-    each_element (item, paths)
-        if (names.count < PATHS_NAMED_MAX)
-            list_add(&page->arena, &names,
-                     page_clip(page, cJSON_GetStringValue(item) ?: text_of(item, "path")));
-    if (count > names.count)
+    for (size_t i = 0; i < MIN(paths->count, PATHS_NAMED_MAX); i++)
+        list_add(arena, &names, page_clip(page, paths->items[i]));
+    if (paths->count > names.count)
         list_add(
-            &page->arena, &names,
-            arena_printf(&page->arena, "and %s more", page_count(page, count - PATHS_NAMED_MAX)));
-    if (count)
+            arena, &names,
+            arena_printf(arena, "and %s more", page_count(page, paths->count - PATHS_NAMED_MAX)));
+    if (names.count)
         page_fit(page, tone, "", SIZE_MAX,
-                 arena_printf(&page->arena, "%s: %s", what, text_join(&page->arena, &names, ", ")));
+                 arena_printf(arena, "%s: %s", what, text_join(arena, &names, ", ")));
+}
+
+static void add_recorded_paths(struct page *page, enum tone tone, const char *what,
+                               const cJSON *places)
+{
+    struct strings paths = {0};
+    each_element (place, places)
+        list_add(&page->arena, &paths, text_of(place, "path"));
+    add_paths(page, tone, what, &paths);
 }
 
 void add_host_edits(struct page *page, const cJSON *predicate)
 {
-    add_paths(page, TONE_PLAIN, "merged with your edits", json_at(predicate, "/stage/merged"));
-    add_paths(page, TONE_WARNING, "you changed since the check",
-              json_at(predicate, "/stage/changed_since_check"));
+    add_recorded_paths(page, TONE_PLAIN, "merged with your edits",
+                       json_at(predicate, "/stage/merged"));
+    add_recorded_paths(page, TONE_WARNING, "you changed since the check",
+                       json_at(predicate, "/stage/changed_since_check"));
 }
 
 void add_stage(struct page *page, const cJSON *predicate)
@@ -78,9 +88,8 @@ const char *stage_advice(const cJSON *predicate)
     return "The workspace is unchanged. Read the patch with tallybox diff.";
 }
 
-const char *follow_up_command(struct page *page, const cJSON *predicate)
+const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason)
 {
-    const char *reason = text_of(predicate, "reason");
     const bool check_failed = text_equal(reason, reason_name(REASON_ACCEPTANCE_FAILED));
     const bool was_cut_short =
         json_text_is(predicate, "outcome", outcome_name(OUTCOME_STOPPED)) ||

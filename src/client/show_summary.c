@@ -341,7 +341,8 @@ static void add_outcome(struct page *page, const struct summary *summary)
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";
-    const char *follow_up = follow_up_command(page, summary->predicate);
+    const char *follow_up =
+        follow_up_command(page, summary->predicate, text_of(summary->predicate, "reason"));
     if (follow_up)
         page_row(page, TONE_PLAIN, "%s", follow_up);
     const char *advice = stage_advice(summary->predicate);

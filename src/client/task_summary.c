@@ -73,6 +73,8 @@ static void add_checks(struct page *page, const struct task_ending *ending)
         add_prose(page, TONE_PLAIN, "did not run");
     else
         add_prose(page, TONE_WARNING, "none; name one with --accept");
+    if (ending->landing.reason == REASON_ACCEPTANCE_FAILED)
+        add_prose(page, TONE_BAD, "but failed when repeated with your later edits");
     page->label = "Set-up";
     if (cJSON_IsObject(json_get(predicate, "setup")))
         add_setup(page, predicate);
@@ -109,6 +111,7 @@ static void add_files(struct page *page, const struct task_ending *ending)
     if (listed < files->count)
         page_row(page, TONE_PLAIN, "and %s more", page_count(page, files->count - listed));
     add_host_edits(page, run->predicate);
+    add_paths(page, TONE_PLAIN, "merged with your later edits", &ending->merged);
 }
 
 static void add_cost(struct page *page, const struct task_ending *ending)
@@ -135,9 +138,12 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
     struct arena *arena = &page->arena;
     const struct saved_run *run = &ending->shown->run;
     const char *id = run_id_short(run->id);
-    const char *follow_up = follow_up_command(page, run->predicate);
+    const char *follow_up =
+        follow_up_command(page, run->predicate,
+                          reason_name(ending->landing.reason) ?: text_of(run->predicate, "reason"));
     const bool has_patch = run->stage.files.count;
-    const bool passed = saved_run_passed(run->predicate);
+    const bool passed =
+        saved_run_passed(run->predicate) && ending->landing.reason != REASON_ACCEPTANCE_FAILED;
     struct steps steps = {0};
     if (follow_up)
         list_add(arena, &steps, (struct step){follow_up, NULL});

@@ -8,7 +8,8 @@ struct task_ending {
     const struct attempt *attempts;
     const struct attempt *shown; /* the one that counts */
     bool applied;
-    struct error landing; /* why a try that passed did not land; otherwise its reason is 0 */
+    struct error landing;  /* why a try that passed did not land; otherwise its reason is 0 */
+    struct strings merged; /* with the host's edits, by that landing */
     uint64_t milliseconds;
 };
 

@@ -100,21 +100,30 @@ static void note_end(struct task *task, size_t index, int code)
         follower_signal(&task->follower, SIGTERM);
 }
 
-/* Gives the exit code, with an error if that is not 0. */
-static int land_chosen(const struct task *task, struct error *error)
+/* Gives the exit code. */
+static int land_chosen(const struct task *task, struct task_ending *ending)
 {
     const struct saved_run *run = &task->chosen->run;
-    const struct apply_request request = {.workspace = run->stage.workspace, .strict = true};
+    const struct apply_request request = {.workspace = run->stage.workspace,
+                                          .launch_flags = task->order->flags,
+                                          .strict = true,
+                                          .quiet = task->order->quiet,
+                                          .contract = task->order->contract->json};
     const int signal = task->follower.signal;
-    struct apply_result result;
+    struct apply_result result = {0};
+    struct error error;
     if (signal) {
-        error_set(error, REASON_CANCELLED, "cancelled by SIG%s", sigabbrev_np(signal));
+        error_set(&ending->landing, REASON_CANCELLED, "cancelled by SIG%s", sigabbrev_np(signal));
         return EXIT_SIGNAL_BASE + signal;
     }
-    if (apply_saved_run(run, &request, &result, error) == 0)
-        return 0;
-    error_after_launch(error);
-    return EXIT_REJECTED;
+    if (apply_saved_run(run, &request, &result, &error) != 0) {
+        error_after_launch(&error);
+        ending->landing = error;
+        return EXIT_REJECTED;
+    }
+    ending->applied = true;
+    ending->merged = result.merged;
+    return 0;
 }
 
 /* A try that waits only for a review is worth more than one that failed. */
@@ -140,12 +149,8 @@ static int conclude(struct task *task)
 
     struct task_ending ending = {order, task->attempts, shown, .applied = shown->run.stage.applied};
     int code = shown->code;
-    if (task->chosen && order->lands_one) {
-        code = land_chosen(task, &ending.landing);
-        ending.applied = code == 0;
-        if (ending.applied)
-            ending.landing.reason = REASON_NONE;
-    }
+    if (task->chosen && order->lands_one)
+        code = land_chosen(task, &ending);
     ending.milliseconds = (uint64_t)((clock_seconds() - follower->began) * 1000);
     follower_unblock(follower);
 

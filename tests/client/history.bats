@@ -136,4 +136,5 @@ a_few_runs() {
     box_contract '{id: "apply --accept 0badcafe", stage: "keep", command: ["touch", "new"]}'
     contains "$(tallybox diff)" +one
     same "$(tallybox list --json | jq -sc 'map(.applied)')" '[false,null]'
+    contains "$(tallybox list)" '  apply --accept 0badcafe'
 }

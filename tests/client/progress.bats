@@ -213,6 +213,8 @@ Cost     COST tokens, in TIME'
     start tallybox task Work. --model "$MODEL" --write "$OUT" --receipt "$RECEIPT" </dev/null 2>&7
     eventually test -e "$OUT/ready"
     kill -TERM "$PID"
+    eventually test -s "$RECEIPT"
+    eventually test ! -e "/proc/$PID/fd/2"
     finishes 143
     ended cancelled cancelled
 }

@@ -157,7 +157,7 @@ on_terminal() {
         | .rounds = [{acceptance: {exit: {code: 2}}, usage}, {acceptance: null, usage: null}]
         | .setup = {command: ["sh", "-c", "npm ci"], cached: true, changed_inputs: ["package.json"],
             runs: [{exit: {code: 0}, patched: true}]}
-        | .stage = {files: [], merged: ["calc.py"], changed_since_check: ["README.md"]}'
+        | .stage = {files: [], merged: [{path: "calc.py"}], changed_since_check: [{path: "README.md"}]}'
     run -0 tallybox show "$RECEIPT"
     for row in "Task       Mend add." "a follow-up to 0badcafe" "model served" "and took 1 min 11 s" \
         "Set-up     cached, and ran again for the check: npm ci" "its input: package.json" \
