@@ -104,7 +104,10 @@ static const struct rule {
     {"/id", .harmless = always},
     {"/executable_sha256", .harmless = always},
     {"/stdin", .harmless = always},
-    {"/requires", .harmless = always},
+    /* It grants nothing, but a credential that it names is no longer hidden. */
+    {"/requires/grants", "have a path shown even if it is a credential:", .each = true},
+    {"/requires/network", .harmless = always},
+    {"/requires/revision", .harmless = always},
     {"/cwd", "start in", .harmless = is_in_workspace},
     {"/links", "link to", .each = true},
     {"/env", "set the variable", is_plain_variable, .each = true},
@@ -257,7 +260,7 @@ static void judge_members(const struct survey *survey, const char *pointer,
         else if (rule->each)
             for (const cJSON *item = value->child; item; item = item->next)
                 judge(survey, field, item->string, item);
-        else if (row->fields && !rule->harmless && !is_bytes(value))
+        else if (row->fields && !is_bytes(value))
             judge_members(survey, field, row->fields, value);
         else
             judge(survey, field, NULL, value);

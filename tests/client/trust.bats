@@ -30,6 +30,8 @@ setup() {
 {boundary: {features: ["debug"]}}|kernel feature "debug"
 {boundary: "../b.json"}|take its boundary from "$ROOT/b.json"
 {setup: {command: ["true"], network: ["a.test"]}}|let the set-up reach "a.test"
+{requires: {grants: [{path: ".env", access: "read"}]}}|even if it is a credential: {"access":"read","path":"$WS/.env"}
+{requires: {features: ["debug"]}}|set /requires/features to ["debug"]
 {pass_env: ["TOKEN"]}|see your variable "TOKEN"
 {env: {BASH_ENV: "x"}}|set the variable BASH_ENV
 {provider: {url: "https://a.test"}}|where your key and code go: {"url":"https://a.test"}
@@ -86,7 +88,7 @@ END
     echo KEY=made-up-value >.env
     export ANTHROPIC_BASE_URL=http://127.0.0.1:9
     for object in '{}' '{boundary: {protect: [".env"]}}' '{boundary: {deny: [{glob: "!.env"}]}}' \
-        '{requires: {grants: [{path: ".env", access: "read"}]}}' '{setup: {command: ["true"], inputs: [".env"]}}'; do
+        '{boundary: {policy: "read-only"}}' '{setup: {command: ["true"], inputs: [".env"]}}'; do
         settings "$object"
         shown 'del(.agent) | .command = ["cat", ".env"] | .provider = {api: "anthropic"}' x >"$ROOT/contract.json"
         run box "$ROOT/contract.json"
