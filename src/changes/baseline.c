@@ -82,7 +82,7 @@ static void list_files(struct packer *packer, const struct node *folder)
 {
     for (const struct node *node = folder->children; node < folder->children + folder->count;
          node++) {
-        const mode_t mode = node->shared || node->withheld ? 0 : node->stamp.mode;
+        const mode_t mode = node->shared || node->withheld || node->layered ? 0 : node->stamp.mode;
         if (S_ISDIR(mode))
             list_files(packer, node);
         if ((!S_ISREG(mode) && !S_ISLNK(mode)) || node->stamp.size > BASELINE_FILE_BYTES_MAX)

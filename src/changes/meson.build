@@ -40,6 +40,7 @@ worker_sources += files(
   'review.c',
   'selection.c',
   'session.c',
+  'session_replay.c',
   'sharing.c',
   'stage.c',
   'stage_landing.c',

@@ -63,7 +63,8 @@ static const struct node *kept_node(const struct reconciler *reconciler, enum se
 /* Lists the host's new files, and with `all` the others too. Recurses as deep as the copy is. */
 static void list_candidates(struct reconciler *reconciler, const struct node *node, bool all)
 {
-    const mode_t mode = node->withheld || node->shared || node->unreadable ? 0 : node->stamp.mode;
+    const mode_t mode =
+        node->withheld || node->shared || node->layered || node->unreadable ? 0 : node->stamp.mode;
     if (node->parent->parent && staged_name_is_git(node->name))
         return;
     for (size_t i = 0; S_ISDIR(mode) && i < node->count; i++)

@@ -14,7 +14,7 @@
 
 /*
  * Replays the session in a view that has only the host's files. `ignorer` has the host's rules.
- * Adds to `conflicts`, in the uplink's arena, the files whose edits could not be merged.
+ * Adds to the session's `conflicts` the files whose edits could not be merged.
  */
 int reconcile_session(struct session *session, const struct view *view, struct ignorer *ignorer,
                       struct error *error);

@@ -8,9 +8,7 @@
 #include "base/text.h"
 #include "changes/applied.h"
 #include "changes/kept.h"
-#include "changes/modes.h"
 #include "changes/moves.h"
-#include "changes/sharing.h"
 #include "changes/workspace.h"
 
 #include <inttypes.h>
@@ -78,7 +76,9 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
     struct arena *arena = uplink->arena;
     const struct agent *agent = plan->contract->agent;
     const char *earlier = NULL;
-    if (agent && agent->continues)
+    if (!agent)
+        return NULL;
+    if (agent->continues)
         earlier = continued_run(arena, plan);
     else if (stage->state && agent->resume)
         earlier = named_run(arena, plan, stage->state, note_name(arena, agent->resume));
@@ -139,110 +139,6 @@ static int migrate_whole_copy(struct arena *arena, const char *folder)
     return rename(copy, path_join(arena, folder, STAGED_UPPER));
 }
 
-/* Makes way for `path` in the view, whatever is there or on the way to it. */
-static int clear_place(int fd, const char *path)
-{
-    scoped(arena) struct arena arena = {0};
-    if (tree_remove(fd, staged_first_step(&arena, fd, path)) < 0)
-        return -1;
-    scoped(fd) int parent_fd = staged_open_parent(fd, path, true);
-    return parent_fd < 0 ? -1 : 0;
-}
-
-/* Moves are replayed as renames, since the host's ignored files are recognised by their inodes. */
-static int replay_moves(struct session *session, int fd)
-{
-    struct arena *arena = &session->arena;
-    struct staged_moves waiting = {0};
-    for (size_t i = session->moves.count; i-- > 0;) {
-        const struct staged_move *move = &session->moves.items[i];
-        const char *spare = arena_printf(arena, ".tallybox-%zu.moved", i);
-        if (workspace_has(fd, move->from) <= 0)
-            continue;
-        if (!move->to && tree_remove(fd, move->from) < 0)
-            return -1;
-        if (move->to && workspace_move(fd, move->from, spare) < 0)
-            return -1;
-        if (move->to)
-            list_add(arena, &waiting, (struct staged_move){spare, move->to});
-    }
-    list_sort(&waiting, staged_compare_targets);
-    list_each (move, &waiting)
-        if (clear_place(fd, move->to) < 0 || workspace_move(fd, move->from, move->to) < 0)
-            return -1;
-    return 0;
-}
-
-struct replay {
-    const struct view *view;
-    int kept_fd;
-    size_t longest;
-};
-
-/* Version 0.1 kept an overlay's upper layer, so a character device stands for a deletion. */
-static int replay_node(const struct replay *replay, const struct node *node)
-{
-    scoped(arena) struct arena arena = {0};
-    const int fd = replay->view->fd;
-    const char *path = node_relative_path(&arena, node);
-    const mode_t mode = node->stamp.mode;
-    struct stat old;
-    if (staged_status(fd, path, &old) < 0)
-        return -1;
-    const bool stays =
-        S_ISDIR(mode)
-            ? S_ISDIR(old.st_mode) && !sharing_is_opaque(replay->kept_fd, path)
-            : S_ISREG(mode) && S_ISREG(old.st_mode) && old.st_nlink == 1 && (old.st_mode & S_IWUSR);
-    if (!stays &&
-        (tree_remove(fd, path) < 0 || (S_ISDIR(mode) && mkdirat(fd, path, mode & ALLPERMS) < 0)))
-        return -1;
-    if (S_ISCHR(mode))
-        return 0;
-    if (!S_ISDIR(mode))
-        return staged_clone(replay->kept_fd, path, fd, path, stays ? O_TRUNC : O_EXCL);
-
-    scoped(fd) int folder_fd = open_beneath(fd, path, O_PATH | O_DIRECTORY, 0);
-    const struct widening widening = mode_widen(folder_fd, S_IRWXU);
-    for (size_t i = 0; i < node->count; i++)
-        if (node->children[i].length <= replay->longest &&
-            replay_node(replay, &node->children[i]) < 0)
-            return -1;
-    return mode_restore(&widening);
-}
-
-static bool is_replayed(const struct session *session, enum session_tree which)
-{
-    return session->trees[which] && (which == SESSION_IGNORED || !session->all_landed);
-}
-
-/* A withheld credential is not in the copy to be renamed, so note the directory it moved to. */
-static void follow_withheld(struct session *session, const struct view *view)
-{
-    list_each (move, &session->moves) {
-        struct node *node = move->to ? node_find(view->base->top.children, move->from) : NULL;
-        struct stamp holder;
-        if (node && node->withheld &&
-            stamp_read(view->fd, path_parent(&session->arena, move->to), &holder) == 0)
-            node->holder = arena_copy(&session->arena, holder);
-    }
-}
-
-int session_replay(struct session *session, const struct view *view, struct error *error)
-{
-    if (replay_moves(session, view->fd) < 0)
-        return fail_system(error, "cannot restore the session's files from %s", session->earlier);
-    for (enum session_tree i = 0; i < SESSION_TREES; i++) {
-        if (!is_replayed(session, i))
-            continue;
-        const struct node *root = session->trees[i]->top.children;
-        scoped(fd) int fd = directory_open(root->name);
-        if (replay_node(&(struct replay){view, fd, root->length + 1 + STAGED_PATH_MAX}, root) < 0)
-            return fail_system(error, "cannot restore the session's files from %s", root->name);
-    }
-    follow_withheld(session, view);
-    return 0;
-}
-
 static void note_node(struct session *session, const struct node *node, size_t longest,
                       bool replayed)
 {
@@ -270,7 +166,7 @@ static int read_trees(struct session *session, const struct stage_plan *stage, c
         if (!(session->trees[i] = tree_scan_folder(folders[i], &stage->hidden, true, error)))
             return -1;
         note_node(session, session->trees[i]->top.children, strlen(folders[i]) + STAGED_PATH_MAX,
-                  is_replayed(session, i));
+                  session_replays(session, i));
     }
     return 0;
 }
@@ -283,7 +179,8 @@ static bool read_edits(struct session *session, const char *kept)
     if (!json)
         return errno == ENOENT;
     if (!staged_files_from_json(arena, json_get(json, "edited"), &session->edits) ||
-        !staged_files_from_json(arena, json_get(json, "rewritten"), &rewritten))
+        !staged_files_from_json(arena, json_get(json, "rewritten"), &rewritten) ||
+        !staged_paths_from_json(arena, json_get(json, "held_back"), &session->held_back))
         return false;
     list_each (file, &rewritten)
         list_add(arena, &session->edits,
@@ -319,6 +216,7 @@ int session_open(struct session *session, const struct view *view, const char *e
     if (!earlier)
         return 0;
     session->all_landed = applied_state(earlier) == APPLIED_ALL;
+    session->landed = applied_paths(arena, earlier);
     const char *kept = kept_folder(arena, earlier);
     if (!kept && !session->all_landed &&
         (!view->plan->contract->agent->continues || has(earlier, STAGE_PATCH_NAME) ||
@@ -344,13 +242,43 @@ void session_release(struct session *session)
     arena_release(&session->arena);
 }
 
+void session_hold_back(const struct session *session, const struct differences *differences)
+{
+    list_each (path, &session->held_back) {
+        struct difference *difference = difference_at(differences, *path);
+        if (difference && !difference->before && difference->after_fate == FATE_CARRIED)
+            difference->after_fate = FATE_IGNORED;
+    }
+}
+
+/* As the backup that `sed -i.bak` leaves. Only its inode tells what it is, and a replay loses that.
+ */
+static struct strings list_held_back(struct arena *arena, const struct session *session,
+                                     const struct differences *differences)
+{
+    struct strings paths = {0};
+    list_each (each, &differences->by_path) {
+        const struct difference *difference = *each;
+        if (difference->before || !node_is_file(difference->after) ||
+            difference->after_fate != FATE_IGNORED)
+            continue;
+        const struct difference *origin =
+            difference_of_file(differences, BEFORE, &difference->after->stamp);
+        if ((origin && !origin->before->layered) ||
+            paths_contain(&session->held_back, difference->path))
+            list_add(arena, &paths, difference->path);
+    }
+    return paths;
+}
+
 /* A list of files cannot hold one that stays the same, so those are listed as if they were new. */
-static int publish_edits(const char *folder, const struct edits *edits)
+static int publish_edits(const char *folder, const struct session *session,
+                         const struct session_work *work)
 {
     scoped(arena) struct arena arena = {0};
     struct staged_files edited = {0};
     struct staged_files rewritten = {0};
-    list_each (edit, edits) {
+    list_each (edit, work->edits) {
         if (!edit->has_base)
             continue;
         if (!file_version_equal(&edit->base.version, &edit->own.version))
@@ -367,10 +295,13 @@ static int publish_edits(const char *folder, const struct edits *edits)
     scoped(json) cJSON *json = cJSON_CreateObject();
     json_add(json, "edited", staged_files_to_json(&edited));
     json_add(json, "rewritten", staged_files_to_json(&rewritten));
+    const struct strings held_back = list_held_back(&arena, session, work->differences);
+    json_add(json, "held_back", staged_paths_to_json(&held_back));
     return json_file_publish(fd, EDITS_NAME, json);
 }
 
-int session_store(const struct session_work *work, int copy_fd, const char *store)
+int session_store(const struct session *session, const struct session_work *work, int copy_fd,
+                  const char *store)
 {
     scoped(arena) struct arena arena = {0};
     const struct differences *differences = work->differences;
@@ -394,7 +325,7 @@ int session_store(const struct session_work *work, int copy_fd, const char *stor
     if (folder_create(folder, S_IRWXU) < 0 || publish_moves(folder, &steps) < 0 ||
         file_create(AT_FDCWD, path_join(&arena, folder, SINCE_NAME), since, strlen(since), 0600) <
             0 ||
-        (work->edits && publish_edits(folder, work->edits) < 0) ||
+        (work->edits && publish_edits(folder, session, work) < 0) ||
         (work->has_ignored &&
          file_create(AT_FDCWD, path_join(&arena, folder, HAD_IGNORED_NAME), "", 0, 0600) < 0))
         return -1;

@@ -25,6 +25,7 @@ struct session {
     bool has_edits;            /* version 0.1 kept none, and nor does a run whose patch failed */
     bool all_landed;           /* so only its ignored files are replayed */
     struct strings landed;     /* otherwise, those of its files that have; sorted */
+    struct strings held_back;  /* where the run put the host's ignored contents; sorted */
     struct view_change change; /* its `paths` are all that the replay touches */
     struct strings conflicts;  /* the files that reconcile.h could not merge */
 };
@@ -35,8 +36,12 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
 /* Reads what the run in the directory `earlier` has kept, and changes none of it. Takes NULL. */
 int session_open(struct session *session, const struct view *view, const char *earlier,
                  struct error *error);
+/* Whether the run kept that tree, and it is not one that has landed. */
+bool session_replays(const struct session *session, enum session_tree which);
 /* Puts the run's files in the view, whatever the host has at their paths: see reconcile.h. */
 int session_replay(struct session *session, const struct view *view, struct error *error);
+/* Call after classifying. The replay's copies of the host's ignored files stay out of the patch. */
+void session_hold_back(const struct session *session, const struct differences *differences);
 void session_release(struct session *session);
 
 /* What a run keeps besides its changed files. */
@@ -53,7 +58,8 @@ struct session_work {
  * Moves the changed files from the copy to a directory in `store`. Call after the ignored files
  * and the repositories have been moved out. This and the next two give -1 with errno set.
  */
-int session_store(const struct session_work *work, int copy_fd, const char *store);
+int session_store(const struct session *session, const struct session_work *work, int copy_fd,
+                  const char *store);
 /* Replaces all that a run's earlier round kept by what has been stored in `draft`. */
 int session_replace(const char *run_folder, const char *draft);
 /* Makes this run the one that the session goes on from, in place of `earlier`. */

@@ -8,6 +8,7 @@
 #include "changes/applied.h"
 #include "changes/classify.h"
 #include "changes/kept.h"
+#include "changes/layer.h"
 #include "changes/moves.h"
 #include "changes/reconcile.h"
 #include "changes/review.h"
@@ -126,17 +127,20 @@ static void notice_left_out(const struct stage_run *run)
     scoped(buffer) struct buffer names = {0};
     uint64_t ignored = 0;
     uint64_t others = 0;
+    bool in_layer = false; /* a part of what a set-up installs is of no use on the host */
     list_each (item, &run->record.left_out) {
         if (!text_equal(item->kind, "ignored")) {
             if (others++ < NOTICED_MAX)
                 uplink_notice(run->uplink, "the patch cannot carry %s as it is: %s", item->path,
                               left_out_text(item->kind));
+        } else if (layer_top_length(run->stage->layer, item->path)) {
+            in_layer = true;
         } else if (ignored++ < NOTICED_MAX) {
             buffer_append_text(&names, names.size ? ", " : "");
             text_append_shell_word(&names, item->path);
         }
     }
-    others = ignored ? others : run->record.left_out_count;
+    others = ignored || in_layer ? others : run->record.left_out_count;
     if (others > NOTICED_MAX)
         uplink_notice(run->uplink, "and %" PRIu64 " more; see the receipt's stage.left_out",
                       others - NOTICED_MAX);
@@ -228,6 +232,7 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
         open_files(run, differences, error) < 0 ||
         classify_staged(&inspection->arena, &spec, run->stage, &inspection->forbidden, error) < 0)
         return -1;
+    session_hold_back(&run->session, differences);
     inspection->classified = true;
     run->record.moves = moves_find(arena, differences, plan->workspace, plan->context.run_id);
     const struct collection collection = {arena, plan, &run->edits, &run->record, &run->patch};
@@ -274,7 +279,8 @@ static int keep_changed(struct stage_run *run, const struct inspection *inspecti
         differences,        &run->record.moves, run->has_record ? &run->edits : NULL,
         run->view.since_us, ignored > 0,        pinned};
     if (ignored < 0 || keep_repositories(run, parent) < 0 ||
-        ((pinned || plan->contract->agent) && session_store(&work, run->view.fd, parent) < 0) ||
+        ((pinned || plan->contract->agent) &&
+         session_store(&run->session, &work, run->view.fd, parent) < 0) ||
         (run->has_kept && session_replace(plan->run_folder, parent) < 0) ||
         (session_id && session_note(plan, run->stage, run->earlier, session_id) < 0))
         return -1;

@@ -158,7 +158,7 @@ bool git_run_read_blob(struct git_run *run, const struct tracked_file *file, siz
                                     strings_of(run->arena, WORDS(id.data)),
                                     .seconds = BLOB_SECONDS};
         return git_script_run(&run->runner, &script, &(struct error){0}) == 0 &&
-               file_read_regular(AT_FDCWD, path_join(run->arena, script.staging, "blob"), most,
+               file_read_regular(AT_FDCWD, path_join(run->arena, script.staging, "contents"), most,
                                  bytes) == 0;
     }
     return false;

@@ -211,7 +211,15 @@ static bool read_review(struct arena *arena, const cJSON *json, struct held_file
     return true;
 }
 
-static bool read_paths(struct arena *arena, const cJSON *json, struct strings *paths)
+cJSON *staged_paths_to_json(const struct strings *paths)
+{
+    cJSON *json = cJSON_CreateArray();
+    list_each (path, paths)
+        json_add(json, NULL, members_to_json(place_members, path));
+    return json;
+}
+
+bool staged_paths_from_json(struct arena *arena, const cJSON *json, struct strings *paths)
 {
     if (json && !cJSON_IsArray(json))
         return false;
@@ -235,10 +243,11 @@ bool stage_from_json(struct arena *arena, const cJSON *json, struct stage_record
         .applied = json_get_flag(json, "applied"),
     };
     const cJSON *closed = json_get(json, "closed");
-    if (!closed || !read_paths(arena, closed, &record->closed) ||
-        !read_paths(arena, json_get(json, "merged"), &record->merged) ||
-        !read_paths(arena, json_get(json, "conflicts"), &record->conflicts) ||
-        !read_paths(arena, json_get(json, "changed_since_check"), &record->changed_since_check))
+    if (!closed || !staged_paths_from_json(arena, closed, &record->closed) ||
+        !staged_paths_from_json(arena, json_get(json, "merged"), &record->merged) ||
+        !staged_paths_from_json(arena, json_get(json, "conflicts"), &record->conflicts) ||
+        !staged_paths_from_json(arena, json_get(json, "changed_since_check"),
+                                &record->changed_since_check))
         return false;
     return record->patch && record->workspace && read_digest(json, &record->digest) &&
            json_get_count(json, "since_us", &record->since_us) &&

@@ -94,6 +94,10 @@ cJSON *staged_moves_to_json(const struct staged_moves *moves);
 /* The same for moves. NULL gives none. */
 bool staged_moves_from_json(struct arena *arena, const cJSON *json, struct staged_moves *moves);
 
+cJSON *staged_paths_to_json(const struct strings *paths);
+/* The same for paths. NULL gives none. */
+bool staged_paths_from_json(struct arena *arena, const cJSON *json, struct strings *paths);
+
 extern const struct member stage_members[];
 
 /* NULL gives NULL. */

@@ -23,7 +23,7 @@ setup() {
 works() {
     echo "$1" >"$OUT/script"
     agent "{stage: \"keep\", agent: {prompt: \"\`sh -e $OUT/script\`\"},
-        boundary: {grants: [$(grant "$WS" write), $(grant "$OUT" write)]}} * (${2:-{\}})" \
+        boundary: {grants: [$(grant "$WS" write), $(grant "$OUT" write), $(grant "$ROOT/out" read)]}} * (${2:-{\}})" \
         >"$ROOT/answer" 2>"$ROOT/log" || { set -- $?; cat "$ROOT/log" >&2; return "$1"; }
 }
 
@@ -122,7 +122,7 @@ rebuilds() {
     tallybox apply
     rebuilds ''
     rebuilds ''
-    same "$(patch_paths) $(ls ./*.c | xargs)" ' ./one.c ./two.c'
+    same "$(patch_paths)" ''
 }
 
 @test "a source that the host edited before the run built is newer than its object, also a run later" {
@@ -181,12 +181,12 @@ rebuilds() {
 }
 
 @test "an edit between two rounds is merged, and the second round's files replace the first's" {
-    echo "echo waiting; until test -e $OUT/go; do sleep 0.02; done; test -e second" >"$OUT/check"
+    echo "echo waiting; until test -e $ROOT/out/go; do sleep 0.02; done; test -e second" >"$OUT/check"
     start works "if test -e first.o; then grep -q host list; mv first.o second.o; rm first; touch second
         else sed -i s/1/first/ list; touch first.o first; fi" \
         "{stage: \"apply\", accept: {command: [\"sh\", \"$OUT/check\"], rounds: 2}}"
     eventually grep -qrs waiting "$HOME/.local/state/tallybox/runs" --include accept.stdout
-    sed -i s/9/host/ list && touch "$OUT/go"
+    sed -i s/9/host/ list && touch "$ROOT/out/go"
     finishes 0
     same "$(xargs <list)|$(patch_paths)|$(ls "$(run_folder)/ignored")" 'first 2 3 4 5 6 7 8 host|list second|second.o'
     [[ ! -e $(run_folder)/next-round ]]
@@ -213,4 +213,23 @@ rebuilds() {
     follows 'git status --porcelain >status' apply "$first"
     contains "$(<"$ROOT/log")" "the host has made other commits since"
     contains "$(<status)" '?? one'
+}
+
+@test "a backup of the host's ignored file stays out of every follow-up's patch" {
+    echo secret >private.o
+    works 'sed -i.bak s/secret/other/ private.o; touch first'
+    for _ in 1 2; do
+        follows 'test -e private.o.bak'
+        same "$(patch_paths)|$(left_out)" 'first|private.o:ignored private.o.bak:ignored'
+    done
+}
+
+@test "a follow-up goes on from the files that version 0.2 kept" {
+    touch gone
+    works true
+    rm -r "$(run_folder)/follow-up"
+    tar -C "$(run_folder)" -xf "$TESTS/samples/0.2/staged/follow-up.tar.gz"
+    sed -i s/9/host/ list
+    follows 'ls built.o >seen' apply
+    same "$(patch_paths)|$(cat list seen | xargs)" 'gone list new seen|first 2 3 4 5 6 7 8 host built.o'
 }

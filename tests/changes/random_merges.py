@@ -34,7 +34,7 @@ def make_sides(rng):
     end = rng.choice(["\n", "\n", "\r\n"])
     base = [f"{rng.choice(['same', number])}{end}" for number in range(rng.randrange(30))]
     base += rng.choice([[], ["no line end"]])
-    lines = {"base": base, "host": edited(rng, base, "host", end), "run": edited(rng, base, "run", end)}
+    lines = {"base": base, **{side: edited(rng, base, side, end) for side in ("host", "run")}}
     return {name: "".join(text).encode() for name, text in lines.items()}
 
 
@@ -59,9 +59,10 @@ def check(seed):
     if seed % 3:
         subprocess.run("git init -q && git add file[0-5]", shell=True, cwd=workspace, check=True)
 
-    with subprocess.Popen(["tallybox", "run", "--stage", "apply", "--receipt", root / "receipt", "--read", own,
-                           "--", "sh", "-c", f"cp {own}/* .; echo ready; read go"],
-                          cwd=workspace, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+    argv = ["tallybox", "run", "--stage", "apply", "--receipt", root / "receipt", "--read", own,
+            "--", "sh", "-c", f"cp {own}/* .; echo ready; read go"]
+    with subprocess.Popen(argv, cwd=workspace, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as run:
         assert run.stdout.readline() == b"ready\n"
         for name, sides in files.items():
             (workspace / name).write_bytes(sides["host"])
@@ -74,7 +75,8 @@ def check(seed):
     assert paths(stage["merged"]) == {name for name, sides in files.items() if name not in conflicts
                                       and sides["base"] != sides["host"] != expected[name]}, seed
     for name, sides in files.items():
-        assert (workspace / name).read_bytes() == (sides["host"] if conflicts else expected[name]), (seed, name)
+        wanted = sides["host"] if conflicts else expected[name]
+        assert (workspace / name).read_bytes() == wanted, (seed, name)
     assert set(os.listdir(workspace)) - {".git"} == set(files), seed
 
 

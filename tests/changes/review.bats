@@ -63,10 +63,10 @@ load ../support/defaults
     run -0 tallybox apply --exclude ./.vscode/
     contains "$output" 'applied 2 files'
     same "$(<a) $(readlink sub/b) $(find . -name .vscode | wc -l)" 'good a 0'
-    run -0 tallybox apply
-    contains "$output" 'had already applied'
-    run -1 tallybox apply --write .vscode
-    contains "$output" 'tallybox apply --reverse'
+    run -1 tallybox apply
+    contains "$output" 'tallybox apply --write .vscode/settings.json'
+    run -0 tallybox apply --write .vscode
+    contains "$output" 'applied 1 file'
     tallybox apply --reverse
     same "$(tree)" "$before"
 

@@ -1,4 +1,4 @@
 #!/bin/sh
-# Writes one of the host's blobs to the file `blob`.
+# Writes one of the host's blobs to the file `contents`.
 # usage: ID
-git cat-file blob "$1" >blob
+git cat-file blob "$1" >contents
