@@ -80,8 +80,8 @@ static int compare_sizes(const void *left, const void *right)
  */
 static void list_files(struct packer *packer, const struct node *folder)
 {
-    for (const struct node *node = folder->children; node < folder->children + folder->count;
-         node++) {
+    for (size_t i = 0; i < folder->count; i++) {
+        const struct node *node = &folder->children[i];
         const mode_t mode = node->shared || node->withheld || node->layered ? 0 : node->stamp.mode;
         if (S_ISDIR(mode))
             list_files(packer, node);
@@ -169,6 +169,8 @@ static int append_missing(struct packer *packer, int pack_fd, uint64_t offset, i
     struct baseline *baseline = packer->baseline;
     scoped(buffer) struct buffer batch = {0};
     const size_t first = baseline->entries.count;
+    if (!packer->missing.count)
+        return 0;
     list_sort(&packer->wanted, compare_addresses);
     list_each (node, &packer->missing) {
         struct baseline_entry entry = entry_of(*node);

@@ -164,7 +164,7 @@ static const char *way_on(const struct stage_run *run, const char *path)
             text_shell_word(arena, arena_printf(arena, "Resolve the conflict in %s.", path)));
     return arena_printf(arena,
                         "read the run's edit with `tallybox diff --only %s %s`, and land the rest "
-                        "with `tallybox apply --force --exclude %s %s`",
+                        "with `tallybox apply --exclude %s %s`",
                         word, id, word, id);
 }
 
@@ -301,17 +301,20 @@ static const char *keep_whole_copy(struct stage_run *run)
     return plan->run_folder;
 }
 
-/* A conflict that the view began with, and that the agent has left as it was; or NULL. */
-static const char *find_unresolved(const struct stage_run *run)
+/* Finds a conflict that the view began with, and that is still there. `apply` refuses such files.
+ */
+static const char *mark_unresolved(struct stage_run *run)
 {
+    const char *first = NULL;
     list_each (edit, &run->edits) {
-        if (!run->session.earlier || edit->dropped)
+        const bool is_beside = !edit->base.version.mode && strstr(edit->path, CONFLICT_SUFFIX);
+        if (edit->dropped || (!is_beside && (!merge_has_marker(&edit->own.bytes) ||
+                                             merge_has_marker(&edit->base.bytes))))
             continue;
-        if ((!edit->base.version.mode && strstr(edit->path, CONFLICT_SUFFIX)) ||
-            (merge_has_marker(&edit->own.bytes) && !merge_has_marker(&edit->base.bytes)))
-            return edit->path;
+        ((struct staged_file *)staged_find(&run->record.files, edit->path))->host_changed = true;
+        first = first ?: edit->path;
     }
-    return NULL;
+    return first;
 }
 
 static void judge(struct stage_run *run, const char *forbidden, bool ignored_any)
@@ -321,7 +324,7 @@ static void judge(struct stage_run *run, const char *forbidden, bool ignored_any
         uplink_report(run->uplink, REASON_PROTECTED_PATH_CREATED,
                       "%s is protected or denied, and the run wrote it; the patch leaves it out",
                       forbidden);
-    const char *unresolved = find_unresolved(run);
+    const char *unresolved = run->session.earlier ? mark_unresolved(run) : NULL;
     if (unresolved)
         uplink_report(run->uplink, REASON_APPLY_CONFLICT,
                       "the agent has not resolved the conflict with your edit in %s; %s",

@@ -128,10 +128,12 @@ static int catch_up(struct stage_run *run, bool may_recheck, int root_fd, struct
         return 0;
     if (may_recheck)
         return repeat_check(run, stale);
+    struct arena *arena = run->uplink->arena;
+    const char *check = text_shell_command(arena, &run->plan->contract->accept->command);
     return fail(error, REASON_APPLY_CONFLICT,
-                "the host changed %s again after the last check; to merge and land it all the "
-                "same: tallybox apply --force %s",
-                stale, run_id_short(run->plan->context.run_id));
+                "the host changed %s again after the last check; to merge and check it once more: "
+                "tallybox apply --accept %s %s",
+                stale, text_shell_word(arena, check), run_id_short(run->plan->context.run_id));
 }
 
 /* The search takes any missing file for changed if its directory is, though it may be long gone. */

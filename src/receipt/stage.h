@@ -22,7 +22,7 @@ struct staged_file {
     const char *path; /* raw bytes, relative to the workspace */
     struct file_version before;
     struct file_version after;
-    bool host_changed;  /* during the run, so `before` may not be what the run began with */
+    bool host_changed;  /* and `after` does not take that into account, so it must not land */
     bool outside_patch; /* it lands as an exact copy of a file that no receipt lists */
 };
 

@@ -65,6 +65,7 @@ rebuilds() {
     ended rejected apply_conflict
     contains "$(<"$OUT/seen")" $'in the workspace\nhost\n=======\nfirst\n>>>>>>>'
     contains "$(field .message)" "tallybox task --continue --run $(field '.run_id[-8:]') 'Resolve the conflict in list.'"
+    run -1 tallybox apply --force
     run -123 follows true apply
     follows "sed -i '/^[<=>]/d' list" apply
     same "$(xargs <list)" '1 2 3 4 host first 6 7 8 9'

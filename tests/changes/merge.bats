@@ -169,6 +169,7 @@ setup() {
     ended rejected apply_conflict
     contains "$(field .message)" "the host changed list again after the last check"
     same "$(xargs <list)" "1 2 3 4 5 6 7 8 9 host host host"
+    contains "$(field .message)" "tallybox apply --accept "
 }
 
 @test "a host that keeps saving other files gets one repeat, and the receipt names them" {

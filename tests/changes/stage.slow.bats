@@ -95,6 +95,7 @@ resumes() {
         resumes keep true
         rm -r "$(run_folder)/staged"
         tar -C "$(run_folder)" --xattrs -xf "$TESTS/samples/0.1/staged/session-$method.tar.gz"
+        date +%s%6N >"$(run_folder)/staged/since"
         resumes keep 'find . -type f | sort | xargs >listing'
         same "$(patch_paths)" "changed deleted folder/new folder/old listing"
         contains "$(tallybox diff)" "./.gitignore ./cache ./changed ./folder/new"
