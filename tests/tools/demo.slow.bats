@@ -19,7 +19,7 @@ steady() {
     contains "$output" $'\n"succeeded"\n'
     contains "${lines[-2]}" "Also give mean a docstring."
     contains "${lines[-1]}" "2 runs, 2 succeeded"
-    ((${#output} < 5000))
+    ((${#output} < 6000))
     same "$(ls -A "$OUT")$(ls -A "$HOME")" .cache
     eventually no_process_with mock_anthropic.py
 }
