@@ -4,9 +4,6 @@
 #include "agent/lane.h"
 #include "plan/plan.h"
 
-/* The directory, in `plan->scratch`, of the reports' FIFO and of NAME.json for each server. */
-#define MCP_FOLDER "mcp"
-
 /* An MCP server. The CLI starts every server as the command `relay`, with its own `argument`. */
 struct planned_server {
     const struct mcp_server *asked;

@@ -82,8 +82,8 @@ static int sweep_into(const struct layer_build *build, const struct tree *before
     const struct differences none = {0};
     scoped(ignorer) struct ignorer *ignorer =
         ignorer_new(&(struct ignore_spec){layer->plan, layer->git, &none, rules_fd, rules_fd});
-    struct difference *const end = differences.all.items + differences.all.count;
-    for (struct difference *next = differences.all.items; next && next < end;) {
+    struct difference *const first = differences.all.items;
+    for (struct difference *next = first; next && next < first + differences.all.count;) {
         struct difference *each = next++;
         const ptrdiff_t top = each->path && each->after ? is_top(layer, ignorer, each, error) : 0;
         if (top < 0)

@@ -22,13 +22,22 @@ static struct mounts with_home(const struct layer *layer, const struct mounts *p
     return mounts;
 }
 
+/* The agent's directories hold its conversation, and may hold keys. */
+static bool is_agents(const struct layer *layer, const char *path)
+{
+    return path_within(path, plan_inside(layer->plan, layer->arena, AGENT_FOLDER)) ||
+           path_within(path, plan_inside(layer->plan, layer->arena, MCP_FOLDER));
+}
+
 struct mounts layer_mounts_for_setup(const struct layer *layer, const char *folder)
 {
     struct mounts mounts = {0};
-    list_add_all(layer->arena, &mounts, &layer->plan->mounts);
-    list_each (mount, &mounts)
-        if (mount->kind == MOUNT_BIND && mount->writable && !mount->staged)
-            mount->discards = true;
+    list_each (planned, &layer->plan->mounts) {
+        struct mount mount = *planned;
+        mount.discards = mount.kind == MOUNT_BIND && mount.writable && !mount.staged;
+        if (!is_agents(layer, mount.path))
+            list_add(layer->arena, &mounts, mount);
+    }
     return with_home(layer, &mounts, folder, false);
 }
 

@@ -82,7 +82,7 @@ static const struct field accept_fields[] = {
            {"pristine-glob", "PATTERN", "the same, for what this matches", .write = write_glob})},
     {"rounds", read_count, ACCEPT(rounds), NO_AUTHORITY, USUALLY(1),
      .about = "How often an agent may try. After a failed check it goes on, with that output.",
-     FLAG("rounds", "N", "how often the agent may try to pass that check", .common = true)},
+     FLAG("rounds", "N", "how often the agent may try to pass that check")},
     {0},
 };
 
@@ -115,8 +115,7 @@ static const struct field setup_fields[] = {
           .common = true, .group = GROUP_CHECK)},
     {"network", read_array, SETUP(network), BY_OWN_CHECK, .items = &host_list,
      .about = "The hosts that it may reach, in place of the boundary's.",
-     FLAG("setup-allow", "HOST", "let that command reach HOST or HOST:PORT", .common = true,
-          .group = GROUP_CHECK)},
+     FLAG("setup-allow", "HOST", "let that command reach HOST or HOST:PORT", .group = GROUP_CHECK)},
     {"inputs", read_inputs, SETUP(inputs), NO_AUTHORITY, .items = &glob_list,
      .about = "The files that decide its result. By default, the usual manifests and lock files.",
      FLAG("setup-input", "PATTERN", "run it again when a file that matches changes",

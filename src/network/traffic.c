@@ -138,11 +138,13 @@ static void add_destination(struct arena *arena, struct network_record *all,
     list_add(arena, all, *more);
 }
 
-/* Both jobs have the same services, in the same order. */
+/* Jobs have the same services and ports, in the same order, but a set-up has none. */
 static const struct service_records *sum_services(struct arena *arena,
                                                   const struct service_records *first,
                                                   const struct service_records *second)
 {
+    if (!first->count)
+        return second;
     struct service_records *all = arena_new(arena, struct service_records);
     list_add_all(arena, all, first);
     for (size_t i = 0; i < all->count && i < second->count; i++) {
@@ -158,6 +160,8 @@ static const struct published_records *sum_published(struct arena *arena,
                                                      const struct published_records *first,
                                                      const struct published_records *second)
 {
+    if (!first->count)
+        return second;
     struct published_records *all = arena_new(arena, struct published_records);
     list_add_all(arena, all, first);
     for (size_t i = 0; i < all->count && i < second->count; i++)

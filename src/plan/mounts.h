@@ -9,6 +9,9 @@
 
 /* tallybox's own directory inside a managed sandbox. */
 #define INSIDE_FOLDER "/tallybox"
+/* In it, and in `plan->scratch`: an agent's own files, and its MCP servers' FIFO and settings. */
+#define AGENT_FOLDER "agent"
+#define MCP_FOLDER "mcp"
 
 enum mount_kind {
     MOUNT_BIND,    /* `source`, from the host */

@@ -28,4 +28,6 @@ void plan_add_resolved(cJSON *json, const struct plan *plan)
     list_each (link, &plan->links)
         json_add_text(links, link->name, link->text);
     json_add(json, "boundary", boundary_to_json(plan));
+    if (plan->contract->setup)
+        json_add(json_add_object(json, "setup"), "network", host_rules_to_json(&plan->setup_hosts));
 }

@@ -15,6 +15,8 @@ FEATURE_GROUPS=(
     'check: - tree_check commit_check'
     'service: - service'
     'resume: - resume'
+    'rounds: - rounds'
+    'setup: - layer'
     'stage: direct stage_keep stage_apply'
 )
 
@@ -25,6 +27,8 @@ declare -gA REFUSED=(
     ['external deny']='enforcement_unavailable the external kind cannot enforce `deny`'
     ['bypass deny']='enforcement_unavailable the bypass kind cannot enforce `deny`'
     ['external commit_check']='enforcement_unavailable needs a managed boundary'
+    ['external layer']='enforcement_unavailable can give `setup` neither'
+    ['bypass layer']='enforcement_unavailable can give `setup` neither'
     ['bypass commit_check']='enforcement_unavailable needs a managed boundary'
 )
 
@@ -173,7 +177,7 @@ assert_tree_check() { check_saw 'edited uncommitted'; }
 
 set_up_commit_check() { use_check commit; }
 assert_commit_check() {
-    if ! has direct; then
+    if ! has direct || has layer; then
         # It is the patch that lands, so the check runs last on that.
         check_saw 'edited uncommitted'
     elif has read_only_git; then
@@ -210,8 +214,31 @@ assert_resume() {
     same "$(grep -c base64 <<<"$output")" 2
 }
 
-set_up_direct() { CONTRACT+=('{stage: "off"}'); }
-assert_direct() { same "$(<file) $(field .stage)" 'edited null'; }
+# The check fails once. It prints a command in backticks, which the stand-in runs in the next round.
+set_up_rounds() {
+    CONTRACT+=("{agent: {lane: \"cursor\", model: \"$MODEL\"}, accept: {rounds: 2}}")
+    has tree_check || has commit_check || use_check tree
+    echo "\`cd project; cp file $OUT/second\`" >"$OUT/failure"
+    CONTRACT+=("{accept: {command: [\"sh\", \"-c\",
+        \"test -e $OUT/second || ! cat $OUT/failure || exit; cd project; cat file; ls uncommitted; true\"]}}")
+}
+assert_rounds() { same "$(field '[.rounds[].acceptance.exit.code]') $(<"$OUT/second")" '[1,0] edited'; }
+
+# A set-up's layer needs a staged run, so it takes the place of the default.
+set_up_layer() {
+    CONTRACT+=('{setup: {command: ["sh", "-c", "cd project; mkdir node_modules; echo installed | tee node_modules/x >~/x"]}}')
+    WORK+="; cat node_modules/x ~/x >$OUT/layer"
+}
+assert_layer() {
+    same "$(xargs <"$OUT/layer")" 'installed installed'
+    [ ! -e node_modules ]
+}
+
+set_up_direct() { has layer || CONTRACT+=('{stage: "off"}'); }
+assert_direct() {
+    same "$(<file)" edited
+    has layer || same "$(field .stage)" null
+}
 
 set_up_stage_keep() { CONTRACT+=('{stage: "keep"}'); }
 assert_stage_keep() {

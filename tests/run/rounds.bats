@@ -158,6 +158,29 @@ goes_round() {
     same "$(patch_paths) $(field '.rounds | length')" 'one 1'
 }
 
+@test "a signal or a kill at any moment of three rounds loses no line that the agent has written" {
+    use_own_lane
+    repository .
+    commit .gitignore deps
+    CHECK='test "$(wc -l <one)" = 3'
+    rounds_contract 3 "{stage: \"keep\", boundary: {grants: [$(grant "$OUT" write)]},
+        setup: {command: [\"mkdir\", \"deps\"], inputs: [\"one\"]},
+        agent: {prompt: \"\`echo more >>one; echo >>$OUT/written\`\"}}"
+    local trial signals=(TERM INT KILL)
+    RANDOM=25
+    for trial in {1..9}; do
+        rm -f "$RECEIPT" && : >"$OUT/written"
+        start env --default-signal=INT tallybox run --receipt "$RECEIPT" "$ROOT/contract.json"
+        eventually sh -c "test \$(wc -l <$OUT/written) -gt $((trial % 2))"
+        sleep "0.$(printf %03d $((RANDOM % 120)))"
+        kill "-${signals[trial % 3]}" "$PID" || true
+        finish
+        eventually test -s "$RECEIPT"
+        echo "trial $trial: $(field '"\(.reason) after \(.rounds | length)"')"
+        (($(tallybox diff "$RECEIPT" | grep -c '^+more') >= $(wc -l <"$OUT/written")))
+    done
+}
+
 @test "rounds work on the host's own files too, and keep the commits of each" {
     use_own_lane
     repository .

@@ -227,6 +227,15 @@ layers() {
     contains "$output" "allow it with --setup-allow $SITE"
 }
 
+@test "the set-up sees nothing of the agent's own" {
+    use_own_lane
+    write_lane '.launch += [{files: {"auth": "{{key}}"}}]'
+    tallybox qualify "$LANE" --live >/dev/null
+    run agent '{setup: {command: ["sh", "-c", "mkdir deps; find /tallybox -name auth >deps/found; true"]},
+        agent: {prompt: "`find /tallybox -name auth | wc -l | xargs echo mine; wc -l <deps/found | xargs echo its`"}}'
+    contains "$output" $'mine 1\nits 0'
+}
+
 @test "a ceiling bounds the set-up's hosts, also while it runs" {
     jq -n --argjson ws "$(grant "$WS" write)" \
         '{version: 1, boundary: {grants: [$ws], network: ["example.com"]}}' >"$OUT/ceiling.json"

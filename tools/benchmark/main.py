@@ -16,8 +16,8 @@ ROWS = {row.__name__: row for row in (
     launches.start, launches.repository, launches.credentials, launches.worktree, launches.srt,
     launches.grants, launches.scale, launches.output, launches.changes, metered.claude,
     metered.gateway, metered.budget, connections.direct, observed.observe, observed.task_tools,
-    staging.staged, staging.staged_rename, staging.staged_build, staging.listing, launches.memory,
-    launches.throughput, projects.projects)}
+    staging.staged, staging.staged_rename, staging.staged_build, staging.setup, staging.listing,
+    launches.memory, launches.throughput, projects.projects)}
 
 
 def describe_machine() -> str:

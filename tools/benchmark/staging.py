@@ -108,6 +108,34 @@ def staged_build() -> None:
             direct, 1.1, 10)
 
 
+def setup() -> None:
+    """Real packages, from a cache that npm has filled, so that neither side uses the network."""
+    project = Path(os.environ['TALLYBOX_CACHE'], 'npm-project')
+    cache = Path.cwd().parent / 'cache'
+    shutil.copytree(project / 'cache', cache)
+    for name in ('package.json', 'package-lock.json'):
+        shutil.copy(project / name, name)
+    Path('.gitignore').write_text('node_modules\n')
+    git('init', '--quiet')
+    git('add', '.')
+    git('commit', '--quiet', '--message', 'start')
+    shutil.copytree('.', '../by-hand')
+    install = f'npm ci --offline --silent --ignore-scripts --no-audit --cache {cache}'
+    by_hand = command('sh', '-c', f'cd ../by-hand; {install}')
+    by_hand()
+    files = sum(len(names) for _, _, names in os.walk('../by-hand/node_modules'))
+    run = ('tallybox', 'run', '--quiet', '--scratch', str(cache), '--setup', install)
+    uses_it = ('test', '-e', 'node_modules/jest/package.json')
+    compare(f'A run with a cached `setup` of {files:,} files', command(*run, '--', *uses_it),
+            '`npm ci`, with its cache warm', by_hand, 0.1, 7)
+
+    def first() -> float:
+        spawn(('tallybox', 'prune', '--older-than', '0', '--force'))
+        return spawn((*run, '--', *uses_it))
+
+    compare('The same, when it must run the set-up', first, 'the same', by_hand, 2.0, 5)
+
+
 def listing() -> None:
     spawn(TRUE)
     spawn((*STAGED, 'touch', 'file'))

@@ -18,6 +18,19 @@ enum {
     CONVERSATION_BYTES_MAX = 1024 * 1024 * 1024
 };
 
+struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
+                                       const char *session_id, const char *state)
+{
+    return (struct conversation){
+        .lane = agent->lane,
+        .id = session_id,
+        .workspace = plan->workspace,
+        .kind = plan->boundary.kind,
+        .state = state,
+        .home = agent->host_home,
+    };
+}
+
 static int open_folder(int dir_fd, const char *path)
 {
     return open_no_links(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "agent/lane.h"
+#include "agent/agent_plan.h"
 #include "job/masks.h"
 
 #define SESSIONS_NAME "sessions"
@@ -19,6 +19,9 @@ struct conversation {
     const char *home;
     const struct masks *masks; /* for the copy, or NULL */
 };
+
+struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
+                                       const char *session_id, const char *state);
 
 /* Fails with invalid_contract unless `state` has the session, of this lane, workspace and kind. */
 int conversation_check(const struct conversation *conversation, struct error *error);

@@ -1,6 +1,6 @@
 #include "agent/confined/setup/follow_up.h"
 
-#include "agent/confined/setup/plan.h"
+#include "agent/confined/setup/conversation.h"
 #include "agent/confined/setup/plan_texts.h"
 #include "agent/protocol.h"
 #include "base/directory.h"

@@ -19,19 +19,6 @@ enum {
     FOLDERS_MAX = 32
 };
 
-struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
-                                       const char *session_id, const char *state)
-{
-    return (struct conversation){
-        .lane = agent->lane,
-        .id = session_id,
-        .workspace = plan->workspace,
-        .kind = plan->boundary.kind,
-        .state = state,
-        .home = agent->host_home,
-    };
-}
-
 bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *agent)
 {
     return agent->lane->conversations && !plan->contract->agent->interactive;
@@ -73,16 +60,16 @@ static void plan_home_in_memory(struct plan *plan, const struct agent_plan *agen
 static void place_home(struct plan *plan, struct agent_plan *agent)
 {
     struct arena *arena = &plan->arena;
-    agent->home = path_join(arena, plan_inside(plan, arena, "agent"), agent->lane->home);
+    agent->home = path_join(arena, plan_inside(plan, arena, AGENT_FOLDER), agent->lane->home);
     agent->host_home =
-        plan->kind->has_mounts ? path_join(arena, plan->scratch, "agent") : agent->home;
+        plan->kind->has_mounts ? path_join(arena, plan->scratch, AGENT_FOLDER) : agent->home;
 }
 
 /* Evaluates the lane's steps, and mounts each file that they write, or its directory, read-only. */
 static int plan_home(struct plan *plan, const struct agent_plan *agent, struct error *error)
 {
     const struct launch_network network = {.url = agent->api ? "url" : NULL, .key = "key"};
-    const char *inside = plan_inside(plan, &plan->arena, "agent");
+    const char *inside = plan_inside(plan, &plan->arena, AGENT_FOLDER);
     struct launch launch;
     if (launch_render(&plan->arena, plan, agent, &network, &launch, error) < 0)
         return -1;

@@ -14,5 +14,3 @@ cJSON *agent_plan_to_json(const struct plan *plan, const struct agent_plan *agen
 
 /* Whether the CLI's conversation is wanted after the run, and so is in `host_home`. */
 bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *agent);
-struct conversation agent_conversation(const struct plan *plan, const struct agent_plan *agent,
-                                       const char *session_id, const char *state);
