@@ -234,3 +234,24 @@ rebuilds() {
     follows 'ls built.o >seen' apply
     same "$(patch_paths)|$(cat list seen | xargs)" 'gone list new seen|first 2 3 4 5 6 7 8 host built.o'
 }
+
+@test "SIGKILL in the second round leaves the first round's patch and files" {
+    echo "test ! -e first || { touch $OUT/ready; sleep 60; }; touch first first.o" >"$OUT/script"
+    agent_contract "{accept: {command: [\"false\"], rounds: 2}, agent: {prompt: \"\`sh $OUT/script\`\"},
+        boundary: {grants: [$(grant "$WS" write), $(grant "$OUT" write)]}}"
+    start tallybox run "$ROOT/contract.json"
+    eventually test -e "$OUT/ready"
+    kill -KILL "$(xargs <"/proc/$PID/task/$PID/children")" "$PID"
+    finishes 137
+    folder=$(dirname "$(find "$HOME" -name changes.patch)")
+    contains "$(<"$folder/changes.patch")" 'b/first'
+    [[ -e $folder/ignored/first.o && -e $folder/follow-up/upper/first ]]
+}
+
+@test "a workspace that is too large to copy merges too" {
+    too_large data/set && seq 9 >data/list
+    works 'sed -i s/1/first/ list data/list'
+    sed -i s/9/host/ list data/list
+    follows 'test -e data/set' apply
+    same "$(field .stage.method) $(sort -u <(xargs <list) <(xargs <data/list))" 'overlay first 2 3 4 5 6 7 8 host'
+}
