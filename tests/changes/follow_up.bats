@@ -145,12 +145,13 @@ rebuilds() {
 }
 
 @test "a protected file that the host edited is not taken for the run's" {
-    mkdir .claude && echo old >.claude/settings.json
+    echo old >locked
     works 'touch built.o'
-    echo host >.claude/settings.json && touch -d yesterday .claude/settings.json
-    start follows "touch $OUT/ready; until test -e $OUT/go; do sleep 0.02; done"
+    echo host >locked && touch -d yesterday locked
+    start works "touch $OUT/ready; until test -e $OUT/go; do sleep 0.02; done" \
+        "{boundary: {protect: [\"locked\"]}, agent: {prompt: \"Go on.\", continues: \"$(field .run_id)\"}}"
     eventually test -e "$OUT/ready"
-    echo again >.claude/settings.json && touch "$OUT/go"
+    echo again >locked && touch "$OUT/go"
     finishes 0
     same "$(patch_paths)|$(left_out)" '|built.o:ignored'
 }
@@ -254,4 +255,15 @@ rebuilds() {
     sed -i s/9/host/ list data/list
     follows 'test -e data/set' apply
     same "$(field .stage.method) $(sort -u <(xargs <list) <(xargs <data/list))" 'overlay first 2 3 4 5 6 7 8 host'
+}
+
+@test "an edit just before the check with its own files as they were has both checks repeated" {
+    echo true >test_it.sh
+    start works 'sed -i s/1/first/ list; echo : >test_it.sh' "{stage: \"apply\", accept: {command: [\"sh\", \"-c\",
+        \"echo waiting; until test -e $ROOT/out/go; do sleep 0.02; done; sh test_it.sh\"]}}"
+    eventually grep -qrs waiting "$HOME/.local/state/tallybox/runs" --include accept.stdout
+    sed -i s/9/host/ list && touch "$ROOT/out/go"
+    finishes 0
+    contains "$(<"$ROOT/log")" 'with its own files as they were'
+    same "$(xargs <list)" 'first 2 3 4 5 6 7 8 host'
 }

@@ -126,6 +126,13 @@ setup() {
     run -1 tallybox apply --force
 }
 
+@test "git's blob does not stand for a large file that was dirty, even if it has the same size" {
+    git init -q
+    seq 1500000 >large && git add large && sed -i 1s/1/x/ large
+    both_edit 'sed -i 1s/x/1/ large' 'echo host >>large' 123
+    same "$(paths_in conflicts)" large
+}
+
 @test "the pack leaves out ignored directories, and grows only by what changed" {
     mkdir built && echo built >.gitignore
     (cd built && seq 1100 | xargs touch && head -c 1M /dev/zero >large)
