@@ -267,3 +267,12 @@ rebuilds() {
     contains "$(<"$ROOT/log")" 'with its own files as they were'
     same "$(xargs <list)" 'first 2 3 4 5 6 7 8 host'
 }
+
+@test "a follow-up with a set-up merges the host's edit, and keeps what the run added to the layer" {
+    setup='setup: {command: ["sh", "-c", "mkdir lib.o; touch lib.o/base"]}'
+    works 'sed -i s/1/first/ list; touch lib.o/added' "{$setup}"
+    [[ $(<"$ROOT/log") != *'apply --ignored'* ]]
+    sed -i s/9/host/ list
+    works 'ls lib.o >seen' "{$setup, stage: \"apply\", agent: {prompt: \"Go on.\", continues: \"$(field .run_id)\"}}"
+    same "$(cat list seen | xargs)" 'first 2 3 4 5 6 7 8 host added base'
+}

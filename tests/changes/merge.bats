@@ -200,3 +200,12 @@ setup() {
 @test "random edits on both sides give what git merge-file gives" {
     python3 -B "$TESTS/changes/random_merges.py" 1 18
 }
+
+@test "the check gets a set-up of the merged inputs, also when they are merged during the check" {
+    echo installed >.gitignore
+    start_checked 'cmp list installed/list' --setup 'mkdir installed; cp list installed' --setup-input list
+    during_check 1 'sed -i s/9/host/ list'
+    during_check 2 true
+    finishes 0
+    same "$(xargs <list) $(ls)" "run 2 3 4 5 6 7 8 host list"
+}

@@ -302,3 +302,11 @@ load ../support/git
     grep -q 'git-run/refs/heads/side' "$OUT/trace" || grep -q 'view/refs/heads/side' "$OUT/trace"
     same "$(grep -vE "^($sandboxed) " "$OUT/trace" | grep -E 'read.*/scratch/git/')" ''
 }
+
+@test "a tree is compared even before the repository's first commit" {
+    git init -q
+    inside true --accept true
+    same "$(field .git.dirty)" false
+    inside 'touch new' --accept true
+    same "$(field .git.dirty)" true
+}

@@ -7,7 +7,7 @@
 # file. Of a submodule only the commit is compared here, and not its files.
 cd "$1"
 export GIT_WORK_TREE="$1"
-git read-tree --reset -i --index-output="$staging/index.head" "${2:---empty}"
+git read-tree --reset -i --index-output="$staging/index.head" "${2:-$(git hash-object -t tree /dev/null)}"
 GIT_INDEX_FILE=$staging/index.head git ls-files --modified --others --exclude-standard \
     --directory --no-empty-directory >"$staging/differing"
 if test -s "$staging/differing"; then echo dirty; else echo clean; fi
