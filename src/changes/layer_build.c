@@ -126,6 +126,11 @@ static const char *entry_of(const struct layer_build *build)
     return layer_cache_path(layer->arena, layer->plan, &build->key);
 }
 
+bool layer_build_is_elsewhere(const struct layer_build *build)
+{
+    return !build->is_patched && layer_cache_is_busy(entry_of(build));
+}
+
 static void stop(struct layer_build *build)
 {
     layer_cache_abandon(entry_of(build), &build->lock_fd);

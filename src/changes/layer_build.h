@@ -18,6 +18,8 @@ struct layer_build {
 
 /* Whether the view that was built last lacks its layer. */
 bool layer_build_is_due(struct layer_build *build, bool for_check);
+/* Whether another run is building that layer now, so that layer_build_begin would wait. */
+bool layer_build_is_elsewhere(const struct layer_build *build);
 /*
  * Sets `*plan` to the mounts for the set-up, or to NULL if there is no need for one any more.
  * Either way, the view must then be built again.

@@ -55,6 +55,12 @@ int layer_cache_try(const char *entry)
     return fd_take(&fd);
 }
 
+bool layer_cache_is_busy(const char *entry)
+{
+    scoped(fd) int fd = try_lock(entry, LOCK_SH);
+    return fd < 0 && errno == EWOULDBLOCK;
+}
+
 int layer_cache_await(const struct uplink *uplink, const char *entry, bool *is_built,
                       struct error *error)
 {

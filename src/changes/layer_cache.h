@@ -14,6 +14,7 @@ const char *layer_cache_files(struct arena *arena, const char *entry);
 
 /* A shared lock if the entry has its layer now, or else -1. */
 int layer_cache_try(const char *entry);
+bool layer_cache_is_busy(const char *entry);
 /*
  * Waits for any run that is building the layer. Gives a lock, or -1 with an error. Unless
  * `*is_built`, the caller must build it, and then call one of the next two.

@@ -34,8 +34,11 @@ static void run_command(struct run *run, struct plan *plan, bool is_patched)
 
 static void set_up(struct run *run, bool for_check)
 {
-    status_enter(&run->supervisor, PHASE_WAIT, NULL);
-    const struct work_reply view = run_ask(run, (struct work_request){.work = WORK_BEGIN_SETUP});
+    struct work_reply view = run_ask(run, (struct work_request){.work = WORK_BEGIN_SETUP});
+    if (view.is_busy) {
+        status_enter(&run->supervisor, PHASE_WAIT, NULL);
+        view = run_ask(run, (struct work_request){WORK_BEGIN_SETUP, .may_wait = true});
+    }
     struct plan *plan = view.needs_setup ? run_plan_for(run, &view) : NULL;
     if (!plan)
         return;

@@ -13,6 +13,7 @@ void carry_work_request(struct message *message, struct work_request *request)
     carry_flag(message, &request->failure.is_setup);
     carry_number(message, &request->check, CHECK_KINDS - 1);
     carry_flag(message, &request->passed);
+    carry_flag(message, &request->may_wait);
     carry_flag(message, &request->may_recheck);
     carry_flag(message, &request->keeps_landing);
 }
@@ -27,6 +28,7 @@ void carry_work_reply(struct message *message, struct work_reply *reply)
     carry_staged_view(message, &reply->staged);
     carry_flag(message, &reply->has_conflicts);
     carry_flag(message, &reply->needs_setup);
+    carry_flag(message, &reply->is_busy);
     carry_flag(message, &reply->is_patched);
     carry_flag(message, &reply->commit_is_all);
     carry_flag(message, &reply->check_files_altered);

@@ -60,7 +60,8 @@ struct work_request {
     const char *session_id;
     struct failed_job failure;
     enum check_kind check;
-    bool passed; /* the set-up */
+    bool passed;   /* the set-up */
+    bool may_wait; /* for another run's set-up */
     bool may_recheck;
     bool keeps_landing;
 };
@@ -80,6 +81,7 @@ struct work_reply {
     const struct staged_view *staged;
     bool has_conflicts;       /* between the run's earlier files and the host's edits */
     bool needs_setup;         /* that view lacks its layer */
+    bool is_busy;             /* another run is building that layer */
     bool is_patched;          /* the set-up will see the run's changes */
     bool commit_is_all;       /* the run left nothing uncommitted */
     bool check_files_altered; /* its patch changes the check's own files */

@@ -38,7 +38,8 @@ layers() {
 
 @test "the run and its check see the layer, which does not land, and the next run has it cached" {
     run with_setup 'cat deps/first ~/.store/first >seen; cp deps/made made' \
-        --accept 'cat deps/first ~/.store/first'
+        --accept 'cat deps/first ~/.store/first' --events "$OUT/events"
+    run ! grep -w wait "$OUT/events"
     ended succeeded null
     same "$(set_ups) $(xargs <seen) $(patch_paths)" 'false [false] real real made seen'
     same "$(field .stage.left_out)" '[]'

@@ -73,9 +73,13 @@ static int show_files(struct state *state, struct work_reply *reply, struct erro
     return files_prepare(state->plan, stage->view.fd, state->uplink.arena, &state->prepared, error);
 }
 
-static int begin_setup(struct state *state, struct work_reply *reply, struct error *error)
+static int begin_setup(struct state *state, bool may_wait, struct work_reply *reply,
+                       struct error *error)
 {
     const struct plan *plan;
+    reply->is_busy = !may_wait && layer_build_is_elsewhere(&state->build);
+    if (reply->is_busy)
+        return 0;
     if (layer_build_begin(&state->build, &plan, error) < 0)
         return -1;
     if (plan)
@@ -194,7 +198,7 @@ static int work(struct state *state, const struct work_request *request, struct 
     case WORK_OPEN_FILES:
         return open_files(state, request, reply, error);
     case WORK_BEGIN_SETUP:
-        return begin_setup(state, reply, error);
+        return begin_setup(state, request->may_wait, reply, error);
     case WORK_END_SETUP:
         return layer_build_end(&state->build, request->passed, error);
     case WORK_REOPEN_FILES:
