@@ -152,6 +152,12 @@ static void notice_left_out(const struct stage_run *run)
                       ignored == 1 ? names.data : ".");
 }
 
+bool stage_run_has_check(const struct stage_run *run)
+{
+    const struct accept *accept = run->plan->contract->accept;
+    return accept && accept->command.count;
+}
+
 /* A command that resolves a conflict in that file, and loses neither side's work. */
 static const char *way_on(const struct stage_run *run, const char *path)
 {

@@ -43,12 +43,6 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
                             error);
 }
 
-bool stage_run_has_check(const struct stage_run *run)
-{
-    const struct accept *accept = run->plan->contract->accept;
-    return accept && accept->command.count;
-}
-
 struct host_search {
     struct arena arena;
     const struct stage_run *run;
