@@ -45,10 +45,12 @@ int follower_start(struct follower *follower, struct launcher_call call, struct 
     if (take_signals(follower) < 0)
         return fail_system(error, "cannot wait for signals");
     for (size_t i = 0; i < follower->count; i++) {
-        follower->runs[i] =
-            (struct progress){&follower->screen, arena_text(follower->arena, workspace),
-                              .try = follower->count > 1 ? (unsigned)i + 1 : 0,
-                              .is_hidden = !call.pipes_stderr, .masking.masks = &follower->masks};
+        follower->runs[i] = (struct progress){&follower->screen,
+                                              arena_text(follower->arena, workspace),
+                                              .try = follower->count > 1 ? (unsigned)i + 1 : 0,
+                                              .has_agent = follower->contract->agent,
+                                              .is_hidden = !call.pipes_stderr,
+                                              .masking.masks = &follower->masks};
         follower->started++;
         if (launcher_start(&follower->launchers[i], follower->places, &call) < 0) {
             error_set_errno(error, REASON_LAUNCHER_ERROR, "cannot start a run");

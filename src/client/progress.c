@@ -20,6 +20,19 @@ struct phase_text {
     const char *doing; /* NULL where the event's subject says it */
 };
 
+static bool is_in(const struct progress *progress, const char *phase)
+{
+    return json_text_is(progress->phase, "phase", phase);
+}
+
+/* The other phases of a run without an agent mean nothing to someone who has asked for a check. */
+static bool is_worth_a_row(const struct progress *progress)
+{
+    if (progress->has_agent)
+        return !is_in(progress, "done");
+    return is_in(progress, "wait") || is_in(progress, "setup") || is_in(progress, "check");
+}
+
 static const struct phase_text *phase_text_of(const struct progress *progress)
 {
     static const struct phase_text phases[] = {
@@ -33,15 +46,13 @@ static const struct phase_text *phase_text_of(const struct progress *progress)
         {"done", "End", "writing the receipt"},
         {NULL, "Start", "preparing the run"},
     };
+    static const struct phase_text unnamed = {NULL, "Check", "preparing"};
+    if (!progress->has_agent && !is_worth_a_row(progress))
+        return &unnamed;
     const struct phase_text *phase = phases;
     while (phase->name && !json_text_is(progress->phase, "phase", phase->name))
         phase++;
     return phase;
-}
-
-static bool is_in(const struct progress *progress, const char *phase)
-{
-    return json_text_is(progress->phase, "phase", phase);
 }
 
 static const char *round_text(struct page *page, const struct progress *progress)
@@ -131,7 +142,7 @@ static void take_phase(struct progress *progress, struct page *page, cJSON **eve
         progress_keep_words(progress);
         replace(&progress->activity, NULL);
     }
-    if (is_agent || (is_log(progress) && !is_in(progress, "done")))
+    if (is_agent || (is_log(progress) && is_worth_a_row(progress)))
         keep(progress, page, phase_text_of(progress)->label, TONE_PLAIN, 1,
              arena_printf(&page->arena, "%s%s", subject_of(page, progress),
                           is_agent ? round_text(page, progress) : ""));

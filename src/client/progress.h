@@ -9,7 +9,8 @@ struct progress {
     struct screen *screen;
     const char *workspace; /* left out of the agent's paths; or NULL */
     unsigned try;          /* its number among several, or 0 */
-    bool is_hidden;        /* the launcher has the terminal, so its events are only drained */
+    bool has_agent;
+    bool is_hidden; /* the launcher has the terminal, so its events are only drained */
 
     struct buffer unread; /* the start of a line of events, and of stderr */
     struct buffer unread_stderr;

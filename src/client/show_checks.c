@@ -76,7 +76,8 @@ void add_setup(struct page *page, const cJSON *predicate)
     const char *inputs = words_of(page, json_get(setup, "changed_inputs"));
     if (*inputs)
         page_fit(page, TONE_WARNING, "", ROWS_EACH,
-                 arena_printf(&page->arena, "the patch changes its input: %s", inputs));
+                 arena_printf(&page->arena, "the patch changes its input%s: %s",
+                              json_at(setup, "/changed_inputs/1") ? "s" : "", inputs));
 }
 
 void add_rounds(struct page *page, const cJSON *predicate)

@@ -138,3 +138,10 @@ a_few_runs() {
     same "$(tallybox list --json | jq -sc 'map(.applied)')" '[false,null]'
     contains "$(tallybox list)" '  apply --accept 0badcafe'
 }
+
+@test "the log of apply --accept has only the check's rows" {
+    repository .
+    staged 'echo one >>a'
+    run -0 tallybox apply --accept true "$ID"
+    same "$(grep -v '^tallybox: ' <<<"$output" | cut -c 1-13)" $'Check    true\n  passed afte'
+}

@@ -155,12 +155,12 @@ on_terminal() {
     crafted '.agent += {title: "Mend add.", model: null, continues: "20260101T000000-000000-0badcafe"}
         | .usage.observed.models = ["served"]
         | .rounds = [{acceptance: {exit: {code: 2}}, usage}, {acceptance: null, usage: null}]
-        | .setup = {command: ["sh", "-c", "npm ci"], cached: true, changed_inputs: ["package.json"],
+        | .setup = {command: ["sh", "-c", "npm ci"], cached: true, changed_inputs: ["package.json", "a"],
             runs: [{exit: {code: 0}, patched: true}]}
         | .stage = {files: [], merged: [{path: "calc.py"}], changed_since_check: [{path: "README.md"}]}'
     run -0 tallybox show "$RECEIPT"
     for row in "Task       Mend add." "a follow-up to 0badcafe" "model served" "and took 1 min 11 s" \
-        "Set-up     cached, and ran again for the check: npm ci" "its input: package.json" \
+        "Set-up     cached, and ran again for the check: npm ci" "its inputs: package.json a" \
         "Rounds     1: the check failed (exit 2)" "2: the check did not run; cost not observed" \
         "merged with your edits: calc.py" "you changed since the check: README.md"; do
         contains "$output" "$row"
