@@ -15,6 +15,7 @@ struct collector {
     struct arena *arena;
     const struct ignore_spec *spec; /* NULL when the patch is made again */
     int host_fd;
+    const struct strings *merged_before;
     struct stage_record *record;
     struct patch_writer writer;
     struct merger merger;
@@ -121,7 +122,7 @@ static int add_to_patch(struct collector *collector, struct edit *edit,
         return -1;
     if (result != MERGE_CLEAN)
         list_add(collector->arena, &record->conflicts, edit->path);
-    else if (contested)
+    else if (contested || paths_contain(collector->merged_before, edit->path))
         list_add(collector->arena, &record->merged, edit->path);
     const struct staged_file file = {edit->path, before->version, after->version,
                                      .host_changed = !base};
@@ -215,6 +216,7 @@ static struct collector collector_of(const struct collection *collection,
     return (struct collector){
         .arena = collection->arena,
         .host_fd = host_fd,
+        .merged_before = collection->merged_before,
         .record = record,
         .writer = {plan->scratch, record->sha256_ids, .run_folder = plan->run_folder},
         .merger = {plan->scratch, NULL},

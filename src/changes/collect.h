@@ -27,6 +27,7 @@ struct collection {
     struct edits *edits;
     struct stage_record *record;
     struct buffer *patch;
+    const struct strings *merged_before; /* when a view was built; sorted */
 };
 
 /* Fills the edits, the patch and what the record says of it, and saves the patch. */

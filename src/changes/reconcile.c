@@ -219,6 +219,8 @@ static int put_merged(struct reconciler *reconciler, const struct contest *conte
     const int fd = reconciler->view->fd;
     const char *path = contest->path;
     const mode_t mode = contest->host->stamp.mode;
+    struct arena *arena = reconciler->view->uplink->arena;
+    list_add(arena, &reconciler->session->merged, arena_text(arena, path));
     if (workspace_remove(fd, path, 0) < 0 ||
         staged_write(fd, path, merged->version.mode, &merged->bytes) < 0)
         return -1;

@@ -27,6 +27,7 @@ struct session {
     struct strings landed;     /* otherwise, those of its files that have; sorted */
     struct strings held_back;  /* where the run put the host's ignored contents; sorted */
     struct view_change change; /* its `paths` are all that the replay touches */
+    struct strings merged;     /* the files in which reconcile.h joined both sides' edits */
     struct strings conflicts;  /* the files that reconcile.h could not merge */
 };
 

@@ -49,6 +49,8 @@ static int start_view(void *owner, const struct view *view, struct error *error)
         return 0;
     if (reconcile_session(&run->session, view, ignorer, error) < 0)
         return -1;
+    list_add_all(run->uplink->arena, &run->merged, &run->session.merged);
+    paths_sort_unique(&run->merged);
     size_t noticed = 0;
     list_each (path, &run->session.conflicts)
         if (noticed++ < NOTICED_MAX)
@@ -241,7 +243,8 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
     session_hold_back(&run->session, differences);
     inspection->classified = true;
     run->record.moves = moves_find(arena, differences, plan->workspace, plan->context.run_id);
-    const struct collection collection = {arena, plan, &run->edits, &run->record, &run->patch};
+    const struct collection collection = {arena,        plan,        &run->edits,
+                                          &run->record, &run->patch, &run->merged};
     if (collect_patch(&collection, &spec, &run->baseline, run->git_run, error) < 0)
         return -1;
     review_add_protected(arena, plan, run->stage, differences, &run->record);

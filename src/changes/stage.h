@@ -23,10 +23,11 @@ struct stage_run {
     struct view view;
     const char *earlier; /* the directory of the run that this one goes on from, or NULL */
     struct session session;
-    bool is_open;    /* the view is the command's, and has not been collected */
-    bool has_kept;   /* the run's directory holds a round's files */
-    bool has_record; /* the last round has a patch */
-    bool rechecked;  /* the check has been repeated for an edit on the host */
+    bool is_open;          /* the view is the command's, and has not been collected */
+    bool has_kept;         /* the run's directory holds a round's files */
+    bool has_record;       /* the last round has a patch */
+    bool rechecked;        /* the check has been repeated for an edit on the host */
+    struct strings merged; /* with the host's edits, for any round's view; sorted */
     struct baseline baseline;
     struct edits edits;
     struct stage_record record;

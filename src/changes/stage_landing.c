@@ -22,8 +22,8 @@ static struct application application_of(const struct stage_run *run)
 
 int stage_run_merge(struct stage_run *run, int root_fd, struct error *error)
 {
-    const struct collection collection = {run->uplink->arena, run->plan, &run->edits, &run->record,
-                                          &run->patch};
+    const struct collection collection = {run->uplink->arena, run->plan,   &run->edits,
+                                          &run->record,       &run->patch, &run->merged};
     if (!collect_find_stale(&run->edits, root_fd))
         return 0;
     git_scratch_release(&run->unpacked);

@@ -192,6 +192,7 @@ rebuilds() {
     finishes 0
     same "$(xargs <list)|$(patch_paths)|$(ls "$(run_folder)/ignored")" 'first 2 3 4 5 6 7 8 host|list second|second.o'
     [[ ! -e $(run_folder)/next-round ]]
+    same "$(field .stage.merged)" '[{"path":"list"}]'
 }
 
 @test "the commit of a second round is checked, and saved once" {
