@@ -1,5 +1,7 @@
 #include "plan/build.h"
 
+#include "authority/names.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/environment.h"
@@ -115,6 +117,18 @@ static int plan_authority(struct plan *plan, struct error *error)
     return check_kind(plan, error) < 0 ? -1 : plan_setup_hosts(plan, error);
 }
 
+/* A program that only the set-up will install has no digest yet, so a shell starts it. */
+static void plan_argv(struct plan *plan)
+{
+    const struct contract *contract = plan->contract;
+    const struct strings *dependencies = &plan->permissions.boundary.names.dependencies;
+    const char *program = contract->command.count ? contract->command.items[0] : "/";
+    if (contract->setup && !contract->executable_sha256 && *program != '/' &&
+        names_find(dependencies, path_parent(&plan->arena, program)).end)
+        plan->argv = strings_of(&plan->arena, WORDS("/bin/sh", "-c", "exec \"$@\"", "sh"));
+    list_add_all(&plan->arena, &plan->argv, &contract->command);
+}
+
 int plan_open(struct plan *plan, struct error *error)
 {
     if (permissions_open(&plan->permissions, &plan->arena, &plan->context, error) < 0)
@@ -131,6 +145,6 @@ int plan_open(struct plan *plan, struct error *error)
     if (plan_system_folders(plan, error) < 0)
         return -1;
     plan_environment(plan);
-    plan->argv = plan->contract->command;
+    plan_argv(plan);
     return 0;
 }

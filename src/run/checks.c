@@ -37,7 +37,7 @@ static const struct acceptance_record *run_check(struct run *run, enum check_kin
 static void run_pristine_check(struct run *run)
 {
     run->results.pristine = run_check(run, CHECK_PRISTINE);
-    if (run_pardon(run, REASON_ACCEPTANCE_FAILED) || run_pardon(run, REASON_SETUP_FAILED))
+    if (run_pardon(run, REASON_ACCEPTANCE_FAILED))
         run->inspection.review =
             run_ask(run, (struct work_request){.work = WORK_HOLD_CHECK_FILES}).review;
     run->failure = (struct failed_job){0};

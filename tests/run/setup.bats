@@ -270,6 +270,13 @@ layers() {
     same "$(echo *)" new
 }
 
+@test "the command and the check may be programs that the set-up installs" {
+    install -D /bin/false .venv/bin/say
+    run box_contract '{setup: {command: ["install", "-D", "/bin/echo", ".venv/bin/say"]},
+        command: [".venv/bin/say", "a  b"], accept: {command: [".venv/bin/say"]}}'
+    same "$status $output" '0 a  b'
+}
+
 @test "what git has come to track is not hidden by an older layer" {
     with_setup true
     mkdir deps && echo tracked >deps/first && git add -f deps
