@@ -17,8 +17,6 @@
 
 /* In a run's directory, in place of KEPT_STAGE_NAME, for files that are not pinned. */
 #define UNPINNED_NAME "follow-up"
-/* In a run's directory: the id of the run that it continues. */
-#define CONTINUES_NAME "continues"
 /* In KEPT_STAGE_NAME, beside STAGED_UPPER with the changed files. */
 #define HAD_IGNORED_NAME "had-ignored"
 #define SINCE_NAME "since"

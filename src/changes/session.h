@@ -14,6 +14,9 @@ enum session_tree {
     SESSION_TREES,
 };
 
+/* In a run's directory: the id of the run that it continues. */
+#define CONTINUES_NAME "continues"
+
 struct session {
     struct arena arena;
     const char *earlier;               /* the directory of the run that it goes on from, or NULL */

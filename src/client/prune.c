@@ -7,10 +7,12 @@
 #include "changes/commits.h"
 #include "changes/kept.h"
 #include "changes/layer_cache.h"
+#include "changes/session.h"
 #include "cli/request.h"
 #include "client/history.h"
 #include "git/snapshot.h"
 
+#include <limits.h>
 #include <sys/file.h>
 
 enum {
@@ -41,14 +43,18 @@ static bool has(int folder_fd, const char *name)
 /*
  * `git` and KEPT_STAGE_NAME are left by a run that could not save, and `scratch` by a killed one.
  */
-static bool holds_work(const char *folder, int folder_fd, const cJSON *summary)
+static bool holds_work(const char *folder, int folder_fd, bool is_superseded)
 {
-    if (commits_await_adoption(folder_fd) || kept_awaits_landing(folder_fd) ||
-        has(folder_fd, "git") || has(folder_fd, KEPT_COPY_NAME) ||
-        has(folder_fd, KEPT_REPOSITORIES_NAME))
+    if (commits_await_adoption(folder_fd) || has(folder_fd, "git") ||
+        has(folder_fd, KEPT_COPY_NAME) || has(folder_fd, KEPT_REPOSITORIES_NAME))
+        return true;
+    if (is_superseded)
+        return false;
+    if (kept_awaits_landing(folder_fd))
         return true;
     if (applied_state(folder) != APPLIED_NONE)
         return applied_state(folder) == APPLIED_PARTLY;
+    scoped(json) cJSON *summary = history_read(folder);
     if (!summary)
         return has(folder_fd, STAGE_PATCH_NAME) || has(folder_fd, KEPT_STAGE_NAME) ||
                has(folder_fd, "scratch");
@@ -56,21 +62,35 @@ static bool holds_work(const char *folder, int folder_fd, const cJSON *summary)
            (has(folder_fd, KEPT_STAGE_NAME) && !json_get_text(summary, "patch"));
 }
 
-static enum pruning prune_one(const char *folder, bool force)
+static enum pruning prune_one(const char *folder, bool force, bool is_superseded)
 {
     scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     /* A run that is under way holds this lock. */
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
         return PRUNING_NOT_DUE;
-    if (!force) {
-        scoped(json) cJSON *summary = history_read(folder);
-        if (holds_work(folder, fd, summary))
-            return PRUNING_HOLDS_WORK;
-    }
+    if (!force && holds_work(folder, fd, is_superseded))
+        return PRUNING_HOLDS_WORK;
     if (tree_remove(AT_FDCWD, folder) == 0)
         return PRUNING_REMOVED;
     print_message("cannot remove %s: %s", folder, strerror(errno));
     return PRUNING_FAILED;
+}
+
+/* The runs whose files have landed with a follow-up's, however long the chain. Sorted. */
+static struct strings superseded_among(struct arena *arena, const char *runs,
+                                       const struct strings *ids)
+{
+    struct strings found = {0};
+    for (size_t i = ids->count; i-- > 0;) {
+        const char *folder = path_join(arena, runs, ids->items[i]);
+        scoped(buffer) struct buffer earlier = {0};
+        if (file_read_regular(AT_FDCWD, path_join(arena, folder, CONTINUES_NAME), NAME_MAX,
+                              &earlier) == 0 &&
+            (applied_state(folder) == APPLIED_ALL || strings_contain(&found, ids->items[i])))
+            list_add(arena, &found, arena_text(arena, buffer_text(&earlier)));
+    }
+    paths_sort_unique(&found);
+    return found;
 }
 
 static int prune_main(const struct arguments *arguments)
@@ -89,10 +109,11 @@ static int prune_main(const struct arguments *arguments)
         return EXIT_FAILURE;
     }
     const struct strings ids = directory_names(arguments->arena, places.runs);
+    const struct strings superseded = superseded_among(arguments->arena, places.runs, &ids);
     list_each (id, &ids)
         if (is_older(*id, days * DAY_SECONDS))
             counts[prune_one(path_join(arguments->arena, places.runs, *id),
-                             arguments_get(arguments, "force"))]++;
+                             arguments_get(arguments, "force"), paths_contain(&superseded, *id))]++;
     directory_trim(path_join(arguments->arena, places.state, STATE_COPIES), SIZE_MAX,
                    days * DAY_SECONDS);
     directory_trim(path_join(arguments->arena, places.state, STATE_SNAPSHOTS), SNAPSHOTS_CACHED_MAX,
@@ -119,7 +140,7 @@ static const struct flag prune_flags[] = {
 
 const struct subcommand subcommand_prune = {
     .name = "prune",
-    .summary = "Remove old runs' directories, and the set-up layers that no run has used since",
+    .summary = "Remove old runs, and set-up layers that are no longer used",
     .usage = "--older-than DAYS [--force]",
     .example = "tallybox prune --older-than 30",
     .flags = {prune_flags},

@@ -82,6 +82,18 @@ goes_on() {
     lacks "$(told)" 'Second answer.'
 }
 
+@test "prune keeps a chain of unlanded runs, and removes it once its last has landed" {
+    use_own_lane
+    export XDG_STATE_HOME=$ROOT/state
+    tallybox qualify "$LANE" --live >/dev/null
+    agent '{stage: "keep", agent: {prompt: "`touch one`"}}'
+    follow '`touch two`'
+    follow '`touch three`'
+    contains "$(tallybox prune --older-than 0)" 'kept 3'
+    tallybox apply "$RECEIPT"
+    same "$(tallybox prune --older-than 0)" 'removed 3 runs'
+}
+
 @test "the kept conversation, contract and prompt hold no variable's value" {
     use_lane pi
     turns '[{run: "echo $TOKEN"}, {text: "Done."}, {text: "Again."}]'

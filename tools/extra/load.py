@@ -25,8 +25,6 @@ DEADLINE_SECONDS = 120
 FILES = ('first', 'folder/second', 'third')
 FAULTS = ('false exit 0', 'survivors', 'ghost files', 'lost changes', 'half-applied patches',
           'receipts that disagree with the tree', 'hangs')
-# A receipt names only the first failure, so a killed sandbox can hide a killed worker.
-LOST_PROCESSES = ('the worker', 'first process was killed')
 TOP = Path.cwd()
 RUNS = TOP / 'home/.local/state/tallybox/runs'
 
@@ -154,6 +152,7 @@ class Run:
     finished: bool  # the command got to its last line
     folder: Path | None  # known once it has started
     receipt: dict[str, Any] | None
+    keeps_scratch: bool  # a notice says so
 
 
 def predicate_of(sealed: bytes) -> dict[str, Any] | None:
@@ -211,8 +210,8 @@ class Worker:
             children = ['-fb', 'execve'] if argv[1] == 'run' else []
             argv = ['strace', '-Dqq', *children, '-o', f'/dev/fd/{writing}', f'-etrace={call}',
                     f'-einject={call}:signal=STOP:when={self.chance.randint(1, most)}', *argv]
-        with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds, stderr=subprocess.DEVNULL,
-                              **streams) as process:
+        with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds,
+                              **{'stderr': subprocess.DEVNULL, **streams}) as process:
             for fd in pass_fds:
                 os.close(fd)
             yield process
@@ -251,7 +250,7 @@ class Worker:
                 *stage, '--', 'sh', '-ec',
                 f'exec 3<&0; setsid sleep 999 <&3 >/dev/null 2>&1 & {script}']
         with self.started(argv, mode == 'apply', [receipt_in, events_in], stdin=tree_in,
-                          stdout=subprocess.PIPE) as process:
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
             os.close(tree_in)
             status = self.follow(process, 'run')
             ended, sealed = reached_end(receipt_out)
@@ -260,12 +259,14 @@ class Worker:
             if not ended or not readers.poll(DEADLINE_SECONDS * 1000):
                 count('survivors', token)
             assert process.stdout
-            finished = b'finished' in reached_end(process.stdout.fileno())[1]
+            output = reached_end(process.stdout.fileno())[1]
         events = reached_end(events_out)[1].splitlines()
         for fd in (receipt_out, events_out, tree_out):
             os.close(fd)
-        folder = RUNS / json.loads(events[0])['run_id'] if events else None
-        return Run(mode, token, status, finished, folder, predicate_of(sealed))
+        starts = [event for event in map(json.loads, events) if event['type'] == 'started']
+        folder = RUNS / starts[0]['run_id'] if starts else None
+        return Run(mode, token, status, b'finished' in output.splitlines(), folder,
+                   predicate_of(sealed), b'is kept in' in output)
 
     def holds_its_work(self, run: Run) -> bool:
         assert run.receipt
@@ -286,8 +287,7 @@ class Worker:
         if receipt and receipt['outcome'] == 'refused' and run.finished:
             count('false exit 0', run)
         # After a worker has failed, the scratch directory may hold the only copy of the work.
-        if receipt and not any(lost in (receipt['message'] or '') for lost in LOST_PROCESSES) and \
-                (RUNS / receipt['run_id'] / 'scratch').exists():
+        if receipt and not run.keeps_scratch and (RUNS / receipt['run_id'] / 'scratch').exists():
             count('ghost files', run)
         if run.finished and run.mode != 'direct' and not self.is_somewhere(run):
             count('lost changes', run)
