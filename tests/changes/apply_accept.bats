@@ -291,12 +291,13 @@ in_round() {
     staged 'touch new' --read "$OUT"
     for pair in TERM:1 KILL:137; do
         find "$HOME/$RUNS" -name accept.stdout -delete
-        start tallybox apply --accept "$(pausing true)"
+        start tallybox apply --accept "$(pausing true)" 2>"$ROOT/${pair%:*}"
         in_round 1
         kill "-${pair%:*}" "$PID"
         finishes "${pair#*:}"
         eventually no_process_with "$OUT/go"
     done
+    contains "$(<"$ROOT/TERM")" "a signal came, so nothing has landed"
     same "$(ls)" ""
     tallybox apply
     same "$(ls)" new

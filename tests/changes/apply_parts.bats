@@ -186,13 +186,31 @@ END
     same "$(git log -1 --format=%s)$(git status --porcelain)" work
 }
 
-@test "what the user has thrown away lands again" {
+@test "what the user has thrown away lands again, and nothing else does" {
     repository .
-    landed 'echo new | tee a >sub/b'
-    git checkout -q a
+    echo /build >.gitignore && mkdir build && touch build/out
+    landed 'echo new | tee a >sub/b; mv build dist'
+    git checkout -q a && echo mine >sub/b && mkdir build
     run -0 tallybox apply
     contains "$output" "applied 1 file in"
-    same "$(<a) $(listed)" "new true"
+    same "$(cat a sub/b | xargs) $(listed) $(ls | xargs)" "new mine true a build dist sub"
+}
+
+@test "what has landed in one workspace has not landed in another" {
+    staged 'touch a b'
+    tallybox apply --only a
+    tallybox apply --workspace "$OUT" "$RECEIPT"
+    same "$(ls "$OUT" | xargs)" "a b"
+}
+
+@test "a file whose base is unknown never undoes the edit that the host made during the run" {
+    head -c 20M /dev/urandom | base64 >large
+    start_paused 'echo run >>large; touch other' '' --stage keep
+    sed -i 1s/^/host/ large
+    resume
+    same "$(field '.stage.files[0].host_changed')" true
+    run -1 tallybox apply
+    contains "$output" "conflict with the patch in large"
 }
 
 @test "a later apply merges the user's edits, and --reverse takes back only the patch's lines" {
@@ -246,14 +264,15 @@ END
 @test "a patch from another machine merges with the repository's version, and never with a wrong one" {
     repository .
     commit file "$(seq 30)"
-    seq 30 >untracked
-    staged 'sed -i s/^5$/five/ file untracked'
+    commit dirty "$(seq 20)"
+    seq 30 >dirty
+    staged 'sed -i s/^5$/five/ file dirty'
     for original in "$(run_folder)"/originals/*; do
         echo damaged >"$original"
     done
-    echo 31 >>untracked
-    run -1 tallybox apply --only untracked
-    contains "$output" "conflict with the patch in untracked"
+    echo 31 >>dirty
+    run -1 tallybox apply --only dirty
+    contains "$output" "conflict with the patch in dirty"
     cp "$(field .stage.patch)" "$HOME/.config/tallybox/key.pub" "$ROOT"
     rm -r "${HOME:?}/.local"
     commit file "$(seq 31)"
