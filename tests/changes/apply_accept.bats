@@ -10,7 +10,7 @@ RUNS=.local/state/tallybox/runs
 # A check that says when it has begun for the Nth time, and waits for $OUT/goN.
 pausing() {
     echo "n=1; while test -e $OUT/go\$n; do n=\$((n + 1)); done; echo round \$n
-        until test -e $OUT/go\$n; do sleep 0.02; done; $1"
+        timeout 30 sh -c \"until test -e $OUT/go\$n; do sleep 0.02; done\" && $1"
 }
 
 in_round() {
