@@ -105,8 +105,6 @@ static int judge_unchecked(const struct applier *applier, const struct part_plan
         print_message("warning: %s, so check the result again", text);
         return 0;
     }
-    if (!request->contract)
-        return fail_switched(applier, text, error);
     return check_again(applier, text);
 }
 

@@ -121,6 +121,15 @@ in_round() {
     tallybox apply --accept 'grep new file && grep old link'
 }
 
+@test "after a checked part has landed, task --continue goes on from the run and not from its check" {
+    repository .
+    tallybox task --agent "$LANE" '`echo new | tee a >sub/b`' </dev/null
+    tallybox apply --only a --accept 'grep new a'
+    tallybox task --continue '`cat a sub/b >both`' </dev/null
+    tallybox apply
+    same "$(cat a sub/b both | xargs)" "new new new new"
+}
+
 @test "a submodule that is renamed or removed is checked as it lands" {
     repository "$MAIN"
     repository .

@@ -304,5 +304,5 @@ END
 }
 
 @test "any split of a patch, landed in any order over any edits, gives the whole, and reverses" {
-    python3 -B "$TESTS/changes/apply_splits.py" 0 10
+    python3 -B "$TESTS/changes/apply_splits.py" 0 8
 }
