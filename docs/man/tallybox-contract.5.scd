@@ -85,15 +85,16 @@ anyway, or the launch is _path_escapes_.
 
 *requires*
 	The *grants*, *features*, *network*, *services* and *publish* that the launch
-	needs. It grants nothing: what the boundary lacks is _boundary_required_. With
-	*revision*, a boundary at another revision is _stale_revision_.
+	needs. What the boundary lacks is _boundary_required_. It grants nothing, but a
+	credential that it names is not hidden. With *revision*, a boundary at another
+	revision is _stale_revision_.
 
 *stage*
-	With _keep_ or _apply_, the run works in a copy of the workspace, and its edits
-	become a patch. That waits for *tallybox apply*, or lands after a success. With
-	_off_ the run is direct, and writes the workspace itself. Other write grants are
-	always direct. The default is _off_ for a command and _apply_ for an agent, unless
+	With _keep_ or _apply_, the run works in a copy, and its patch is kept or lands
+	after a success. With _off_ it writes the workspace directly. Other write grants
+	are always direct. The default is _apply_ with *setup*, and for an agent, unless
 	that is *interactive*, or has no *accept* and cannot write the workspace.
+	Otherwise it is _off_.
 
 *observe*
 	A list of _commands_, the programs that the run starts, and _denials_, the paths
@@ -105,10 +106,35 @@ anyway, or the launch is _path_escapes_.
 	True lists what changed under the write grants. It is the default with *agent*,
 	*accept* or *stage*.
 
+*as_agent*
+	True gives a command an agent's hidden credentials and second check.
+
+*setup*
+	Its *command* runs first, with no provider, service, published port or stdin, and
+	with *network* in place of the boundary's hosts. It sees no ignored directory and
+	no untracked dependency directory. It needs staging and the _managed_ kind.
+
+	What it writes in such directories, other ignored paths and the home is a
+	_layer_, which never has a protected name. The layer's paths replace the host's
+	in the run and the check, and never land. Its other writes are dropped.
+
+	The layer is cached by the command, the workspace, the boundary, the variables,
+	the toolchains on PATH and the inputs. Those are the files that the command
+	names, and the globs in *inputs*, by default the policy's _manifests_. If the
+	patch changes one, the set-up runs again for the check, and that layer serves
+	only this run.
+
 *accept*
 	Its *command* is the check. That runs after a success, in a fresh sandbox with
 	the same boundary but no provider or published port, and its writes are
-	discarded.
+	discarded. An agent that is not interactive is told this command, and the
+	set-up's. If either is a script for _sh -c_ whose first word is not on PATH, the
+	launch is _executable_missing_, unless a set-up could install it.
+
+	*rounds* is how often such an agent may try, from 1, the default, to 20. After a
+	failed check, or a set-up that the patch broke, it goes on with the last 12,000
+	bytes of that output and a list of what the patch left out. The rounds share the
+	limits and one receipt, but each has its own *max_turns*.
 
 	With *on* as _commit_, in place of _tree_, the check sees a clean checkout of the
 	run's last commit and its submodules. A commit that changes a protected path
@@ -125,8 +151,8 @@ anyway, or the launch is _path_escapes_.
 
 # BOUNDARY
 
-*boundary* is an object, or the path of a file that holds one. Only the boundary
-grants access; prompts and a repository's files never do.
+*boundary* is an object, or the path of a file that holds one. Prompts and a
+repository's files never grant access.
 
 *kind*
 	_managed_, the default, uses namespaces, Landlock and seccomp.
@@ -271,12 +297,18 @@ need no grant, but a *deny* that covers the CLI is refused.
 	A directory that keeps the conversation and the private git directory, and the
 	_session_id_ of an earlier run with the same state, lane, workspace and kind.
 
+*continues*
+	The whole _run_id_ of an earlier agent's run, to go on with its conversation and
+	unlanded files. That run must have had the same workspace, and under a ceiling
+	the same ceiling file. It excludes *state*.
+
 *mcp*
 	Up to 64 MCP servers, by name. A *command*, with its own *env*, runs inside the
-	boundary. A *socket* is a Unix socket of the host that speaks MCP's stdio framing,
-	with one session for each connection; a boundary file or a ceiling must grant it.
-	A *service* names one of the boundary's, which speaks Streamable HTTP with messages
-	of up to 64 MiB. It must allow _POST /_, and _GET /_ to resume a broken reply.
+	boundary. A *socket* is a Unix socket of the host that speaks MCP's stdio
+	framing, with one session for each connection; a boundary file or a ceiling must
+	grant it. A *service* names one of the boundary's, which speaks Streamable HTTP
+	with messages of up to 64 MiB. It must allow _POST /_, and _GET /_ to resume a
+	broken reply.
 
 *skills*
 	Directories that hold _SKILL.md_ or _NAME/SKILL.md_, with at most 2,000 files and
@@ -370,6 +402,32 @@ fractions, and _null_ lifts a limit.
 *tokens*, *cost_usd*
 	Budgets, as the gateway counts them. Under the second, each model needs a price.
 
+# TALLYBOX.JSON
+
+*tallybox task* starts from this file in the workspace, or else at its
+repository's root, where its paths then start. It is a contract without *command*,
+*workspace*, a prompt, *continues* or *resume*, and may leave out the lane. It
+must not be a symlink. Its schema is _share/tallybox/project.schema.json_.
+
+Without *tallybox trust* it must belong to the caller or root, and may set only:
+
+- *id*, *stdin*, *executable_sha256*, a *cwd* in the project, and *limits* up to
+  their defaults.
+- *stage*, *record_changes* and *observe*, unless they turn off staging, the
+  record or _commands_.
+- *network* and *revision* in *requires*, and in *env* a few plain variables such
+  as CI, TZ and NODE_ENV.
+- In *agent*: a shipped lane that has a gateway, *model*, *effort*, *version*,
+  *max_turns*, *on_usage_mismatch* and an inline *output_schema*.
+- In *boundary*: *policy*, *deny*, *protect*, *git*, *on_blocked*, *revision*, and
+  an *include* of _caches_ or a toolchain on PATH.
+- In *provider*: *models* and *allow_incomplete_usage*.
+- *setup* without *network*, and *accept* with no *pristine* and at most three
+  *rounds*.
+
+Removing an item needs no new trust. The lane and the provider's address, platform
+and key are trusted only together.
+
 # CEILINGS
 
 A ceiling, given with *--ceiling*, is the most that a launch may have. It holds
@@ -379,8 +437,8 @@ and it implies no workspace. A launch is _exceeds_ceiling_ if:
 
 - Its workspace, grants, includes, _state_ or agent's files go beyond the ceiling's
   grants, or reach what that denies or protects.
-- It lists a host or passes a variable that the ceiling does not. A name that only a
-  wildcard covers may not lead to a private address.
+- It lists a host, also for its set-up, or passes a variable that the ceiling does
+  not. A name that only a wildcard covers may not lead to a private address.
 - Its provider is not the ceiling's in API, platform, region, project, URL and key
   source, or it allows more models or options.
 - It has its own prices or aliases, and the ceiling limits *cost_usd*.

@@ -16,9 +16,8 @@ schema. Every event has a *type*, the *run_id*, and the *time* at which it was
 written, in RFC 3339 and UTC. Readers must allow for new types and fields.
 Control characters are escaped, and a byte that is not UTF-8 is written as \\xNN.
 
-Events are not signed, so settle accounts from the receipt.
-The command can change an events file that lies in a write grant, so
-keep it elsewhere, or use a descriptor.
+Events are not signed, so settle accounts from the receipt. The command can change
+an events file in a write grant.
 
 *--events* empties its file first. It may be a FIFO, but not a symlink. A line of at
 most 4096 bytes is written in one piece, so runs can share a pipe, or a
@@ -36,12 +35,33 @@ rest, and waits as long again for _finished_.
 The contract was admitted, and the sandbox is about to start. It has the
 contract's *id* and the plan's *digest*. A refusal before that has no such event.
 
+## phase
+
+The run has entered a *phase*: _copy_, _wait_ (for another run's set-up), _setup_,
+_agent_, _command_, _save_, _check_, _land_ or _done_. *subject* is the lane, the
+set-up's or check's command, or null. *round* counts from 1 to *rounds*. A phase
+may recur, and may come before _started_.
+
+## activity
+
+The agent reports what it _said_, _ran_ in a shell, or _used_ as a tool, which is
+the *kind*. *text* has 1,000 bytes at most, or is *truncated*.
+
+## output
+
+The set-up or check has written more. *tail* has its last lines, up to 1,500
+bytes. It comes at most five times a second, and once at the end.
+
+## ended
+
+The set-up or check has ended, and *exit* has its *code* or *signal*.
+
 ## command
 
 The kernel started a program. This needs _commands_ in the contract's _observe_,
-and comes within about 20 ms. The fields are those of an entry of the receipt's
-_commands.list_: *index*, *parent*, *process*, *argv*, *argv_truncated*,
-*executable*, *cwd*, *started_ms* and *confirmed*.
+and comes within about 20 ms. The fields are as in the receipt's _commands_:
+*index*, *parent*, *process*, *argv*, *argv_truncated*, *executable*, *cwd*,
+*started_ms* and *confirmed*.
 
 ## exited
 

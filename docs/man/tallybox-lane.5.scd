@@ -6,8 +6,7 @@ tallybox-lane - a JSON file that tells tallybox how to run a coding agent's CLI
 
 # EXAMPLE
 
-This lane starts a CLI that reads its prompt on stdin, finds OpenAI through the
-usual variables, and prints one JSON event a line.
+This CLI reads its prompt on stdin, calls OpenAI, and prints JSON lines.
 
 ```
 {
@@ -115,7 +114,7 @@ is at most 1 MiB. A *comment* may stand at the top, in a step and in a rule, and
 
 *conversations*, *session_id_in_names*
 	The directory in *home* where the CLI keeps files that are named after a session,
-	and how many characters of its id they hold, if not all. _agent.state_ needs it.
+	and how many characters of its id they hold, if not all. Resuming needs it.
 
 *repository_settings*
 	Files and directories that the CLI obeys whatever its flags say. They look empty
@@ -202,8 +201,12 @@ A rule finds its parts by JSON pointers.
 	The session's id, which the stream must then give, and the model, which must
 	be the contract's.
 
-*tool*
-	The name of a tool that was called. It discards the answer so far.
+*says*
+	Words along the way, which the progress shows, as it does the answer.
+
+*tool*, *input*
+	The name of a tool that was called, which discards the answer so far, and its
+	arguments, from which the progress shows a path, pattern, query or URL.
 
 *command*, *exit_code*
 	A shell command, and its status.

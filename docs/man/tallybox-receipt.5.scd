@@ -21,9 +21,10 @@ space, CRLF or a byte-order mark harms neither a receipt nor a key.
 # PREDICATE
 
 *tallybox verify* prints the predicate, whose schema is
-_share/tallybox/receipt.schema.json_. Every field is always present, and _null_
-means not observed, never clean or zero. Readers must allow for new fields and
-reasons. A byte that is not UTF-8 is written as \\xNN.
+_share/tallybox/receipt.schema.json_. Every field is always present, and covers
+all rounds, except that *exit* and *acceptance* are the last one's. _null_ means
+not observed, never clean or zero. Readers must allow for new fields and reasons.
+A byte that is not UTF-8 is written as \\xNN.
 
 *run_id*, *id*, *started_at*, *finished_at*
 	The name of the run's directory, the contract's label, and RFC 3339 times in UTC.
@@ -121,15 +122,22 @@ reasons. A byte that is not UTF-8 is written as \\xNN.
 	check, saw all that the host had written by *since_us*, in microseconds since 1970.
 	*branch* is the host's at launch.
 
-	*files* lists every *path* of the patch with its version *before* and *after*, each
-	null or a *type* of _file_, _executable_ or _link_ with a *sha256*. *host_changed*
-	marks a file that the host edited meanwhile. *closed* lists the denied and protected
-	paths. *moves* lists the host's ignored files that the landing renames *from* one
-	path *to* another, or to null for a removed submodule's _.git_ file.
+	*files* lists every *path* of the patch with its version *before* and *after*,
+	each null or a *type* of _file_, _executable_ or _link_ with a *sha256*. *closed*
+	lists the denied and protected paths. *moves* lists the host's ignored files that
+	the landing renames *from* one path *to* another, or to null for a removed
+	submodule's _.git_ file.
+
+	*merged* has each *path* of the patch that the host edited too, whose *before* is
+	that edit. *conflicts* has those that could not be merged, whose *before* is as
+	the run found it. *host_changed* marks a file that *apply* refuses, because that
+	version is unknown or the agent left a conflict unresolved. *changed_since_check*
+	has up to 1,000 other tracked files whose latest edits the check did not see.
 
 	*review* lists each *path* that lands only when it is named. Its *cause* is
-	_protected_, or _check_ for one of the check's own files. The causes _ignored_ and
-	_credential_ mark such paths among the run's ignored files, and hold nothing up.
+	_protected_, or _check_ for one of the check's own files. The causes _ignored_
+	and _credential_ mark such paths among the run's ignored files, and hold nothing
+	up.
 
 	*left_out* names the first 100 of *left_out_count* things that a patch cannot carry.
 	Each has a *kind*: _fifo_, _socket_, _empty_folder_, _permissions_, _hard_link_,
@@ -165,8 +173,10 @@ reasons. A byte that is not UTF-8 is written as \\xNN.
 
 *agent*
 	The *lane*, *version*, *model*, *effort*, *session_id*, and a *qualification* of
-	_scripted_ or _live_. *stream* describes the stored event stream, which is whole even
-	where an event over 4 MiB was shortened for reading.
+	_scripted_ or _live_. *stream* describes the stored event stream, which is whole
+	even where an event over 4 MiB was shortened for reading. *title* is the prompt's
+	first line, up to 200 bytes, and *prompt_sha256* the whole prompt's digest,
+	without what *tallybox* adds.
 
 	The agent itself reports the *result*, which is text or the value that fitted the
 	schema, and its *commands*, each a *command* with its *exit_code*. Past 10,000 or
@@ -176,14 +186,26 @@ reasons. A byte that is not UTF-8 is written as \\xNN.
 	were not reported. What a lane cannot report is null, and an interactive run reports
 	nothing.
 
-	These appear only if the contract asked for them: *lane_file*, with its *path* and
-	*sha256*; *skills*; *delegation*; *interactive*; and *mcp*. That gives each server's
-	*name* and *kind*, whether it *started*, and its *calls*, each a *tool* with a *count*.
+	These appear only if the contract asked for them: *lane_file*, with its *path*
+	and *sha256*; *continues*; *skills*; *delegation*; *interactive*; and *mcp*. That
+	gives each server's *name* and *kind*, whether it *started*, and its *calls*,
+	each a *tool* with a *count*.
 
 *acceptance*
-	The check's *command*, *exit*, *stdout* and *stderr*, what it ran *on*, and after a
-	failure the *tail* of its output. *pristine* has the same for the second check, with
-	the check's own files as they were.
+	The check's *command*, *exit*, *stdout* and *stderr*, what it ran *on*, and after
+	a failure the *tail* of its output. *pristine* has the same for the second check,
+	with the check's own files as they were.
+
+*rounds*
+	For an agent with a check, each round's *usage*, both *observed* and *reported*,
+	and its *acceptance*, with *exit*, *stdout*, *stderr* and *tail*, or null if it
+	ended before its check.
+
+*setup*
+	Its *command*, the *digest* of its cache key without the variables, whether it
+	was *cached*, and the *changed_inputs* of the patch. Each of its *runs* has
+	*exit*, *stdout*, *stderr*, *tail*, *wall_ms*, and whether the tree was
+	*patched*.
 
 # OUTCOMES
 
@@ -208,6 +230,8 @@ the reason, and not the CLI's error that follows it.
 	A port to publish is in use on the host, or is only for root.
 *exceeds_ceiling*
 	The launch asks for more than its ceiling.
+*untrusted_project*
+	A _tallybox.json_ asks for more than is trusted.
 *kind_not_allowed*
 	The command line does not confirm a weaker kind.
 *approval_required*, *approval_invalid*, *approval_used*
@@ -267,15 +291,16 @@ the reason, and not the CLI's error that follows it.
 	There is no last event or no answer of at most 4 MiB, or it does not fit the schema.
 *delegation_attempted*
 	The model called for a subagent, even in vain, or a second client used the gateway.
-*no_changes*, *acceptance_failed*
-	The contract's _accept_ was not met.
+*setup_failed*, *no_changes*, *acceptance_failed*
+	The set-up failed, or the contract's _accept_ was not met.
 *git_unsaved*
 	New commits could not be bundled, so the private git directory is kept.
 *stage_unsaved*
 	The patch could not be made, as with over 100,000 files or 512 MiB of old and new
 	contents, so the staged files are kept.
 *apply_conflict*
-	The host's files or branch changed during the run, so the patch is kept.
+	The host's edits could not be merged and checked, or its branch changed, so the
+	patch is kept.
 *review_required*
 	Nothing else is wrong, but the patch has files that are held for review.
 *launcher_error*

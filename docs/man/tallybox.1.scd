@@ -8,7 +8,6 @@ tallybox - run a command or a coding agent in a sandbox, and get a signed receip
 
 *tallybox task* _PROMPT_ [*--accept* _COMMAND_] [_FLAGS_]++
 *tallybox run* [_FLAGS_] *--* _CMD_...++
-*tallybox run* [_FLAGS_] *--agent* _LANE_ *--prompt* _TEXT_++
 *tallybox run* [_FLAGS_] _CONTRACT_++
 *tallybox* _COMMAND_ [_ARGUMENTS_]++
 *tallybox* [_COMMAND_] *--help* | *--help-all*++
@@ -17,31 +16,59 @@ tallybox - run a command or a coding agent in a sandbox, and get a signed receip
 # DESCRIPTION
 
 *tallybox* runs one command in the sandbox that a JSON contract describes, and
-signs a receipt of the run. By default the command can read the system
-directories and write the current directory, which is its workspace. It has an
-empty home, a private _/tmp_ and no network. Stdout belongs to the command, and
-*tallybox* writes its own messages to stderr.
+signs a receipt of the run. By default the command can read the system directories
+and write the current directory, which is its workspace. It has an empty home, a
+private _/tmp_ and no network. Only the command writes to stdout.
 
-After a command's name, *--help* shows the common flags in groups, and
-*--help-all* shows every flag. By themselves they list the commands, the second
-with their arguments. Below, _RUN_ is a run's id or the path of its receipt.
+*--help* shows a command's common flags, and *--help-all* all of them.
+
+A _RUN_ is any unique end of a run's id, or the path of its receipt. Messages use
+the last 8 digits. The default is the latest run whose workspace holds the current
+directory, and stderr names it. Runs under way, tries that were passed over and
+the checks of *apply --accept* do not count. If that run cannot serve the command,
+the error names one that can.
 
 # COMMANDS
 
 ## task
 
-*tallybox task* _PROMPT_ [*--accept* _COMMAND_] [*--tries* _N_] [_FLAGS_]
-
 Has an agent work in a copy of the workspace. With *--accept* the patch lands if
 that command passes, and without it the patch is kept. Piped input joins the
-prompt. It takes *CONTRACT FLAGS* and *LAUNCH FLAGS*, except *--receipt-fd*.
+prompt, but a stdin file that another reader has begun does not. In a loop that
+reads a pipe, give it _</dev/null_.
 
-Unless flags say otherwise, it picks the first installed CLI that has a key,
-starting with Claude Code, Codex and Gemini CLI. It includes _caches_ and the
-policies of the toolchains on PATH. It only records blocked hosts and usage
-mismatches, and it allows incomplete usage. Under *--ceiling* it includes no
-policy, and relaxes neither blocked hosts nor incomplete usage. With
-*--external-owner* the kind is _external_.
+It starts from the project's _tallybox.json_. Flags alter it as in *init --from*,
+and *--agent* with another lane drops the saved model, effort, executable, version
+and provider.
+
+By default it picks the first installed CLI that has a key, starting with Claude
+Code, Codex and Gemini CLI, and gives a check three rounds. It includes the
+policies of the toolchains on PATH, and without a set-up _caches_. It only records
+blocked hosts and usage mismatches, and it allows incomplete usage. Under
+*--ceiling* it includes no policy, and relaxes neither blocked hosts nor
+incomplete usage. With *--external-owner* the kind is _external_.
+
+The agent's answer is alone on stdout, at the end; if it cannot be written, the
+exit status is 1. Stderr gets the progress and a summary, live on a terminal and
+otherwise as plain lines. Their form may change, so a program should read the
+receipt or the events.
+
+*--continue*, *--run* _RUN_
+	Follow up the workspace's latest run in which an agent started, or _RUN_. That
+	run's contract takes the place of _tallybox.json_, and its workspace and ceiling
+	stay, but no other launch flag. A _stage_ that *task* chose is chosen again.
+	After a failure _PROMPT_ is optional, and the agent gets the end of the check's
+	output. A masked value that neither _tallybox.json_ nor the environment still has
+	needs *--env*.
+
+*--save*
+	Add the contract flags to _tallybox.json_, and trust it. Nothing runs without a
+	prompt. It refuses a file that is not trusted, and a value that would be masked:
+	export that, and save *--env* _NAME_.
+
+*--from* _FILE_
+	Use this file in place of _tallybox.json_, or none with _/dev/null_. It needs
+	trust too, and its relative paths start at the workspace.
 
 *--tries* _N_
 	Start up to 64 runs at once, each with its own limits and budget. The first to
@@ -52,8 +79,7 @@ policy, and relaxes neither blocked hosts nor incomplete usage. With
 
 ## run
 
-Launches a contract from a file, from stdin for *-*, or from *CONTRACT FLAGS*. It
-also takes *LAUNCH FLAGS*. To alter a contract file with flags, use *init --from*.
+Launches a contract from a file, from stdin for *-*, or from *CONTRACT FLAGS*.
 
 SIGINT, SIGTERM, SIGHUP and SIGQUIT reach the command, which has _grace_seconds_
 before all its processes are killed. A closed stdout gives it SIGPIPE. If
@@ -62,6 +88,28 @@ before all its processes are killed. A closed stdout gives it SIGPIPE. If
 If stdin and stdout are a terminal, a plain command gets a terminal of its own,
 with resizing and job control. If Ctrl-C was the last key before it ended, the run
 is _cancelled_.
+
+*--status-fd* _N_
+	Also write the events here, and leave the verdict to their reader.
+
+## trust
+
+*tallybox trust* [_FLAGS_] [_FILE_ | _DIR_]
+
+Prints and accepts what a _tallybox.json_ asks for beyond the defaults of *task*,
+in place of what that path had before. A mistake in the file gives exit 125.
+
+*--show*
+	Only print it, and exit 1 unless all is trusted.
+
+*--revoke*
+	Withdraw the trust, or exit 1 if there was none.
+
+*--list*
+	Print every trusted file, with what it may do.
+
+*--workspace* _DIR_
+	Start the file's relative paths here.
 
 ## init
 
@@ -83,8 +131,8 @@ _notices_. A refusal prints {_reason_, _message_, _required_}.
 *tallybox why* [_FLAGS_] _PATH_ | _HOST_:_PORT_
 
 Names the rule that decides about a path or a host, and the flag that would allow
-it. It takes *CONTRACT FLAGS* and *LAUNCH FLAGS*, and runs nothing. It exits 0 if
-the access would be allowed, 1 if not, and 125 if the launch would be refused.
+it. It exits 0 if the access would be allowed, 1 if not, and 125 if the launch
+would be refused.
 
 *--contract* _FILE_
 	Ask about this contract, in place of flags.
@@ -94,12 +142,9 @@ the access would be allowed, 1 if not, and 125 if the launch would be refused.
 
 ## verify
 
-*tallybox verify* [_FLAGS_] _RUN_...
-
-Prints the predicate of each authentic receipt as one line of JSON. *-* is stdin.
-It exits 0 if every run succeeded in a _managed_ sandbox, 1 if all are authentic
-but one did not, and 2 if one is forged, damaged, unreadable or for another
-contract.
+Prints the predicate of each authentic _RUN_ as one line of JSON. *-* is stdin. It
+exits 0 if every run succeeded in a _managed_ sandbox, 1 if all are authentic but
+one did not, and 2 if one is forged, damaged, unreadable or for another contract.
 
 *--key* _PUB_
 	Trust only this public key, in place of your own.
@@ -113,63 +158,71 @@ contract.
 
 ## show
 
-*tallybox show* [_FLAGS_] [_RUN_]
-
-Summarises a run for people, by default the latest, and says what to do next. A
-receipt that another key signed is marked as unverified, and one that fails its
-check gives exit 1. Scripts should use *verify*.
+Summarises a _RUN_ for people. A receipt that another key signed is marked as
+unverified, and one that fails its check gives exit 1. Scripts should use
+*verify*.
 
 *--key* _PUB_
 	As for *verify*.
 
 *--markdown*
-	Print Markdown, for a CI job's page or a pull request.
+	Print Markdown for a pull request, without the paths of the workspace, the home
+	and the run's directory.
 
 ## diff
 
-*tallybox diff* [_FLAGS_] [_RUN_]
-
-Verifies and prints a staged run's patch, by default this workspace's latest. A
-pipe or file gets the signed bytes. A terminal gets colour, escaped control
-characters and no binary data, and then lists of the ignored files that would move
-and the files that the host would run. It exits 1 if there is no patch, and 2 if
-it is forged or damaged.
+Verifies and prints a staged _RUN_'s patch. A pipe or file gets the signed bytes.
+A terminal gets colour, escaped control characters and no binary data, and then
+lists of the ignored files that would move and the files that the host would run.
+It exits 1 if there is no patch, and 2 if it is forged or damaged.
 
 *--stat*
 	Print each file's count of added and removed lines, and those lists.
 
-*--key* _PUB_, *--patch* _FILE_
-	As for *apply*.
+*--only* _PATH_, *--exclude* _PATH_, *--key* _PUB_, *--patch* _FILE_
+	As for *apply*, but from the whole patch, whatever has landed.
 
 ## apply
 
-*tallybox apply* [_FLAGS_] [_RUN_]
+Verifies a _RUN_'s receipt and patch, and lands what is selected and has not yet
+landed, all of it or none. A file that you have edited since is merged. For a run
+that was not staged, it adopts the commits.
 
-Verifies a receipt and its patch, by default this workspace's latest, and lands
-all of the patch or none. For a run that was not staged, it adopts the commits.
+It exits 1 if the run did not succeed, a held file is not named, a path matches
+nothing, your edit conflicts, or the check or a write fails. It exits 2 if the
+receipt, patch or bundle is forged, damaged or missing.
 
-It exits 1 if the run did not succeed, a file that is held for review is not
-named, a file of the patch has changed on the host, or a write fails. It exits 2
-if the receipt, patch or bundle is forged, damaged or missing.
+Each _PATH_ is literal, covers all that is under it, and may be repeated. For
+*--only* and *--exclude* it starts at the current directory, if that is in the
+workspace, and otherwise it starts at the workspace.
 
-Each _PATH_ below is relative to the workspace, covers all that is under it, and
-may be repeated.
+*--only* _PATH_, *--exclude* _PATH_
+	Take only the changes there, or leave them out, which wins. To take half of a
+	rename, name both halves, as in *--only new --exclude old*.
+
+*--accept* _COMMAND_
+	Land only if this shell command passes on the workspace plus what is to land. It
+	runs in a staged run of its own, with the first run's boundary, variables,
+	limits, ceiling and set-up. If this machine did not keep that contract, it has
+	what *task* would start from. It excludes *--reverse* and *--ignored*.
+
+*--env* _NAME_[=_VALUE_], *--ceiling* _FILE_, *--external-owner* _NAME_, *--allow-bypass*
+	As for *run*, for that check.
 
 *--force*
-	Apply a run that did not succeed, which _review_required_ and _apply_conflict_
-	do not need. It never overwrites your edit or lands a held file.
+	Apply a run that did not succeed. It is not needed for _review_required_, for an
+	_apply_conflict_ that prevented no check, or where *--accept* stands in for the
+	run's check. It never overwrites your edit or lands a held file.
 
 *--write* _PATH_
 	Also land the files there that are held for review.
 
-*--exclude* _PATH_
-	Land the patch without its changes there.
-
 *--ignored* _PATH_
-	Also land, or take back, the run's files there that git ignores.
+	Also land, or take back, the run's files there that git ignores. Once a part has
+	landed, this lands no more of the patch than is named.
 
 *--reverse*
-	Take the change back, by default the latest that was applied here.
+	Take back what has landed, or the selected part. Your own edits stay.
 
 *--commit*
 	Also adopt the run's commits, branches, tags and stashes, in submodules too.
@@ -189,17 +242,19 @@ may be repeated.
 
 ## list
 
-Prints past runs, the latest last. It checks no signature.
+Prints past runs, the latest last, and their total. A terminal gets only the
+columns that fit. It checks no signature.
 
 *--json*
-	Print a line for each, with _run_id_, _id_, _started_at_, _outcome_, _reason_,
-	_folder_, _files_, _tokens_, _cost_usd_, _patch_, _bundle_ and _applied_. A
-	field is null if it was not observed, or there is nothing to apply.
+	Print a line for each, with _run_id_, _id_, _started_at_, _finished_at_,
+	_outcome_, _reason_, _folder_, _lane_, _title_, _command_, _check_, _files_,
+	_tokens_, _cost_usd_, _patch_, _bundle_, _applied_ and _partly_applied_. A field
+	is null if it was not observed, or there is nothing to apply.
 
 ## prune
 
-Removes old runs, and unused copies and snapshots of workspaces. It keeps a run
-that is under way, or whose patch, commits or ignored files have not landed.
+Removes old runs, and unused layers, copies and snapshots. It keeps a run that is
+under way, or whose patch, commits or ignored files have not all landed.
 
 *--older-than* _DAYS_
 	Remove what is at least this old. It is required.
@@ -253,8 +308,8 @@ Prints a single-use approval of the contract's plan, for *run --approval*.
 
 *tallybox qualify* _LANE_ [_FLAGS_]
 
-Checks an installed agent CLI against scripted replies, whatever is on record, and
-keeps and prints a signed record for its exact bytes.
+Checks an agent's CLI anew against scripted replies, and keeps and prints a signed
+record for its exact bytes.
 
 *--executable* _PATH_
 	Check this CLI, in place of the one on PATH.
@@ -270,17 +325,16 @@ keeps and prints a signed record for its exact bytes.
 
 ## doctor
 
-Tries the real set-up, and prints what works on this host, the state of each lane,
-and the fix for what does not work. It exits 1 if a managed run cannot start.
+Tries a launch, and prints what works on this host, each lane's state, and any
+fixes. It exits 1 if a managed run cannot start.
 
 *--json*
 	Print the findings as JSON.
 
 # CONTRACT FLAGS
 
-These are for *task*, *run*, *plan*, *why* and *init*. Each sets the field of
-*tallybox-contract*(5) that is named below it. A flag that adds to a list or an
-object may be repeated.
+These are for *task*, *run*, *plan*, *why* and *init*. Each sets a field of
+*tallybox-contract*(5), and one that adds to a list or an object may be repeated.
 
 *--workspace* _DIR_, *--stage* _MODE_, *--observe* _WHAT_
 	_workspace_, _stage_ and _observe_.
@@ -306,8 +360,11 @@ object may be repeated.
 *--service* _NAME_=_URL_[,_KEY_=_VALUE_...]
 	_boundary.services_. Each _KEY_ is a field of the service, and _allow_ may recur.
 
-*--accept* _COMMAND_, *--accept-on* _FILES_
-	_accept.command_, which *sh -c* runs, and _accept.on_.
+*--setup* _COMMAND_, *--setup-allow* _HOST_, *--setup-input* _PATTERN_
+	_setup.command_, which *sh -c* runs, _setup.network_ and _setup.inputs_.
+
+*--accept* _COMMAND_, *--accept-on* _FILES_, *--rounds* _N_
+	_accept.command_, which *sh -c* runs, _accept.on_ and _accept.rounds_.
 
 *--pristine* _PATH_, *--pristine-glob* _PATTERN_
 	_accept.pristine_.
@@ -344,7 +401,7 @@ object may be repeated.
 
 # LAUNCH FLAGS
 
-These are for *task*, *run*, *plan* and *why*.
+These are for *run*, *plan*, *why* and *task*, which refuses *--receipt-fd*.
 
 *--receipt* _PATH_, *--receipt-fd* _N_
 	Also write the receipt here. An unwritable path is refused before the launch. The
@@ -418,7 +475,7 @@ other commands.
 	command's own clients need a grant and a variable of their own.
 
 *NO_COLOR*
-	Turns colour off, if it is not empty.
+	Turns colour off, unless it is empty.
 
 # FILES
 
@@ -433,10 +490,16 @@ The state is in _$XDG_STATE_HOME/tallybox_, by default _~/.local/state/tallybox_
 _runs/RUN_ID/_
 	The run's directory, which only *prune* removes. It has _receipt.json_,
 	_changes.patch_, _git.bundle_, a _git-N.bundle_ for each further repository, an
-	agent's _stream.jsonl_, the other logs, and _applied.json_ once the work has
-	landed. The run's ignored files are in _ignored/_, those that they replaced in
-	_replaced/_, a session's files in _staged/_, the second check's output in
-	_pristine/_, and new git directories in _repositories/_.
+	agent's _stream.jsonl_, the other logs, such as _accept-N.stdout_ for round _N_,
+	and _applied.json_ or _partly-applied.json_. The run's ignored files are in
+	_ignored/_, those that they replaced in _replaced/_, old versions for merging in
+	_originals/_, the second check's output in _pristine/_, and new git directories
+	in _repositories/_. A follow-up reads _contract.json_, _prompt.txt_, _task.json_,
+	_continues_, the conversation in _sessions/_, and the files in _follow-up/_ or
+	_staged/_.
+
+_layers/_, _trusted/_
+	Each workspace's latest three set-up layers, and the records of *trust*.
 
 _copies/_, _git-snapshots/_, _ignored/_
 	Up to ten copies of workspaces, up to eight snapshots of git history without

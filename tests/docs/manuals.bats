@@ -149,8 +149,8 @@ completes_paths() {
     same "$(sed -n 's/^## //p' "$TESTS/../docs/man/tallybox.1.scd")" "$(commands)"
     for command in $(commands); do
         case $command in
-        run | plan) headings=("CONTRACT FLAGS" "LAUNCH FLAGS") ;;
-        why | task) headings=("$command"  "CONTRACT FLAGS" "LAUNCH FLAGS") ;;
+        plan) headings=("CONTRACT FLAGS" "LAUNCH FLAGS") ;;
+        run | why | task) headings=("$command" "CONTRACT FLAGS" "LAUNCH FLAGS") ;;
         init) headings=(init "CONTRACT FLAGS") ;;
         *) headings=("$command") ;;
         esac
