@@ -39,22 +39,60 @@ broken_links() {
     done
 }
 
-# tests/tools/demo.slow.bats checks the README's transcript, and one of its blocks is a diagram.
+# One of the README's blocks is a diagram.
 @test "no example has been added without a test" {
     same "$(for page in README.md $PROGRAM_PAGE $CONTRACT_PAGE $RECEIPT_PAGE; do
         examples_in "$page"
     done | xargs)" "5 3 2 3"
 }
 
-@test "README: a command, an agent, and their receipts" {
+@test "README: settings are saved, a task and its follow-up land, and the run is shown" {
+    echo '{"scripts": {"test": "make test"}}' >package.json
+    npm install --silent --offline --package-lock-only
     start_provider
+    mock_start anthropic "$(jq '. + [{tools: [["Bash", {command: "echo read >name"}]]}, {text: "Renamed."}]' \
+        "$MOCK/script.json")"
+    export ANTHROPIC_BASE_URL=$MOCK_URL
+    run_example README.md --continue </dev/null
+    make -s test
+    contains "$(mock_requests '.[2].body.messages')" "The test passes now."
     run -0 run_example README.md 'tallybox show'
-    contains "$output" "modified  add.sh"
+    contains "$output" "added     name"
+}
+
+@test "docs/daily-use.md: a clone's settings are refused until they are trusted" {
+    example docs/daily-use.md 'git add' >"$OUT/lines"
+    bash -e <(head -n 2 "$OUT/lines")
+    commit_all .
+    git clone -q . "$ROOT/clone"
+    cd "$ROOT/clone"
+    run -1 bash <(sed -n 3p "$OUT/lines")
+    contains "$output" docs.example.com
+    start_provider
+    run -125 tallybox task 'Mend the test.' </dev/null
+    contains "$output" untrusted_project
+    bash <(sed -n 4p "$OUT/lines")
+    run_example docs/daily-use.md --rounds </dev/null
     make -s test
 }
 
+@test "docs/landing-changes.md: a part is checked and lands, then the rest, and a part is taken back" {
+    run_example docs/landing-changes.md --only
+    same "$(git status --short)" " M add.sh"
+    make -s test
+    contains "$(tallybox list)" partly
+}
+
+@test "docs/landing-changes.md: a later edit of the same file is merged" {
+    printf '\n\n# The end.\n' >>add.sh
+    printf 'format:\n\tsed -i "s/ - / + /" add.sh\n' >>Makefile
+    run_example docs/landing-changes.md 'make format'
+    make -s test
+    same "$(tail -n 1 add.sh)" "# A note."
+}
+
 @test "docs/landing-changes.md: a patch is kept, applied and taken back, and task lands one" {
-    run -0 run_example docs/landing-changes.md --reverse
+    run -0 run_example docs/landing-changes.md 'diff --stat'
     contains "$output" "1 file changed, +1 -1"
     git diff --quiet
     start_provider
@@ -106,6 +144,7 @@ broken_links() {
     tallybox run --receipt receipt.json contract.json
     from_help verify
     printf 'format:\n\ttouch formatted\n' >>Makefile
+    run -123 tallybox run --accept false -- true
     for command in apply diff list prune; do
         from_help $command
     done

@@ -5,12 +5,16 @@
 
 load ../support/common
 load ../support/mocks
-load ../support/project
+load ../support/registry
 
 PAGE=docs/getting-started.md
 
 setup() {
     common_setup
+    git config --global user.name Reader
+    git config --global user.email reader@example.com
+    registry_start ms bytes
+    printf 'registry=http://%s/\naudit=false\nupdate-notifier=false\n' "$REGISTRY" >"$HOME/.npmrc"
     STEPS=$ROOT/steps
     mkdir "$STEPS"
     # Writes NN.sh and NN.text. It fails on a block that would be neither run nor compared.
@@ -21,18 +25,6 @@ setup() {
         /^```text$/ && step && !shown[step]++ { file = sprintf("%s/%02d.text", steps, step); next }
         /```/ { print "an untested block at line " NR; bad = 1 }
         END { exit bad || file || !step }' "$TESTS/../$PAGE" >&2 || return
-}
-
-teardown() {
-    # The page's server is still there only if a step failed before the one that stops it.
-    [[ ! -s $ROOT/jobs ]] || mapfile -t -O "${#STARTED[@]}" STARTED <"$ROOT/jobs"
-    common_teardown
-}
-
-# step_with TEXT: the file of the one step that holds TEXT.
-step_with() {
-    local files
-    files=$(grep -lF -- "$1" "$STEPS"/*.sh) && [[ -f $files ]] && echo "$files"
 }
 
 # printed_as_shown STEP
@@ -49,10 +41,8 @@ printed_as_shown() {
 follow_the_page() {
     local step status=0
     sed -i 's/^\(.*\); echo "exit $?"$/set +e; &; set -e/' "$STEPS"/*.sh
-    ROOT=$ROOT bash -e -o pipefail -c '
-        trap "jobs -pr >\"\$ROOT/jobs\"" EXIT
-        for step; do . "$step" >"${step%.sh}.out" 2>&1; done
-        trap - EXIT' - "$STEPS"/*.sh 3>&- || status=$?
+    bash -e -o pipefail -c 'for step; do . "$step" >"${step%.sh}.out" 2>&1; done' - "$STEPS"/*.sh \
+        </dev/null 3>&- || status=$?
     for step in "$STEPS"/*.sh; do
         [[ -e ${step%.sh}.out ]] || break
         printed_as_shown "$step"
@@ -66,25 +56,48 @@ receipts() {
         jq -sc "sort_by(.started_at) | $1"
 }
 
-@test "the tutorial prints what it shows, with the real Claude Code" {
+# The agent's first round forgets to install the package. Its second ends only once the reader has edited.
+start_provider() {
+    mock_start anthropic "$(jq -n --arg edited "$OUT/edited" --arg q "'" '
+        def run($command): {tools: [["Bash", {$command}]]};
+        [run("sed -i \"s/String/require(\($q)bytes\($q))/\" report.js"),
+         {text: "size() uses bytes now."},
+         run("npm install bytes") + {hold: $edited},
+         {text: "I had not installed bytes. The test passes now."},
+         run("echo Formats reports. >README.md && echo \"require(\($q)./report\($q)).time(1);\" >>test.js"),
+         {text: "I added a test and a README."}]')"
+    PATH=$PATH:$TALLYBOX_CACHE/agents/claude-code/node_modules/.bin
+    export ANTHROPIC_API_KEY=made-up-key ANTHROPIC_BASE_URL=$MOCK_URL
+}
+
+# The page gives this edit in its text, for another terminal.
+edit_meanwhile() {
+    until mock_has_requests 3 2>/dev/null; do sleep 0.1; done
+    bash -c "$(grep -oP '^`\Ksed -i [^`]+' "$TESTS/../$PAGE")" || true
+    touch "$OUT/edited"
+}
+
+@test "the tutorial prints what it shows, with the real Claude Code, npm and registry" {
     start_provider
+    start edit_meanwhile
     follow_the_page
 
     same "$(receipts 'map(.reason // .outcome) | join(" ")' | xargs)" \
-        "succeeded exit_status succeeded succeeded succeeded boundary_required succeeded succeeded"
-    same "$(receipts ".[] | select(.agent).usage.observed | $TOKENS")" "$(mock_served)"
-    contains "$(mock_requests '.[0].body')" "Fix add.sh so that make test passes."
-    same "$(receipts '[.[].network[] | [.destination, .allowed]]')" \
-        '[["127.0.0.2:8000",false],["127.0.0.2:8000",true]]'
-    # The page leaves no folder and no server behind.
+        "succeeded succeeded succeeded exit_status succeeded boundary_required succeeded"
+    same "$(receipts '.[0] | [.rounds[].acceptance.exit.code, .stage.merged[].path]')" '[1,0,"report.js"]'
+    same "$(receipts '.[0].agent.session_id == .[1].agent.session_id')" true
+    same "$(receipts 'map(.usage.observed.total_tokens) | add')" "$(mock_served | jq .total_tokens)"
+    contains "$(mock_requests '.[2].body')" "Cannot find module 'bytes'"
     [ ! -e "$HOME/tallybox-tutorial" ]
-    eventually no_process_with 'http.server --bind 127.0.0.2'
 }
 
-@test "without a key, the edit that the tutorial gives replaces the agent" {
-    step=$(step_with --agent)
-    grep -oP 'make the edit with `\K[^`]+' "$TESTS/../$PAGE" >"$step"
-    rm "${step%.sh}.text"
+@test "without a key, the tutorial works with steps 2 to 4 skipped" {
+    local first last step
+    first=$(awk '/^## 2\./ { exit } /^```sh$/ { n++ } END { print n + 1 }' "$TESTS/../$PAGE")
+    last=$(awk '/^## 5\./ { exit } /^```sh$/ { n++ } END { print n }' "$TESTS/../$PAGE")
+    for step in $(seq -f %02g "$first" "$last"); do
+        rm "$STEPS/$step.sh"
+    done
     follow_the_page
-    same "$(receipts 'map(.agent) | unique')" '[null]'
+    same "$(receipts 'map(.agent)')" '[null,null,null,null]'
 }
