@@ -48,10 +48,12 @@ goes_on() {
     goes_on claude-code
 }
 
+# bats test_tags=long
 @test "so does Codex" {
     goes_on codex
 }
 
+# bats test_tags=long
 @test "so does Gemini CLI" {
     goes_on gemini-cli
 }

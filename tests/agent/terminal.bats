@@ -61,7 +61,8 @@ on_terminal() {
     finishes 0
     grep -aqE 'check 0:[0-9]{2} .* sleep 1' "$OUT/screen"
     run -0 script --quiet --return /dev/null --command "TERM=xterm tallybox run --accept 'sleep 0.5' -- printf a" </dev/null
-    [[ $output == *a && $output != *$'\e'* ]]
+    # The end of script's own input may be echoed.
+    same "${output//^@/}" a
 }
 
 @test "a stopped run does not draw over the shell's prompt" {

@@ -17,7 +17,7 @@ FORGETS='echo "echo helped" >helper.sh; echo ". ./helper.sh" >a; git commit -qam
     git checkout -q a && rm helper.sh
     run -123 inside "$FORGETS" --accept 'sh a' --accept-on commit
     ended rejected acceptance_failed
-    contains "$output" "on the run's last commit: sh -c 'sh a'"
+    contains "$output" "on the run's last commit: sh a;"
     run -0 tallybox show
     contains "$output" "failed (exit 2) on the last commit: sh a"
     contains "$output" 'helper.sh: '

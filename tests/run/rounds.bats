@@ -64,10 +64,12 @@ goes_round() {
     goes_round claude-code
 }
 
+# bats test_tags=long
 @test "so does Codex" {
     goes_round codex
 }
 
+# bats test_tags=long
 @test "so does Gemini CLI" {
     goes_round gemini-cli
 }
@@ -210,6 +212,7 @@ goes_round() {
     same "$(mock_requests '[.[].headers.authorization] | unique')" "[\"Bearer $REAL_KEY\"]"
 }
 
+# bats test_tags=long
 @test "settings that the agent writes for its CLI are gone in the next round" {
     project gemini-cli
     turns '[{run: "touch one /tallybox/agent/.gemini/planted; ls /tallybox/agent/.gemini"}, {text: "A."},

@@ -147,7 +147,7 @@ layers() {
             sh -c "cp deps/made made"
         pids+=("$PID")
     done
-    for PID in "${pids[@]}"; do finishes 0; done
+    for i in "${pids[@]}"; do wait "$i"; done
     same "$(for i in 1 2 3 4; do field '.setup.runs | length' "$OUT/$i.json"; done | sort | xargs)" '0 0 0 1'
     same "$(for i in 1 2 3 4; do field '.stage.digest // .stage.sha256' "$OUT/$i.json"; done | sort -u | wc -l)" 1
 }

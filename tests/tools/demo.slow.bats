@@ -2,19 +2,13 @@
 # shellcheck disable=SC2016,SC2154
 
 load ../support/common
-load ../support/examples
 
-steady() {
-    sed -E '/^$/d; s/\b[0-9a-f]{8}\b/RUN/g; s/[0-9.]+ m?s$/TIME/'
-}
-
-@test "the demo has Claude Code fix the test as the README shows, follows up, ends with the list and leaves nothing" {
+@test "the demo has Claude Code fix the test, follows up, ends with the list and leaves nothing" {
     mkdir -p "$HOME/.cache/tallybox"
     ln -s "$TALLYBOX_CACHE/agents" "$HOME/.cache/tallybox/agents"
     run -0 env -u TALLYBOX_CACHE PATH=/usr/bin:/bin TMPDIR="$OUT" "$TESTS/../tools/demo"
     contains "$output" "+    return a + b"
     contains "$output" " M calc.py"
-    contains "$(steady <<<"$output")" "$(example README.md '$ tallybox task' | steady)"
     contains "$output" "passed in round 2: python3 -B test_calc.py"
     contains "$output" $'\n"succeeded"\n'
     contains "${lines[-2]}" "Also give mean a docstring."

@@ -201,6 +201,7 @@ class Worker:
     def started(self, argv: list[str], lands: bool, pass_fds: Sequence[int] = (),
                 **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
         """A landing is too short to hit, so in one of three strace stops it at some step."""
+        streams.setdefault('stderr', subprocess.DEVNULL)
         self.trace = None
         if lands and self.chance.random() < 1 / 3:
             call, most = self.chance.choice([('fsync', 24), ('renameat2', 2 * len(FILES))])
@@ -210,8 +211,7 @@ class Worker:
             children = ['-fb', 'execve'] if argv[1] == 'run' else []
             argv = ['strace', '-Dqq', *children, '-o', f'/dev/fd/{writing}', f'-etrace={call}',
                     f'-einject={call}:signal=STOP:when={self.chance.randint(1, most)}', *argv]
-        with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds,
-                              **{'stderr': subprocess.DEVNULL, **streams}) as process:
+        with subprocess.Popen(argv, cwd=self.folder, pass_fds=pass_fds, **streams) as process:
             for fd in pass_fds:
                 os.close(fd)
             yield process
