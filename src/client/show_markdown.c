@@ -56,28 +56,28 @@ static const char *with_alias(struct arena *arena, const char *text, const struc
     return arena_printf(arena, "%s%s", buffer_text(&out), rest);
 }
 
-void markdown_row(struct page *page, enum tone tone, const char *text)
+void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns, const char *text)
 {
-    struct buffer *out = page->out;
+    scoped(arena) struct arena arena = {0};
     const bool heading = !out->size;
     scoped(buffer) struct buffer printable = {0};
-    list_each (alias, &page->aliases)
-        text = with_alias(&page->arena, page_printable(page, text), alias);
     text_append_printable(&printable, text + strspn(text, " "));
-    if (!printable.size)
+    text = buffer_text(&printable);
+    list_each (alias, aliases)
+        text = with_alias(&arena, text, alias);
+    if (!*text)
         return;
     if (heading)
         buffer_append_text(out, "## tallybox: ");
-    else if (*page->label)
-        buffer_printf(out, "- **%s:** ", page->label);
+    else if (*label)
+        buffer_printf(out, "- **%s:** ", label);
     else
         buffer_append_text(out, strstr(out->data, "\n- **") ? "  - " : "- ");
-    if (!heading && (tone == TONE_BAD || tone == TONE_WARNING))
+    if (!heading && warns)
         buffer_append_text(out, "\u26a0 ");
-    if (is_prose(printable.data))
-        buffer_append_text(out, printable.data);
+    if (is_prose(text))
+        buffer_append_text(out, text);
     else
-        append_code(out, printable.data);
+        append_code(out, text);
     buffer_append_text(out, heading ? "\n\n" : "\n");
-    page->label = "";
 }

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "client/columns.h"
-#include "client/show_markdown.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -48,7 +47,9 @@ void page_row(struct page *page, enum tone tone, const char *format, ...)
     va_end(arguments);
 
     if (page->markdown) {
-        markdown_row(page, tone, text ?: "(too long to show)");
+        markdown_row(page->out, &page->aliases, page->label,
+                     tone == TONE_BAD || tone == TONE_WARNING, text ?: "(too long to show)");
+        page->label = "";
         return;
     }
     page_append(page, *page->label == ' ' ? TONE_FAINT : TONE_LABEL, page->label);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "client/show_markdown.h"
 
 #include <stdint.h>
 
@@ -15,18 +16,12 @@ enum tone {
     TONE_FAINT,
 };
 
-/* A local directory, and what stands in its place. */
-struct alias {
-    const char *path;
-    const char *name;
-};
-
 struct page {
     struct arena arena;
     struct buffer *out;
     bool colour;
     bool markdown;
-    struct LIST(struct alias) aliases; /* for Markdown, which leaves this machine; in order */
+    struct aliases aliases; /* for Markdown, which leaves this machine; in order */
     size_t columns;                    /* of the terminal that shows it, or 0 */
     bool compact;                      /* its labels have at most 8 characters */
     const char *label;                 /* goes before the next row, and only that one */
