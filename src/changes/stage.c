@@ -149,9 +149,9 @@ static void notice_left_out(const struct stage_run *run)
     if (ignored)
         uplink_notice(run->uplink,
                       "git ignores %s%s, so what the run wrote there is kept and does not "
-                      "land; to land it: tallybox apply --ignored %s",
+                      "land; to land it: tallybox apply --ignored %s %s",
                       names.data, ignored > NOTICED_MAX ? " and more" : "",
-                      ignored == 1 ? names.data : ".");
+                      ignored == 1 ? names.data : ".", run_id_short(run->plan->context.run_id));
 }
 
 bool stage_run_has_check(const struct stage_run *run)
@@ -310,8 +310,7 @@ static const char *keep_whole_copy(struct stage_run *run)
     return plan->run_folder;
 }
 
-/* Finds a conflict that the view began with, and that is still there. `apply` refuses such files.
- */
+/* Lists each conflict that the view began with, and that is still there. Gives the first. */
 static const char *mark_unresolved(struct stage_run *run)
 {
     const char *first = NULL;
@@ -321,8 +320,15 @@ static const char *mark_unresolved(struct stage_run *run)
                                              merge_has_marker(&edit->base.bytes))))
             continue;
         ((struct staged_file *)staged_find(&run->record.files, edit->path))->host_changed = true;
+        list_add(run->uplink->arena, &run->record.conflicts, edit->path);
         first = first ?: edit->path;
     }
+    paths_sort_unique(&run->record.conflicts);
+    struct strings merged = {0};
+    list_each (path, &run->record.merged)
+        if (!paths_contain(&run->record.conflicts, *path))
+            list_add(run->uplink->arena, &merged, *path);
+    run->record.merged = merged;
     return first;
 }
 

@@ -3,9 +3,15 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "changes/applied.h"
 #include "client/settings.h"
+#include "client/task_prompt.h"
 
 #define refuse(error, ...) fail(error, REASON_INVALID_CONTRACT, __VA_ARGS__)
+
+enum {
+    ID_LIKE_BYTES_MIN = 8
+};
 
 static int load_run(struct saved_run *run, const struct arguments *arguments, struct error *error)
 {
@@ -52,9 +58,14 @@ int follow_up_open(struct follow_up *follow_up, const struct arguments *argument
     struct kept_contract *kept = &follow_up->kept;
     const char *named = arguments_get(arguments, "workspace");
     *run = (struct saved_run){.arena = arena, .places = *places};
+    const char *given = task_prompt_given(arguments);
+    if (given && strlen(given) >= ID_LIKE_BYTES_MIN && !given[strspn(given, RUN_ID_BYTES)])
+        return refuse(error, "%s looks like a run's id, and not like a prompt; write --run %s",
+                      given, given);
     if (load_run(run, arguments, error) < 0)
         return -1;
-    if (!cJSON_IsObject(json_get(run->predicate, "agent")))
+    if (!cJSON_IsObject(json_get(run->predicate, "agent")) &&
+        !(follow_up->unsent = history_prompt(arena, run->folder)))
         return refuse(error, "run %s had no agent; name a task from `tallybox list`",
                       run_id_short(run->id));
     if (kept_contract_load(run, arguments, kept, error) < 0)
@@ -63,10 +74,26 @@ int follow_up_open(struct follow_up *follow_up, const struct arguments *argument
     if (!follow_up->here || (named && !path_within(follow_up->here, kept->workspace)))
         return refuse(error, "run %s worked in %s, and so does its follow-up; start it there",
                       run_id_short(run->id), kept->workspace);
-    link_to_run(run, kept->json);
+    /* A run whose agent never started is tried again, from wherever it was to go on. */
+    if (!follow_up->unsent)
+        link_to_run(run, kept->json);
+    if (applied_state(run->folder) == APPLIED_PARTLY && !arguments_get(arguments, "quiet"))
+        print_message("only a part of it has landed, so the rest joins this task's patch; to do "
+                      "without the rest, start a new task");
     if (access(path_join(arena, run->folder, STAGE_CHOSEN_NAME), F_OK) == 0)
         settings_remove(kept->json, "/stage");
     return 0;
+}
+
+/* The record of the check or the set-up that rejected the run's work, or NULL. */
+static const cJSON *failed_job(const cJSON *predicate)
+{
+    const cJSON *setups = json_at(predicate, "/setup/runs");
+    if (json_text_is(predicate, "reason", reason_name(REASON_SETUP_FAILED)))
+        return cJSON_GetArrayItem(setups, cJSON_GetArraySize(setups) - 1);
+    if (json_text_is(predicate, "reason", reason_name(REASON_ACCEPTANCE_FAILED)))
+        return json_get(predicate, "acceptance");
+    return NULL;
 }
 
 const char *follow_up_prompt(const struct follow_up *follow_up, const char *given)
@@ -74,12 +101,17 @@ const char *follow_up_prompt(const struct follow_up *follow_up, const char *give
     struct arena *arena = follow_up->run.arena;
     const cJSON *predicate = follow_up->run.predicate;
     const char *message = json_get_text(predicate, "message");
-    const char *tail = json_get_text(json_get(predicate, "acceptance"), "tail");
-    if (json_text_is(predicate, "reason", reason_name(REASON_ACCEPTANCE_FAILED)))
+    const cJSON *failed = failed_job(predicate);
+    const char *tail = json_get_text(failed, "tail");
+    if (follow_up->unsent)
+        return arena_printf(arena, "%s%s%s", follow_up->unsent, *given ? "\n\n" : "", given);
+    if (failed)
         return arena_printf(arena, "%s\n\nYour work so far was not accepted: %s%s%s",
                             text_is_blank(given) ? "Make the failing check pass." : given,
                             message ?: "the check failed",
-                            tail ? "\n\nThe end of the check's output:\n\n" : "", tail ?: "");
+                            tail ? "\n\nThe end of its output:\n\n" : "", tail ?: "");
+    if (text_is_blank(given) && saved_run_conflicts(predicate))
+        return RESOLVE_PROMPT;
     if (!text_is_blank(given) || saved_run_passed(predicate))
         return given;
     return arena_printf(arena, "Go on with the task.\n\nYour last run did not succeed: %s",

@@ -17,6 +17,7 @@
 enum {
     CANDIDATES_MAX = 5,
     TITLE_BYTES_MAX = 200,
+    PROMPT_BYTES_MAX = 1 << 26,
 };
 
 /* Version 0.1 stored fewer facts, so the receipt is read in place of such a summary. */
@@ -49,6 +50,35 @@ static bool only_checks(const cJSON *summary)
     return text_starts(json_get_text(summary, "id") ?: "", CHECK_RUN_LABEL);
 }
 
+const char *history_prompt(struct arena *arena, const char *run_folder)
+{
+    scoped(buffer) struct buffer text = {0};
+    if (file_read_regular(AT_FDCWD, path_join(arena, run_folder, PROMPT_NAME), PROMPT_BYTES_MAX,
+                          &text) < 0)
+        return NULL;
+    return arena_text(arena, buffer_text(&text));
+}
+
+/* A receipt has no `agent` if the run ended before that started, as after a failed set-up. */
+static void name_unstarted_task(cJSON *summary, const char *run_folder)
+{
+    scoped(arena) struct arena arena = {0};
+    const char *prompt = json_get_text(summary, "lane") ? NULL : history_prompt(&arena, run_folder);
+    if (!prompt)
+        return;
+    prompt += strspn(prompt, " \t\r\n");
+    const size_t size = MIN(strcspn(prompt, "\r\n"), utf8_prefix(prompt, TITLE_BYTES_MAX));
+    cJSON_ReplaceItemInObjectCaseSensitive(summary, "title",
+                                           json_string(arena_bytes(&arena, prompt, size)));
+    cJSON_ReplaceItemInObjectCaseSensitive(summary, "command", cJSON_CreateNull());
+}
+
+static bool is_task(const cJSON *summary)
+{
+    return (json_get_text(summary, "lane") || json_get_text(summary, "title")) &&
+           !json_text_is(summary, "outcome", outcome_name(OUTCOME_REFUSED));
+}
+
 cJSON *history_read(const char *run_folder)
 {
     scoped(fd) int fd = open(run_folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -57,6 +87,7 @@ cJSON *history_read(const char *run_folder)
     cJSON *summary = read_summary(fd);
     if (!summary)
         return NULL;
+    name_unstarted_task(summary, run_folder);
     if (only_checks(summary))
         cJSON_ReplaceItemInObjectCaseSensitive(summary, "patch", cJSON_CreateNull());
     const bool has_moves = json_get_flag(summary, "has_moves") && !only_checks(summary);
@@ -168,7 +199,7 @@ static struct recent_runs find_recent(struct arena *arena, const char *runs, con
     for (size_t i = ids.count; !(recent.latest && recent.serving) && i-- > 0;) {
         const char *run_folder = path_join(arena, runs, ids.items[i]);
         scoped(json) cJSON *summary = history_read(run_folder);
-        if (!summary || (wanted == WANT_AGENT && !json_get_text(summary, "lane")))
+        if (!summary || (wanted == WANT_AGENT && !is_task(summary)))
             continue;
         if (!recent.anywhere)
             recent.anywhere = describe(arena, ids.items[i], summary);

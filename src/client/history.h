@@ -12,6 +12,9 @@
 /* One line of `list --json`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);
 
+/* The prompt that an agent's run has kept, with variables' values masked, or NULL. */
+const char *history_prompt(struct arena *arena, const char *run_folder);
+
 /* Marks a try that `task` did not choose, so that it is never taken for the latest run. */
 void history_pass_over(const char *run_folder);
 bool history_is_passed_over(const char *run_folder);
@@ -24,8 +27,7 @@ enum wanted_run {
     WANT_PATCH,
     WANT_WORK,    /* a patch or commits */
     WANT_APPLIED, /* a patch that is in the workspace */
-    WANT_AGENT,   /* runs in which no agent started are passed over, as a test run between two tasks
-                   */
+    WANT_AGENT,   /* refused runs and plain commands are passed over */
 };
 
 struct run_query {

@@ -59,7 +59,7 @@ int saved_run_load(struct saved_run *run, const struct buffer *receipt,
     run->predicate = statement.predicate;
     run->id = json_get_text(run->predicate, "run_id");
     /* The id becomes the name of a directory and of git refs, so only plain ones pass. */
-    if (!run->id || !*run->id || run->id[strspn(run->id, "0123456789abcdefT-")])
+    if (!run->id || !*run->id || run->id[strspn(run->id, RUN_ID_BYTES)])
         return fail_untrusted(error, "the receipt's run_id is damaged");
     run->folder = path_join(run->arena, run->places.runs, run->id);
     run->staged = cJSON_IsObject(json_get(run->predicate, "stage"));
@@ -100,6 +100,11 @@ bool saved_run_passed(const cJSON *predicate)
     return json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)) ||
            json_text_is(predicate, "reason", reason_name(REASON_REVIEW_REQUIRED)) ||
            json_text_is(predicate, "reason", reason_name(REASON_APPLY_CONFLICT));
+}
+
+bool saved_run_conflicts(const cJSON *predicate)
+{
+    return json_at(predicate, "/stage/conflicts/0");
 }
 
 const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)

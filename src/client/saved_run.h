@@ -12,6 +12,10 @@ enum {
     EXIT_UNTRUSTED = 2,
 };
 
+#define RUN_ID_BYTES "0123456789abcdefT-"
+/* For a follow-up, after a conflict. */
+#define RESOLVE_PROMPT "Merge your work with my edits."
+
 struct saved_run {
     struct arena *arena;
     struct places places;
@@ -36,5 +40,7 @@ void saved_run_release(struct saved_run *run);
 const char *saved_run_file(const struct saved_run *run, const char *recorded);
 /* Whether the run succeeded, or would have but for a review or a conflict at its landing. */
 bool saved_run_passed(const cJSON *predicate);
+/* Whether its patch cannot land whole, since it overlaps edits of the host's. */
+bool saved_run_conflicts(const cJSON *predicate);
 /* The command that lands a staged run's whole patch. */
 const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate);

@@ -20,6 +20,12 @@ static const char *result_of(struct page *page, const cJSON *job)
     return arena_printf(&page->arena, "failed (%s)", ending_of(page, exit));
 }
 
+static bool was_cut_short(const cJSON *predicate, const cJSON *job)
+{
+    return count_of(json_get(job, "exit"), "signal") &&
+           json_text_is(predicate, "outcome", outcome_name(OUTCOME_CANCELLED));
+}
+
 void add_check(struct page *page, const cJSON *predicate)
 {
     struct arena *arena = &page->arena;
@@ -27,8 +33,7 @@ void add_check(struct page *page, const cJSON *predicate)
     const cJSON *pristine = json_get(check, "pristine");
     const bool passed = exit_is_zero(json_get(check, "exit"));
     const char *command = typed_command_of(page, json_get(check, "command"));
-    const bool was_cancelled = !passed && count_of(json_get(check, "exit"), "signal") &&
-                               json_text_is(predicate, "outcome", outcome_name(OUTCOME_CANCELLED));
+    const bool was_cancelled = was_cut_short(predicate, check);
     int last_checked = 0;
     int count = 0;
     each_element (round, json_get(predicate, "rounds")) {
@@ -64,7 +69,9 @@ void add_setup(struct page *page, const cJSON *predicate)
             state = arena_printf(&page->arena, "ran in %s",
                                  page_duration(page, count_of(run, "wall_ms")));
     }
-    if (failed)
+    if (was_cut_short(predicate, failed))
+        state = "cut short";
+    else if (failed)
         state = arena_printf(&page->arena, "%s%s", result_of(page, failed),
                              again ? " on the changed files" : "");
     else if (again)

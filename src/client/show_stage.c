@@ -37,6 +37,8 @@ static void add_recorded_paths(struct page *page, enum tone tone, const char *wh
 
 void add_host_edits(struct page *page, const cJSON *predicate)
 {
+    add_recorded_paths(page, TONE_BAD, "in conflict with your edits",
+                       json_at(predicate, "/stage/conflicts"));
     add_recorded_paths(page, TONE_PLAIN, "merged with your edits",
                        json_at(predicate, "/stage/merged"));
     add_recorded_paths(page, TONE_WARNING, "you changed since the check",
@@ -52,6 +54,8 @@ void add_stage(struct page *page, const cJSON *predicate)
     else if (json_get_flag(stage, "applied"))
         page_row(page, TONE_GOOD, "applied by the run; to undo that: tallybox apply --reverse %s",
                  id);
+    else if (saved_run_conflicts(predicate))
+        page_row(page, TONE_PLAIN, "kept by the run");
     else
         page_row(page, TONE_PLAIN, "kept by the run; to land it%s: %s",
                  saved_run_passed(predicate) ? "" : " all the same",
@@ -80,25 +84,36 @@ void add_stage(struct page *page, const cJSON *predicate)
 const char *stage_advice(const cJSON *predicate)
 {
     const cJSON *stage = json_get(predicate, "stage");
+    const bool has_other_advice = !text_among(
+        text_of(predicate, "reason"),
+        WORDS("acceptance_failed", "cancelled", "launcher_killed", "protected_path_created"));
     if (!cJSON_IsObject(stage) || json_get_flag(stage, "applied") ||
-        !text_among(
-            text_of(predicate, "reason"),
-            WORDS("acceptance_failed", "cancelled", "launcher_killed", "protected_path_created")))
+        (has_other_advice && !saved_run_conflicts(predicate)))
         return NULL;
     return "The workspace is unchanged. Read the patch with tallybox diff.";
 }
 
+/* What to tell the agent of a run that ended for `reason`, or NULL if only a person can know. */
+static const char *next_prompt(const cJSON *predicate, const char *reason)
+{
+    if (text_equal(reason, reason_name(REASON_ACCEPTANCE_FAILED)))
+        return "Make the check pass.";
+    if (text_equal(reason, reason_name(REASON_SETUP_FAILED)))
+        return "Make the set-up work.";
+    if (json_text_is(predicate, "outcome", outcome_name(OUTCOME_STOPPED)) ||
+        text_among(reason, WORDS(reason_name(REASON_CANCELLED), reason_name(REASON_AGENT_ERROR))))
+        return "Go on.";
+    if (saved_run_conflicts(predicate))
+        return RESOLVE_PROMPT;
+    return NULL;
+}
+
 const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason)
 {
-    const bool check_failed = text_equal(reason, reason_name(REASON_ACCEPTANCE_FAILED));
-    const bool was_cut_short =
-        json_text_is(predicate, "outcome", outcome_name(OUTCOME_STOPPED)) ||
-        text_among(reason, WORDS(reason_name(REASON_CANCELLED), reason_name(REASON_AGENT_ERROR)));
+    const char *prompt = next_prompt(predicate, reason);
     /* A receipt without the prompt's digest is from a version that kept nothing to go on from. */
-    if (!json_get_text(json_get(predicate, "agent"), "prompt_sha256") ||
-        !(check_failed || was_cut_short))
+    if (!prompt || !json_get_text(json_get(predicate, "agent"), "prompt_sha256"))
         return NULL;
     return arena_printf(&page->arena, "tallybox task --continue --run %s '%s'",
-                        run_id_short(text_of(predicate, "run_id")),
-                        check_failed ? "Make the check pass." : "Go on.");
+                        run_id_short(text_of(predicate, "run_id")), prompt);
 }

@@ -11,6 +11,7 @@
 enum {
     FILES_LISTED_MAX = 6,
     PROSE_ROWS = 12,
+    ALIGNED_COMMAND_MAX = 48,
 };
 
 static void add_prose(struct page *page, enum tone tone, const char *text)
@@ -142,11 +143,16 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
         follow_up_command(page, run->predicate,
                           reason_name(ending->landing.reason) ?: text_of(run->predicate, "reason"));
     const bool has_patch = run->stage.files.count;
-    const bool passed =
-        saved_run_passed(run->predicate) && ending->landing.reason != REASON_ACCEPTANCE_FAILED;
+    const bool passed = saved_run_passed(run->predicate) && !saved_run_conflicts(run->predicate) &&
+                        ending->landing.reason != REASON_ACCEPTANCE_FAILED &&
+                        ending->landing.reason != REASON_APPLY_CONFLICT;
     struct steps steps = {0};
     if (follow_up)
         list_add(arena, &steps, (struct step){follow_up, NULL});
+    if (!cJSON_IsObject(json_get(run->predicate, "agent")))
+        list_add(arena, &steps,
+                 (struct step){arena_printf(arena, "tallybox task --continue --run %s", id),
+                               "try again, with any flags on top"});
     if (has_patch)
         list_add(arena, &steps,
                  (struct step){arena_printf(arena, "tallybox diff %s", id), "read the change"});
@@ -172,7 +178,7 @@ static void add_next(struct page *page, const struct task_ending *ending)
     const struct steps steps = next_steps(page, ending);
     size_t width = 0;
     list_each (step, &steps)
-        if (step->purpose)
+        if (step->purpose && strlen(step->command) <= ALIGNED_COMMAND_MAX)
             width = MAX(width, strlen(step->command));
     page->label = "Next";
     list_each (step, &steps) {

@@ -117,7 +117,7 @@ void git_run_carry(struct git_run *run, const char *run_folder)
         uplink_notice(run->runner.uplink,
                       "the earlier run's commits stay in %s, and this run gets their files "
                       "uncommitted: %s",
-                      bundle, error.message);
+                      bundle, text_replace(run->arena, error.message, GIT_FAILED, ""));
 }
 
 void git_run_note_root(struct git_run *run, const char *git_folder, const char *root)

@@ -225,7 +225,7 @@ static int fail_git(struct error *error, int status, const char *messages)
     scoped(arena) struct arena arena = {0};
     if (text_is_blank(messages))
         return fail(error, REASON_LAUNCHER_ERROR, "git failed with status %d", status);
-    return fail(error, REASON_LAUNCHER_ERROR, "git failed: %.1000s",
+    return fail(error, REASON_LAUNCHER_ERROR, GIT_FAILED "%.1000s",
                 text_replace(&arena, text_trimmed(&arena, messages), "\n", "; "));
 }
 

@@ -8,6 +8,9 @@
 #include "base/buffer.h"
 #include "worker/uplink.h"
 
+/* Begins the message of an error in which git or one of its scripts has said why. */
+#define GIT_FAILED "git failed: "
+
 /* A temporary directory with an empty repository in `git`, and its working tree in `tree`. */
 struct git_scratch {
     struct arena arena;

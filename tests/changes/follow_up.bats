@@ -214,7 +214,7 @@ rebuilds() {
 
     git switch -q main && commit other
     follows 'git status --porcelain >status' apply "$first"
-    contains "$(<"$ROOT/log")" "the host has made other commits since"
+    contains "$(<"$ROOT/log")" "uncommitted: the host has made other commits since"
     contains "$(<status)" '?? one'
 }
 
@@ -243,8 +243,8 @@ rebuilds() {
         boundary: {grants: [$(grant "$WS" write), $(grant "$OUT" write)]}}"
     start tallybox run "$ROOT/contract.json"
     eventually test -e "$OUT/ready"
-    kill -KILL "$(xargs <"/proc/$PID/task/$PID/children")" "$PID"
-    finishes 137
+    kill -KILL "$(xargs <"/proc/$PID/task/$PID/children")"
+    finishes 123
     folder=$(dirname "$(find "$HOME" -name changes.patch)")
     contains "$(<"$folder/changes.patch")" 'b/first'
     [[ -e $folder/ignored/first.o && -e $folder/follow-up/upper/first ]]

@@ -138,3 +138,74 @@ first() {
     run -125 task --continue x --tries 2
     contains "$output" "agent.state is for one run"
 }
+
+# advised: the first command of the Next rows in $output, as a shell would read it.
+advised() {
+    eval "$(sed -n 's/^Next  *//p' <<<"$output") $*" </dev/null
+}
+
+@test "a task whose agent never started is tried again, and no older one in its place" {
+    first '`touch older`' --accept false --rounds 1
+    first '`touch newer`' --accept true --setup false
+    ended rejected setup_failed
+    contains "$output" "Next     tallybox task --continue --run ${ID: -8}  # try again"
+    same "$(tallybox list --json | jq -sc 'flatten | last | [.title, .command]')" '["`touch newer`",null]'
+    task --continue --setup true '`touch more`'
+    same "$(echo *)" "a more newer sub"
+}
+
+@test "a follow-up whose agent never started keeps its prompt and the earlier files" {
+    first '`touch one`'
+    start tallybox task --continue '`cp one two`' --accept true --setup 'echo begun; sleep 30' 2>"$OUT/log"
+    eventually grep -q ^Set-up "$OUT/log"
+    eventually grep -qrs begun "$HOME/.local/state/tallybox/runs" --include setup.stdout
+    kill -TERM "$PID"
+    finishes 143
+    contains "$(<"$OUT/log")" "Set-up   cut short: "
+    same "$(shown '.agent | [.continues, .prompt]' --continue)" "[\"$ID\",\"\`cp one two\`\"]"
+    task --continue --setup true
+    same "$(echo *)" "a one sub two"
+}
+
+@test "the agent learns of a set-up that its patch broke" {
+    first '`echo bad >go.mod`' --accept true --rounds 1 --setup '! cat go.mod || { echo "wanted $((6 * 7))"; false; }'
+    ended rejected setup_failed
+    contains "$output" "Next     tallybox task --continue --run ${ID: -8} 'Make the set-up work.'"
+    contains "$(shown .agent.prompt --continue)" "wanted 42"
+}
+
+@test "a run's id in place of the prompt is refused" {
+    first x
+    for id in "$ID" "${ID: -8}"; do
+        run -125 task --continue "$id"
+        contains "$output" "write --run $id"
+    done
+    task --continue add --print
+}
+
+@test "after a conflict the advice is a follow-up, and nothing unchecked lands without --force" {
+    first '`grep -q user a || echo run >a; touch new`'
+    echo host >a
+    for prompt in x ''; do
+        run -123 task --continue ${prompt:+"$prompt"} --accept true --receipt "$RECEIPT"
+        same "$(field '[.reason, .stage.conflicts[].path, .stage.merged]')" '["apply_conflict","a",[]]'
+        output+=$(tallybox show)
+        contains "$output" "in conflict with your edits: a"
+        lacks "$output" "tallybox apply"
+    done
+    run -1 tallybox apply --exclude a
+    contains "$output" --force
+    [ ! -e new ]
+    run -123 task --continue
+    run -0 advised "--prompt-file <(echo '\`echo user and run >a\`')"
+    same "$(cat a new)" "user and run"
+}
+
+@test "a follow-up says that what was left out of a landing comes back" {
+    first '`touch wanted junk`'
+    run -0 task --continue x --print
+    lacks "$output" "only a part"
+    tallybox apply --exclude junk
+    run -0 task --continue x --print
+    contains "$output" "only a part of it has landed, so the rest joins"
+}
