@@ -37,37 +37,41 @@ static void add_name(struct arena *arena, const struct plan *plan, const char *w
         list_add(arena, named, word);
 }
 
-static bool only_inspects(const struct plan *plan, const char *program)
-{
-    return strings_contain(&plan->permissions.boundary.names.inspectors, program);
-}
-
 static void add_script(struct arena *arena, const struct plan *plan, const char *script,
-                       struct strings *named)
+                       const struct strings *skipped, struct strings *named)
 {
     for (const char *rest = script; *rest; rest += *rest != '\0') {
         const char *word = next_word(arena, &rest);
         while (word && text_among(word, WORDS("!", "{", "if", "then", "else", "npx")))
             word = next_word(arena, &rest);
-        const bool inspects = word && only_inspects(plan, word);
+        const bool is_skipped = word && strings_contain(skipped, word);
         for (; word; word = next_word(arena, &rest))
-            if (!inspects)
+            if (!is_skipped)
                 add_name(arena, plan, word, named);
     }
 }
 
-/* Any argument may be a shell script, as that of `sh -c` is, so each is also split into words. */
-struct strings files_named_by(struct arena *arena, const struct plan *plan,
-                              const struct strings *command)
+/*
+ * Any argument may be a shell script, as that of `sh -c` is, so each is also split into words. The
+ * arguments of a program in `skipped` do not count.
+ */
+static struct strings find_named(struct arena *arena, const struct plan *plan,
+                                 const struct strings *command, const struct strings *skipped)
 {
     struct strings named = {0};
-    if (only_inspects(plan, command->items[0]))
+    if (strings_contain(skipped, command->items[0]))
         return named;
     list_each (word, command) {
         add_name(arena, plan, *word, &named);
-        add_script(arena, plan, *word, &named);
+        add_script(arena, plan, *word, skipped, &named);
     }
     return named;
+}
+
+struct strings files_named_by(struct arena *arena, const struct plan *plan,
+                              const struct strings *command)
+{
+    return find_named(arena, plan, command, &(struct strings){0});
 }
 
 static bool is_granted(const struct plan *plan, const char *path, size_t start)
@@ -86,7 +90,7 @@ struct check_files check_files_find(struct arena *arena, const struct plan *plan
     struct check_files found = {0};
     if (!plan->contract->as_agent || !accept || !accept->command.count || accept->pristine_given)
         return found;
-    const struct strings named = files_named_by(arena, plan, &accept->command);
+    const struct strings named = find_named(arena, plan, &accept->command, &names->inspectors);
     list_each (file, files) {
         const char *path = file->path;
         const char *word = names_match(&named, path);

@@ -327,6 +327,8 @@ const struct subcommand subcommand_apply = {
     .usage = "[FLAGS] [RECEIPT | RUN]",
     .example = "tallybox run --stage keep -- make format && tallybox apply",
     .flags = {apply_flags},
+    .common = WORDS("only", "exclude", "accept", "reverse", "commit", "write", "ignored", "force",
+                    "key", "workspace"),
     .most_operands = 1,
     .operand_completes = COMPLETE_FILE,
     .recovers = true,

@@ -112,7 +112,6 @@ const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
     struct stage_record stage;
     stage_from_json(arena, json_get(predicate, "stage"), &stage);
     const struct held_files held = review_of_patch(arena, &stage.review);
-    return arena_printf(arena, "tallybox apply %s%s%s",
-                        saved_run_passed(predicate) ? "" : "--force ", review_flags(arena, &held),
+    return arena_printf(arena, "tallybox apply %s%s", review_flags(arena, &held),
                         run_id_short(json_get_text(predicate, "run_id") ?: ""));
 }

@@ -19,7 +19,7 @@ uint64_t count_of(const cJSON *object, const char *key)
     return count;
 }
 
-static struct strings strings_in(struct page *page, const cJSON *array)
+struct strings strings_in(struct page *page, const cJSON *array)
 {
     struct strings words = {0};
     each_element (word, array)

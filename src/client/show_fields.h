@@ -11,6 +11,7 @@
 /* "unknown" and 0 where there is none. */
 const char *text_of(const cJSON *object, const char *key);
 uint64_t count_of(const cJSON *object, const char *key);
+struct strings strings_in(struct page *page, const cJSON *array);
 /* The array's strings as a shell would read them back. */
 const char *words_of(struct page *page, const cJSON *array);
 /* How a process ended, in words, from a `{code, signal}`. */

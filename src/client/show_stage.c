@@ -9,6 +9,7 @@
 enum {
     LEFT_OUT_SHOWN_MAX = 10,
     PATHS_NAMED_MAX = 5,
+    HOSTS_ADVISED_MAX = 3, /* the run chose them, and nobody reads a long row before pasting it */
 };
 
 void add_paths(struct page *page, enum tone tone, const char *what, const struct strings *paths)
@@ -54,11 +55,10 @@ void add_stage(struct page *page, const cJSON *predicate)
     else if (json_get_flag(stage, "applied"))
         page_row(page, TONE_GOOD, "applied by the run; to undo that: tallybox apply --reverse %s",
                  id);
-    else if (saved_run_conflicts(predicate))
+    else if (!saved_run_passed(predicate) || saved_run_conflicts(predicate))
         page_row(page, TONE_PLAIN, "kept by the run");
     else
-        page_row(page, TONE_PLAIN, "kept by the run; to land it%s: %s",
-                 saved_run_passed(predicate) ? "" : " all the same",
+        page_row(page, TONE_PLAIN, "kept by the run; to land it: %s",
                  saved_run_apply_command(&page->arena, predicate));
     add_host_edits(page, predicate);
     const int moves = cJSON_GetArraySize(json_get(stage, "moves"));
@@ -105,6 +105,8 @@ static const char *next_prompt(const cJSON *predicate, const char *reason)
         return "Go on.";
     if (saved_run_conflicts(predicate))
         return RESOLVE_PROMPT;
+    if (!saved_run_passed(predicate) && json_at(predicate, "/required/network/0"))
+        return "Go on.";
     return NULL;
 }
 
@@ -114,6 +116,10 @@ const char *follow_up_command(struct page *page, const cJSON *predicate, const c
     /* A receipt without the prompt's digest is from a version that kept nothing to go on from. */
     if (!prompt || !json_get_text(json_get(predicate, "agent"), "prompt_sha256"))
         return NULL;
-    return arena_printf(&page->arena, "tallybox task --continue --run %s '%s'",
-                        run_id_short(text_of(predicate, "run_id")), prompt);
+    scoped(buffer) struct buffer flags = {0};
+    const struct strings hosts = strings_in(page, json_at(predicate, "/required/network"));
+    for (size_t i = 0; i < hosts.count && hosts.count <= HOSTS_ADVISED_MAX; i++)
+        buffer_printf(&flags, " --allow %s", text_shell_word(&page->arena, hosts.items[i]));
+    return arena_printf(&page->arena, "tallybox task --continue --run %s%s '%s'",
+                        run_id_short(text_of(predicate, "run_id")), buffer_text(&flags), prompt);
 }

@@ -81,6 +81,13 @@ static void add_checks(struct page *page, const struct task_ending *ending)
         add_setup(page, predicate);
 }
 
+static void add_blocked(struct page *page, const cJSON *predicate)
+{
+    const struct strings hosts = strings_in(page, json_at(predicate, "/required/network"));
+    page->label = "Blocked";
+    add_paths(page, TONE_WARNING, "the run could not reach", &hosts);
+}
+
 static const char *kind_of_change(const struct staged_file *file)
 {
     if (!file->before.mode)
@@ -146,6 +153,7 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
     const bool passed = saved_run_passed(run->predicate) && !saved_run_conflicts(run->predicate) &&
                         ending->landing.reason != REASON_ACCEPTANCE_FAILED &&
                         ending->landing.reason != REASON_APPLY_CONFLICT;
+    const struct strings setup = strings_in(page, json_at(run->predicate, "/setup/command"));
     struct steps steps = {0};
     if (follow_up)
         list_add(arena, &steps, (struct step){follow_up, NULL});
@@ -161,8 +169,7 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
                  (struct step){saved_run_apply_command(arena, run->predicate), "land it"});
     if (passed && json_at(run->predicate, "/setup/changed_inputs/0"))
         list_add(arena, &steps,
-                 (struct step){typed_command_of(page, json_at(run->predicate, "/setup/command")),
-                               "run the set-up here too"});
+                 (struct step){text_typed_command(arena, &setup), "run the set-up here too"});
     if (has_patch && ending->applied)
         list_add(arena, &steps,
                  (struct step){arena_printf(arena, "tallybox apply --reverse %s", id), "undo it"});
@@ -199,6 +206,7 @@ void task_summary_write(const struct task_ending *ending, struct buffer *out)
         page_gap(&page);
     add_outcome(&page, ending);
     add_checks(&page, ending);
+    add_blocked(&page, predicate);
     add_files(&page, ending);
     add_cost(&page, ending);
     add_next(&page, ending);

@@ -75,17 +75,15 @@ static enum finding judge_run(const char *path, const cJSON *predicate, const st
     return FINDING_AUTHENTIC;
 }
 
-/* `name` is NULL for the default run. */
-static enum finding verify_one(struct arena *arena, const char *name,
+static enum finding verify_one(struct arena *arena, const char *path,
                                const struct expectation *expectation)
 {
     struct error error;
-    const char *file = history_resolve(arena, &(struct run_query){.name = name}, &error);
+    const char *file = history_resolve(arena, &(struct run_query){.name = path}, &error);
     if (!file) {
         print_message("%s", error.message);
         return FINDING_UNTRUSTED;
     }
-    const char *path = name ?: file;
     scoped(json) cJSON *predicate = authentic_predicate(file, expectation, &error);
     if (!predicate) {
         print_message("%s: %s", path, error.message);
@@ -104,8 +102,6 @@ static int verify_main(const struct arguments *arguments)
         print_message("%s", error.message);
         return FINDING_UNTRUSTED;
     }
-    if (!arguments->operands.count)
-        return (int)verify_one(arguments->arena, NULL, &expectation);
     enum finding worst = FINDING_SUCCEEDED;
     list_each (path, &arguments->operands) {
         const enum finding finding = verify_one(arguments->arena, *path, &expectation);
@@ -125,9 +121,11 @@ static const struct flag verify_flags[] = {
 const struct subcommand subcommand_verify = {
     .name = "verify",
     .summary = "Check receipts, and print each authentic one as a line of JSON",
-    .usage = "[FLAGS] [RECEIPT | RUN]...",
+    .usage = "[FLAGS] (RECEIPT | RUN)...",
     .example = "tallybox verify receipt.json | jq .changes",
     .flags = {verify_flags},
+    /* It has no default run, so that a gate does not pass on an empty list. */
+    .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operand_completes = COMPLETE_FILE,
     .recovers = true,

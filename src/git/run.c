@@ -9,6 +9,7 @@
 #include "git/locked.h"
 #include "git/private.h"
 #include "git/resume.h"
+#include "git/runner.h"
 #include "git/snapshot.h"
 #include "git/system_settings.h"
 #include "git/tree.h"

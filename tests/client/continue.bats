@@ -209,3 +209,28 @@ advised() {
     run -0 task --continue x --print
     contains "$output" "only a part of it has landed, so the rest joins"
 }
+
+@test "after a failure the advice allows the few hosts that were blocked" {
+    for flags in '--accept=false' '--accept=true'; do
+        first '`curl -s https://a.test; test -z "$EDIT" || touch new`' --rounds 1 "$flags" \
+            --env "EDIT=$([[ $flags == *true ]] || echo 1)"
+        contains "$output" $'\nBlocked  the run could not reach: a.test:443\n'
+        same "$(advised --print --quiet | jq -c .boundary.network)" '["a.test:443"]'
+    done
+    first '`for host in a b c d; do curl -s https://$host.test; done; touch new`' --accept false --rounds 1
+    same "$(advised --print --quiet | jq -c .boundary.network)" null
+}
+
+@test "a long set-up command is advised whole" {
+    command="true $(seq -s ' ' 200)"
+    first '`touch go.mod`' --accept true --setup "$command"
+    contains "$output" " $command  # run the set-up here too"
+    contains "$output" "tallybox diff ${ID: -8}             # read the change"
+}
+
+@test "a file that the set-up reads with cat is one of its inputs" {
+    printf '%s\n' built >.gitignore
+    first '`echo wanted >a`' --setup 'cat a >built' --accept 'grep wanted built' --rounds 1
+    ended succeeded null
+    same "$(field .setup.changed_inputs)" '["a"]'
+}

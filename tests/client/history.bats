@@ -46,7 +46,7 @@ RUNS=.local/state/tallybox/runs
     staged 'echo two >>a'
     (cd "$OUT" && tallybox run -- true)
     cd sub
-    for command in show diff verify apply 'apply --reverse'; do
+    for command in show diff apply 'apply --reverse'; do
         # shellcheck disable=SC2086
         run -0 --separate-stderr tallybox $command
         same "${stderr_lines[0]}" "tallybox: this workspace's latest run is $ID (echo two >>a)"
@@ -71,8 +71,7 @@ RUNS=.local/state/tallybox/runs
         contains "$output" "(refused), left no patch; if you mean $ID"
     done
     [ ! -e new ]
-    run -1 tallybox verify
-    contains "$output" "the outcome is refused"
+    run -2 tallybox verify
 }
 
 a_few_runs() {
