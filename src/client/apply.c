@@ -237,13 +237,16 @@ static int plan_part(const struct applier *applier, const struct locked_workspac
     const struct part_request part = {&applier->application, &request->selection, workspace,
                                       run_id_short(run->id), base_commit(run)};
     const int result = part_plan_make(run->arena, &part, plan, error);
+    applier->result->conflicts = plan->found.conflicts;
     if (result == -1 && error->reason == REASON_REVIEW_REQUIRED && request->accept)
         error_set(error, error->reason, "%s; keep --accept too", error->message);
     if (result == -1 && error->reason == REASON_APPLY_CONFLICT && plan->found.conflicts.count &&
         !request->reverse && cJSON_IsObject(json_get(run->predicate, "agent")))
-        error_set(error, error->reason,
-                  "%s; or have the agent merge them: tallybox task --continue --run %s PROMPT",
-                  error->message, run_id_short(run->id));
+        error_set(
+            error, error->reason,
+            "%s; or have the agent merge them: tallybox task --continue --run %s '" RESOLVE_PROMPT
+            "'",
+            error->message, run_id_short(run->id));
     return result;
 }
 

@@ -26,6 +26,7 @@ struct apply_result {
     size_t left;  /* files and moves that were not */
     size_t ignored;
     struct strings merged;
+    struct strings conflicts;  /* with the host's edits, so that nothing has landed */
     struct staged_moves moves; /* that were made */
     const char *check_id;      /* of the run in which a check passed first, or NULL */
 };

@@ -127,7 +127,7 @@ static int check_outcome(const struct saved_run *run, const struct arguments *ar
         return 0;
     scoped(buffer) struct buffer ways = {0};
     if (run->staged && cJSON_IsObject(json_get(run->predicate, "agent")))
-        buffer_printf(&ways, "to have the agent go on: tallybox task --continue --run %s PROMPT; ",
+        buffer_printf(&ways, "to have the agent go on: tallybox task --continue --run %s; ",
                       run_id_short(run->id));
     if (run->staged && failed_check)
         buffer_printf(&ways, "to land it if a check passes now, add --accept %.300s; ",

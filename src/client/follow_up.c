@@ -1,11 +1,17 @@
 #include "client/follow_up.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "changes/applied.h"
 #include "client/settings.h"
 #include "client/task_prompt.h"
+
+#include <sys/file.h>
+
+/* Written by agent/confined/setup/follow_up.c. */
+#define TASK_NOTE_NAME "task.json"
 
 #define refuse(error, ...) fail(error, REASON_INVALID_CONTRACT, __VA_ARGS__)
 
@@ -33,6 +39,48 @@ static int load_run(struct saved_run *run, const struct arguments *arguments, st
         return refuse(error,
                       "run %s was refused, so there is nothing to continue; give the task again",
                       run_id_short(run->id));
+    return 0;
+}
+
+/* A run holds a lock on its directory, where an agent's run notes the digest of its workspace. */
+static bool is_task_under_way(const char *run_folder, const char *workspace)
+{
+    scoped(fd) int fd = open(run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    scoped(json) cJSON *note = json_file_read(fd, TASK_NOTE_NAME);
+    scoped(json) cJSON *summary = history_read(run_folder);
+    return !summary &&
+           json_text_is(note, "workspace", digest_bytes(workspace, strlen(workspace)).hex) &&
+           flock(fd, LOCK_EX | LOCK_NB) < 0;
+}
+
+/* The latest task that has ended is not what the user means while a later one is at work. */
+static int check_is_latest(const struct saved_run *run, const char *workspace, struct error *error)
+{
+    const struct strings ids = directory_names(run->arena, run->places.runs);
+    list_each (id, &ids)
+        if (strcmp(*id, run->id) > 0 &&
+            is_task_under_way(path_join(run->arena, run->places.runs, *id), workspace))
+            return fail(error, REASON_WORKSPACE_BUSY,
+                        "a later task, %s, is under way; wait for it, or add --run %s to go on "
+                        "from the earlier one",
+                        run_id_short(*id), run_id_short(run->id));
+    return 0;
+}
+
+static int check_unlanded(const struct saved_run *run, const struct arguments *arguments,
+                          struct error *error)
+{
+    const char *id = run_id_short(run->id);
+    const enum applied_state state = applied_state(run->folder);
+    if (run->stage.files.count && state != APPLIED_ALL &&
+        text_equal(arguments_get(arguments, "stage"), "off"))
+        return refuse(error,
+                      "only a staged run can have the files that run %s has not landed; drop "
+                      "--stage off, or land them first with tallybox apply %s",
+                      id, id);
+    if (state == APPLIED_PARTLY && !arguments_get(arguments, "quiet"))
+        print_message("only a part of it has landed, so the rest joins this task's patch; to do "
+                      "without the rest, start a new task");
     return 0;
 }
 
@@ -70,6 +118,8 @@ int follow_up_open(struct follow_up *follow_up, const struct arguments *argument
                       run_id_short(run->id));
     if (kept_contract_load(run, arguments, kept, error) < 0)
         return -1;
+    if (!arguments_get(arguments, "run") && check_is_latest(run, kept->workspace, error) < 0)
+        return -1;
     follow_up->here = real_path(arena, named ?: ".");
     if (!follow_up->here || (named && !path_within(follow_up->here, kept->workspace)))
         return refuse(error, "run %s worked in %s, and so does its follow-up; start it there",
@@ -77,9 +127,8 @@ int follow_up_open(struct follow_up *follow_up, const struct arguments *argument
     /* A run whose agent never started is tried again, from wherever it was to go on. */
     if (!follow_up->unsent)
         link_to_run(run, kept->json);
-    if (applied_state(run->folder) == APPLIED_PARTLY && !arguments_get(arguments, "quiet"))
-        print_message("only a part of it has landed, so the rest joins this task's patch; to do "
-                      "without the rest, start a new task");
+    if (check_unlanded(run, arguments, error) < 0)
+        return -1;
     if (access(path_join(arena, run->folder, STAGE_CHOSEN_NAME), F_OK) == 0)
         settings_remove(kept->json, "/stage");
     return 0;

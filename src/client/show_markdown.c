@@ -56,7 +56,8 @@ static const char *with_alias(struct arena *arena, const char *text, const struc
     return arena_printf(arena, "%s%s", buffer_text(&out), rest);
 }
 
-void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns, const char *text)
+void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns,
+                  const char *text)
 {
     scoped(arena) struct arena arena = {0};
     const bool heading = !out->size;

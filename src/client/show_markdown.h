@@ -13,4 +13,5 @@ struct alias {
 struct aliases LIST(struct alias);
 
 /* The first row is the heading. */
-void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns, const char *text);
+void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns,
+                  const char *text);

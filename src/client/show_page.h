@@ -22,9 +22,9 @@ struct page {
     bool colour;
     bool markdown;
     struct aliases aliases; /* for Markdown, which leaves this machine; in order */
-    size_t columns;                    /* of the terminal that shows it, or 0 */
-    bool compact;                      /* its labels have at most 8 characters */
-    const char *label;                 /* goes before the next row, and only that one */
+    size_t columns;         /* of the terminal that shows it, or 0 */
+    bool compact;           /* its labels have at most 8 characters */
+    const char *label;      /* goes before the next row, and only that one */
 };
 
 static inline void page_release(struct page *page)

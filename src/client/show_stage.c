@@ -94,7 +94,7 @@ const char *stage_advice(const cJSON *predicate)
 }
 
 /* What to tell the agent of a run that ended for `reason`, or NULL if only a person can know. */
-static const char *next_prompt(const cJSON *predicate, const char *reason)
+static const char *next_prompt(const cJSON *predicate, const char *reason, bool conflicts)
 {
     if (text_equal(reason, reason_name(REASON_ACCEPTANCE_FAILED)))
         return "Make the check pass.";
@@ -103,23 +103,42 @@ static const char *next_prompt(const cJSON *predicate, const char *reason)
     if (json_text_is(predicate, "outcome", outcome_name(OUTCOME_STOPPED)) ||
         text_among(reason, WORDS(reason_name(REASON_CANCELLED), reason_name(REASON_AGENT_ERROR))))
         return "Go on.";
-    if (saved_run_conflicts(predicate))
+    if (conflicts)
         return RESOLVE_PROMPT;
     if (!saved_run_passed(predicate) && json_at(predicate, "/required/network/0"))
         return "Go on.";
     return NULL;
 }
 
-const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason)
+/* `task --continue` for that run, with `flag` before each of the hosts, if they are few. */
+static const char *continue_command(struct page *page, const cJSON *predicate, const char *flag,
+                                    const struct strings *hosts)
 {
-    const char *prompt = next_prompt(predicate, reason);
+    scoped(buffer) struct buffer flags = {0};
+    for (size_t i = 0; i < hosts->count && hosts->count <= HOSTS_ADVISED_MAX; i++)
+        buffer_printf(&flags, " %s %s", flag, text_shell_word(&page->arena, hosts->items[i]));
+    return arena_printf(&page->arena, "tallybox task --continue --run %s%s",
+                        run_id_short(text_of(predicate, "run_id")), buffer_text(&flags));
+}
+
+const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason,
+                              bool conflicts)
+{
+    const char *prompt = next_prompt(predicate, reason, conflicts);
     /* A receipt without the prompt's digest is from a version that kept nothing to go on from. */
     if (!prompt || !json_get_text(json_get(predicate, "agent"), "prompt_sha256"))
         return NULL;
-    scoped(buffer) struct buffer flags = {0};
     const struct strings hosts = strings_in(page, json_at(predicate, "/required/network"));
-    for (size_t i = 0; i < hosts.count && hosts.count <= HOSTS_ADVISED_MAX; i++)
-        buffer_printf(&flags, " --allow %s", text_shell_word(&page->arena, hosts.items[i]));
-    return arena_printf(&page->arena, "tallybox task --continue --run %s%s '%s'",
-                        run_id_short(text_of(predicate, "run_id")), buffer_text(&flags), prompt);
+    return arena_printf(&page->arena, "%s '%s'",
+                        continue_command(page, predicate, "--allow", &hosts), prompt);
+}
+
+/* Only the set-up has run, so every blocked host is one that it asked for. */
+const char *retry_command(struct page *page, const cJSON *predicate)
+{
+    struct strings hosts = {0};
+    each_element (each, json_get(predicate, "network"))
+        if (!json_get_flag(each, "allowed"))
+            list_add(&page->arena, &hosts, text_of(each, "destination"));
+    return continue_command(page, predicate, "--setup-allow", &hosts);
 }

@@ -11,4 +11,7 @@ void add_stage(struct page *page, const cJSON *predicate);
 /* Advice for a staged run, where the usual one would speak of edits in the workspace; or NULL. */
 const char *stage_advice(const cJSON *predicate);
 /* The command with which the agent takes up a run that ended for `reason`, or NULL. */
-const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason);
+const char *follow_up_command(struct page *page, const cJSON *predicate, const char *reason,
+                              bool conflicts);
+/* The command that starts again a task whose agent never started. */
+const char *retry_command(struct page *page, const cJSON *predicate);

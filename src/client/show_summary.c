@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "client/saved_run.h"
 #include "client/show.h"
 #include "client/show_checks.h"
 #include "client/show_observed.h"
@@ -342,7 +343,8 @@ static void add_outcome(struct page *page, const struct summary *summary)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";
     const char *follow_up =
-        follow_up_command(page, summary->predicate, text_of(summary->predicate, "reason"));
+        follow_up_command(page, summary->predicate, text_of(summary->predicate, "reason"),
+                          saved_run_conflicts(summary->predicate));
     if (follow_up)
         page_row(page, TONE_PLAIN, "%s", follow_up);
     const char *advice = stage_advice(summary->predicate);

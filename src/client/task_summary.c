@@ -48,7 +48,8 @@ static void add_outcome(struct page *page, const struct task_ending *ending)
         verdict =
             arena_printf(&page->arena, "%s: %s", outcome_name(reason_outcome(landing->reason)),
                          reason_name(landing->reason));
-        message = landing->message;
+        /* After a conflict it would name flags of `apply`, and the rows below say as much. */
+        message = ending->conflicts.count ? NULL : landing->message;
     }
     page->label = "Outcome";
     add_prose(page, ending->shown->code || landing->reason ? TONE_BAD : TONE_GOOD, verdict);
@@ -119,6 +120,7 @@ static void add_files(struct page *page, const struct task_ending *ending)
     if (listed < files->count)
         page_row(page, TONE_PLAIN, "and %s more", page_count(page, files->count - listed));
     add_host_edits(page, run->predicate);
+    add_paths(page, TONE_BAD, "in conflict with your later edits", &ending->conflicts);
     add_paths(page, TONE_PLAIN, "merged with your later edits", &ending->merged);
 }
 
@@ -146,21 +148,21 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
     struct arena *arena = &page->arena;
     const struct saved_run *run = &ending->shown->run;
     const char *id = run_id_short(run->id);
-    const char *follow_up =
-        follow_up_command(page, run->predicate,
-                          reason_name(ending->landing.reason) ?: text_of(run->predicate, "reason"));
+    const bool conflicts = ending->conflicts.count || saved_run_conflicts(run->predicate);
+    const char *follow_up = follow_up_command(
+        page, run->predicate,
+        reason_name(ending->landing.reason) ?: text_of(run->predicate, "reason"), conflicts);
     const bool has_patch = run->stage.files.count;
-    const bool passed = saved_run_passed(run->predicate) && !saved_run_conflicts(run->predicate) &&
-                        ending->landing.reason != REASON_ACCEPTANCE_FAILED &&
-                        ending->landing.reason != REASON_APPLY_CONFLICT;
+    const bool passed = saved_run_passed(run->predicate) && !conflicts &&
+                        ending->landing.reason != REASON_ACCEPTANCE_FAILED;
     const struct strings setup = strings_in(page, json_at(run->predicate, "/setup/command"));
     struct steps steps = {0};
     if (follow_up)
         list_add(arena, &steps, (struct step){follow_up, NULL});
     if (!cJSON_IsObject(json_get(run->predicate, "agent")))
-        list_add(arena, &steps,
-                 (struct step){arena_printf(arena, "tallybox task --continue --run %s", id),
-                               "try again, with any flags on top"});
+        list_add(
+            arena, &steps,
+            (struct step){retry_command(page, run->predicate), "try again, with any flags on top"});
     if (has_patch)
         list_add(arena, &steps,
                  (struct step){arena_printf(arena, "tallybox diff %s", id), "read the change"});

@@ -8,8 +8,9 @@ struct task_ending {
     const struct attempt *attempts;
     const struct attempt *shown; /* the one that counts */
     bool applied;
-    struct error landing;  /* why a try that passed did not land; otherwise its reason is 0 */
-    struct strings merged; /* with the host's edits, by that landing */
+    struct error landing;     /* why a try that passed did not land; otherwise its reason is 0 */
+    struct strings merged;    /* with the host's edits, by that landing */
+    struct strings conflicts; /* the files in which that landing could not merge them */
     uint64_t milliseconds;
 };
 

@@ -119,6 +119,7 @@ static int land_chosen(const struct task *task, struct task_ending *ending)
     if (apply_saved_run(run, &request, &result, &error) != 0) {
         error_after_launch(&error);
         ending->landing = error;
+        ending->conflicts = result.conflicts;
         return EXIT_REJECTED;
     }
     ending->applied = true;

@@ -141,7 +141,7 @@ first() {
 
 # advised: the first command of the Next rows in $output, as a shell would read it.
 advised() {
-    eval "$(sed -n 's/^Next  *//p' <<<"$output") $*" </dev/null
+    eval "$(sed -n 's/  # .*//; s/^Next  *//p' <<<"$output") $*" </dev/null
 }
 
 @test "a task whose agent never started is tried again, and no older one in its place" {
@@ -233,4 +233,46 @@ advised() {
     first '`echo wanted >a`' --setup 'cat a >built' --accept 'grep wanted built' --rounds 1
     ended succeeded null
     same "$(field .setup.changed_inputs)" '["a"]'
+}
+
+@test "while a later task is under way, an earlier one is continued only by its name" {
+    first x
+    start tallybox task "\`touch $OUT/ready; sleep 30\`" --agent "$LANE" --write "$OUT" </dev/null
+    eventually test -e "$OUT/ready"
+    run -125 task --continue x
+    contains "$output" "is under way; wait for it, or add --run ${ID: -8}"
+    task --continue x --run "$ID" --print
+    # A killed one has no receipt either.
+    kill -KILL "$(pgrep -P "$(pgrep -P "$PID")")"
+    finish
+    eventually task --continue x --print
+}
+
+@test "a set-up's blocked host is in the advice" {
+    first x --setup 'curl -s https://a.test'
+    same "$(advised --print --quiet | jq -c '[.setup.network, .boundary.network]')" '[["a.test:443"],null]'
+}
+
+@test "a try whose landing conflicts, and a later apply, advise a follow-up that can be pasted" {
+    start tallybox task '`echo run >a`' --agent "$LANE" --tries 2 --read "$OUT" </dev/null 2>"$OUT/log" \
+        --accept "until [ -e $OUT/go ]; do sleep 0.02; done"
+    both_are_checked() { (($(grep -c '^Try . *Check' "$OUT/log") == 2)); }
+    eventually both_are_checked
+    echo host >a
+    touch "$OUT/go"
+    finishes 123
+    output=$(<"$OUT/log")
+    contains "$output" "in conflict with your later edits: a"
+    lacks "$output" --exclude
+    same "$(advised --print --quiet | jq -r .agent.prompt)" 'Merge your work with my edits.'
+    run -1 tallybox apply
+    [[ $output == *" 'Merge your work with my edits.'" ]]
+}
+
+@test "a follow-up that is not staged is refused while it would lack the earlier files" {
+    first '`touch one`'
+    run -125 task --continue x --stage off
+    contains "$output" "land them first with tallybox apply ${ID: -8}"
+    tallybox apply
+    task --continue x --stage off
 }
