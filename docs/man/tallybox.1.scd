@@ -23,8 +23,9 @@ private _/tmp_ and no network. Only the command writes to stdout.
 *--help* shows a command's common flags, and *--help-all* all of them.
 
 A _RUN_ is any unique end of a run's id, or the path of its receipt. Messages use
-the last 8 digits. The default is the latest run whose workspace holds the current
-directory, and stderr names it. Runs under way, tries that were passed over and
+the last 8 digits. Where it may be left out, the default is the latest run whose
+workspace holds the current directory, and stderr names it.
+Runs under way, tries that were passed over and
 the checks of *apply --accept* do not count. If that run cannot serve the command,
 the error names one that can.
 

@@ -99,10 +99,12 @@ static int drop_ignored(const struct layer *layer, struct ignorer *ignorer, stru
         if (strlen(path) > STAGED_PATH_MAX)
             continue;
         const ptrdiff_t ignored = ignorer_ask(ignorer, BEFORE, path, true, error);
-        if (ignored > 0 || (!node->tracked && names_match(dependencies, path)))
-            node->stamp.mode = 0;
-        else if (ignored < 0 || drop_ignored(layer, ignorer, node, error) < 0)
+        if (ignored > 0 || (!node->tracked && names_match(dependencies, path))) {
+            node->withheld = true;
+            node->count = 0;
+        } else if (ignored < 0 || drop_ignored(layer, ignorer, node, error) < 0) {
             return -1;
+        }
     }
     return 0;
 }

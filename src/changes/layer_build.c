@@ -35,7 +35,7 @@ bool layer_build_is_due(struct layer_build *build, bool for_check)
 
 struct sweep {
     struct strings tops;
-    struct strings others; /* changed files that git does not ignore */
+    struct strings others; /* the changed files that stay out of the layer */
 };
 
 /* A project with no .gitignore has its dependencies in the layer too. */
@@ -45,23 +45,28 @@ static ptrdiff_t is_top(const struct layer *layer, struct ignorer *ignorer,
     const struct policy_names *names = &layer->plan->permissions.boundary.names;
     const bool is_folder = node_is_folder(difference->after);
     if (staged_git_length(difference->path) || names_find(&names->protect, difference->path).end ||
-        (is_folder && node_is_folder(difference->before)))
+        (is_folder && node_is_folder(difference->before) && !difference->before->withheld))
         return 0;
     if (is_folder && names_match(&names->dependencies, difference->path))
         return 1;
     return ignorer_ask(ignorer, BEFORE, difference->path, is_folder, error);
 }
 
-/* A rename needs write permission on a directory that it moves. */
-static int move_out(int view_fd, const char *path, const char *folder)
+/*
+ * A rename needs write permission on a directory that it moves. In an overlay a whiteout takes the
+ * place, or the host's own would show through.
+ */
+static int move_out(const struct view *view, const char *path, const char *folder)
 {
+    const int view_fd = view->fd;
     scoped(fd) int folder_fd = folder_open_created(AT_FDCWD, folder);
     scoped(fd) int to_fd = staged_open_parent(folder_fd, path, true);
     scoped(fd) int from_fd = staged_open_parent(view_fd, path, false);
     scoped(fd) int fd = open_beneath(view_fd, path, O_PATH | O_DIRECTORY, 0);
     mode_widen(from_fd, S_IWUSR);
     mode_widen(fd, S_IWUSR);
-    return renameat(from_fd, path_name(path), to_fd, path_name(path));
+    return renameat2(from_fd, path_name(path), to_fd, path_name(path),
+                     view->overlay ? RENAME_WHITEOUT : 0);
 }
 
 /* Moves out of the view, into `folder`, the ignored files that were written since `before`. */
@@ -93,7 +98,7 @@ static int sweep_into(const struct layer_build *build, const struct tree *before
         if (!top)
             continue;
         list_add(layer->arena, &sweep->tops, arena_text(layer->arena, each->path));
-        if (move_out(view->fd, each->path, folder) < 0)
+        if (move_out(view, each->path, folder) < 0)
             return fail_system(error, "cannot keep the set-up's %s", each->path);
         if (node_is_folder(each->after))
             next = difference_end(&differences, each);
@@ -195,8 +200,8 @@ static int keep(struct layer_build *build, struct error *error)
         return -1;
     if (sweep.others.count && !build->is_patched)
         uplink_notice(build->views->uplink,
-                      "the set-up wrote %s%s, which git does not ignore, so the run goes without "
-                      "that change; commit it, or have git ignore it",
+                      "the set-up wrote %s%s, which is protected or not ignored by git, so the run "
+                      "goes without that change",
                       sweep.others.items[0], sweep.others.count > 1 ? " and more" : "");
     layer_clear_mount_points(layer, folder);
     scoped(buffer) struct buffer tops = {0};

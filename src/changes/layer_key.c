@@ -128,16 +128,17 @@ static void add_toolchains(struct hasher *hasher, struct arena *arena, const str
             add_program(hasher, arena, &folders, *name);
 }
 
-/* A set-up may copy into its layer whatever it can read, so only an equal boundary shares it. */
-static void add_boundary(struct hasher *hasher, struct arena *arena, const struct layer *layer)
+/*
+ * A set-up may copy into its layer whatever it can read, so only an equal boundary shares it. The
+ * denied paths include the hidden credentials.
+ */
+static void add_boundary(struct hasher *hasher, struct arena *arena, const struct plan *plan)
 {
-    const struct plan *plan = layer->plan;
     scoped(json) cJSON *grants = grants_to_json(&plan->authority.grants);
     scoped(json) cJSON *hosts = host_rules_to_json(&plan->setup_hosts);
     hasher_add_text(hasher, json_text(arena, grants));
     hasher_add_text(hasher, json_text(arena, hosts));
     add_list(hasher, &plan->authority.deny);
-    add_list(hasher, &layer->stage->withheld);
 }
 
 static void add_file(struct hasher *hasher, int root_fd, const char *path)
@@ -157,9 +158,8 @@ struct digest layer_digest(const struct layer *layer, int root_fd, const struct 
     struct hasher hasher;
     hasher_start(&hasher);
     add_list(&hasher, &plan->contract->setup->command);
-    hasher_add_text(&hasher, plan->workspace);
     hasher_add_text(&hasher, plan->cwd);
-    add_boundary(&hasher, &arena, layer);
+    add_boundary(&hasher, &arena, plan);
     add_toolchains(&hasher, &arena, plan);
     list_each (path, inputs)
         add_file(&hasher, root_fd, *path);

@@ -23,7 +23,7 @@ struct node {
     /* The rest is for a workspace that is copied. `stamp` then becomes that of the node's copy. */
     bool shared;       /* it is not copied, and shows through an overlay with all that it holds */
     bool holds_shared; /* something below it is shared */
-    bool withheld;     /* a credential: it is not copied, and keeps the host's stamp */
+    bool withheld;     /* a credential, or what a set-up must not see; keeps the host's stamp */
     bool tracked;      /* git tracks it, or something below it */
     bool layered;      /* it comes from the set-up's layer, and not from the host */
     const struct stamp *holder; /* of the directory that a session has taken a withheld file to */

@@ -122,6 +122,15 @@ goes_round() {
     same "$(mock_requests length)" 1
 }
 
+@test "a round does not excuse what else a failed check has done" {
+    use_own_lane
+    CHECK='touch .envrc; false'
+    run rounds 2 '{stage: "off", boundary: {kind: "external"}, agent: {prompt: "`touch one`"}}' \
+        --external-owner test
+    same "$status $(field '.rounds | length')" '123 1'
+    contains "$output" '.envrc is protected'
+}
+
 @test "one budget covers all rounds, and the work so far is kept when it is spent" {
     project pi
     turns "$TWO_ROUNDS"

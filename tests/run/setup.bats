@@ -10,7 +10,7 @@ load ../support/own_lane
 load ../support/stage
 
 # It "installs" each line of requirements.txt, in the workspace and in the home.
-INSTALL='mkdir -p deps ~/.store; for name in $(cat requirements.txt); do
+INSTALL='mkdir deps ~/.store || exit; for name in $(cat requirements.txt); do
     test $name != broken || { echo "no package $name" >&2; exit 4; }
     echo real >deps/$name; echo real >~/.store/$name; done; date +%N >deps/made'
 
@@ -140,6 +140,16 @@ layers() {
     same "$(set_ups)" 'false [false]'
 }
 
+@test "a layer that is cached in the middle of a run has nothing of that run's git work" {
+    start_paused 'git commit --allow-empty -qm planted; git config core.pager planted; touch new' '' \
+        --setup 'mkdir deps; { git log -1 --format=%s; git config core.pager; } >deps/git; true' \
+        --accept 'cat deps/git'
+    echo second >>requirements.txt
+    resume
+    same "$status $(set_ups)" '0 false [false,false]'
+    same "$(cat "$LAYERS"/*/layer/workspace/deps/git | sort -u)" 'host: requirements.txt'
+}
+
 @test "runs at the same time build a layer once" {
     local pids=() i
     for i in 1 2 3 4; do
@@ -193,6 +203,8 @@ layers() {
 
 @test "a follow-up has the dependency that the earlier run declared, or can mend a broken one" {
     use_own_lane
+    too_large deps/huge
+    too_large data.bin
     local name
     for name in second broken; do
         agent_contract '{stage: "keep", setup: {command: ["sh", "-c", $install]},
@@ -239,21 +251,22 @@ layers() {
 
 @test "a ceiling bounds the set-up's hosts, also while it runs" {
     jq -n --argjson ws "$(grant "$WS" write)" \
-        '{version: 1, boundary: {grants: [$ws], network: ["example.com"]}}' >"$OUT/ceiling.json"
-    run inside true --ceiling "$OUT/ceiling.json" --setup true --setup-allow example.org
+        '{version: 1, boundary: {grants: [$ws], network: ["127.0.0.2"]}}' >"$OUT/ceiling.json"
+    run inside true --ceiling "$OUT/ceiling.json" --setup true --setup-allow 127.0.0.3
     refused exceeds_ceiling 'setup.network would'
-    start_box --ceiling "$OUT/ceiling.json" --setup 'echo begun; sleep 60' --setup-allow example.com -- true
+    start_box --ceiling "$OUT/ceiling.json" --setup 'echo begun; sleep 60' --setup-allow 127.0.0.2 -- true
     eventually grep -rqs begun "$XDG_STATE_HOME/tallybox/runs" --include setup.stdout
-    sed -i s/example.com/example.net/ "$OUT/ceiling.json"
+    sed -i s/127.0.0.2/127.0.0.4/ "$OUT/ceiling.json"
     finishes 124
     ended stopped boundary_revoked
 }
 
 @test "the set-up's other writes are dropped, and a notice names those in the workspace" {
+    commit .gitignore .claude
     run inside 'test ! -e new; test "$(cat a)" = a; test ! -e .claude; ! git config core.pager' --write "$OUT" \
-        --setup "echo edit >a; touch new $OUT/outside; git config core.pager evil; mkdir -p .claude"
+        --setup "echo edit >a; touch new $OUT/outside; git config core.pager evil; mkdir -p .claude; touch .claude/settings.json"
     ended succeeded null
-    contains "$output" 'the set-up wrote a and more, which git does not ignore'
+    contains "$output" 'the set-up wrote .claude/settings.json and more, which is protected or not ignored'
     same "$(patch_paths)" ''
     [ ! -e "$OUT/outside" ]
 }
