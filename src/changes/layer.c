@@ -109,6 +109,12 @@ static int drop_ignored(const struct layer *layer, struct ignorer *ignorer, stru
     return 0;
 }
 
+static struct ignorer *host_ignorer(const struct layer *layer, int host_fd)
+{
+    static const struct differences none;
+    return ignorer_new(&(struct ignore_spec){layer->plan, layer->git, &none, host_fd, host_fd});
+}
+
 static int take_cached(struct layer *layer, struct error *error)
 {
     const char *folder = layer_cache_path(layer->arena, layer->plan, &layer->host_key);
@@ -127,7 +133,10 @@ int layer_put_in(struct layer *layer, struct tree *base, int host_fd, struct are
     const bool is_first = !layer->first.hex[0];
     node_mark_tracked(root, &layer->stage->worktree);
     layer->inputs = layer_find_inputs(layer, root);
-    const struct digest digest = layer_digest(layer, host_fd, &layer->inputs);
+    struct layer_inputs inputs = {0};
+    list_each (path, &layer->inputs)
+        list_add(arena, &inputs, (struct layer_input){*path, host_fd});
+    const struct digest digest = layer_digest(layer, &inputs);
     layer->host_key = layer_key(layer, &digest);
     list_add_all(arena, needed, &layer->inputs);
     if (is_first)
@@ -136,9 +145,7 @@ int layer_put_in(struct layer *layer, struct tree *base, int host_fd, struct are
         return -1;
     layer->tops = (struct strings){0};
     if (layer->is_bare || !layer->folder) {
-        const struct differences none = {0};
-        scoped(ignorer) struct ignorer *ignorer =
-            ignorer_new(&(struct ignore_spec){layer->plan, layer->git, &none, host_fd, host_fd});
+        scoped(ignorer) struct ignorer *ignorer = host_ignorer(layer, host_fd);
         return drop_ignored(layer, ignorer, root, error);
     }
     struct tree *files = tree_scan_folder(path_join(arena, layer->folder, LAYER_FILES),
@@ -161,14 +168,27 @@ int layer_put_in(struct layer *layer, struct tree *base, int host_fd, struct are
     return 0;
 }
 
+/* No patch changes an ignored input, such as a library's lock file, though a set-up or a run may.
+ */
 void layer_read_inputs(struct layer *layer, int view_fd, const struct strings *changed)
 {
     scoped(arena) struct arena arena = {0};
-    struct strings inputs = {0};
-    list_add_all(&arena, &inputs, &layer->inputs);
-    const struct strings more = layer_inputs_among(&arena, layer, changed);
-    list_add_all(&arena, &inputs, &more);
-    paths_sort_unique(&inputs);
-    const struct digest digest = layer_digest(layer, view_fd, &inputs);
+    scoped(fd) int host_fd = directory_open(layer->plan->workspace);
+    scoped(ignorer) struct ignorer *ignorer = host_ignorer(layer, host_fd);
+    struct strings touched = layer_inputs_among(&arena, layer, changed);
+    struct strings paths = {0};
+    struct layer_inputs inputs = {0};
+    paths_sort_unique(&touched);
+    list_add_all(&arena, &paths, &layer->inputs);
+    list_add_all(&arena, &paths, &touched);
+    paths_sort_unique(&paths);
+    list_each (path, &paths) {
+        struct error unknown;
+        const bool is_ignored = layer_top_length(layer, *path) ||
+                                (paths_contain(&touched, *path) &&
+                                 ignorer_ask(ignorer, BEFORE, *path, false, &unknown) > 0);
+        list_add(&arena, &inputs, (struct layer_input){*path, is_ignored ? host_fd : view_fd});
+    }
+    const struct digest digest = layer_digest(layer, &inputs);
     layer->view_key = layer_key(layer, &digest);
 }

@@ -151,7 +151,7 @@ static void add_file(struct hasher *hasher, int root_fd, const char *path)
     hasher_add_text(hasher, version.digest.hex);
 }
 
-struct digest layer_digest(const struct layer *layer, int root_fd, const struct strings *inputs)
+struct digest layer_digest(const struct layer *layer, const struct layer_inputs *inputs)
 {
     scoped(arena) struct arena arena = {0};
     const struct plan *plan = layer->plan;
@@ -161,8 +161,8 @@ struct digest layer_digest(const struct layer *layer, int root_fd, const struct 
     hasher_add_text(&hasher, plan->cwd);
     add_boundary(&hasher, &arena, plan);
     add_toolchains(&hasher, &arena, plan);
-    list_each (path, inputs)
-        add_file(&hasher, root_fd, *path);
+    list_each (input, inputs)
+        add_file(&hasher, input->root_fd, input->path);
     return hasher_finish(&hasher);
 }
 

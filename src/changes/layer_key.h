@@ -9,7 +9,14 @@ struct strings layer_find_inputs(const struct layer *layer, const struct node *r
 struct strings layer_inputs_among(struct arena *arena, const struct layer *layer,
                                   const struct strings *paths);
 
-/* Of the command, its boundary, the toolchains, and these inputs as `root_fd` has them. */
-struct digest layer_digest(const struct layer *layer, int root_fd, const struct strings *inputs);
+struct layer_input {
+    const char *path;
+    int root_fd; /* of the tree to read it in */
+};
+
+struct layer_inputs LIST(struct layer_input);
+
+/* Of the command, its boundary, the toolchains, and those of the sorted inputs that exist. */
+struct digest layer_digest(const struct layer *layer, const struct layer_inputs *inputs);
 /* Adds the variables, which may be secret, so that only a cache's directory is named by this. */
 struct digest layer_key(const struct layer *layer, const struct digest *digest);

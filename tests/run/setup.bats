@@ -103,6 +103,20 @@ layers() {
     same "$(set_ups)" 'false [false]'
 }
 
+@test "an input that git ignores counts as the host has it, whoever rewrites it in the run" {
+    use_own_lane
+    commit .gitignore '*.lock'
+    echo host | tee yarn.lock >uv.lock
+    local fields='setup: {command: ["sh", "-c", "echo set-up >>yarn.lock"]}, accept: {rounds: 2,
+        command: ["test", "-e", "two"]}, stage: "keep",
+        agent: {prompt: "`echo agent | tee -a yarn.lock >>uv.lock; test -e one && touch two; touch one`"}'
+    agent "{$fields}"
+    same "$(set_ups)" 'false [false]'
+    echo more >>yarn.lock
+    agent "{$fields}"
+    same "$(set_ups)" 'false [false]'
+}
+
 @test "what a run writes in the layer reaches neither its check nor another run" {
     local intact='test "$(cat deps/first ~/.store/first | xargs)" = "real real"; test ! -e deps/more'
     with_setup 'cp -p deps/first /tmp/old; echo fake >deps/first; touch -r /tmp/old deps/first
