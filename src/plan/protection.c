@@ -12,7 +12,8 @@ static enum access granted(const struct plan *plan, const char *path)
 bool plan_is_staged(const struct plan *plan)
 {
     const struct contract *contract = plan->contract;
-    if (!contract->stage || contract->stage_given || contract->accept || !plan->kind->confines)
+    if (!contract->stage || contract->stage_given || contract->accept || contract->setup ||
+        !plan->kind->confines)
         return contract->stage;
     list_each (grant, &plan->authority.grants)
         if (grant->access == ACCESS_WRITE && path_within(grant->path, plan->workspace))

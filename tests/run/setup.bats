@@ -304,6 +304,11 @@ layers() {
     same "$status $output" '0 a  b'
 }
 
+@test "with a read-only workspace, a set-up still fills the home" {
+    run inside 'cat ~/x a; ! touch new' --policy read-only --setup 'echo real >~/x'
+    same "$status ${lines[0]} ${lines[1]}" '0 real a'
+}
+
 @test "what git has come to track is not hidden by an older layer" {
     with_setup true
     mkdir deps && echo tracked >deps/first && git add -f deps
