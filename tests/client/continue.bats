@@ -237,11 +237,13 @@ advised() {
 
 @test "while a later task is under way, an earlier one is continued only by its name" {
     first x
+    task x --agent "$LANE" --workspace sub
     start tallybox task "\`touch $OUT/ready; sleep 30\`" --agent "$LANE" --write "$OUT" </dev/null
     eventually test -e "$OUT/ready"
     run -125 task --continue x
     contains "$output" "is under way; wait for it, or add --run ${ID: -8}"
     task --continue x --run "$ID" --print
+    task --continue x --workspace sub --print
     # A killed one has no receipt either.
     kill -KILL "$(pgrep -P "$(pgrep -P "$PID")")"
     finish
@@ -275,4 +277,15 @@ advised() {
     contains "$output" "land them first with tallybox apply ${ID: -8}"
     tallybox apply
     task --continue x --stage off
+}
+
+@test "neither an older task that is under way nor a later one that was refused is in the way" {
+    start tallybox task "\`touch $OUT/ready; sleep 30\`" --agent "$LANE" --write "$OUT" </dev/null
+    eventually test -e "$OUT/ready"
+    first x
+    start python3 -m http.server --bind 127.0.0.1 8123
+    eventually curl -so /dev/null http://127.0.0.1:8123
+    run -125 task y --agent "$LANE" --publish 8123
+    contains "$output" port_busy
+    same "$(shown .agent.continues --continue x)" "\"$ID\""
 }
