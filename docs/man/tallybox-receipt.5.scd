@@ -129,7 +129,8 @@ A byte that is not UTF-8 is written as \\xNN.
 	submodule's _.git_ file.
 
 	*merged* has each *path* of the patch that the host edited too, whose *before* is
-	that edit. *conflicts* has those that could not be merged, whose *before* is as
+	that edit. *conflicts* has those that could not be merged or that the agent left
+	unresolved, whose *before* is as
 	the run found it. *host_changed* marks a file that *apply* refuses, because that
 	version is unknown or the agent left a conflict unresolved. *changed_since_check*
 	has up to 1,000 other tracked files whose latest edits the check did not see.

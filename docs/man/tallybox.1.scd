@@ -55,12 +55,14 @@ otherwise as plain lines. Their form may change, so a program should read the
 receipt or the events.
 
 *--continue*, *--run* _RUN_
-	Follow up the workspace's latest run in which an agent started, or _RUN_. That
-	run's contract takes the place of _tallybox.json_, and its workspace and ceiling
-	stay, but no other launch flag. A _stage_ that *task* chose is chosen again.
-	After a failure _PROMPT_ is optional, and the agent gets the end of the check's
-	output. A masked value that neither _tallybox.json_ nor the environment still has
-	needs *--env*.
+	Follow up the workspace's latest task, or _RUN_. That run's contract takes the
+	place of _tallybox.json_, and its workspace and ceiling stay, but no other launch
+	flag. A _stage_ that *task* chose is chosen again. After a failure or a conflict
+	_PROMPT_ is optional, and the agent gets the end of the check's output. A task
+	whose agent never started is tried again. A masked value that neither
+	_tallybox.json_ nor the environment still has needs *--env*. A follow-up is refused
+	while a later task is under way, and if *--stage off* or *--deny* would drop files
+	that have not landed.
 
 *--save*
 	Add the contract flags to _tallybox.json_, and trust it. Nothing runs without a

@@ -228,6 +228,13 @@ int session_open(struct session *session, const struct view *view, const char *e
         session->earlier = NULL;
         return 0;
     }
+    list_each (path, &view->stage->hidden)
+        if (!session->all_landed && view->plan->contract->agent->continues &&
+            !staged_git_length(*path) && has(path_join(arena, kept, STAGED_UPPER), *path))
+            return fail(error, REASON_BOUNDARY_DENIED,
+                        "run %s has unlanded work in %s, which this run may not see; land that "
+                        "first, or do not deny it",
+                        run_id_short(path_name(earlier)), *path);
     if (read_kept(session, kept, error) < 0)
         return -1;
     return read_trees(session, view->stage, kept, error);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "changes/files.h"
 #include "changes/host_edits.h"
 #include "changes/kept.h"
 #include "changes/part.h"
@@ -229,6 +230,29 @@ static int land_patch(const struct applier *applier, const struct part_plan *pla
     return 0;
 }
 
+/* A follow-up's patch holds its earlier run's work, so it clashes if that has landed since. */
+static void advise_on_conflict(const struct saved_run *run, struct error *error)
+{
+    const char *earlier = json_get_text(json_get(run->predicate, "agent"), "continues");
+    struct stat began;
+    struct stat landed;
+    if (earlier && stat(path_join(run->arena, run->folder, CONTRACT_NAME), &began) == 0 &&
+        stat(arena_printf(run->arena, "%s/%s/" APPLIED_NAME, run->places.runs, earlier), &landed) ==
+            0 &&
+        staged_changed_since(&landed, (uint64_t)began.st_mtim.tv_sec * 1000000 +
+                                          (uint64_t)began.st_mtim.tv_nsec / 1000))
+        error_set(error, error->reason,
+                  "this patch also holds the work of run %s, which has landed since; take that "
+                  "back first: tallybox apply --reverse %s",
+                  run_id_short(earlier), run_id_short(earlier));
+    else
+        error_set(
+            error, error->reason,
+            "%s; or have the agent merge them: tallybox task --continue --run %s '" RESOLVE_PROMPT
+            "'",
+            error->message, run_id_short(run->id));
+}
+
 static int plan_part(const struct applier *applier, const struct locked_workspace *workspace,
                      struct part_plan *plan, struct error *error)
 {
@@ -242,11 +266,7 @@ static int plan_part(const struct applier *applier, const struct locked_workspac
         error_set(error, error->reason, "%s; keep --accept too", error->message);
     if (result == -1 && error->reason == REASON_APPLY_CONFLICT && plan->found.conflicts.count &&
         !request->reverse && cJSON_IsObject(json_get(run->predicate, "agent")))
-        error_set(
-            error, error->reason,
-            "%s; or have the agent merge them: tallybox task --continue --run %s '" RESOLVE_PROMPT
-            "'",
-            error->message, run_id_short(run->id));
+        advise_on_conflict(run, error);
     return result;
 }
 

@@ -117,10 +117,17 @@ static int read_absent(struct reader *reader, const struct field *field, void *o
     return read_field(reader, usual, field, out);
 }
 
+static const char *object_example(const struct reader *reader)
+{
+    const struct field *first = reader->field->fields;
+    first += first->read == read_ignored;
+    return arena_printf(reader->arena, "an object such as {\"%s\": ...}", first->name);
+}
+
 int read_object(struct reader *reader, const cJSON *value, void *out)
 {
     if (!cJSON_IsObject(value))
-        return reader_wrong_type(reader, value, "an object");
+        return reader_wrong_type(reader, value, object_example(reader));
     if (reader_each(reader, value, read_member, out) < 0)
         return -1;
     for (const struct field *field = reader->field->fields; field->name; field++)

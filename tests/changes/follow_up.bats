@@ -277,3 +277,22 @@ rebuilds() {
     works 'ls lib.o >seen' "{$setup, stage: \"apply\", agent: {prompt: \"Go on.\", continues: \"$(field .run_id)\"}}"
     same "$(cat list seen | xargs)" 'first 2 3 4 5 6 7 8 host added base'
 }
+
+@test "a follow-up that denies what the earlier run wrote is refused, and does not drop it" {
+    works 'echo 10 >>list'
+    run works true "{boundary: {deny: [\"list\"]}, agent: {continues: \"$(field .run_id)\"}}"
+    refused boundary_denied 'has unlanded work in list'
+}
+
+@test "landing a run and then its follow-up names the way to have both" {
+    works 'echo 10 >>list'
+    local first
+    first=$(field .run_id)
+    follows 'echo 11 >>list'
+    tallybox apply "$first"
+    run -1 tallybox apply "$RECEIPT"
+    contains "$output" "tallybox apply --reverse ${first##*-}"
+    tallybox apply --reverse "$first"
+    tallybox apply "$RECEIPT"
+    same "$(<list)" "$(seq 11)"
+}
