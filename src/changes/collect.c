@@ -151,8 +151,7 @@ static int add_edit(struct collector *collector, struct edit *edit,
         edit->has_base = baseline_read(baseline, git, difference->before, &edit->base);
     /* The next round or run merges these edits again, with the host's file as it is then. */
     if (edit->has_base && edit->base.version.mode)
-        originals_add(collector->writer.run_folder, &edit->base.version.digest, &edit->base.bytes,
-                      0);
+        originals_add(collector->writer.run_folder, &edit->base.version.digest, &edit->base.bytes);
     return add_to_patch(collector, edit, &host);
 }
 

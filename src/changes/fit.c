@@ -42,11 +42,11 @@ static bool find_old_version(const struct fit_spec *spec, const struct staged_fi
            has_digest(bytes, &file->before);
 }
 
-static int keep(const struct fit_spec *spec, const struct file_contents *contents, int flags,
+static int keep(const struct fit_spec *spec, const struct file_contents *contents,
                 struct error *error)
 {
     const char *folder = spec->application->run_folder;
-    if (originals_add(folder, &contents->version.digest, &contents->bytes, flags) < 0)
+    if (originals_add(folder, &contents->version.digest, &contents->bytes) < 0)
         return fail_system(error, "cannot write in %s", folder);
     return 0;
 }
@@ -67,7 +67,7 @@ static int complete_originals(const struct fit_spec *spec, const struct staged_f
             continue;
         if (staged_write(base_fd, file->path, file->before.mode, &old.bytes) < 0)
             return fail_system(error, "cannot write %s in %s", file->path, spec->scratch);
-        if (keep(spec, &old, 0, error) < 0)
+        if (keep(spec, &old, error) < 0)
             return -1;
         list_add(&arena, &found, *file);
     }
@@ -79,7 +79,7 @@ static int complete_originals(const struct fit_spec *spec, const struct staged_f
         scoped(file_contents) struct file_contents new = {0};
         if (staged_read(patched->tree_fd, file->path, &new.bytes, &new.version) < 0)
             return fail_system(error, "cannot read the patched %s", file->path);
-        if (keep(spec, &new, 0, error) < 0)
+        if (keep(spec, &new, error) < 0)
             return -1;
     }
     return 0;
@@ -121,8 +121,8 @@ static int merge_one(struct arena *arena, const struct fit_spec *spec, struct me
         return 0;
     }
     /* No patch has these two versions, and a reversal needs both. */
-    if (!spec->application->reverse && (keep(spec, &host, PUBLISH_DURABLE, error) < 0 ||
-                                        keep(spec, &merged, PUBLISH_DURABLE, error) < 0))
+    if (!spec->application->reverse &&
+        (keep(spec, &host, error) < 0 || keep(spec, &merged, error) < 0))
         return -1;
     if (staged_write(result->unpacked->tree_fd, file->path, merged.version.mode, &merged.bytes) < 0)
         return fail_system(error, "cannot write %s in %s", file->path, spec->scratch);
@@ -193,6 +193,8 @@ int fit_files(struct arena *arena, const struct fit_spec *spec, struct fitted *r
     list_each (file, &edited)
         if (merge_one(arena, spec, &merger, file, result, error) < 0)
             return -1;
+    if (edited.count && !application->reverse && originals_sync(application->run_folder) < 0)
+        return fail_system(error, "cannot sync %s", application->run_folder);
     staged_sort(&result->files);
     paths_sort_unique(&result->conflicts);
     return 0;

@@ -25,7 +25,7 @@ static struct finder finder_of(struct arena *arena, const struct plan *plan)
     const struct setup *setup = plan->contract->setup;
     return (struct finder){arena, names, setup->inputs,
                            files_named_by(arena, plan, &setup->command),
-                           .manifests = {arena, &names->manifests}};
+                           .manifests = {arena, .patterns = &names->manifests}};
 }
 
 static bool is_input(struct finder *finder, const char *path)

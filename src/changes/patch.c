@@ -42,7 +42,7 @@ int patch_writer_add(struct patch_writer *writer, const struct staged_file *file
 {
     /* Without this copy only a later merge fails, so an error must not cost the patch. */
     if (writer->run_folder && is_text(&file->before, before) && is_text(&file->after, after))
-        originals_add(writer->run_folder, &file->before.digest, before, 0);
+        originals_add(writer->run_folder, &file->before.digest, before);
     if (!writer->scratch) {
         writer->scratch = git_scratch_open(writer->parent, writer->sha256_ids, error);
         const struct git_call call = {

@@ -71,9 +71,10 @@ static int open_next_round(const struct agent_setup *setup, const char *resume, 
     const char *home = agent->host_home;
     scoped(fd) int fd = directory_open(home);
     const struct strings names = directory_names(arena, home);
+    const char *kept = resume && agent->lane->conversations ? agent->lane->conversations : "";
     list_each (name, &names) {
         struct stat status;
-        const bool stays = resume && text_equal(*name, agent->lane->conversations) &&
+        const bool stays = strcmp(*name, kept) == 0 &&
                            fstatat(fd, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
                            S_ISDIR(status.st_mode);
         if (!stays && tree_remove(fd, *name) < 0)
