@@ -22,8 +22,10 @@ BASE = """echo old | tee changed deleted to-folder to-link >mode
 mkdir -p gone/in to-file/in from closed
 touch gone/in/f to-file/in/f from/f; chmod 600 changed; echo '*.env' >.gitignore
 echo secret | tee from/x.env >to-file/y.env; echo old >closed/f; chmod 555 closed"""
+# No pipeline: under fail_call, one child's exit can interrupt the fork of the next.
 EDITS = """echo new >changed; rm -r deleted gone to-*; mkdir -p made/in to-folder; chmod +x mode
-echo new | tee made/in/f to-folder/f closed/f >to-file; ln -s mode to-link; mv from made/to"""
+for f in made/in/f to-folder/f closed/f to-file; do echo new >$f; done
+ln -s mode to-link; mv from made/to"""
 ENV = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
 TOP = os.getcwd()
 WORKSPACE = f"{TOP}/workspace"
@@ -95,8 +97,9 @@ def lander_points():
 
 def supervisor_points():
     reset()
-    counts = land(*in_supervisor(10**6)).stderr.rpartition("calls:")[2].split()
-    assert state() == NEW and int(counts[1]) > 10, counts
+    said = land(*in_supervisor(10**6)).stderr
+    counts = said.rpartition("calls:")[2].split()
+    assert state() == NEW and int(counts[1]) > 10, (said, state().items() ^ NEW.items())
     return [in_supervisor(number) for number in range(1, int(counts[1]) + 1)]
 
 

@@ -57,7 +57,7 @@ agree() {
     make_project
     start_provider
     agent_contract | jq '.observe = ["commands", "denials"] | .accept.command = ["make", "test"] |
-        .stage = "keep"' | box -
+        .stage = "keep" | .setup.command = ["true"]' | box -
     same "$(field '[to_entries[] | select(.value == null).key]')" '["id","reason","message","required"]'
     agree receipts "$RECEIPT"
 }
