@@ -240,3 +240,18 @@ goes_round() {
     refused_for invalid_contract '{accept: {rounds: 21, command: ["true"]}}' 'from 1 to 20'
     refused_for invalid_contract '{accept: {rounds: 0, command: ["true"]}}' 'from 1 to 20'
 }
+
+# bats test_tags=long
+@test "task goes round and follows up with Codex, Gemini CLI and Pi" {
+    local lane
+    for lane in codex gemini-cli pi; do
+        project "$lane"
+        turns "$TWO_ROUNDS"' + [{run: "cp build/o three"}, {text: "Third answer."}]'
+        [[ $API != openai ]] || MOCK_URL+=/v1
+        tallybox task --agent "$lane" --model "$MODEL" --provider-url "$MOCK_URL" --accept "$CHECK" \
+            'Do it.' </dev/null
+        same "$(tallybox task --continue 'And a third.' </dev/null)" 'Third answer.'
+        contains "$(told)" 'Second answer.'
+        same "$(echo *) $(<three)" 'a one sub three two kept'
+    done
+}
