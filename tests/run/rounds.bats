@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A failed check goes back to the agent, within one budget and one receipt.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
 load ../support/agents
