@@ -61,18 +61,22 @@ void directory_discard(const char *path, const char *name)
         tree_remove(AT_FDCWD, doomed);
 }
 
+double directory_age(const char *path, struct timespec now)
+{
+    struct stat status = {0};
+    lstat(path, &status);
+    return (double)(now.tv_sec - status.st_mtim.tv_sec) +
+           (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9;
+}
+
 void directory_trim(const char *path, size_t most, double seconds)
 {
     scoped(arena) struct arena arena = {0};
     const struct strings names = directory_names(&arena, path);
     const struct timespec now = clock_calendar();
     double *ages = arena_alloc(&arena, (names.count + 1) * sizeof *ages);
-    for (size_t i = 0; i < names.count; i++) {
-        struct stat status = {0};
-        lstat(path_join(&arena, path, names.items[i]), &status);
-        ages[i] = (double)(now.tv_sec - status.st_mtim.tv_sec) +
-                  (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9;
-    }
+    for (size_t i = 0; i < names.count; i++)
+        ages[i] = directory_age(path_join(&arena, path, names.items[i]), now);
     for (size_t i = 0; i < names.count; i++) {
         size_t newer = 0;
         for (size_t other = 0; other < names.count; other++)

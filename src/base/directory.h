@@ -6,6 +6,8 @@
 
 #include "base/arena.h"
 
+#include <time.h>
+
 /* Whether that errno means that a path is absent, or leads through a file or a refused symlink. */
 bool errno_means_gone(int cause);
 /* The path that an open file has now, or NULL. */
@@ -25,5 +27,7 @@ struct strings directory_names(struct arena *arena, const char *path);
 
 /* Removes a cache's entry. It is renamed first, so that no other run uses one that is half gone. */
 void directory_discard(const char *path, const char *name);
+/* The seconds since a cache's entry was last modified. One that is gone counts as very old. */
+double directory_age(const char *path, struct timespec now);
 /* Discards all but the `most` entries that were last modified, and any older than `seconds`. */
 void directory_trim(const char *path, size_t most, double seconds);

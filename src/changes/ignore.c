@@ -58,6 +58,12 @@ struct ignorer *ignorer_new(const struct ignore_spec *spec)
     return ignorer;
 }
 
+struct ignorer *ignorer_for_tree(const struct plan *plan, const struct git_plan *git, int root_fd)
+{
+    static const struct differences none;
+    return ignorer_new(&(struct ignore_spec){plan, git, &none, root_fd, root_fd});
+}
+
 void ignorer_release(struct ignorer **ignorer)
 {
     for (size_t i = 0; i < COUNT((*ignorer)->gits); i++)

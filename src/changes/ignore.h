@@ -17,6 +17,8 @@ struct ignore_spec {
 };
 
 struct ignorer *ignorer_new(const struct ignore_spec *spec);
+/* For questions about the tree at `root_fd` as it stands, with no change to follow. */
+struct ignorer *ignorer_for_tree(const struct plan *plan, const struct git_plan *git, int root_fd);
 void ignorer_release(struct ignorer **ignorer);
 
 /*

@@ -109,12 +109,6 @@ static int drop_ignored(const struct layer *layer, struct ignorer *ignorer, stru
     return 0;
 }
 
-static struct ignorer *host_ignorer(const struct layer *layer, int host_fd)
-{
-    static const struct differences none;
-    return ignorer_new(&(struct ignore_spec){layer->plan, layer->git, &none, host_fd, host_fd});
-}
-
 static int take_cached(struct layer *layer, struct error *error)
 {
     const char *folder = layer_cache_path(layer->arena, layer->plan, &layer->host_key);
@@ -145,7 +139,8 @@ int layer_put_in(struct layer *layer, struct tree *base, int host_fd, struct are
         return -1;
     layer->tops = (struct strings){0};
     if (layer->is_bare || !layer->folder) {
-        scoped(ignorer) struct ignorer *ignorer = host_ignorer(layer, host_fd);
+        scoped(ignorer) struct ignorer *ignorer =
+            ignorer_for_tree(layer->plan, layer->git, host_fd);
         return drop_ignored(layer, ignorer, root, error);
     }
     struct tree *files = tree_scan_folder(path_join(arena, layer->folder, LAYER_FILES),
@@ -174,7 +169,7 @@ void layer_read_inputs(struct layer *layer, int view_fd, const struct strings *c
 {
     scoped(arena) struct arena arena = {0};
     scoped(fd) int host_fd = directory_open(layer->plan->workspace);
-    scoped(ignorer) struct ignorer *ignorer = host_ignorer(layer, host_fd);
+    scoped(ignorer) struct ignorer *ignorer = ignorer_for_tree(layer->plan, layer->git, host_fd);
     struct strings touched = layer_inputs_among(&arena, layer, changed);
     struct strings paths = {0};
     struct layer_inputs inputs = {0};

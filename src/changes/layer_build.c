@@ -84,9 +84,7 @@ static int sweep_into(const struct layer_build *build, const struct tree *before
     tree_close(after);
     /* A patch's own rules count too, so they are read from the view. */
     const int rules_fd = view->overlay ? build->views->stage->host_fd : view->fd;
-    const struct differences none = {0};
-    scoped(ignorer) struct ignorer *ignorer =
-        ignorer_new(&(struct ignore_spec){layer->plan, layer->git, &none, rules_fd, rules_fd});
+    scoped(ignorer) struct ignorer *ignorer = ignorer_for_tree(layer->plan, layer->git, rules_fd);
     struct difference *const first = differences.all.items;
     for (struct difference *next = first; next && next < first + differences.all.count;) {
         struct difference *each = next++;

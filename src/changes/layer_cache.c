@@ -81,15 +81,6 @@ int layer_cache_await(const struct uplink *uplink, const char *entry, bool *is_b
     }
 }
 
-static double age_of(const char *path)
-{
-    const struct timespec now = clock_calendar();
-    struct stat status = {0};
-    lstat(path, &status);
-    return (double)(now.tv_sec - status.st_mtim.tv_sec) +
-           (double)(now.tv_nsec - status.st_mtim.tv_nsec) / 1e9;
-}
-
 /* The layer is renamed first, so that a removal that is cut short leaves none that looks whole. */
 static bool remove_unused(const char *entry)
 {
@@ -110,10 +101,11 @@ static void trim_beside(const char *entry)
     list_each (name, &names)
         if (text_starts(*name, prefix))
             list_add(&arena, &own, path_join(&arena, cache, *name));
+    const struct timespec now = clock_calendar();
     list_each (path, &own) {
         size_t newer = 0;
         list_each (other, &own)
-            newer += other != path && age_of(*other) < age_of(*path);
+            newer += other != path && directory_age(*other, now) < directory_age(*path, now);
         if (newer >= LAYERS_PER_WORKSPACE)
             remove_unused(*path);
     }
@@ -144,7 +136,7 @@ size_t layer_cache_prune(const struct places *places, double seconds)
     size_t removed = 0;
     list_each (name, &names) {
         const char *entry = path_join(&arena, cache, *name);
-        removed += age_of(entry) >= seconds && remove_unused(entry);
+        removed += directory_age(entry, clock_calendar()) >= seconds && remove_unused(entry);
     }
     return removed;
 }

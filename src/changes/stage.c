@@ -41,9 +41,7 @@ void stage_run_use_git(struct stage_run *run, struct git_run *git)
 static int start_view(void *owner, const struct view *view, struct error *error)
 {
     struct stage_run *run = owner;
-    static const struct differences none;
-    const struct ignore_spec spec = {run->plan, run->git, &none, run->host_fd, run->host_fd};
-    scoped(ignorer) struct ignorer *ignorer = ignorer_new(&spec);
+    scoped(ignorer) struct ignorer *ignorer = ignorer_for_tree(run->plan, run->git, run->host_fd);
     baseline_take(&run->baseline, view, ignorer);
     if (!run->session.earlier)
         return 0;

@@ -10,9 +10,6 @@
 
 #include <sys/file.h>
 
-/* Written by agent/confined/setup/follow_up.c. */
-#define TASK_NOTE_NAME "task.json"
-
 #define refuse(error, ...) fail(error, REASON_INVALID_CONTRACT, __VA_ARGS__)
 
 enum {

@@ -16,5 +16,6 @@ launcher_sources += files(
   'status.c',
   'stored.c',
   'supervisor.c',
+  'tail.c',
   'terminal.c',
 )

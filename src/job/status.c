@@ -2,10 +2,10 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "job/tail.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 enum {
     TAIL_BYTES = 1500
@@ -69,10 +69,7 @@ static void send_tail(struct status *status)
     if (!status->tail_is_new)
         return;
     cJSON *event = cJSON_CreateObject();
-    const char *cut_line_end =
-        status->tail.size == TAIL_BYTES ? strchr(status->tail.data, '\n') : NULL;
-    json_add_text(event, "tail",
-                  cut_line_end && cut_line_end[1] ? cut_line_end + 1 : status->tail.data);
+    json_add_text(event, "tail", tail_lines(&status->tail, TAIL_BYTES));
     events_send(status->supervisor->events, "output", event);
     status->tail_is_new = false;
 }
@@ -153,12 +150,7 @@ void status_add_output(struct supervisor *supervisor, const char *bytes, size_t 
     struct status *status = supervisor->status;
     if (!supervisor->events || !status || !size)
         return;
-    struct buffer *tail = &status->tail;
-    const size_t kept = MIN(size, TAIL_BYTES);
-    buffer_append(tail, bytes + size - kept, kept);
-    buffer_consume(tail, tail->size - MIN(tail->size, TAIL_BYTES));
-    for (char *at; (at = memchr(tail->data, '\0', tail->size));)
-        *at = ' ';
+    tail_add(&status->tail, bytes, size, TAIL_BYTES);
     status->tail_is_new = true;
     if (status->timer.deadline == 0)
         status->timer.deadline = clock_seconds() + tick_seconds;

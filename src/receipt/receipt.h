@@ -16,6 +16,7 @@
 /* A staged run's directory and an agent's also keep these, with variables' values masked. */
 #define CONTRACT_NAME "contract.json"
 #define PROMPT_NAME "prompt.txt"
+#define TASK_NOTE_NAME "task.json" /* of an agent's run that can be continued */
 #define RECEIPT_SUBJECT "contract"
 
 struct launch_record {

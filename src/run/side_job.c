@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "job/status.h"
+#include "job/tail.h"
 
 #include <fcntl.h>
-#include <sys/param.h>
 
 enum {
     RECEIPT_TAIL_BYTES = 1500,
@@ -26,20 +26,7 @@ static void keep_tail(void *owner, const char *bytes, size_t size)
 {
     struct output *output = owner;
     status_add_output(output->supervisor, bytes, size);
-    buffer_append(&output->tail, bytes, size);
-    if (output->tail.size > AGENT_TAIL_BYTES)
-        buffer_consume(&output->tail, output->tail.size - AGENT_TAIL_BYTES);
-}
-
-/* The whole lines in the output's last `most` bytes, with a space in place of any NUL. */
-static const char *last_lines(struct arena *arena, const struct buffer *tail, size_t most)
-{
-    const size_t size = MIN(tail->size, most);
-    char *text = arena_bytes(arena, buffer_text(tail) + tail->size - size, size);
-    for (char *at = text; (at = memchr(at, '\0', size - (size_t)(at - text)));)
-        *at = ' ';
-    const char *second = size == most ? strchr(text, '\n') : NULL;
-    return second && second[1] ? second + 1 : text;
+    tail_add(&output->tail, bytes, size, AGENT_TAIL_BYTES);
 }
 
 static enum reason reason_of(const struct side_job *job)
@@ -52,9 +39,9 @@ static void note_failure(struct run *run, const struct side_job *job,
 {
     struct arena *arena = run->supervisor.arena;
     const int status = exit_status(&record->exit);
-    record->tail = last_lines(arena, tail, RECEIPT_TAIL_BYTES);
-    run->failure =
-        (struct failed_job){last_lines(arena, tail, AGENT_TAIL_BYTES), status, job->is_setup};
+    record->tail = arena_text(arena, tail_lines(tail, RECEIPT_TAIL_BYTES));
+    run->failure = (struct failed_job){arena_text(arena, tail_lines(tail, AGENT_TAIL_BYTES)),
+                                       status, job->is_setup};
     findings_add(&run->supervisor.findings, reason_of(job),
                  "%s ended with status %d%s: %.500s; its output is in %s", job->title, status,
                  record->on_commit ? " on the run's last commit" : "",

@@ -8,8 +8,6 @@
 #include "base/path.h"
 #include "receipt/receipt.h"
 
-#define NOTE_NAME "task.json"
-
 #define refuse(error, reason, format, ...)                                                         \
     fail(error, reason, "/agent/continues: " format, __VA_ARGS__)
 
@@ -72,8 +70,8 @@ int follow_up_plan(struct plan *plan, struct agent_plan *agent, struct error *er
     const char *earlier = path_join(arena, path_parent(arena, plan->run_folder), id);
     scoped(buffer) struct buffer bytes = {0};
     struct stat receipt;
-    if (file_read_regular(AT_FDCWD, path_join(arena, earlier, NOTE_NAME), TEXT_BYTES_MAX, &bytes) <
-        0)
+    if (file_read_regular(AT_FDCWD, path_join(arena, earlier, TASK_NOTE_NAME), TEXT_BYTES_MAX,
+                          &bytes) < 0)
         return refuse(error, REASON_PATH_MISSING,
                       "there is no agent's run %.100s that can be continued; start a new task", id);
     if (stat(path_join(arena, earlier, RECEIPT_NAME), &receipt) < 0 || !receipt.st_size)
@@ -83,7 +81,7 @@ int follow_up_plan(struct plan *plan, struct agent_plan *agent, struct error *er
                       id);
     scoped(json) cJSON *note = json_parse(bytes.data, bytes.size, JSON_STRICT, error);
     if (!note)
-        return fail_wrap(error, REASON_INVALID_CONTRACT, "/agent/continues: %s/" NOTE_NAME,
+        return fail_wrap(error, REASON_INVALID_CONTRACT, "/agent/continues: %s/" TASK_NOTE_NAME,
                          earlier);
     if (check_note(plan, note, error) < 0)
         return -1;
@@ -106,6 +104,6 @@ int follow_up_allow(const struct plan *plan, const struct agent_plan *agent,
     json_add_text(note, "ceiling", digest_of_path(ceiling_of(plan)).hex);
     json_add_text(note, "prompts", arena_printf(&arena, "%.*s", 2 * HISTORY_BYTES_MAX, prompts));
     const char *text = json_text(&arena, note);
-    return file_create(AT_FDCWD, path_join(&arena, plan->run_folder, NOTE_NAME), text, strlen(text),
-                       0600);
+    return file_create(AT_FDCWD, path_join(&arena, plan->run_folder, TASK_NOTE_NAME), text,
+                       strlen(text), 0600);
 }
