@@ -138,7 +138,8 @@ layers() {
 @test "a layer that saw a credential does not serve a run from which it is hidden" {
     commit .gitignore $'deps\n.env'
     echo TOKEN=1 >.env
-    local fields='setup: {command: ["sh", "-c", "mkdir deps; cp .env deps/copy; true"]}'
+    # A file that the command named would be an input, and make the layers differ by itself.
+    local fields='setup: {command: ["sh", "-c", "mkdir deps; cp .en? deps/copy; true"]}'
     box_contract "{$fields, command: [\"test\", \"-e\", \"deps/copy\"]}"
     box_contract "{$fields, as_agent: true, command: [\"test\", \"!\", \"-e\", \"deps/copy\"]}"
 }
