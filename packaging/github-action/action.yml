@@ -69,11 +69,31 @@ runs:
         tallybox verify --key "$FOLDER/key.pub" "$FOLDER/receipt.json" |
           jq -r '"outcome=\(.outcome)", "reason=\(.reason // "")"' >>"$GITHUB_OUTPUT"
 
+    # The upload follows symlinks and refuses some names. The run chose both inside its directories,
+    # so each of those becomes an archive.
+    - name: Pack the run's directory
+      if: always() && steps.run.outputs.folder != ''
+      shell: bash
+      env:
+        FOLDER: ${{ steps.run.outputs.folder }}
+        TOKEN: ${{ steps.run.outputs.token }}
+      run: |
+        trap 'echo "::$TOKEN::"' EXIT
+        echo "::stop-commands::$TOKEN"
+        cd "$FOLDER"
+        mkdir artifact
+        for path in receipt.json tallybox/runs/*/*; do
+          if [[ -d $path ]]; then
+            mkdir -p "artifact/${path%/*}"
+            tar --create --ignore-failed-read --file "artifact/$path.tar" --directory "${path%/*}" "${path##*/}"
+          elif [[ -f $path ]]; then
+            cp --parents "$path" artifact
+          fi
+        done
+
     - name: Keep the receipt
       if: always() && steps.run.outputs.folder != ''
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.artifact-name }}
-        path: |
-          ${{ steps.run.outputs.folder }}/receipt.json
-          ${{ steps.run.outputs.folder }}/tallybox/runs
+        path: ${{ steps.run.outputs.folder }}/artifact

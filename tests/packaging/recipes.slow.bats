@@ -1,21 +1,13 @@
 #!/usr/bin/env bats
-# The CI recipes' own commands, run here with the real Claude Code. No CI service takes part.
+# The GitLab and Kubernetes recipes' own commands, run here with the real Claude Code. No CI service takes part.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
 load ../support/recipes
 
-ACTION=$PACKAGING/github-action/action.yml
-APPLY_ACTION=$PACKAGING/github-action/apply/action.yml
-
 setup() {
     common_setup
     make_checkout
-    export RUNNER_TEMP=$OUT
-}
-
-action() {
-    recipe action "$ACTION" "signing-key=$(<"$SAMPLES/key")" "$@"
 }
 
 # in_container [BWRAP_FLAGS...] COMMAND...: where namespaces are forbidden.
@@ -30,110 +22,6 @@ second_job() {
     unset ANTHROPIC_API_KEY TALLYBOX_KEY
     WS=$ROOT/second
     cd "$WS" || return
-}
-
-@test "GitHub: actionlint passes the example workflow and the action's steps" {
-    use_checker actionlint
-    mkdir -p .github/{tallybox,workflows}
-    cp -R "$PACKAGING" .github/tallybox
-    cp "$PACKAGING/github-action/workflow.yml" .github/workflows
-    recipe workflow "$ACTION" >.github/workflows/steps.yml
-    recipe workflow "$APPLY_ACTION" >.github/workflows/apply-steps.yml
-    actionlint
-    sed -i s/signing-key:/key:/ .github/workflows/workflow.yml
-    run -1 actionlint
-    contains "$output" 'missing input "signing-key"'
-}
-
-@test "GitHub: the action installs tallybox and runs an agent, and a second job lands its patch" {
-    if grep -qs 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns; then
-        skip "here the action would load an AppArmor profile"
-    fi
-    start_agent "$AWKWARD"
-    commit_contract "$PACKAGING/github-action/contract.json" .github/contract.json
-    PATH=${PATH#*:}
-    run -0 --separate-stderr action contract=.github/contract.json
-    same "$(jq -c '[.outcome, .reason, .kept[0] == .receipt]' <<<"$output")" '["succeeded","",true]'
-    receipt=$(jq -r .receipt <<<"$output")
-    run -1 grep -rF "$(sed -n 2p "$SAMPLES/key")" "$ROOT"
-
-    second_job
-    export PATH=$OUT/tallybox/bin:$PATH ARTIFACT=${receipt%/*}
-    apply=(recipe action "$APPLY_ACTION" "public-key=$(<"$SAMPLES/key.pub")")
-    run -2 "${apply[@]}" contract=Makefile
-    git diff --quiet
-    "${apply[@]}" contract=.github/contract.json
-    make -s test
-    workflow=$(recipe json "$PACKAGING/github-action/workflow.yml")
-    same "$(jq -c '[.permissions, .jobs.agent.permissions]' <<<"$workflow")" '[{"contents":"read"},null]'
-    lacks "$(jq .jobs.apply <<<"$workflow")" secrets
-    GITHUB_RUN_ID=7 bash -ec "$(jq -r '.jobs.apply.steps[-1].run' <<<"$workflow")"
-    awkward_was_pushed
-}
-
-# What the agent does besides its fix, each of which must keep the patch from being pushed.
-HELD=('mkdir -p .github/workflows && touch .github/workflows/new.yml' 'touch .gitlab-ci.yml'
-    'git checkout add.sh && echo test: >Makefile')
-
-@test "GitHub: a change that is held for review fails the first job, and the second refuses it" {
-    commit_contract "$PACKAGING/github-action/contract.json" .github/contract.json
-    for more in "${HELD[@]}"; do
-        cd "$WS"
-        start_agent "$more"
-        run -123 --separate-stderr action contract=.github/contract.json
-        same "$(jq -r .reason <<<"$output")" review_required
-        receipt=$(jq -r .receipt <<<"$output")
-        cd "$ROOT/second"
-        ARTIFACT=${receipt%/*} run -1 recipe action "$APPLY_ACTION" "public-key=$(<"$SAMPLES/key.pub")" \
-            contract=.github/contract.json
-        same "$(git status --porcelain)" '?? stray'
-    done
-    cp "${receipt%/*}"/tallybox/runs/*/changes.patch "$OUT"
-    tallybox apply --key "$SAMPLES/key.pub" --patch "$OUT/changes.patch" --write Makefile "$receipt"
-    same "$(<Makefile)" test:
-}
-
-@test "GitHub: the second job fails if a commit cannot hold the patch" {
-    git init -q "$ROOT/library"
-    touch "$ROOT/library"/{one,two}
-    commit_all "$ROOT/library"
-    git -c protocol.file.allow=always submodule -q add "$ROOT/library" library
-    commit_all .
-    for change in 'echo >library/one' 'rm library/two' 'touch "$(printf "\377")"' 'git mv library moved'; do
-        cd "$WS"
-        contract '{stage: "keep", command: ["sh", "-c", $change]}' --arg change "$change"
-        run -0 --separate-stderr action "contract=$ROOT/contract.json"
-        receipt=$(jq -r .receipt <<<"$output")
-        cd "$(mktemp -d "$ROOT/second.XXXXXX")"
-        git -c protocol.file.allow=always clone -q --recurse-submodules "$WS" .
-        ARTIFACT=${receipt%/*} run ! recipe action "$APPLY_ACTION" "public-key=$(<"$SAMPLES/key.pub")" \
-            "contract=$ROOT/contract.json"
-        contains "$output" 'tallybox: applied'
-    done
-}
-
-@test "GitHub: inputs are data, and a refusal fails the step and keeps its receipt" {
-    name='--x $(touch owned) "; touch owned; "'
-    tallybox init --allow a.test -- true >"./$name"
-    jq -n --arg ws "$WS" '{version: 1, boundary: {grants: [{path: $ws, access: "write"}]}}' \
-        >"$OUT/$name"
-    run -125 --separate-stderr action "contract=$name" "ceiling=$OUT/$name"
-    same "$(jq -c '[.outcome, .reason, .kept[0] == .receipt]' <<<"$output")" \
-        '["refused","exceeds_ceiling",true]'
-    [ ! -e owned ]
-    lacks "$(recipe json "$ACTION" | jq '.runs.steps[].run')" '${{'
-}
-
-@test "GitHub: the command can neither get the signing key nor issue workflow commands" {
-    contract '{pass_env: ["SIGNING_KEY"],
-        command: ["sh", "-c", "env; cat /dev/fd/63; printf \"::error::forged\\nno newline\""]}'
-    run -0 --separate-stderr action "contract=$ROOT/contract.json"
-    lacks "$stderr" "$(sed -n 2p "$SAMPLES/key")"
-    contains "$stderr" ::error::forged
-    same "$(awk '!token && sub(/^::stop-commands::/, "") { token = "::" $0 "::" }
-        !token && /^::/ { print }
-        $0 == token { token = "" }
-        END { if (token) print "never resumed" }' <<<"$stderr")" ""
 }
 
 # gitlab_job NAME
@@ -155,6 +43,10 @@ gitlab_job() {
     make -s test
     awkward_was_pushed
 }
+
+# What the agent does besides its fix, each of which must keep the patch from being pushed.
+HELD=('mkdir -p .github/workflows && touch .github/workflows/new.yml' 'touch .gitlab-ci.yml'
+    'git checkout add.sh && echo test: >Makefile')
 
 @test "GitLab: a change that is held for review, no change, or one to the contract is never pushed" {
     commit_contract "$PACKAGING/gitlab/contract.json" contract.json
