@@ -40,7 +40,7 @@ static cJSON *record_open(const struct record_store *store, const char *path,
                                   .predicate_type = QUALIFICATION_PREDICATE_TYPE};
     struct error ignored;
     if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0 ||
-        envelope_open(&bytes, key, &statement, &ignored) < 0)
+        envelope_open(&bytes, ONE_KEY(*key), &statement, &ignored) < 0)
         return NULL;
     scoped(json) cJSON *predicate = statement.predicate;
     *subject = statement.subject_digest;

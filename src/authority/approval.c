@@ -75,7 +75,7 @@ int approval_check(const struct digest *plan, const struct resolved_ceiling *cei
         return -1;
     if (file_read(path, DOCUMENT_BYTES_MAX, &bytes) < 0)
         return fail_errno(error, REASON_APPROVAL_INVALID, "cannot read the approval %s", path);
-    if (envelope_open(&bytes, &key, &statement, error) < 0)
+    if (envelope_open(&bytes, ONE_KEY(key), &statement, error) < 0)
         return fail_wrap(error, REASON_APPROVAL_INVALID,
                          "%s is no approval by the ceiling's approver", path);
 

@@ -100,21 +100,26 @@ static int add_to_patch(struct collector *collector, struct edit *edit,
                         const struct file_contents *host)
 {
     struct stage_record *record = collector->record;
-    scoped(file_contents) struct file_contents merged = {0};
     const struct file_contents *base = edit->has_base ? &edit->base : NULL;
     const struct file_contents *before = host;
     const struct file_contents *after = &edit->own;
     enum merge_result result = MERGE_CLEAN;
     edit->host = host->version;
+    file_contents_release(&edit->newer);
+    file_contents_release(&edit->merged);
     const bool contested = !base || !file_version_equal(&base->version, &host->version);
     if (contested)
-        result = merge_file(&collector->merger, base, host, after, &merged, collector->error);
+        result = merge_file(&collector->merger, base, host, after, &edit->merged, collector->error);
     if (result == MERGE_FAILED)
         return -1;
+    edit->is_merged = contested && result == MERGE_CLEAN;
     if (result != MERGE_CLEAN)
         before = base ?: host;
-    else if (contested)
-        after = &merged;
+    if (edit->is_merged) {
+        edit->newer.version = host->version;
+        buffer_append(&edit->newer.bytes, buffer_text(&host->bytes), host->bytes.size);
+        after = &edit->merged;
+    }
     edit->dropped = file_version_equal(&before->version, &after->version);
     if (edit->dropped)
         return 0;
@@ -159,6 +164,8 @@ static void edit_release(struct edit *edit)
 {
     file_contents_release(&edit->base);
     file_contents_release(&edit->own);
+    file_contents_release(&edit->newer);
+    file_contents_release(&edit->merged);
 }
 
 void edits_release(struct edits *edits)

@@ -9,9 +9,12 @@
 /* What the run did to one file. It is all that is needed to make the patch against another tree. */
 struct edit {
     const char *path;
-    struct file_contents base; /* as the view began, if `has_base` */
-    struct file_contents own;  /* as the run left it */
-    struct file_version host;  /* what the patch was last made against */
+    struct file_contents base;  /* as the view began, if `has_base` */
+    struct file_contents own;   /* as the run left it */
+    struct file_version host;   /* what the patch was last made against */
+    struct file_contents newer; /* if `is_merged`: that version, and the patch's result from it */
+    struct file_contents merged;
+    bool is_merged;
     bool has_base;
     bool replaces_ignored; /* the host's file at that path is moved away, and never read */
     bool dropped;          /* the host's file needed no change, so the patch leaves it alone */

@@ -9,7 +9,7 @@
 #include "changes/tree.h"
 #include "changes/workspace.h"
 #include "git/adopt.h"
-#include "git/runner.h"
+#include "git/host.h"
 
 #include <stdio.h>
 
@@ -19,18 +19,15 @@ enum {
     LARGE_FILE_DEPTH = 3 /* in Git LFS's store */
 };
 
-#define refuse(adopter, ...) fail((adopter)->error, REASON_APPLY_CONFLICT, __VA_ARGS__)
+#define refuse(adopter, ...) fail((adopter)->git.error, REASON_APPLY_CONFLICT, __VA_ARGS__)
 
-/* Runs git in one repository. After git's first failure, every further call fails too. */
+/* Works in one repository. */
 struct adopter {
     struct arena *arena;
     const struct commits *commits;
     const struct git_work *work;
-    const char *root;       /* where its working tree is now */
-    const char *prefix;     /* from `root` to a workspace below it, with a final slash; or "" */
-    const char *index_file; /* or NULL */
-    bool failed;
-    struct error *error;
+    struct host_git git; /* its directory is where the working tree is now */
+    const char *prefix;  /* from there to a workspace below it, with a final slash; or "" */
 };
 
 static bool is_id(const char *text)
@@ -56,46 +53,21 @@ bool git_work_is_valid(const struct git_work *work)
     return valid;
 }
 
-/* Returns git's output, which is empty after a failure. */
-static struct git_bytes run_with(struct adopter *adopter, const char *const *words,
-                                 const struct buffer *in)
-{
-    scoped(buffer) struct buffer out = {0};
-    const struct git_call call = {words, .folder = adopter->root,
-                                  .index_file = adopter->index_file};
-    adopter->failed = adopter->failed || git_call_run(&call, in, &out, adopter->error) < 0;
-    const size_t size = adopter->failed ? 0 : out.size;
-    return (struct git_bytes){.data = arena_bytes(adopter->arena, out.data, size), .size = size};
-}
-
-static const char *ask(struct adopter *adopter, const char *const *words)
-{
-    char *text = run_with(adopter, words, NULL).data;
-    text[strcspn(text, "\n")] = '\0';
-    return text;
-}
-
-/* Returns the items that git prints, for a command that ends each with a NUL. */
-static struct strings ask_list(struct adopter *adopter, const char *const *words)
-{
-    const struct git_bytes out = run_with(adopter, words, NULL);
-    return strings_split_nul(adopter->arena, out.data, out.size);
-}
-
 /* These commands succeed for an unborn or a detached HEAD, so any failure is a real one. */
 static struct git_refs read_refs(struct adopter *adopter)
 {
     struct arena *arena = adopter->arena;
     struct git_refs refs = {0};
-    const char *branch = ask(adopter, WORDS("branch", "--show-current"));
+    const char *branch = host_git_ask(&adopter->git, WORDS("branch", "--show-current"));
     struct git_ref head = {.name = "HEAD"};
     if (*branch)
         head.target = path_join(arena, "refs/heads", branch);
     else
-        head.id = ask(adopter, WORDS("rev-parse", "--verify", "HEAD"));
+        head.id = host_git_ask(&adopter->git, WORDS("rev-parse", "--verify", "HEAD"));
     list_add(arena, &refs, head);
-    char *rest =
-        run_with(adopter, WORDS("for-each-ref", "--format=%(objectname) %(refname)"), NULL).data;
+    char *rest = host_git_run(&adopter->git,
+                              WORDS("for-each-ref", "--format=%(objectname) %(refname)"), NULL)
+                     .data;
     for (char *line; (line = git_next_line(&rest));) {
         const char *id = strsep(&line, " ");
         list_add(arena, &refs, (struct git_ref){.name = line ?: "", .id = id});
@@ -107,18 +79,19 @@ static struct git_refs read_refs(struct adopter *adopter)
 /* Adoption resets the index, so refuse if it holds a version of a file that exists nowhere else. */
 static int check_index(struct adopter *adopter, const char *base)
 {
-    run_with(adopter, WORDS("update-index", "-q", "--unmerged", "--refresh"), NULL);
+    host_git_run(&adopter->git, WORDS("update-index", "-q", "--unmerged", "--refresh"), NULL);
     struct strings from_base =
-        ask_list(adopter, WORDS("diff-index", "--cached", "-z", "--name-only", base));
-    struct strings from_head = ask_list(
-        adopter, WORDS("diff-index", "--cached", "-z", "--name-only", adopter->work->head));
-    const struct strings from_file = ask_list(adopter, WORDS("diff-files", "-z", "--name-only"));
+        host_git_list(&adopter->git, WORDS("diff-index", "--cached", "-z", "--name-only", base));
+    struct strings from_head = host_git_list(
+        &adopter->git, WORDS("diff-index", "--cached", "-z", "--name-only", adopter->work->head));
+    const struct strings from_file =
+        host_git_list(&adopter->git, WORDS("diff-files", "-z", "--name-only"));
     paths_sort_unique(&from_base);
     paths_sort_unique(&from_head);
     list_each (path, &from_file)
         if (paths_contain(&from_base, *path) && paths_contain(&from_head, *path))
             return refuse(adopter, "the index holds a version of %s that would be lost", *path);
-    return adopter->failed ? -1 : 0;
+    return adopter->git.failed ? -1 : 0;
 }
 
 /*
@@ -128,8 +101,9 @@ static int check_index(struct adopter *adopter, const char *base)
 static void read_commit_changes(struct adopter *adopter, const char *base, struct buffer *missed,
                                 struct strings *submodules)
 {
-    const struct strings raw = ask_list(adopter, WORDS("diff-tree", "-r", "-z", "--raw",
-                                                       "--no-renames", base, adopter->work->head));
+    const struct strings raw =
+        host_git_list(&adopter->git, WORDS("diff-tree", "-r", "-z", "--raw", "--no-renames", base,
+                                           adopter->work->head));
     for (size_t i = 0; i + 1 < raw.count; i += 2) {
         const char *line = raw.items[i];
         if (text_starts(line, ":160000") || strstr(line, " 160000 "))
@@ -163,27 +137,29 @@ static int check_files(struct adopter *adopter, const char *base, const struct s
         if (path && !paths_find_around(&submodules, path))
             buffer_append(&paths, path, strlen(path) + 1);
     }
-    const char *git_folder = ask(adopter, WORDS("rev-parse", "--absolute-git-dir"));
-    const char *const root = adopter->root;
-    run_with(adopter, WORDS("read-tree", "--reset", "-i", work->head), NULL);
-    run_with(adopter,
-             WORDS("-C", adopter->prefix, "add", "--update", *adopter->prefix ? "." : NULL), NULL);
-    run_with(adopter, WORDS("update-index", "-z", "--add", "--remove", "--replace", "--stdin"),
-             &missed);
-    if (tree && folder_create(adopter->root = path_join(arena, tree, landed_root), S_IRWXU) < 0)
-        return fail_system(adopter->error, "cannot create %s", adopter->root);
-    run_with(adopter,
-             WORDS("--git-dir", git_folder, "--work-tree=.", "update-index", "-z", "--add",
-                   "--remove", "--replace", "--stdin"),
-             &paths);
-    adopter->root = root;
-    const struct strings differing =
-        ask_list(adopter, WORDS("diff-index", "--cached", "-z", "--name-only", work->head));
+    const char *git_folder = host_git_ask(&adopter->git, WORDS("rev-parse", "--absolute-git-dir"));
+    const char *const root = adopter->git.directory;
+    host_git_run(&adopter->git, WORDS("read-tree", "--reset", "-i", work->head), NULL);
+    host_git_run(&adopter->git,
+                 WORDS("-C", adopter->prefix, "add", "--update", *adopter->prefix ? "." : NULL),
+                 NULL);
+    host_git_run(&adopter->git,
+                 WORDS("update-index", "-z", "--add", "--remove", "--replace", "--stdin"), &missed);
+    if (tree &&
+        folder_create(adopter->git.directory = path_join(arena, tree, landed_root), S_IRWXU) < 0)
+        return fail_system(adopter->git.error, "cannot create %s", adopter->git.directory);
+    host_git_run(&adopter->git,
+                 WORDS("--git-dir", git_folder, "--work-tree=.", "update-index", "-z", "--add",
+                       "--remove", "--replace", "--stdin"),
+                 &paths);
+    adopter->git.directory = root;
+    const struct strings differing = host_git_list(
+        &adopter->git, WORDS("diff-index", "--cached", "-z", "--name-only", work->head));
     list_each (path, &differing)
         if (!paths_contain(&submodules, *path))
             return refuse(adopter, "the run's last commit does not hold %s as it was checked",
                           staged_path(arena, landed_root, *path));
-    return adopter->failed ? -1 : 0;
+    return adopter->git.failed ? -1 : 0;
 }
 
 /* Runs check_files on a copy of the index, which spares git from reading unchanged files. */
@@ -192,25 +168,26 @@ static int check_files_apart(struct adopter *adopter, const struct locked_worksp
 {
     struct arena *arena = adopter->arena;
     const char *index =
-        path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-path", "index")));
+        path_join(arena, adopter->git.directory,
+                  host_git_ask(&adopter->git, WORDS("rev-parse", "--git-path", "index")));
     scoped(fd) int from_fd = open(path_parent(arena, index), O_PATH | O_DIRECTORY | O_CLOEXEC);
     unlinkat(workspace->journal_fd, "index.lock", 0);
     unlinkat(workspace->journal_fd, "index", 0);
-    if (!adopter->failed &&
+    if (!adopter->git.failed &&
         staged_clone(from_fd, path_name(index), workspace->journal_fd, "index", O_EXCL) < 0 &&
         errno != ENOENT)
-        return fail_system(adopter->error, "cannot copy %s", index);
-    adopter->index_file = path_join(arena, workspace->folder, "index");
+        return fail_system(adopter->git.error, "cannot copy %s", index);
+    adopter->git.index_file = path_join(arena, workspace->folder, "index");
     /* Git looks for a file, and for its attributes, by its path from the repository's root. */
     const bool nests = tree && *adopter->prefix;
     const char *top = nests ? arena_printf(arena, "%s-root", tree) : tree;
     const char *nested = nests ? path_join(arena, top, adopter->prefix) : NULL;
     if (nests && (folder_create(nested, S_IRWXU) < 0 || rename(tree, nested) < 0))
-        return fail_system(adopter->error, "cannot create %s", nested);
+        return fail_system(adopter->git.error, "cannot create %s", nested);
     const int result = check_files(adopter, base, files, top);
-    unlink(adopter->index_file);
+    unlink(adopter->git.index_file);
     if (nests && rename(nested, tree) < 0)
-        return fail_system(adopter->error, "cannot rename %s", nested);
+        return fail_system(adopter->git.error, "cannot rename %s", nested);
     return result;
 }
 
@@ -219,30 +196,31 @@ static int check_one(struct adopter *adopter, const struct locked_workspace *wor
 {
     const struct git_work *work = adopter->work;
     const bool is_outer = text_equal(work->root, ".");
-    adopter->prefix = ask(adopter, WORDS("rev-parse", "--show-prefix"));
+    adopter->prefix = host_git_ask(&adopter->git, WORDS("rev-parse", "--show-prefix"));
     if (*adopter->prefix && !is_outer)
         return refuse(adopter, "%s is not the root of its repository", work->root);
     if (*adopter->prefix)
-        adopter->root = ask(adopter, WORDS("rev-parse", "--show-toplevel"));
+        adopter->git.directory = host_git_ask(&adopter->git, WORDS("rev-parse", "--show-toplevel"));
     const struct git_refs refs = read_refs(adopter);
     const char *now = git_refs_resolve(&refs, "HEAD");
-    if (adopter->failed)
+    if (adopter->git.failed)
         return -1;
     if (!work->head || text_equal(now, work->head))
         return 0;
     if (!text_equal(now, work->base))
         return refuse(adopter, "HEAD has moved since the run began at %s",
                       work->base ?: "no commit");
-    run_with(adopter, WORDS("bundle", "unbundle", work->bundle), NULL);
-    run_with(adopter, WORDS("rev-list", "--quiet", "--objects", work->head, "--not", "--all"),
-             NULL);
+    host_git_run(&adopter->git, WORDS("bundle", "unbundle", work->bundle), NULL);
+    host_git_run(&adopter->git,
+                 WORDS("rev-list", "--quiet", "--objects", work->head, "--not", "--all"), NULL);
     /* A submodule is usually detached, and may well be taken to another version. */
     if (work->base && (is_outer || (work->branch && text_equal(work->branch, work->base_branch))) &&
-        *ask(adopter, WORDS("rev-list", "--max-count=1", work->base, "--not", work->head)))
+        *host_git_ask(&adopter->git,
+                      WORDS("rev-list", "--max-count=1", work->base, "--not", work->head)))
         return refuse(adopter, "the run's last commit does not follow from %s", work->base);
     const char *base = work->base;
     if (!base)
-        base = ask(adopter, WORDS("hash-object", "-t", "tree", "/dev/null"));
+        base = host_git_ask(&adopter->git, WORDS("hash-object", "-t", "tree", "/dev/null"));
     if (check_index(adopter, base) < 0)
         return -1;
     if (files)
@@ -255,13 +233,14 @@ int commits_check(const struct commits *commits, const struct locked_workspace *
 {
     list_each (work, &commits->works) {
         scoped(arena) struct arena arena = {0};
-        struct adopter adopter = {&arena, commits, work, .error = error};
+        struct adopter adopter = {&arena, commits, work, .git = {&arena, .error = error}};
         const char *landed_root = moves_submodule_root(&arena, commits->moves, work->root);
         if (!landed_root)
             continue;
         const bool has_moved =
             !workspace_has(workspace->fd, staged_path(&arena, work->root, ".git"));
-        adopter.root = path_join(&arena, workspace->path, has_moved ? landed_root : work->root);
+        adopter.git.directory =
+            path_join(&arena, workspace->path, has_moved ? landed_root : work->root);
         if (check_one(&adopter, workspace, files, tree) < 0) {
             error->reason = REASON_APPLY_CONFLICT;
             return -1;
@@ -318,19 +297,20 @@ static int adopt_large_files(struct adopter *adopter)
     if (from_fd < 0 && errno == ENOENT)
         return 0;
     if (from_fd < 0)
-        return fail_system(adopter->error, "cannot open %s", folder);
+        return fail_system(adopter->git.error, "cannot open %s", folder);
     const char *common =
-        path_join(arena, adopter->root, ask(adopter, WORDS("rev-parse", "--git-common-dir")));
+        path_join(arena, adopter->git.directory,
+                  host_git_ask(&adopter->git, WORDS("rev-parse", "--git-common-dir")));
     const char *store = path_join(arena, common, "lfs/objects");
-    if (adopter->failed)
+    if (adopter->git.failed)
         return -1;
-    scoped(tree) struct tree *tree = tree_scan_folder(folder, NULL, false, adopter->error);
+    scoped(tree) struct tree *tree = tree_scan_folder(folder, NULL, false, adopter->git.error);
     if (!tree)
         return -1;
     scoped(fd) int to_fd = -1;
     if (folder_create(store, ACCESSPERMS) < 0 || (to_fd = open(store, O_PATH | O_CLOEXEC)) < 0 ||
         add_large_files(tree->top.children, from_fd, to_fd, LARGE_FILE_DEPTH) < 0)
-        return fail_system(adopter->error, "cannot copy Git LFS's files to %s", store);
+        return fail_system(adopter->git.error, "cannot copy Git LFS's files to %s", store);
     return 0;
 }
 
@@ -348,15 +328,15 @@ static int adopt_one(struct adopter *adopter)
     const struct git_refs refs = read_refs(adopter);
     struct git_work work = on_current_branch(arena, adopter->work, git_branch(&refs));
     const char *marker = path_join(arena, commits->run_folder, marker_of(arena, work.saved_as));
-    if (adopter->failed || adopt_large_files(adopter) < 0)
+    if (adopter->git.failed || adopt_large_files(adopter) < 0)
         return -1;
     /* After an earlier adoption, storing the stashes again would list them twice. */
     if (access(marker, F_OK) == 0)
         work.stashes.count = 0;
     const struct git_steps steps = git_adoption_steps(arena, &work, &refs, commits->run_id, false);
     list_each (step, &steps)
-        run_with(adopter, step->items, NULL);
-    if (adopter->failed)
+        host_git_run(&adopter->git, step->items, NULL);
+    if (adopter->git.failed)
         return -1;
     /* A marker that cannot be written only makes `prune` keep the run for longer. */
     file_create_with_folders(marker, "", 0, 0600);
@@ -368,11 +348,11 @@ int commits_adopt(const struct commits *commits, const struct locked_workspace *
 {
     list_each (work, &commits->works) {
         scoped(arena) struct arena arena = {0};
-        struct adopter adopter = {&arena, commits, work, .error = error};
+        struct adopter adopter = {&arena, commits, work, .git = {&arena, .error = error}};
         const char *root = moves_submodule_root(&arena, commits->moves, work->root);
         if (!root)
             continue;
-        adopter.root = path_join(&arena, workspace->path, root);
+        adopter.git.directory = path_join(&arena, workspace->path, root);
         if (adopt_one(&adopter) < 0)
             return -1;
     }

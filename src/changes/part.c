@@ -194,28 +194,36 @@ static int make_spec(struct arena *arena, const struct part_request *request,
     return 0;
 }
 
+int part_plan_divide(struct arena *arena, const struct part_request *request,
+                     struct part_plan *plan, struct error *error)
+{
+    const struct application *application = request->application;
+    plan->scratch = path_join(arena, request->workspace->folder, "scratch");
+    if (application_check_paths(application, &application->record->files, error) < 0)
+        return PATCH_DAMAGED;
+    /* The workspace is locked, so anything in this directory is left from an earlier process. */
+    if (tree_remove(AT_FDCWD, plan->scratch) < 0 || mkdir(plan->scratch, S_IRWXU) < 0)
+        return fail_system(error, "cannot create %s", plan->scratch);
+    return divide(arena, request, plan->scratch, plan, error);
+}
+
 int part_plan_make(struct arena *arena, const struct part_request *request, struct part_plan *plan,
                    struct error *error)
 {
     const struct application *application = request->application;
     const struct locked_workspace *workspace = request->workspace;
-    const char *scratch = path_join(arena, workspace->folder, "scratch");
-    if (application_check_paths(application, &application->record->files, error) < 0)
-        return PATCH_DAMAGED;
-    /* The workspace is locked, so anything in this directory is left from an earlier process. */
-    if (tree_remove(AT_FDCWD, scratch) < 0 || mkdir(scratch, S_IRWXU) < 0)
-        return fail_system(error, "cannot create %s", scratch);
     plan->earlier =
         applied_read(arena, application->run_folder, workspace->path, application->record);
-    if (divide(arena, request, scratch, plan, error) < 0)
-        return -1;
+    const int divided = part_plan_divide(arena, request, plan, error);
+    if (divided < 0)
+        return divided;
     const bool reverse = application->reverse;
     const struct fit_spec spec = {application,
                                   wanted_files(arena, plan, reverse),
                                   moves_to_make(arena, plan, reverse),
                                   plan->repeats || (reverse && plan->earlier.state == APPLIED_NONE),
                                   workspace->fd,
-                                  scratch,
+                                  plan->scratch,
                                   request->base_commit ?: "HEAD"};
     const int result = fit_files(arena, &spec, &plan->found, error);
     if (result < 0)

@@ -16,6 +16,7 @@ struct part_request {
 };
 
 struct part_plan {
+    const char *scratch; /* an empty directory, for as long as the workspace is locked */
     struct applied earlier;
     struct applied rest; /* as applied_to_json takes it */
     struct division division;
@@ -30,6 +31,9 @@ struct part_plan {
  */
 int part_plan_make(struct arena *arena, const struct part_request *request, struct part_plan *plan,
                    struct error *error);
+/* Its first half: finds only `scratch` and `division`, from the `earlier` that the plan has. */
+int part_plan_divide(struct arena *arena, const struct part_request *request,
+                     struct part_plan *plan, struct error *error);
 void part_plan_release(struct part_plan *plan);
 /* Whether the workspace is already as the plan would leave it. */
 bool part_plan_is_empty(const struct part_plan *plan);

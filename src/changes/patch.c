@@ -5,17 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/originals.h"
-
-static void append_quoted(struct buffer *out, const char *path)
-{
-    buffer_append_text(out, "\"");
-    for (; *path; path++)
-        if (strchr("\"\\\n", *path))
-            buffer_printf(out, "\\%03o", *path);
-        else
-            buffer_append(out, path, 1);
-    buffer_append_text(out, "\"");
-}
+#include "git/dialogue.h"
 
 /* The writer speaks git-fast-import(1): it makes one commit for each side, for git to compare. */
 static bool send_version(struct patch_writer *writer, struct buffer *commit, const char *path,
@@ -26,7 +16,7 @@ static bool send_version(struct patch_writer *writer, struct buffer *commit, con
         return true;
     buffer_printf(&header, "blob\nmark :%zu\ndata %zu\n", ++writer->blobs, bytes->size);
     buffer_printf(commit, "M %o :%zu ", mode, writer->blobs);
-    append_quoted(commit, path);
+    git_append_quoted(commit, path);
     buffer_append_text(commit, "\n");
     return git_process_send(&writer->importer, header.data, header.size) &&
            git_process_send(&writer->importer, bytes->data, bytes->size);

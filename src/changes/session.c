@@ -36,15 +36,20 @@ static bool has(const char *folder, const char *name)
     return access(path_join(&arena, folder, name), F_OK) == 0;
 }
 
-/* The directory of the run whose id is in that file, or NULL. */
-static const char *named_run(struct arena *arena, const struct plan *plan, const char *folder,
+/* The directory of the run whose id is in that file, or NULL. `sibling` is any run's directory. */
+static const char *named_run(struct arena *arena, const char *sibling, const char *folder,
                              const char *name)
 {
     scoped(buffer) struct buffer id = {0};
     if (file_read_regular(AT_FDCWD, path_join(arena, folder, name), NAME_MAX, &id) < 0 ||
         !id.size || strpbrk(id.data, "./"))
         return NULL;
-    return path_join(arena, path_parent(arena, plan->run_folder), id.data);
+    return path_join(arena, path_parent(arena, sibling), id.data);
+}
+
+const char *session_continued(struct arena *arena, const char *run_folder)
+{
+    return named_run(arena, run_folder, run_folder, CONTINUES_NAME);
 }
 
 /* Where a run's changed files are kept, or NULL. */
@@ -62,7 +67,7 @@ static const char *continued_run(struct arena *arena, const struct plan *plan)
     const char *folder =
         path_join(arena, path_parent(arena, plan->run_folder), plan->contract->agent->continues);
     if (!kept_folder(arena, folder) && !has(folder, STAGE_PATCH_NAME))
-        folder = named_run(arena, plan, folder, CONTINUES_NAME) ?: folder;
+        folder = session_continued(arena, folder) ?: folder;
     const char *id = path_name(folder);
     file_create(AT_FDCWD, path_join(arena, plan->run_folder, CONTINUES_NAME), id, strlen(id), 0600);
     return folder;
@@ -79,7 +84,7 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
     if (agent->continues)
         earlier = continued_run(arena, plan);
     else if (stage->state && agent->resume)
-        earlier = named_run(arena, plan, stage->state, note_name(arena, agent->resume));
+        earlier = named_run(arena, plan->run_folder, stage->state, note_name(arena, agent->resume));
     if (!earlier || (!agent->continues && applied_state(earlier) == APPLIED_ALL))
         return NULL;
     if (!has(earlier, ".")) {
@@ -97,6 +102,17 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
                       "it built or installed is gone",
                       run_id_short(path_name(earlier)));
     return earlier;
+}
+
+const char *session_first_unlanded(struct arena *arena, const char *earlier)
+{
+    const char *first = NULL;
+    for (size_t count = 0;
+         earlier && applied_state(earlier) != APPLIED_ALL && count < FOLLOW_UPS_MAX; count++) {
+        first = path_name(earlier);
+        earlier = session_continued(arena, earlier);
+    }
+    return first;
 }
 
 static int publish_moves(const char *folder, const struct staged_moves *moves)

@@ -17,6 +17,10 @@ enum session_tree {
 /* In a run's directory: the id of the run that it continues. */
 #define CONTINUES_NAME "continues"
 
+enum {
+    FOLLOW_UPS_MAX = 1000 /* how far back a search follows such runs */
+};
+
 struct session {
     struct arena arena;
     const char *earlier;               /* the directory of the run that it goes on from, or NULL */
@@ -37,6 +41,11 @@ struct session {
 /* The directory of the run that the contract continues or resumes, or NULL. */
 const char *session_find(const struct uplink *uplink, const struct plan *plan,
                          const struct stage_plan *stage);
+/* The directory of the run that the one in `run_folder` continues, or NULL. */
+const char *session_continued(struct arena *arena, const char *run_folder);
+/* Follows the runs that `earlier` continues, while they have not landed. Gives the last one's id,
+ * or NULL. */
+const char *session_first_unlanded(struct arena *arena, const char *earlier);
 /* Reads what the run in the directory `earlier` has kept, and changes none of it. Takes NULL. */
 int session_open(struct session *session, const struct view *view, const char *earlier,
                  struct error *error);

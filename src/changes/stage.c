@@ -28,6 +28,7 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
     run->earlier = session_find(uplink, plan, stage);
+    run->builds_on = session_first_unlanded(uplink->arena, run->earlier);
     return stage_run_reopen(run, error);
 }
 
@@ -83,6 +84,7 @@ static void start_record(struct stage_run *run)
     buffer_release(&run->patch);
     edits_release(&run->edits);
     run->rechecked = false;
+    run->change = (struct checked_change){0};
     run->record = (struct stage_record){
         .patch = path_join(run->uplink->arena, run->plan->run_folder, STAGE_PATCH_NAME),
         .workspace = run->plan->workspace,
@@ -245,6 +247,7 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
                                           &run->record, &run->patch, &run->merged};
     if (collect_patch(&collection, &spec, &run->baseline, run->git_run, error) < 0)
         return -1;
+    stage_run_note_change(run);
     review_add_protected(arena, plan, run->stage, differences, &run->record);
     run->check_files = check_files_find(arena, plan, &run->record.files);
     return 0;

@@ -6,6 +6,7 @@
 
 #include "changes/apply.h"
 #include "changes/check_files.h"
+#include "changes/checked_change.h"
 #include "changes/list.h"
 #include "changes/session.h"
 #include "git/run.h"
@@ -21,7 +22,8 @@ struct stage_run {
     const struct git_plan *git;
     int host_fd;
     struct view view;
-    const char *earlier; /* the directory of the run that this one goes on from, or NULL */
+    const char *earlier;   /* the directory of the run that this one goes on from, or NULL */
+    const char *builds_on; /* the id of the first run whose unlanded work it has too, or NULL */
     struct session session;
     bool is_open;          /* the view is the command's, and has not been collected */
     bool has_kept;         /* the run's directory holds a round's files */
@@ -32,6 +34,7 @@ struct stage_run {
     struct edits edits;
     struct stage_record record;
     struct buffer patch;
+    struct checked_change change;
     struct check_files check_files;
     struct git_run *git_run;
     struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
@@ -62,6 +65,11 @@ void stage_run_release(struct stage_run **run);
  * it only gives that call's result again.
  */
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
+/* Notes for the proof that the view, before any job has changed it, is what the patch stands for.
+ */
+void stage_run_note_change(struct stage_run *run);
+/* What the supervisor needs for the proof. NULL if there can be none. */
+cJSON *stage_run_change_to_json(const struct stage_run *run);
 /* Holds the check's own files for review, after the check failed with their old versions. */
 void stage_run_hold_check_files(struct stage_run *run);
 bool stage_run_has_check(const struct stage_run *run);

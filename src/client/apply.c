@@ -32,13 +32,6 @@ static void applier_release(struct applier *applier)
     buffer_release(&applier->script);
 }
 
-/* The commit where the run began, or NULL. It is handed to git, so only a plain id passes. */
-static const char *base_commit(const struct saved_run *run)
-{
-    const char *base = json_get_text(json_get(run->predicate, "git"), "base");
-    return base && *base && !base[strspn(base, "0123456789abcdef")] ? base : NULL;
-}
-
 static bool is_own_workspace(const struct saved_run *run, const char *workspace)
 {
     return text_equal(workspace, run->stage.workspace) &&
@@ -55,7 +48,7 @@ static struct host_change other_change(const struct saved_run *run, const char *
 {
     struct arena *arena = run->arena;
     const struct git_worktree now = git_worktree_read(arena, workspace, run->places.home);
-    const char *base = base_commit(run);
+    const char *base = saved_run_base(run);
     const bool is_own = is_own_workspace(run, workspace);
     if (is_own && json_get(json_get(run->predicate, "stage"), "branch")) {
         const char *switched = host_branch_change(arena, run->stage.branch, now.branch);
@@ -259,7 +252,7 @@ static int plan_part(const struct applier *applier, const struct locked_workspac
     const struct saved_run *run = applier->run;
     const struct apply_request *request = applier->request;
     const struct part_request part = {&applier->application, &request->selection, workspace,
-                                      run_id_short(run->id), base_commit(run)};
+                                      run_id_short(run->id), saved_run_base(run)};
     const int result = part_plan_make(run->arena, &part, plan, error);
     applier->result->conflicts = plan->found.conflicts;
     if (result == -1 && error->reason == REASON_REVIEW_REQUIRED && request->accept)

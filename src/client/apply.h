@@ -10,6 +10,8 @@ struct apply_request {
     bool reverse;
     const struct commits *commits; /* to adopt as well, or NULL */
     struct selection selection;
+    const char *branch;                /* for branch_commit */
+    const char *message;               /* of that commit, or NULL */
     const char *accept;                /* a shell command that must pass first, or NULL */
     const struct arguments *arguments; /* of `apply`, for the contract of that check */
     struct strings launch_flags;       /* for a check's launcher, each as one word */

@@ -5,6 +5,7 @@
 #include "changes/moves.h"
 #include "client/apply.h"
 #include "client/apply_paths.h"
+#include "client/branch.h"
 #include "client/receipts.h"
 #include "client/show_fields.h"
 
@@ -25,17 +26,7 @@ static int find_bundle(const struct saved_run *run, const char *named, bool is_f
         path = named;
     else if (named && access(path, F_OK) < 0)
         path = path_join(run->arena, path_parent(run->arena, named), path_name(path));
-    scoped(memory) char *real = realpath(path, NULL);
-    scoped(fd) int fd = real ? open_regular(AT_FDCWD, real) : -1;
-    struct digest digest;
-    if (fd < 0 || digest_fd(fd, &digest) < 0)
-        return refuse(error, EXIT_UNTRUSTED, "cannot read the bundle %s: %s; name it with --bundle",
-                      path, strerror(errno));
-    if (!text_equal(work->bundle_sha256, digest.hex))
-        return refuse(error, EXIT_UNTRUSTED,
-                      "%s is not the bundle that the receipt names: it is forged or damaged", path);
-    work->bundle = arena_text(run->arena, real);
-    return 0;
+    return saved_run_find_bundle(run, path, work, error);
 }
 
 static int find_commits(const struct saved_run *run, const struct arguments *arguments,
@@ -129,13 +120,29 @@ static int check_outcome(const struct saved_run *run, const struct arguments *ar
     if (run->staged && cJSON_IsObject(json_get(run->predicate, "agent")))
         buffer_printf(&ways, "to have the agent go on: tallybox task --continue --run %s; ",
                       run_id_short(run->id));
-    if (run->staged && failed_check)
+    if (run->staged && failed_check && !arguments_get(arguments, "branch"))
         buffer_printf(&ways, "to land it if a check passes now, add --accept %.300s; ",
                       check_word(run) ?: "COMMAND");
     return refuse(error, EXIT_NOT_APPLIED,
                   "the run's outcome is %s (%s); %sto apply it all the same, add --force",
                   text_of(run->predicate, "outcome"), text_of(run->predicate, "reason"),
                   buffer_text(&ways));
+}
+
+static const char *fault_of_branch(const struct saved_run *run, const struct arguments *arguments)
+{
+    const char *message = arguments_get(arguments, "message");
+    if (!arguments_get(arguments, "branch"))
+        return message ? "--message is for a commit; add --branch NAME" : NULL;
+    if (message && text_is_blank(message))
+        return "--message is empty; give a text, or drop it";
+    for (const char *const *flag = WORDS("reverse", "commit", "bundle", "ignored", "accept"); *flag;
+         flag++)
+        if (arguments_get(arguments, *flag))
+            return arena_printf(run->arena,
+                                "--branch commits only the patch that the run checked; drop --%s",
+                                *flag);
+    return run->staged ? NULL : "--branch commits a staged run's patch, and this run left none";
 }
 
 /* Why these flags cannot be used, or NULL. */
@@ -168,13 +175,16 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
     const char *kind = text_of(json_get(run->predicate, "boundary"), "kind");
     request->reverse = arguments_get(arguments, "reverse");
     request->accept = arguments_get(arguments, "accept");
+    request->branch = arguments_get(arguments, "branch");
+    request->message = arguments_get(arguments, "message");
     request->arguments = arguments;
     list_each (flag, &arguments->flags)
         if (text_among(flag->name, WORDS("ceiling", "external-owner", "allow-bypass")))
             list_add(run->arena, &request->launch_flags,
                      arena_printf(run->arena, "--%s%s%s", flag->name, *flag->value ? "=" : "",
                                   flag->value));
-    const char *fault = fault_of_flags(run, arguments, request, commit);
+    const char *fault =
+        fault_of_branch(run, arguments) ?: fault_of_flags(run, arguments, request, commit);
     if (fault)
         return refuse(error, EXIT_NOT_APPLIED, "%s", fault);
     if (!request->reverse && check_outcome(run, arguments, error))
@@ -259,6 +269,33 @@ static void report(const struct saved_run *run, const struct apply_request *requ
         print_message("to adopt the run's commits too: tallybox apply --commit %s", id);
 }
 
+static int land(const struct saved_run *run, const struct apply_request *request,
+                struct error *error)
+{
+    struct apply_result result;
+    const int code = apply_saved_run(run, request, &result, error);
+    if (!code)
+        report(run, request, &result);
+    return code;
+}
+
+static int commit_on_branch(const struct saved_run *run, const struct apply_request *request,
+                            struct error *error)
+{
+    struct branch_result result;
+    const int code = branch_commit(run, request, &result, error);
+    if (code)
+        return code;
+    list_each (id, &result.earlier)
+        print_message("run %s had landed but was not committed, so it got a commit first",
+                      run_id_short(*id));
+    print_message("%s %.12s on %s", result.already ? "had already committed" : "committed",
+                  result.commit, request->branch);
+    if (result.caveat)
+        print_message("warning: %s", result.caveat);
+    return 0;
+}
+
 /* Unlike landings_recover, this waits for a landing here, and fails if it cannot be completed. */
 static int recover_here(const struct arguments *arguments, struct error *error)
 {
@@ -283,7 +320,6 @@ static int apply_main(const struct arguments *arguments)
     scoped(saved_run) struct saved_run run = {0};
     struct apply_request request = {0};
     struct error error;
-    struct apply_result result = {0};
     (void)signal(SIGXFSZ, SIG_IGN);
     const enum wanted_run wanted = arguments_get(arguments, "reverse") ? WANT_APPLIED : WANT_WORK;
     int code = recover_here(arguments, &error);
@@ -292,11 +328,10 @@ static int apply_main(const struct arguments *arguments)
     if (!code)
         code = make_request(&run, arguments, &request, &error);
     if (!code)
-        code = apply_saved_run(&run, &request, &result, &error);
+        code = request.branch ? commit_on_branch(&run, &request, &error)
+                              : land(&run, &request, &error);
     if (code)
-        print_message("%s", error.message);
-    else
-        report(&run, &request, &result);
+        print_message("%s", branch_in_advice(arguments->arena, error.message, request.branch));
     return code;
 }
 
@@ -304,12 +339,14 @@ static const struct flag apply_flags[] = {
     {"only", "PATH", "take only what the patch changes there", .repeats = true},
     {"exclude", "PATH", "take the patch without what it changes there", .repeats = true},
     {"accept", "COMMAND", .help = "land it only if this passes on the result, in the sandbox"},
+    {"branch", "NAME", .help = "commit it on this branch, with its proof"},
+    {"message", "TEXT", .help = "that commit's message, in place of the agent's"},
     {"reverse", .help = "take the change back"},
     {"commit", .help = "also adopt the run's commits, if they hold what was checked"},
     {"write", "PATH", "also land what is held for review there", .repeats = true},
     {"ignored", "PATH", "also land what the run wrote there that git ignores", .repeats = true},
     {"force", .help = "apply a run that did not succeed"},
-    {"key", "PUB", .help = "trust this public key in place of your own"},
+    KEY_FLAG,
     {"patch", "FILE", .help = "the run's patch, if it has been moved"},
     {"bundle", "FILE", .help = "the same for its bundle; implies --commit"},
     {"workspace", "DIR", .help = "where to apply it; with --key, the current folder by default"},
@@ -327,8 +364,8 @@ const struct subcommand subcommand_apply = {
     .usage = "[FLAGS] [RECEIPT | RUN]",
     .example = "tallybox run --stage keep -- make format && tallybox apply",
     .flags = {apply_flags},
-    .common = WORDS("only", "exclude", "accept", "reverse", "commit", "write", "ignored", "force",
-                    "key", "workspace"),
+    .common = WORDS("only", "exclude", "accept", "branch", "reverse", "commit", "write", "ignored",
+                    "force", "key", "workspace"),
     .most_operands = 1,
     .operand_completes = COMPLETE_FILE,
     .recovers = true,

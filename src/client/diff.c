@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "changes/patch.h"
 #include "client/apply_paths.h"
+#include "client/receipts.h"
 #include "client/show.h"
 #include "git/worktree.h"
 
@@ -232,7 +233,7 @@ static const struct flag diff_flags[] = {
     {"stat", .help = "print only the lines added and removed in each file"},
     {"only", "PATH", "print only what the patch changes there", .repeats = true},
     {"exclude", "PATH", "print the patch without what it changes there", .repeats = true},
-    {"key", "PUB", .help = "trust this public key in place of your own"},
+    KEY_FLAG,
     {"patch", "FILE", .help = "the run's patch, if it has been moved"},
     {0},
 };

@@ -22,15 +22,22 @@ static int own_key_load(struct arena *arena, const struct places *places, struct
     return pem_read(text.data, KEY_PUBLIC, key->bytes, error);
 }
 
-int trusted_key_load(const struct arguments *arguments, struct public_key *key, struct error *error)
+int trusted_keys_load(const struct arguments *arguments, struct public_keys *keys,
+                      struct error *error)
 {
-    const char *path = arguments_get(arguments, "key");
-    if (path)
-        return public_key_load(path, key, error);
+    const struct strings paths = arguments_get_all(arguments, "key");
+    list_each (path, &paths)
+        if (public_keys_load(arguments->arena, *path, keys, error) < 0)
+            return -1;
+    if (paths.count)
+        return 0;
     struct places places;
-    if (places_find(arguments->arena, &places, error) < 0)
+    struct public_key own;
+    if (places_find(arguments->arena, &places, error) < 0 ||
+        own_key_load(arguments->arena, &places, &own, error) < 0)
         return -1;
-    return own_key_load(arguments->arena, &places, key, error);
+    list_add(arguments->arena, keys, own);
+    return 0;
 }
 
 bool kind_isolates(const char *name)

@@ -4,8 +4,14 @@
 #include "cli/cli.h"
 #include "receipt/pem.h"
 
-/* The key that --key names, or else the user's own. A receipt never chooses its key. */
-int trusted_key_load(const struct arguments *arguments, struct public_key *key,
-                     struct error *error);
+#define OTHER_KEY_ADVICE "; if you trust the signer, give its public key to --key"
+#define KEY_FLAG                                                                                   \
+    {                                                                                              \
+        "key", "PUB", "trust the public keys in this file in place of your own", .repeats = true   \
+    }
+
+/* The keys that --key names, or else the user's own. A receipt never chooses its key. */
+int trusted_keys_load(const struct arguments *arguments, struct public_keys *keys,
+                      struct error *error);
 /* Whether the kind that a receipt names confines a run with no one else's help. */
 bool kind_isolates(const char *name);

@@ -47,15 +47,13 @@ static int load_patch(struct saved_run *run, const struct statement *statement, 
 }
 
 int saved_run_load(struct saved_run *run, const struct buffer *receipt,
-                   const struct public_key *key, const char *patch_path, struct error *error)
+                   const struct public_keys *keys, const char *patch_path, struct error *error)
 {
     struct statement statement;
-    const int result = receipt_open(receipt, key, &statement, error);
+    const int result = receipt_open(receipt, keys, &statement, error);
     if (result < 0)
         return fail_untrusted(error, "%s: %s%s", run->receipt_path ?: "the receipt", error->message,
-                              result == ENVELOPE_OTHER_KEY
-                                  ? "; if you trust the signer, give its public key to --key"
-                                  : "");
+                              result == ENVELOPE_OTHER_KEY ? OTHER_KEY_ADVICE : "");
     run->predicate = statement.predicate;
     run->id = json_get_text(run->predicate, "run_id");
     /* The id becomes the name of a directory and of git refs, so only plain ones pass. */
@@ -72,7 +70,7 @@ int saved_run_open(struct saved_run *run, const struct arguments *arguments, enu
                    struct error *error)
 {
     scoped(buffer) struct buffer bytes = {0};
-    struct public_key key;
+    struct public_keys keys = {0};
     run->arena = arguments->arena;
     const struct run_query query = {.name = arguments->operands.count ? arguments->operands.items[0]
                                                                       : NULL,
@@ -84,9 +82,9 @@ int saved_run_open(struct saved_run *run, const struct arguments *arguments, enu
         return query.name ? EXIT_UNTRUSTED : EXIT_NOT_APPLIED;
     if (receipt_read(run->receipt_path, &bytes, error) < 0)
         return fail_untrusted(error, "%s: %s", run->receipt_path, error->message);
-    if (trusted_key_load(arguments, &key, error) < 0)
+    if (trusted_keys_load(arguments, &keys, error) < 0)
         return EXIT_UNTRUSTED;
-    return saved_run_load(run, &bytes, &key, arguments_get(arguments, "patch"), error);
+    return saved_run_load(run, &bytes, &keys, arguments_get(arguments, "patch"), error);
 }
 
 void saved_run_release(struct saved_run *run)
@@ -114,4 +112,26 @@ const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
     const struct held_files held = review_of_patch(arena, &stage.review);
     return arena_printf(arena, "tallybox apply %s%s", review_flags(arena, &held),
                         run_id_short(json_get_text(predicate, "run_id") ?: ""));
+}
+
+const char *saved_run_base(const struct saved_run *run)
+{
+    const char *base = json_get_text(json_get(run->predicate, "git"), "base");
+    return base && *base && !base[strspn(base, "0123456789abcdef")] ? base : NULL;
+}
+
+int saved_run_find_bundle(const struct saved_run *run, const char *path, struct git_work *work,
+                          struct error *error)
+{
+    scoped(memory) char *real = realpath(path, NULL);
+    scoped(fd) int fd = real ? open_regular(AT_FDCWD, real) : -1;
+    struct digest digest;
+    if (fd < 0 || digest_fd(fd, &digest) < 0)
+        return fail_untrusted(error, "cannot read the bundle %s: %s; name it with --bundle", path,
+                              strerror(errno));
+    if (!text_equal(work->bundle_sha256, digest.hex))
+        return fail_untrusted(
+            error, "%s is not the bundle that the receipt names: it is forged or damaged", path);
+    work->bundle = arena_text(run->arena, real);
+    return 0;
 }

@@ -31,13 +31,19 @@ struct saved_run {
 /* Finds the run that the arguments name, and checks it. Gives 0, or an exit code with an error. */
 int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,
                    struct error *error);
-/* The same from a receipt's bytes, once `arena` and `places` are set. A NULL key checks nothing. */
+/* The same from a receipt's bytes, once `arena` and `places` are set. NULL keys check nothing. */
 int saved_run_load(struct saved_run *run, const struct buffer *receipt,
-                   const struct public_key *key, const char *patch_path, struct error *error);
+                   const struct public_keys *keys, const char *patch_path, struct error *error);
 void saved_run_release(struct saved_run *run);
 
 /* Where one of the run's files is now: in its folder, beside its receipt, or else as recorded. */
 const char *saved_run_file(const struct saved_run *run, const char *recorded);
+/* Checks that `path` is the bundle of `work`, and makes it its `bundle`. Gives 0, or an exit code.
+ */
+int saved_run_find_bundle(const struct saved_run *run, const char *path, struct git_work *work,
+                          struct error *error);
+/* The commit where the run began, or NULL. It is handed to git, so only a plain id passes. */
+const char *saved_run_base(const struct saved_run *run);
 /* Whether the run succeeded, or would have but for a review or a conflict at its landing. */
 bool saved_run_passed(const cJSON *predicate);
 /* Whether its patch cannot land whole, since it overlaps edits of the host's. */

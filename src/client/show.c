@@ -4,33 +4,29 @@
 #include "base/text.h"
 #include "client/history.h"
 #include "client/receipts.h"
+#include "client/show_commit.h"
 #include "client/show_page.h"
 #include "receipt/receipt.h"
 
 /* Another signer's receipt is shown, marked as unchecked. One that fails its check is not. */
-static cJSON *open_for_showing(const struct arguments *arguments, struct summary *summary,
-                               struct error *error)
+static int show_receipt(struct summary *summary, const struct public_keys *keys, bool allows_others,
+                        struct buffer *out, struct error *error)
 {
-    const char *named_key = arguments_get(arguments, "key");
-    struct public_key key;
-    const bool has_key = trusted_key_load(arguments, &key, error) == 0;
-    if (named_key && !has_key)
-        return NULL;
-
     scoped(buffer) struct buffer bytes = {0};
     struct statement statement = {0};
     int result = receipt_read(summary->path, &bytes, error);
-    if (result == 0 && has_key)
-        result = receipt_open(&bytes, &key, &statement, error);
-    else if (result == 0)
-        result = ENVELOPE_OTHER_KEY;
     if (result == 0)
-        summary->signer = named_key ?: "your own key";
-    else if (result == ENVELOPE_OTHER_KEY && !named_key)
+        result = receipt_open(&bytes, keys, &statement, error);
+    if (result == ENVELOPE_OTHER_KEY && allows_others) {
+        summary->signer = NULL;
         result = receipt_open(&bytes, NULL, &statement, error);
+    }
     if (result < 0)
-        error_wrap(error, REASON_LAUNCHER_ERROR, "%s", summary->path);
-    return statement.predicate;
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "%s", summary->path);
+    summary->predicate = statement.predicate;
+    summary_render(summary, out);
+    json_release(&statement.predicate);
+    return 0;
 }
 
 bool wants_colour(void)
@@ -38,43 +34,55 @@ bool wants_colour(void)
     return page_wants_colour(STDOUT_FILENO);
 }
 
-static int show_main(const struct arguments *arguments)
+/* A name is taken for a commit only if it is neither a file's nor a run's. */
+static int render(const struct arguments *arguments, struct buffer *out, struct error *error)
 {
-    struct error error;
-    const struct run_query query = {.name = arguments->operands.count ? arguments->operands.items[0]
-                                                                      : NULL};
-    struct summary summary = {.path = history_resolve(arguments->arena, &query, &error),
+    struct arena *arena = arguments->arena;
+    const char *name = arguments->operands.count ? arguments->operands.items[0] : NULL;
+    const struct strings key_paths = arguments_get_all(arguments, "key");
+    struct summary summary = {.signer = "your own key",
                               .colour = wants_colour(),
                               .markdown = arguments_get(arguments, "markdown")};
+    struct public_keys keys = {0};
     struct places places;
-    struct error ignored;
-    if (places_find(arguments->arena, &places, &ignored) == 0) {
+    if (key_paths.count)
+        summary.signer = key_paths.count == 1 ? key_paths.items[0] : "one of the given keys";
+    if (trusted_keys_load(arguments, &keys, error) < 0 && key_paths.count)
+        return -1;
+    if (places_find(arena, &places, error) == 0) {
         summary.runs = places.runs;
         summary.home = places.home;
     }
-    scoped(json) cJSON *predicate = NULL;
-    if (summary.path)
-        predicate = open_for_showing(arguments, &summary, &error);
-    if (!predicate) {
+    summary.path = history_resolve(arena, &(struct run_query){.name = name}, error);
+    const bool is_receipt =
+        summary.path && (text_equal(name, "-") || access(summary.path, F_OK) == 0);
+    const char *commit = name && !is_receipt ? show_find_commit(arena, name) : NULL;
+    if (commit)
+        return show_commit(commit, &keys, !key_paths.count, &summary, out, error);
+    return summary.path ? show_receipt(&summary, &keys, !key_paths.count, out, error) : -1;
+}
+
+static int show_main(const struct arguments *arguments)
+{
+    scoped(buffer) struct buffer text = {0};
+    struct error error;
+    if (render(arguments, &text, &error) < 0) {
         print_message("%s", error.message);
         return EXIT_FAILURE;
     }
-    summary.predicate = predicate;
-    scoped(buffer) struct buffer text = {0};
-    summary_render(&summary, &text);
     return print_bytes(&text) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct flag show_flags[] = {
-    {"key", "PUB", .help = "check the signature with this public key in place of your own"},
+    KEY_FLAG,
     {"markdown", .help = "print Markdown, for a CI job's page or a pull request"},
     {0},
 };
 
 const struct subcommand subcommand_show = {
     .name = "show",
-    .summary = "Summarise a receipt for people; this workspace's latest by default",
-    .usage = "[--key PUB] [--markdown] [RECEIPT | RUN]",
+    .summary = "Summarise a run or a commit's proof; this workspace's latest run by default",
+    .usage = "[--key PUB] [--markdown] [RECEIPT | RUN | COMMIT]",
     .example = "tallybox show",
     .flags = {show_flags},
     .most_operands = 1,

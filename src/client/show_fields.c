@@ -1,5 +1,6 @@
 #include "client/show_fields.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "receipt/usage.h"
 
@@ -137,4 +138,23 @@ const char *spending_text(struct page *page, const struct spending *spending)
         return arena_printf(&page->arena, "%s%s with no known price", bound, tokens);
     return arena_printf(&page->arena, "%s%s for %s", bound,
                         dollars_text(&page->arena, spending->dollars), tokens);
+}
+
+void add_verdict(struct page *page, const cJSON *predicate, bool is_verified)
+{
+    enum tone tone = is_verified ? TONE_GOOD : TONE_WARNING;
+    if (!json_text_is(predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)))
+        tone = TONE_BAD;
+    page->label = "Outcome";
+    page_row(page, tone, "%s%s", verdict_of(page, predicate), is_verified ? "" : " (unverified)");
+}
+
+void add_signer(struct page *page, const char *signer)
+{
+    if (signer) {
+        page_row(page, TONE_GOOD, "signed with %s", page->markdown ? path_name(signer) : signer);
+        return;
+    }
+    page_row(page, TONE_WARNING, "not signed with your key, so anyone could have written it");
+    page_row(page, TONE_WARNING, "check it with --key PUB before you act on it");
 }

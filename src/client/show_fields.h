@@ -29,6 +29,11 @@ uint64_t elapsed_ms(const cJSON *run);
 /* Adds the last lines of a set-up's or a check's output, as a terminal would have shown them. */
 void add_output_rows(struct page *page, const char *output, size_t count, size_t rows_each);
 
+/* The row of a receipt's or a proof's outcome. */
+void add_verdict(struct page *page, const cJSON *predicate, bool is_verified);
+/* `signer` names the key that the signature holds for, or is NULL if it could not be checked. */
+void add_signer(struct page *page, const char *signer);
+
 /* What some runs have cost together. */
 struct spending {
     uint64_t tokens;

@@ -34,38 +34,14 @@ static void append_code(struct buffer *out, const char *text)
     buffer_printf(out, "%s%s%s%s%s", fence.data, padding, text, padding, fence.data);
 }
 
-static bool continues_name(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '-' ||
-           (unsigned char)byte >= 0x80;
-}
-
-/* Only a whole directory is replaced: /srv/a is no part of /srv/ab, /srv/a.b or /old/srv/a. */
-static const char *with_alias(struct arena *arena, const char *text, const struct alias *alias)
-{
-    scoped(buffer) struct buffer out = {0};
-    const char *rest = text;
-    for (const char *at; (at = strstr(rest, alias->path));) {
-        const char *end = at + strlen(alias->path);
-        const bool is_whole = (at == text || !continues_name(at[-1])) && !continues_name(*end) &&
-                              !(*end == '.' && continues_name(end[1]));
-        buffer_append(&out, rest, (size_t)(at - rest));
-        buffer_append_text(&out, is_whole ? alias->name : alias->path);
-        rest = end;
-    }
-    return arena_printf(arena, "%s%s", buffer_text(&out), rest);
-}
-
 void markdown_row(struct buffer *out, const struct aliases *aliases, const char *label, bool warns,
                   const char *text)
 {
     scoped(arena) struct arena arena = {0};
     const bool heading = !out->size;
     scoped(buffer) struct buffer printable = {0};
-    text_append_printable(&printable, text + strspn(text, " "));
+    text_append_printable(&printable, aliases_apply(&arena, aliases, text + strspn(text, " ")));
     text = buffer_text(&printable);
-    list_each (alias, aliases)
-        text = with_alias(&arena, text, alias);
     if (!*text)
         return;
     if (heading)

@@ -332,13 +332,7 @@ static void add_outcome(struct page *page, const struct summary *summary)
     const char *outcome = text_of(summary->predicate, "outcome");
     const char *reason = json_get_text(summary->predicate, "reason");
     const char *message = json_get_text(summary->predicate, "message");
-    const bool succeeded = text_equal(outcome, outcome_name(OUTCOME_SUCCEEDED));
-    page->label = "Outcome";
-    page_row(page,
-             !succeeded        ? TONE_BAD
-             : summary->signer ? TONE_GOOD
-                               : TONE_WARNING,
-             "%s%s", verdict_of(page, summary->predicate), summary->signer ? "" : " (unverified)");
+    add_verdict(page, summary->predicate, summary->signer);
     if (message)
         page_row(page, TONE_PLAIN, "%s", message);
     page->label = "Next";
@@ -358,43 +352,13 @@ static void add_signature(struct page *page, const struct summary *summary)
     page->label = "Receipt";
     if (!page->markdown)
         page_row(page, TONE_PLAIN, "%s", summary->path);
-    if (summary->signer) {
-        page_row(page, TONE_GOOD, "signed with %s",
-                 page->markdown ? path_name(summary->signer) : summary->signer);
-        return;
-    }
-    page_row(page, TONE_WARNING, "not signed with your key, so anyone could have written it");
-    page_row(page, TONE_WARNING, "check it with --key PUB before you act on it");
-}
-
-static void add_alias(struct page *page, const char *path, const char *name)
-{
-    if (path && path[0] == '/' && path[1])
-        list_add(&page->arena, &page->aliases, (struct alias){page_printable(page, path), name});
-}
-
-static void hide_local_paths(struct page *page, const struct summary *summary)
-{
-    const cJSON *predicate = summary->predicate;
-    const cJSON *stage = json_get(predicate, "stage");
-    const char *stored =
-        json_get_text(stage, "patch") ?: json_get_text(json_get(predicate, "git"), "bundle");
-    if (stored && *stored == '/')
-        add_alias(page, path_parent(&page->arena, stored), "RUN_DIRECTORY");
-    if (summary->runs)
-        add_alias(page, path_join(&page->arena, summary->runs, text_of(predicate, "run_id")),
-                  "RUN_DIRECTORY");
-    add_alias(page,
-              json_get_text(stage, "workspace")
-                  ?: json_get_text(json_get(predicate, "launch"), "cwd"),
-              ".");
-    add_alias(page, summary->home, "~");
+    add_signer(page, summary->signer);
 }
 
 void summary_render(const struct summary *summary, struct buffer *out)
 {
     struct page page = {.out = out, .colour = summary->colour, .markdown = summary->markdown};
-    hide_local_paths(&page, summary);
+    page.aliases = aliases_of_run(&page.arena, summary->predicate, summary->runs, summary->home);
     add_outcome(&page, summary);
     page_gap(&page);
     for (size_t i = 0; i < COUNT(sections); i++) {

@@ -1,8 +1,10 @@
 /* `task` is only a caller: it starts `tallybox run` on a plain contract, and reads the receipts. */
 #include "agent/lane_check.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "cli/request.h"
+#include "client/branch.h"
 #include "client/excess.h"
 #include "client/follow_up.h"
 #include "client/installed.h"
@@ -178,6 +180,51 @@ static int add_defaults(struct task *task, struct error *error)
     return 0;
 }
 
+/* A follow-up goes on the earlier task's branch, unless --stage says where else. */
+static const char *inherited_branch(const struct task *task)
+{
+    scoped(buffer) struct buffer name = {0};
+    struct arena *arena = task->order.arena;
+    if (!task->continues || has_flag(task, "stage") ||
+        file_read_regular(AT_FDCWD, path_join(arena, task->follow_up.run.folder, BRANCH_NAME),
+                          PATH_MAX, &name) < 0)
+        return NULL;
+    if (!task->order.quiet)
+        print_message("its commit goes on the branch %s too", buffer_text(&name));
+    return arena_text(arena, buffer_text(&name));
+}
+
+static int decide_branch(struct task *task, struct error *error)
+{
+    struct task_order *order = &task->order;
+    const char *stage = arguments_get(&task->arguments, "stage");
+    const char *uncommitted;
+    order->branch = arguments_get(&task->arguments, "branch") ?: inherited_branch(task);
+    order->message = arguments_get(&task->arguments, "message");
+    if (order->message && (!order->branch || text_is_blank(order->message)))
+        return refuse(error, "--message is the text of a commit; give one, with --branch NAME");
+    if (!order->branch)
+        return 0;
+    if (stage && !text_equal(stage, "keep"))
+        return refuse(error, "--branch commits the patch in place of landing it; drop --stage %s",
+                      stage);
+    if (order->tries > 1 && !has_check(task->contract))
+        return refuse(error, "--tries needs --accept to choose what is committed");
+    if (branch_check_ahead(order->arena, task->workspace, order->branch, task->continues,
+                           &uncommitted, error) < 0)
+        return -1;
+    if (uncommitted && !order->quiet)
+        print_message("warning: the task sees %s, which is not committed, so its commit will not "
+                      "be exactly what was checked",
+                      uncommitted);
+    order->lands_one = order->tries > 1;
+    if (!text_equal(json_get_text(task->contract, "stage"), "keep"))
+        order->mark = STAGE_CHOSEN_NAME;
+    settings_remove(task->contract, "/stage");
+    json_add_text(task->contract, "stage", "keep");
+    return 0;
+}
+
 /* Each of several tries keeps its patch, and `task` lands one afterwards. */
 static int decide_stage(struct task *task, struct error *error)
 {
@@ -185,6 +232,8 @@ static int decide_stage(struct task *task, struct error *error)
     struct task_order *order = &task->order;
     const char *stage = json_get_text(contract, "stage");
     const bool several = order->tries > 1;
+    if (order->branch)
+        return 0;
     if (several && text_equal(stage, "off"))
         return refuse(
             error,
@@ -307,7 +356,8 @@ static int task_main(const struct arguments *arguments)
         !has_flag(&task, "prompt-file") && !has_flag(&task, "print"))
         return EXIT_SUCCESS;
     if (add_defaults(&task, &error) < 0 || check_tries(&task, &error) < 0 ||
-        decide_stage(&task, &error) < 0 || add_prompt(&task, &error) < 0)
+        decide_branch(&task, &error) < 0 || decide_stage(&task, &error) < 0 ||
+        add_prompt(&task, &error) < 0)
         return print_verdict(&error);
     if (has_flag(&task, "print"))
         return print_bytes(&task.order.bytes) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -319,6 +369,8 @@ static const struct flag task_flags[] = {
     {"continue", .help = "go on from the latest task, with its files and settings"},
     {"run", "RUN", .help = "with --continue, go on from this run instead"},
     {"tries", "N", .help = "start this many runs at once, and land one that passes"},
+    {"branch", "NAME", .help = "commit the work on this branch, with its proof"},
+    {"message", "TEXT", .help = "that commit's message, in place of the agent's"},
     {"save", .help = "write the other flags to tallybox.json, for later tasks"},
     {"from", "FILE", .help = "take the settings from this file instead"},
     {"print", .help = "print the plain contract, and run nothing"},
@@ -332,8 +384,8 @@ const struct subcommand subcommand_task = {
              "[FLAGS]",
     .example = "tallybox task 'Make the failing test pass.' --accept 'make test'",
     .flags = {task_flags, contract_flags, launch_flags},
-    .common = WORDS("continue", "tries", "save", "agent", "model", "read", "allow", "env", "accept",
-                    "rounds", "setup", "setup-allow", "timeout", "cost-usd"),
+    .common = WORDS("continue", "branch", "tries", "save", "agent", "model", "read", "allow", "env",
+                    "accept", "rounds", "setup", "setup-allow", "timeout", "cost-usd"),
     .most_operands = 1,
     .main = task_main,
 };

@@ -61,7 +61,8 @@ static void add_outcome(struct page *page, const struct task_ending *ending)
                                ending->order->tries));
     /* It may hold a command, so the terminal wraps it, and a copy of it is whole. */
     if (message)
-        page_row(page, TONE_PLAIN, "%s", message);
+        page_row(page, TONE_PLAIN, "%s",
+                 branch_in_advice(&page->arena, message, ending->order->branch));
 }
 
 static void add_checks(struct page *page, const struct task_ending *ending)
@@ -96,6 +97,13 @@ static const char *kind_of_change(const struct staged_file *file)
     return file->after.mode ? "modified" : "deleted";
 }
 
+static const char *place_of_changes(const struct task_ending *ending)
+{
+    if (ending->applied || !ending->shown->run.staged)
+        return "changed in the workspace";
+    return ending->commit.commit ? "changed on the branch alone" : "kept in a patch, not applied";
+}
+
 static void add_files(struct page *page, const struct task_ending *ending)
 {
     const struct saved_run *run = &ending->shown->run;
@@ -108,10 +116,9 @@ static void add_files(struct page *page, const struct task_ending *ending)
     if (!count)
         add_prose(page, TONE_PLAIN, "none changed");
     else
-        add_prose(page, TONE_PLAIN,
-                  arena_printf(&page->arena, "%s %s", page_count(page, count),
-                               ending->applied || !run->staged ? "changed in the workspace"
-                                                               : "kept in a patch, not applied"));
+        add_prose(
+            page, TONE_PLAIN,
+            arena_printf(&page->arena, "%s %s", page_count(page, count), place_of_changes(ending)));
     /* The row that counts the rest could as well name one more. */
     const size_t listed = files->count > FILES_LISTED_MAX ? FILES_LISTED_MAX - 1 : files->count;
     for (size_t i = 0; i < listed; i++)
@@ -122,6 +129,22 @@ static void add_files(struct page *page, const struct task_ending *ending)
     add_host_edits(page, run->predicate);
     add_paths(page, TONE_BAD, "in conflict with your later edits", &ending->conflicts);
     add_paths(page, TONE_PLAIN, "merged with your later edits", &ending->merged);
+}
+
+static void add_commit(struct page *page, const struct task_ending *ending)
+{
+    const struct branch_result *result = &ending->commit;
+    page->label = "Commit";
+    if (!result->commit)
+        return;
+    add_prose(page, TONE_PLAIN,
+              arena_printf(&page->arena, "%.12s on %s", result->commit, ending->order->branch));
+    list_each (id, &result->earlier)
+        add_prose(page, TONE_PLAIN,
+                  arena_printf(&page->arena, "after one for run %s, which had landed",
+                               run_id_short(*id)));
+    if (result->caveat)
+        add_prose(page, TONE_WARNING, result->caveat);
 }
 
 static void add_cost(struct page *page, const struct task_ending *ending)
@@ -156,6 +179,9 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
     const bool passed = saved_run_passed(run->predicate) && !conflicts &&
                         ending->landing.reason != REASON_ACCEPTANCE_FAILED;
     const struct strings setup = strings_in(page, json_at(run->predicate, "/setup/command"));
+    const char *commit = ending->commit.commit;
+    /* After a commit has failed, its message says what to do. */
+    const char *branch = ending->landing.reason ? NULL : ending->order->branch;
     struct steps steps = {0};
     if (follow_up)
         list_add(arena, &steps, (struct step){follow_up, NULL});
@@ -166,13 +192,19 @@ static struct steps next_steps(struct page *page, const struct task_ending *endi
     if (has_patch)
         list_add(arena, &steps,
                  (struct step){arena_printf(arena, "tallybox diff %s", id), "read the change"});
-    if (has_patch && passed && !ending->applied)
+    if (commit)
         list_add(arena, &steps,
-                 (struct step){saved_run_apply_command(arena, run->predicate), "land it"});
+                 (struct step){arena_printf(arena, "tallybox show --markdown %.12s", commit),
+                               "describe it for a pull request"});
+    else if (has_patch && passed && !ending->applied)
+        list_add(arena, &steps,
+                 (struct step){branch_in_advice(
+                                   arena, saved_run_apply_command(arena, run->predicate), branch),
+                               branch ? "commit it" : "land it"});
     if (passed && json_at(run->predicate, "/setup/changed_inputs/0"))
         list_add(arena, &steps,
                  (struct step){text_typed_command(arena, &setup), "run the set-up here too"});
-    if (has_patch && ending->applied)
+    if (has_patch && ending->applied && !commit)
         list_add(arena, &steps,
                  (struct step){arena_printf(arena, "tallybox apply --reverse %s", id), "undo it"});
     if (!has_patch || !passed)
@@ -210,6 +242,7 @@ void task_summary_write(const struct task_ending *ending, struct buffer *out)
     add_checks(&page, ending);
     add_blocked(&page, predicate);
     add_files(&page, ending);
+    add_commit(&page, ending);
     add_cost(&page, ending);
     add_next(&page, ending);
 }

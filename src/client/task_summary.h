@@ -1,6 +1,7 @@
 /* The rows that `task` ends with. */
 #pragma once
 
+#include "client/branch.h"
 #include "client/tries.h"
 
 struct task_ending {
@@ -8,9 +9,10 @@ struct task_ending {
     const struct attempt *attempts;
     const struct attempt *shown; /* the one that counts */
     bool applied;
-    struct error landing;     /* why a try that passed did not land; otherwise its reason is 0 */
-    struct strings merged;    /* with the host's edits, by that landing */
-    struct strings conflicts; /* the files in which that landing could not merge them */
+    struct error landing;        /* why a try that passed did not land; otherwise its reason is 0 */
+    struct strings merged;       /* with the host's edits, by that landing */
+    struct strings conflicts;    /* the files in which that landing could not merge them */
+    struct branch_result commit; /* for --branch; all zero if there is none */
     uint64_t milliseconds;
 };
 

@@ -91,6 +91,9 @@ static void note_end(struct task *task, size_t index, int code)
     }
     if (order->mark && run->folder)
         file_create(AT_FDCWD, path_join(run->arena, run->folder, order->mark), "", 0, 0600);
+    if (order->branch && run->folder)
+        file_create(AT_FDCWD, path_join(run->arena, run->folder, BRANCH_NAME), order->branch,
+                    strlen(order->branch), 0600);
     if (order->tries > 1 && !order->quiet)
         tell_end_of_try(task, index);
     if (attempt->code || task->chosen)
@@ -105,8 +108,10 @@ static int land_chosen(const struct task *task, struct task_ending *ending)
 {
     const struct saved_run *run = &task->chosen->run;
     const struct apply_request request = {.workspace = run->stage.workspace,
+                                          .branch = task->order->branch,
+                                          .message = task->order->message,
                                           .launch_flags = task->order->flags,
-                                          .strict = true,
+                                          .strict = !task->order->branch,
                                           .quiet = task->order->quiet,
                                           .contract = task->order->contract->json};
     const int signal = task->follower.signal;
@@ -116,13 +121,17 @@ static int land_chosen(const struct task *task, struct task_ending *ending)
         error_set(&ending->landing, REASON_CANCELLED, "cancelled by SIG%s", sigabbrev_np(signal));
         return EXIT_SIGNAL_BASE + signal;
     }
-    if (apply_saved_run(run, &request, &result, &error) != 0) {
+    if (request.branch ? branch_commit(run, &request, &ending->commit, &error)
+                       : apply_saved_run(run, &request, &result, &error)) {
+        ending->commit = (struct branch_result){0};
+        if (error.reason == REASON_INVALID_CONTRACT)
+            error.reason = REASON_APPLY_CONFLICT;
         error_after_launch(&error);
         ending->landing = error;
         ending->conflicts = result.conflicts;
         return EXIT_REJECTED;
     }
-    ending->applied = true;
+    ending->applied = !request.branch || ending->commit.is_checked_out;
     ending->merged = result.merged;
     return 0;
 }
@@ -150,7 +159,7 @@ static int conclude(struct task *task)
 
     struct task_ending ending = {order, task->attempts, shown, .applied = shown->run.stage.applied};
     int code = shown->code;
-    if (task->chosen && order->lands_one)
+    if (task->chosen && (order->lands_one || order->branch))
         code = land_chosen(task, &ending);
     ending.milliseconds = (uint64_t)((clock_seconds() - follower->began) * 1000);
     follower_unblock(follower);
@@ -166,6 +175,8 @@ static int conclude(struct task *task)
         task_summary_write(&ending, &follower->screen.kept);
     else if (ending.landing.reason)
         print_verdict(&ending.landing);
+    else if (ending.commit.caveat)
+        print_message("warning: %s", ending.commit.caveat);
     screen_settle(&follower->screen);
     return code;
 }

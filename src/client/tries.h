@@ -5,6 +5,9 @@
 #include "client/saved_run.h"
 #include "contract/contract.h"
 
+/* In a run's directory: the branch that `task` was given, where a follow-up goes too. */
+#define BRANCH_NAME "branch"
+
 /* What `task` has decided, from its flags and from files. */
 struct task_order {
     struct arena *arena;
@@ -15,7 +18,9 @@ struct task_order {
     size_t tries;
     bool lands_one; /* there are several tries, and the first that passes is applied */
     bool quiet;
-    const char *mark; /* the name of an empty file to make in each run's directory, or NULL */
+    const char *branch;  /* gets a commit of the run that passes; or NULL */
+    const char *message; /* of that commit, or NULL */
+    const char *mark;    /* the name of an empty file to make in each run's directory, or NULL */
 };
 
 struct attempt {

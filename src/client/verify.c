@@ -1,26 +1,34 @@
-#include "client/receipts.h"
-
 #include "base/text.h"
 #include "client/history.h"
+#include "client/show_fields.h"
+#include "client/verify_commits.h"
 #include "receipt/receipt.h"
 
-/* The exit codes. Over several receipts the highest wins. */
-enum finding {
-    FINDING_SUCCEEDED,
-    FINDING_AUTHENTIC,
-    FINDING_UNTRUSTED,
-};
-
-struct expectation {
-    struct public_key key;
-    const char *contract; /* NULL if any will do */
-    struct digest contract_digest;
-    struct strings kinds; /* the weaker ones that are accepted */
-};
+/* Neither has a default, so that a gate does not pass on an empty list. */
+static const char *fault_of_flags(const struct arguments *arguments)
+{
+    const char *range = arguments_get(arguments, "commits");
+    const char *check = arguments_get(arguments, "require-check");
+    if (!range == !arguments->operands.count)
+        return "usage: tallybox verify [FLAGS] (RECEIPT | RUN)..., or tallybox verify --commits "
+               "RANGE [FLAGS]";
+    if (!range && arguments_get(arguments, "allow-rebased"))
+        return "--allow-rebased is for commits; add --commits RANGE";
+    if (range && text_is_blank(range))
+        return "--commits is empty; give a range such as main..HEAD";
+    if (check && text_is_blank(check))
+        return "--require-check is empty; give the check's command";
+    return NULL;
+}
 
 static int expectation_read(const struct arguments *arguments, struct expectation *expectation,
                             struct error *error)
 {
+    const char *fault = fault_of_flags(arguments);
+    if (fault)
+        return fail(error, REASON_LAUNCHER_ERROR, "%s", fault);
+    expectation->check = arguments_get(arguments, "require-check");
+    expectation->allows_rebased = arguments_get(arguments, "allow-rebased");
     expectation->kinds = arguments_get_all(arguments, "allow-kind");
     list_each (kind, &expectation->kinds)
         if (!text_among(*kind, kind_names))
@@ -34,7 +42,7 @@ static int expectation_read(const struct arguments *arguments, struct expectatio
             return -1;
         expectation->contract_digest = digest_bytes(buffer_text(&bytes), bytes.size);
     }
-    return trusted_key_load(arguments, &expectation->key, error);
+    return trusted_keys_load(arguments, &expectation->keys, error);
 }
 
 static cJSON *authentic_predicate(const char *path, const struct expectation *expectation,
@@ -44,10 +52,9 @@ static cJSON *authentic_predicate(const char *path, const struct expectation *ex
     struct statement statement;
     if (receipt_read(path, &bytes, error) < 0)
         return NULL;
-    const int result = receipt_open(&bytes, &expectation->key, &statement, error);
+    const int result = receipt_open(&bytes, &expectation->keys, &statement, error);
     if (result == ENVELOPE_OTHER_KEY)
-        error_set(error, error->reason, "%s; if you trust the signer, give its public key to --key",
-                  error->message);
+        error_set(error, error->reason, "%s" OTHER_KEY_ADVICE, error->message);
     if (result < 0)
         return NULL;
     if (!expectation->contract ||
@@ -59,39 +66,39 @@ static cJSON *authentic_predicate(const char *path, const struct expectation *ex
     return NULL;
 }
 
-static enum finding judge_run(const char *path, const cJSON *predicate, const struct strings *kinds)
+/* The digest of the check's command, as a proof has it. NULL unless the check passed. */
+static const char *passed_check(struct arena *arena, const cJSON *predicate)
 {
-    const char *outcome = json_get_text(predicate, "outcome") ?: "unknown";
-    const char *kind = json_get_text(json_get(predicate, "boundary"), "kind") ?: "unknown";
-    if (!text_equal(outcome, outcome_name(OUTCOME_SUCCEEDED)))
-        print_message("%s: authentic, but the outcome is %s (%s)", path, outcome,
-                      json_get_text(predicate, "reason") ?: "no reason given");
-    else if (!kind_isolates(kind) && !strings_contain(kinds, kind))
-        print_message("%s: authentic, but the boundary was %s, not managed; accept that with "
-                      "--allow-kind %s",
-                      path, kind, kind);
-    else
-        return FINDING_SUCCEEDED;
-    return FINDING_AUTHENTIC;
+    scoped(page) struct page page = {0};
+    const struct strings words = strings_in(&page, json_at(predicate, "/acceptance/command"));
+    const char *command = text_typed_command(arena, &words);
+    if (!exit_is_zero(json_at(predicate, "/acceptance/exit")))
+        return NULL;
+    return arena_text(arena, digest_bytes(command, strlen(command)).hex);
 }
 
-static enum finding verify_one(struct arena *arena, const char *path,
-                               const struct expectation *expectation)
+static enum trust verify_one(struct arena *arena, const char *path,
+                             const struct expectation *expectation)
 {
     struct error error;
     const char *file = history_resolve(arena, &(struct run_query){.name = path}, &error);
     if (!file) {
         print_message("%s", error.message);
-        return FINDING_UNTRUSTED;
+        return TRUST_NONE;
     }
     scoped(json) cJSON *predicate = authentic_predicate(file, expectation, &error);
     if (!predicate) {
         print_message("%s: %s", path, error.message);
-        return FINDING_UNTRUSTED;
+        return TRUST_NONE;
     }
     if (print_json(predicate, JSON_COMPACT) < 0)
-        return FINDING_UNTRUSTED;
-    return judge_run(path, predicate, &expectation->kinds);
+        return TRUST_NONE;
+    const char *kind = json_get_text(json_get(predicate, "boundary"), "kind") ?: "unknown";
+    const char *fault =
+        expectation_fault(arena, expectation, predicate, kind, passed_check(arena, predicate));
+    if (fault)
+        print_message("%s: authentic, but %s", path, fault);
+    return fault ? TRUST_AUTHENTIC : TRUST_SUCCEEDED;
 }
 
 static int verify_main(const struct arguments *arguments)
@@ -100,19 +107,25 @@ static int verify_main(const struct arguments *arguments)
     struct expectation expectation = {0};
     if (expectation_read(arguments, &expectation, &error) < 0) {
         print_message("%s", error.message);
-        return FINDING_UNTRUSTED;
+        return TRUST_NONE;
     }
-    enum finding worst = FINDING_SUCCEEDED;
+    const char *range = arguments_get(arguments, "commits");
+    if (range)
+        return (int)verify_commits(arguments->arena, range, &expectation);
+    enum trust worst = TRUST_SUCCEEDED;
     list_each (path, &arguments->operands) {
-        const enum finding finding = verify_one(arguments->arena, *path, &expectation);
-        worst = finding > worst ? finding : worst;
+        const enum trust trust = verify_one(arguments->arena, *path, &expectation);
+        worst = trust > worst ? trust : worst;
     }
     return (int)worst;
 }
 
 static const struct flag verify_flags[] = {
-    {"key", "PUB", .help = "trust this public key in place of your own"},
-    {"contract", "FILE", .help = "require that each receipt is for exactly this contract"},
+    {"commits", "RANGE", .help = "check the proof in each of these commits"},
+    KEY_FLAG,
+    {"require-check", "COMMAND", .help = "require that this check has passed"},
+    {"allow-rebased", .help = "also accept a run's lines on another base"},
+    {"contract", "FILE", .help = "require that each run had exactly this contract"},
     {"allow-kind", "KIND", "also accept an external or bypass boundary", .repeats = true,
      .choices = WORDS("external", "bypass")},
     {0},
@@ -120,12 +133,10 @@ static const struct flag verify_flags[] = {
 
 const struct subcommand subcommand_verify = {
     .name = "verify",
-    .summary = "Check receipts, and print each authentic one as a line of JSON",
-    .usage = "[FLAGS] (RECEIPT | RUN)...",
+    .summary = "Check receipts and print them as JSON, or check the proofs in commits",
+    .usage = "[FLAGS] (RECEIPT | RUN)...\n--commits RANGE [FLAGS]",
     .example = "tallybox verify receipt.json | jq .changes",
     .flags = {verify_flags},
-    /* It has no default run, so that a gate does not pass on an empty list. */
-    .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operand_completes = COMPLETE_FILE,
     .recovers = true,

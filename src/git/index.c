@@ -2,16 +2,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "git/object_id.h"
 
 #include <endian.h>
-#include <nettle/nettle-meta.h>
-#include <nettle/sha1.h>
-#include <nettle/sha2.h>
 
 enum {
     FLAG_ASSUME_UNCHANGED = 0x8000,
     FLAG_EXTENDED = 0x4000,
-    FLAG_STAGE = 0x3000,
     FLAG_NAME_LENGTH = 0x0fff,
 };
 
@@ -94,6 +91,17 @@ static struct git_cursor find_extension(struct git_cursor rest, const char *want
     return (struct git_cursor){.failed = true};
 }
 
+bool git_index_has_tree(const struct git_bytes *index, size_t id_size)
+{
+    struct git_index_reader reader = git_index_start(index, id_size);
+    for (struct git_index_entry entry; git_index_next(&reader, &entry);)
+        continue;
+    /* The root comes first, with an empty name. Staging a change makes its count -1. */
+    struct git_cursor trees = find_extension(reader.cursor, "TREE");
+    const uint8_t *root = cursor_take(&trees, 2);
+    return root && root[1] != '-';
+}
+
 static void append_number(struct buffer *out, uint64_t number, size_t size)
 {
     const uint64_t big_endian = htobe64(number);
@@ -115,19 +123,6 @@ static void append_entry(struct buffer *out, const struct git_index_entry *entry
     append_number(out, 0, 8 - (out->size - start) % 8);
 }
 
-static void append_checksum(struct buffer *out, size_t id_size)
-{
-    const struct nettle_hash *hash = id_size == GIT_SHA1_SIZE ? &nettle_sha1 : &nettle_sha256;
-    union {
-        struct sha1_ctx sha1;
-        struct sha256_ctx sha256;
-    } context;
-    hash->init(&context);
-    hash->update(&context, out->size, (const uint8_t *)out->data);
-    hash->digest(&context, id_size, (uint8_t *)buffer_reserve(out, id_size));
-    buffer_commit(out, id_size);
-}
-
 /* Writes version 3. The extensions that are left out only cache offsets or the host's state. */
 static void rewrite(struct arena *arena, struct git_bytes *index, const struct entries *entries,
                     struct git_cursor extensions, size_t id_size)
@@ -147,7 +142,7 @@ static void rewrite(struct arena *arena, struct git_bytes *index, const struct e
         append_number(&out, content.left, 4);
         buffer_append(&out, content.at, content.left);
     }
-    append_checksum(&out, id_size);
+    buffer_append(&out, git_hash(id_size, NULL, out.data, out.size).bytes, id_size);
     index->data = arena_bytes(arena, out.data, out.size);
     index->size = out.size;
 }

@@ -13,6 +13,8 @@
 enum {
     INDEX_STAT_BYTES = 40, /* before an entry's id */
     INDEX_MODE_GITLINK = 0160000,
+    FLAG_STAGE = 0x3000,
+    MORE_FLAG_INTENT_TO_ADD = 0x2000,
     MORE_FLAG_SKIP_WORKTREE = 0x4000,
 };
 
@@ -36,6 +38,9 @@ struct git_index_reader {
 /* An absent index has no entries. */
 struct git_index_reader git_index_start(const struct git_bytes *index, size_t id_size);
 bool git_index_next(struct git_index_reader *reader, struct git_index_entry *entry);
+
+/* Whether nothing has been staged since git last read the index from a tree, or wrote one. */
+bool git_index_has_tree(const struct git_bytes *index, size_t id_size);
 
 /* The 32-bit fields at the start of an entry. */
 enum git_index_field {

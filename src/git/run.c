@@ -7,6 +7,7 @@
 #include "git/fingerprint.h"
 #include "git/host_refs.h"
 #include "git/locked.h"
+#include "git/object_id.h"
 #include "git/private.h"
 #include "git/resume.h"
 #include "git/runner.h"
@@ -149,14 +150,12 @@ int git_run_host_branches(struct git_run *run, const char **at_launch, const cha
 bool git_run_read_blob(struct git_run *run, const struct tracked_file *file, size_t most,
                        struct buffer *bytes)
 {
-    scoped(buffer) struct buffer id = {0};
-    for (size_t i = 0; i < file->index->id_size; i++)
-        buffer_printf(&id, "%02x", file->entry->fixed[INDEX_STAT_BYTES + i]);
+    const char *id =
+        git_id_text(run->arena, file->index->id_size, file->entry->fixed + INDEX_STAT_BYTES);
     list_each (planned, &run->git->repositories) {
         if (!text_equal((*planned)->layout.root, file->index->root))
             continue;
-        struct git_script script = {git_blob_script, *planned,
-                                    strings_of(run->arena, WORDS(id.data)),
+        struct git_script script = {git_blob_script, *planned, strings_of(run->arena, WORDS(id)),
                                     .seconds = BLOB_SECONDS};
         return git_script_run(&run->runner, &script, &(struct error){0}) == 0 &&
                file_read_regular(AT_FDCWD, path_join(run->arena, script.staging, "contents"), most,

@@ -300,9 +300,8 @@ void git_settings_read(const struct git_reader *reader, const struct git_layout 
     settings->attributes = take_file(&gathering, gathering.attributes, "core.attributesfile");
 }
 
-struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
-                                                     const struct git_layout *layout,
-                                                     const char *branch)
+struct git_host_settings git_settings_of_host(const struct git_reader *reader,
+                                              const struct git_layout *layout, const char *branch)
 {
     struct git_config variables = {0};
     git_config_add(reader->arena, &variables, "no.system", getenv("GIT_CONFIG_NOSYSTEM") ?: "0");
@@ -311,11 +310,12 @@ struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *re
     const struct gathering gathering =
         gather_all(reader, layout, branch, git_config_flag(&variables, "no.system") ? NULL : system,
                    &settings);
-    const char *written = gathering.excludes.path;
-    struct git_ignore_settings found = {.ignore_case =
-                                            git_config_flag(&settings.kept, "core.ignorecase")};
-    if (written && *written)
-        found.excludes_path = expand(&gathering, layout ? layout->root : "/", written);
+    const char *root = layout ? layout->root : "/";
+    struct git_host_settings found = {.kept = settings.kept};
+    if (gathering.excludes.path && *gathering.excludes.path)
+        found.excludes_path = expand(&gathering, root, gathering.excludes.path);
+    if (gathering.attributes.path && *gathering.attributes.path)
+        found.attributes_path = expand(&gathering, root, gathering.attributes.path);
     return found;
 }
 

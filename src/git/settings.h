@@ -25,15 +25,15 @@ struct git_settings {
 void git_settings_read(const struct git_reader *reader, const struct git_layout *layout,
                        const char *branch, struct git_settings *settings);
 
-struct git_ignore_settings {
-    const char *excludes_path; /* or NULL */
-    bool ignore_case;
+struct git_host_settings {
+    struct git_config kept;
+    const char *excludes_path; /* each of these two may be NULL */
+    const char *attributes_path;
 };
 
 /* The settings as the host's git has them, the system's included. `layout` may be NULL. */
-struct git_ignore_settings git_settings_for_ignoring(const struct git_reader *reader,
-                                                     const struct git_layout *layout,
-                                                     const char *branch);
+struct git_host_settings git_settings_of_host(const struct git_reader *reader,
+                                              const struct git_layout *layout, const char *branch);
 /*
  * The settings that a new repository in the workspace would have, with the identity that applies in
  * `layout` unless that is NULL. Empty if there is no email address.

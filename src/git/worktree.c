@@ -13,7 +13,8 @@ static void add_index(struct arena *arena, struct git_worktree *found,
 {
     const struct git_layout *layout = &repository->layout;
     list_add(arena, &found->indexes,
-             (struct tracked_index){layout->root, repository->index, layout->id_size});
+             (struct tracked_index){layout->root, repository->index, layout->id_size,
+                                    git_refs_resolve(&repository->refs, "HEAD")});
 }
 
 static struct git_worktree describe(struct arena *arena, const struct git_repository *outer)
@@ -138,6 +139,33 @@ bool git_tracked_is_clean(const struct tracked_file *file, uint64_t inode, int64
            changed < written->tv_sec * second + written->tv_nsec;
 }
 
+static struct git_bytes read_named(const struct git_reader *reader, const char *path)
+{
+    if (!path)
+        return (struct git_bytes){0};
+    return git_read_optional(reader, "/", resolve(reader->arena, path).path);
+}
+
+struct git_storage git_storage_read(struct arena *arena, const struct git_worktree *worktree,
+                                    const char *home)
+{
+    const struct git_reader reader = host_reader(arena, home);
+    struct git_layout layout;
+    if (git_layout_find(&reader, worktree->indexes.items[0].root, NULL, &layout) <= 0)
+        return (struct git_storage){0};
+    const struct git_host_settings settings =
+        git_settings_of_host(&reader, &layout, worktree->branch);
+    const struct git_config *config = &settings.kept;
+    return (struct git_storage){
+        .callers_attributes = read_named(&reader, settings.attributes_path),
+        .own_attributes = git_read_optional(&reader, layout.common, "info/attributes"),
+        .converts_crlf = git_config_flag(config, "core.autocrlf") ||
+                         text_equal(git_config_get(config, "core.autocrlf"), "input"),
+        .ignores_modes =
+            git_config_get(config, "core.filemode") && !git_config_flag(config, "core.filemode"),
+    };
+}
+
 bool git_exclusions_read(struct arena *arena, const char *root, const char *home,
                          struct git_exclusions *exclusions)
 {
@@ -145,15 +173,13 @@ bool git_exclusions_read(struct arena *arena, const char *root, const char *home
     struct git_repository repository = {0};
     if (root && !read_at(&reader, root, &repository))
         return false;
-    const struct git_ignore_settings settings = git_settings_for_ignoring(
+    const struct git_host_settings settings = git_settings_of_host(
         &reader, root ? &repository.layout : NULL, git_branch(&repository.refs));
-    struct git_bytes callers = {0};
-    if (settings.excludes_path)
-        callers = git_read_optional(&reader, "/", resolve(arena, settings.excludes_path).path);
+    const struct git_bytes callers = read_named(&reader, settings.excludes_path);
     *exclusions = (struct git_exclusions){
         .patterns = arena_printf(arena, "%s\n%s\n", git_skip_bom(callers.data),
                                  git_skip_bom(repository.excludes.data)),
-        .ignore_case = settings.ignore_case,
+        .ignore_case = git_config_flag(&settings.kept, "core.ignorecase"),
         .sha256_ids = repository.layout.id_size == GIT_SHA256_SIZE,
         .git_folder = repository.layout.folder,
         .index_modified = repository.index.modified,

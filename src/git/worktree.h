@@ -12,6 +12,7 @@ struct tracked_index {
     const char *root;
     struct git_bytes index;
     size_t id_size;
+    const char *head; /* or NULL */
 };
 
 struct git_worktree {
@@ -61,6 +62,18 @@ struct git_exclusions {
 /* False if `root` has no repository. A NULL `root` gives the rules of a new repository. */
 bool git_exclusions_read(struct arena *arena, const char *root, const char *home,
                          struct git_exclusions *exclusions);
+
+/* What decides how git stores a working tree's files, besides its .gitattributes files. */
+struct git_storage {
+    struct git_bytes callers_attributes; /* of core.attributesFile */
+    struct git_bytes own_attributes;     /* of info/attributes */
+    bool converts_crlf;
+    bool ignores_modes;
+};
+
+/* For the outer repository, which must exist. */
+struct git_storage git_storage_read(struct arena *arena, const struct git_worktree *worktree,
+                                    const char *home);
 
 /* The git directory of the submodule that is checked out at `root`, or NULL. */
 const char *git_submodule_find(struct arena *arena, const char *root);

@@ -72,8 +72,8 @@ static int read_statement(const struct buffer *payload, struct statement *statem
     return 0;
 }
 
-int envelope_read(const struct buffer *bytes, signature_check *check, const struct public_key *key,
-                  struct statement *statement, struct error *error)
+int envelope_read(const struct buffer *bytes, signature_check *check,
+                  const struct public_keys *keys, struct statement *statement, struct error *error)
 {
     scoped(json) cJSON *envelope = json_parse(bytes->data, bytes->size, JSON_STRICT, error);
     if (!envelope)
@@ -85,7 +85,7 @@ int envelope_read(const struct buffer *bytes, signature_check *check, const stru
     if (!base64_read(json_get_text(envelope, "payload"), &payload))
         return fail_envelope(error, "its payload is damaged: it is not base64");
     const cJSON *entry = json_get(envelope, "signatures")->child;
-    const int result = check ? check(entry, &payload, key, error) : 0;
+    const int result = check ? check(entry, &payload, keys, error) : 0;
     if (result < 0)
         return result;
     return read_statement(&payload, statement, error);

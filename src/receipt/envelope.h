@@ -28,18 +28,19 @@ void envelope_seal(const struct statement *statement, const struct signing_key *
                    struct buffer *out);
 
 /*
- * Checks the signature, and that the predicate type and the subject's name are those already in
- * `statement`. Then fills in the rest; the predicate is the caller's to release. With a NULL key
- * the signature is not checked. Failure is negative, and its reason is launcher_error.
+ * Checks that one of the keys has signed it, and that the predicate type and the subject's name are
+ * those already in `statement`. Then fills in the rest; the predicate is the caller's to release.
+ * With NULL for the keys, the signature is not checked. Failure is negative, and its reason is
+ * launcher_error.
  */
-int envelope_open(const struct buffer *bytes, const struct public_key *key,
+int envelope_open(const struct buffer *bytes, const struct public_keys *keys,
                   struct statement *statement, struct error *error);
 
 typedef int signature_check(const cJSON *entry, const struct buffer *payload,
-                            const struct public_key *key, struct error *error);
+                            const struct public_keys *keys, struct error *error);
 /* The same, with that check of the signature, or with NULL none. */
-int envelope_read(const struct buffer *bytes, signature_check *check, const struct public_key *key,
-                  struct statement *statement, struct error *error);
+int envelope_read(const struct buffer *bytes, signature_check *check,
+                  const struct public_keys *keys, struct statement *statement, struct error *error);
 
 /* The key's SSH fingerprint: DSSE libraries skip a signature that names its key in another way. */
 void envelope_append_key_id(struct buffer *out, const struct public_key *key);

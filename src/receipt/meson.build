@@ -8,6 +8,7 @@ launcher_sources += files(
   'observation.c',
   'pem.c',
   'predicate.c',
+  'proof.c',
   'read.c',
   'receipt.c',
   'seal.c',

@@ -123,23 +123,56 @@ int pem_read(const char *text, enum key_half half, uint8_t key[ED25519_KEY_SIZE]
     return 0;
 }
 
-int pem_load(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
-             struct error *error)
+static const char *role_of(enum key_half half)
 {
-    const char *role = half == KEY_PRIVATE ? "signing key" : "public key";
+    return half == KEY_PRIVATE ? "signing key" : "public key";
+}
+
+static int read_key_file(const char *path, enum key_half half, struct buffer *text,
+                         struct error *error)
+{
     /* A secret pasted in place of its path must not reach a log. */
     if (strstr(path, "-----BEGIN ")) {
         errno = EINVAL;
         return fail(error, REASON_LAUNCHER_ERROR,
-                    "the %s is given as text; give the path of a file or pipe that holds it", role);
+                    "the %s is given as text; give the path of a file or pipe that holds it",
+                    role_of(half));
     }
-    scoped(secret) struct buffer text = {0};
-    buffer_reserve(&text, KEY_FILE_ROOM);
-    if (file_read(path, KEY_FILE_MAX, &text) < 0)
-        return fail_system(error, "cannot read the %s %s", role, path);
+    buffer_reserve(text, KEY_FILE_ROOM);
+    if (file_read(path, KEY_FILE_MAX, text) < 0)
+        return fail_system(error, "cannot read the %s %s", role_of(half), path);
     errno = EINVAL;
+    return 0;
+}
+
+int pem_load(const char *path, enum key_half half, uint8_t key[ED25519_KEY_SIZE],
+             struct error *error)
+{
+    scoped(secret) struct buffer text = {0};
+    if (read_key_file(path, half, &text, error) < 0)
+        return -1;
     if (pem_read(buffer_text(&text), half, key, error) < 0)
-        return fail_wrap(error, REASON_LAUNCHER_ERROR, "cannot use the %s %s", role, path);
+        return fail_wrap(error, REASON_LAUNCHER_ERROR, "cannot use the %s %s", role_of(half), path);
+    return 0;
+}
+
+int public_keys_load(struct arena *arena, const char *path, struct public_keys *keys,
+                     struct error *error)
+{
+    scoped(secret) struct buffer text = {0};
+    if (read_key_file(path, KEY_PUBLIC, &text, error) < 0)
+        return -1;
+    const struct form *form = &forms[KEY_PUBLIC];
+    const char *rest = buffer_text(&text);
+    for (size_t count = 0; !count || strstr(rest, form->begin); count++) {
+        struct public_key key;
+        if (pem_read(rest, KEY_PUBLIC, key.bytes, error) < 0)
+            return fail_wrap(
+                error, REASON_LAUNCHER_ERROR, "cannot use %s %s",
+                count ? arena_printf(arena, "key %zu of", count + 1) : "the public key", path);
+        list_add(arena, keys, key);
+        rest = strstr(strstr(rest, form->begin), form->end);
+    }
     return 0;
 }
 

@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "receipt/receipt.h"
 
-int receipt_open(const struct buffer *bytes, const struct public_key *key,
+int receipt_open(const struct buffer *bytes, const struct public_keys *keys,
                  struct statement *statement, struct error *error)
 {
     *statement = receipt_statement();
-    return envelope_open(bytes, key, statement, error);
+    return envelope_open(bytes, keys, statement, error);
 }
 
 int receipt_read(const char *path, struct buffer *bytes, struct error *error)

@@ -190,9 +190,10 @@ struct receipt {
     const struct denials_record *denials;
     const struct service_records *services;
     const struct published_records *published;
-    cJSON *changes; /* these three come ready-made from the worker */
+    cJSON *changes; /* these four come ready-made from the worker */
     cJSON *git;
     cJSON *stage;
+    cJSON *change; /* the patch as a commit would hold it; only `stage.proof` has it */
     const struct usage_record *usage;
     const struct agent_record *agent;
     const struct acceptance_record *acceptance;
@@ -215,7 +216,7 @@ cJSON *receipt_to_json(const struct receipt *receipt);
 /* Appends the signed receipt, as it is stored. */
 void receipt_seal(const struct receipt *receipt, const struct signing_key *key, struct buffer *out);
 /* envelope_open for a receipt: it fills in all of `statement`, and refuses any other envelope. */
-int receipt_open(const struct buffer *bytes, const struct public_key *key,
+int receipt_open(const struct buffer *bytes, const struct public_keys *keys,
                  struct statement *statement, struct error *error);
 /* Reads a receipt's bytes, from stdin for "-". */
 int receipt_read(const char *path, struct buffer *bytes, struct error *error);

@@ -87,6 +87,13 @@ static const struct member left_out_members[] = {
     {0},
 };
 
+/* receipt_seal fills it in. */
+static cJSON *make_proof(const void *value)
+{
+    (void)value;
+    return NULL;
+}
+
 const struct member stage_members[] = {
     {"patch", VALUE(stage_record, patch)},
     {"sha256", VALUE(stage_record, digest.hex), .shape = "sha256"},
@@ -105,6 +112,7 @@ const struct member stage_members[] = {
     {"closed", ARRAY(stage_record, closed, place_members)},
     {"left_out", ARRAY(stage_record, left_out, left_out_members)},
     {"left_out_count", VALUE(stage_record, left_out_count)},
+    {"proof", .make = make_proof, .shape = "proof", .is = RECENT},
     {0},
 };
 

@@ -89,7 +89,7 @@ struct work_reply {
     bool host_changed;        /* since the check, so that no landing was prepared */
     bool landing_prepared;
     bool landed;
-    cJSON *records; /* an object with the receipt's `changes`, `git` and `stage` */
+    cJSON *records; /* an object with the receipt's `changes`, `git`, `stage` and `change` */
     struct layer_facts layer;
 };
 

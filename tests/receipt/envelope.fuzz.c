@@ -9,7 +9,7 @@ static void open_both_ways(const struct buffer *bytes)
     struct statement statement;
     receipt_open(bytes, NULL, &statement, &error);
     json_release(&statement.predicate);
-    receipt_open(bytes, &key, &statement, &error);
+    receipt_open(bytes, ONE_KEY(key), &statement, &error);
     json_release(&statement.predicate);
 }
 

@@ -18,7 +18,7 @@ static int open_and_drop(const struct buffer *bytes, const struct public_key *ke
 {
     struct error error;
     struct statement statement;
-    const int result = receipt_open(bytes, key, &statement, &error);
+    const int result = receipt_open(bytes, key ? ONE_KEY(*key) : NULL, &statement, &error);
     json_release(&statement.predicate);
     return result;
 }

@@ -150,6 +150,8 @@ static int view_for_check(struct state *state, enum check_kind kind, struct work
         state->layer && kind != CHECK_PRISTINE && layer_build_is_due(&state->build, true);
     if (reply->needs_setup)
         return 0;
+    if (kind == CHECK_TREE && views->stage)
+        stage_run_note_change(views->stage);
     if (has_own_files && !(plan = check_view_next(views, kind, error)))
         return -1;
     if (reset_private_folders(plan, error) < 0)
@@ -185,6 +187,7 @@ static void close_all(struct state *state, struct work_reply *reply)
              changes_to_json(changes_with_patch(&state->changes, &state->result)));
     json_add(reply->records, "git", git_to_json(state->result.git));
     json_add(reply->records, "stage", stage_to_json(state->result.stage));
+    json_add(reply->records, "change", stage_run_change_to_json(state->changes.stage));
     changes_release(&state->changes);
     agent_setup_release(&state->agent);
 }

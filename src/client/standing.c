@@ -1,0 +1,133 @@
+#include "client/standing.h"
+
+#include "base/text.h"
+#include "changes/session.h"
+
+static const char *const texts[] = {
+    [STANDING_EXACT] = "it is exactly the run's change",
+    [STANDING_REBASED] =
+        "it has the run's lines on another base, as after a rebase or with uncommitted files",
+    [STANDING_PART] = "it has only a part of the run's patch",
+    [STANDING_PLAIN_MERGE] = "it is a merge with no change of its own",
+    [STANDING_EDITED_MERGE] = "it is a merge with a change of its own, which has no proof",
+    [STANDING_UNPROVEN] = "it has no proof",
+    [STANDING_TOO_SHALLOW] = "this clone is too shallow to tell; run git fetch --unshallow",
+    [STANDING_OTHER_CHANGE] = "its proof is for another change",
+};
+
+/* On the run's own base only the run's own tree will do, since the lines do not say where they
+ * stand. */
+static int compare(struct commit_reader *reader, const struct proof *proof, const char *base_tree,
+                   const char *tree, enum standing *standing)
+{
+    struct digest lines;
+    *standing = STANDING_OTHER_CHANGE;
+    if (text_equal(base_tree, proof->base_tree)) {
+        if (text_equal(tree, proof->tree))
+            *standing = STANDING_EXACT;
+        return 0;
+    }
+    if (commit_reader_digest(reader, base_tree, tree, &lines) < 0)
+        return -1;
+    if (text_equal(lines.hex, proof->lines.hex))
+        *standing = STANDING_REBASED;
+    return 0;
+}
+
+/* Whether the commit is for an earlier run whose work the proof's patch holds too. */
+static bool is_built_on(const struct commit *commit, const struct proof *proof,
+                        const struct public_keys *keys)
+{
+    scoped(buffer) struct buffer envelope = {0};
+    scoped(proof) struct proof earlier = {0};
+    return proof->builds_on && commit->parents.count < 2 &&
+           trailer_find(commit->message, PROOF_TRAILER, &envelope) &&
+           proof_open(&envelope, keys, &earlier, &(struct error){0}) == 0 &&
+           strcmp(earlier.run_id, proof->run_id) < 0 &&
+           (text_equal(earlier.run_id, proof->builds_on) ||
+            text_equal(earlier.builds_on, proof->builds_on));
+}
+
+/* A follow-up's patch may start before the commits of the runs that it builds on. */
+static int judge_change(struct commit_reader *reader, const struct public_keys *keys,
+                        struct judged_commit *judged)
+{
+    struct commit base = judged->commit;
+    size_t passed = 0;
+    do {
+        if (commit_is_cut_off(reader, &base)) {
+            judged->standing = STANDING_TOO_SHALLOW;
+            return 0;
+        }
+        if (!base.parents.count)
+            base = (struct commit){.tree = reader->empty_tree, .message = ""};
+        else if (commit_read(reader, &judged->arena, base.parents.items[0], &base) < 0)
+            return -1;
+        if (compare(reader, &judged->proof, base.tree, judged->commit.tree, &judged->standing) < 0)
+            return -1;
+    } while (judged->standing == STANDING_OTHER_CHANGE && passed++ < FOLLOW_UPS_MAX &&
+             is_built_on(&base, &judged->proof, keys));
+    judged->base = base.id;
+    return 0;
+}
+
+static int judge_merge(struct commit_reader *reader, struct judged_commit *judged)
+{
+    static const enum standing standings[] = {[REMERGE_SAME] = STANDING_PLAIN_MERGE,
+                                              [REMERGE_OTHER] = STANDING_EDITED_MERGE,
+                                              [REMERGE_TOO_SHALLOW] = STANDING_TOO_SHALLOW};
+    const enum remerge result = commit_remerge(reader, &judged->commit);
+    if (result == REMERGE_FAILED)
+        return -1;
+    judged->standing = standings[result];
+    return 0;
+}
+
+static int judge_single(struct commit_reader *reader, const struct public_keys *keys,
+                        struct judged_commit *judged)
+{
+    scoped(buffer) struct buffer value = {0};
+    const char *message = judged->commit.message;
+    struct error error;
+    judged->standing = STANDING_UNPROVEN;
+    if (!trailer_find(message, PROOF_TRAILER, &value))
+        return 0;
+    const int opened = proof_open(&value, keys, &judged->proof, &error);
+    if (opened < 0) {
+        judged->standing = opened == ENVELOPE_OTHER_KEY ? STANDING_OTHER_KEY : STANDING_FORGED;
+        judged->text =
+            arena_printf(&judged->arena, "its proof cannot be trusted: %s", error.message);
+        return 0;
+    }
+    if (judge_change(reader, keys, judged) < 0)
+        return -1;
+    if (judged->standing == STANDING_OTHER_CHANGE && trailer_find(message, PART_TRAILER, &value))
+        judged->standing = STANDING_PART;
+    return 0;
+}
+
+int commit_judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
+                 struct judged_commit *judged)
+{
+    int result = 0;
+    *judged = (struct judged_commit){.standing = STANDING_TOO_SHALLOW};
+    if (commit_read(reader, &judged->arena, id, &judged->commit) < 0)
+        return -1;
+    if (!commit_is_cut_off(reader, &judged->commit))
+        result = judged->commit.parents.count > 1 ? judge_merge(reader, judged)
+                                                  : judge_single(reader, keys, judged);
+    if (!judged->text)
+        judged->text = texts[judged->standing];
+    return result;
+}
+
+void judged_commit_release(struct judged_commit *judged)
+{
+    proof_release(&judged->proof);
+    arena_release(&judged->arena);
+}
+
+bool standing_fits_proof(enum standing standing)
+{
+    return standing == STANDING_EXACT || standing == STANDING_REBASED || standing == STANDING_PART;
+}
