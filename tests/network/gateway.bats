@@ -221,7 +221,7 @@ load ../support/network
     sed -n '/^{$/,/^}$/p' "$page" >"$ROOT/contract.json"
     run -0 tallybox plan "$ROOT/contract.json"
     run -0 sh -ec "$(sed -n 's/^tallybox run /tallybox init /p; /^    --/p' "$page")"
-    same "$(jq -sc 'map(.provider.platform)' <<<"$output")" '["bedrock","vertex","chatgpt",null,null,null,null]'
+    same "$(jq -sc 'map(.provider.platform)' <<<"$output")" '["bedrock","vertex","chatgpt","vertex",null,null,null,null]'
 
     page=$TESTS/../docs/using-the-network.md
     run -0 sh -c "$(sed -n 's/^tallybox run /tallybox init /p' "$page" | head -n 1)"
