@@ -145,6 +145,9 @@ A byte that is not UTF-8 is written as \\xNN.
 	_git_directory_, _long_path_ (over 4,000 bytes), _protected_, _ignored_, or
 	_ignored_deletion_ for an ignored file of the host's that the run deleted.
 
+	*proof* is described below. It is null outside a repository, and if no commit can
+	hold the patch.
+
 *git*
 	The *base* commit at launch, the *head* inside, the *bundle* of new commits with its
 	*bundle_sha256*, and the shell commands that *adopt* them. *dirty* says whether the
@@ -207,6 +210,36 @@ A byte that is not UTF-8 is written as \\xNN.
 	was *cached*, and the *changed_inputs* of the patch. Each of its *runs* has
 	*exit*, *stdout*, *stderr*, *tail*, *wall_ms*, and whether the tree was
 	*patched*.
+
+# PROOF
+
+A proof is an envelope like a receipt's, of the type _urn:tallybox:proof:v1_. In a
+commit it is the last line that begins with _Tallybox-Proof:_, under 2,000 bytes.
+An unsigned _Tallybox-Part:_ trailer marks a commit with only part of the patch.
+
+Its subject, _lines_, is the SHA-256 of what *git diff-tree -p -U1 --full-index*
+prints for the commit without attributes, less the _@@_, _---_ and _+++_ headers.
+Only a binary file keeps its _index_ line, up to the ids.
+
+*base_tree*, *tree*
+	Git's ids for the files that the last check saw, or else the run, without and with
+	the patch. They are null if they are not known.
+
+*builds_on*
+	The first earlier run whose work the patch holds too, or null. The change may then
+	start before the commits of that run and its follow-ups.
+
+*check*
+	Whether it *passed*, the *sha256* of its command as typed, and that *command*,
+	shortened and with only the last name of each absolute path.
+
+*run_id*, *outcome*, *reason*, *kind*, *lane*, *models*, *rounds*, *usage*
+	These sum up the receipt. *held* names the first of *held_count* files that were
+	held for review.
+
+*contract_sha256*, *receipt_sha256*
+	The second is of the line that *verify* prints, without its newline and with null
+	for _stage.proof_.
 
 # OUTCOMES
 

@@ -64,6 +64,10 @@ receipt or the events.
 	while a later task is under way, and if *--stage off* or *--deny* would drop files
 	that have not landed.
 
+*--branch* _NAME_, *--message* _TEXT_
+	Keep the patch, and after a success commit it as *apply --branch* does. A
+	follow-up goes on the same branch, unless it has *--stage*.
+
 *--save*
 	Add the contract flags to _tallybox.json_, and trust it. Nothing runs without a
 	prompt. It refuses a file that is not trusted, and a value that would be masked:
@@ -149,11 +153,25 @@ Prints the predicate of each authentic _RUN_ as one line of JSON. *-* is stdin. 
 exits 0 if every run succeeded in a _managed_ sandbox, 1 if all are authentic but
 one did not, and 2 if one is forged, damaged, unreadable or for another contract.
 
+*--commits* _RANGE_
+	Check the proof of each commit in this range of the current repository, such as
+	_main..HEAD_, and print a line for each: its id, _ok_ or _FAILED_, and the reason.
+	It also exits 1 for an empty range, and for a commit that has no proof, part of a
+	patch, or another base. It also exits 2 for a proof of another change, and in a
+	clone that is too shallow to tell. A merge needs no proof if it is what git 2.38
+	or later makes of its parents, without attributes.
+
+*--allow-rebased*
+	Also accept a run's lines on another base.
+
+*--require-check* _COMMAND_
+	Exit 1 unless this check passed. It is compared as text, as *show* prints it.
+
 *--key* _PUB_
-	Trust only this public key, in place of your own.
+	Trust only the public keys in this file, in place of your own. Repeatable.
 
 *--contract* _FILE_
-	Require that each receipt is for exactly these bytes. For a run from flags, they
+	Require that each run had exactly these bytes. For a run from flags, they
 	are what *init* prints.
 
 *--allow-kind* _KIND_
@@ -161,9 +179,9 @@ one did not, and 2 if one is forged, damaged, unreadable or for another contract
 
 ## show
 
-Summarises a _RUN_ for people. A receipt that another key signed is marked as
-unverified, and one that fails its check gives exit 1. Scripts should use
-*verify*.
+Summarises a _RUN_ for people, or the proof in a _COMMIT_ if no file or run has that
+name. What another key signed is marked as unverified. A receipt or proof that
+fails its check, or is missing, gives exit 1. Scripts should use *verify*.
 
 *--key* _PUB_
 	As for *verify*.
@@ -211,6 +229,11 @@ workspace, and otherwise it starts at the workspace.
 
 *--env* _NAME_[=_VALUE_], *--ceiling* _FILE_, *--external-owner* _NAME_, *--allow-bypass*
 	As for *run*, for that check.
+
+*--branch* _NAME_, *--message* _TEXT_
+	Commit the patch on this branch, with its proof, in place of landing it. If the
+	branch is checked out, the patch lands too. It exits 1 if the branch has moved,
+	and excludes *--accept*, *--commit*, *--ignored* and *--reverse*.
 
 *--force*
 	Apply a run that did not succeed. It is not needed for _review_required_, for an
@@ -498,7 +521,7 @@ _runs/RUN_ID/_
 	_ignored/_, those that they replaced in _replaced/_, old versions for merging in
 	_originals/_, the second check's output in _pristine/_, and new git directories
 	in _repositories/_. A follow-up reads _contract.json_, _prompt.txt_, _task.json_,
-	_continues_, the conversation in _sessions/_, and the files in _follow-up/_ or
+	_continues_, _branch_, the conversation in _sessions/_, and the files in _follow-up/_ or
 	_staged/_.
 
 _layers/_, _trusted/_

@@ -45,6 +45,7 @@ worker_sources += files(
   'session_replay.c',
   'sharing.c',
   'stage.c',
+  'stage_change.c',
   'stage_landing.c',
   'stamp.c',
   'submodules.c',

@@ -50,7 +50,9 @@ static void committer_release(struct committer *committer)
 
 static void read_proof(struct proven_run *proven)
 {
-    json_print(&proven->envelope, json_at(proven->run.predicate, "/stage/proof"), JSON_COMPACT);
+    const cJSON *envelope = json_at(proven->run.predicate, "/stage/proof");
+    if (envelope)
+        json_print(&proven->envelope, envelope, JSON_COMPACT);
     if (proof_open(&proven->envelope, NULL, &proven->proof, &(struct error){0}) < 0)
         buffer_release(&proven->envelope);
 }

@@ -8,15 +8,13 @@
 #include <stdio.h>
 
 /* The user's attributes and filters apply, but no setting may hide a mode, a symlink or a file. */
-#define IN_SCRATCH(writer)                                                                         \
-    "--git-dir", (writer)->git_directory, "--work-tree=.", "-c", "core.fileMode=true", "-c",       \
-        "core.symlinks=true", "-c", "core.ignoreCase=false", "-c", "core.sparseCheckout=false",    \
-        "-c", "core.safecrlf=false"
+#define AS_THEY_ARE                                                                                \
+    "-c", "core.fileMode=true", "-c", "core.symlinks=true", "-c", "core.ignoreCase=false", "-c",   \
+        "core.sparseCheckout=false", "-c", "core.safecrlf=false"
 
 struct writer {
     struct host_git git; /* with an index of its own, in the scratch tree */
     const struct tree_request *request;
-    const char *git_directory;
     const char *files; /* the workspace's place in the scratch tree */
 };
 
@@ -32,9 +30,9 @@ static int check_out(struct writer *writer, const struct staged_files *files)
     const struct tree_request *request = writer->request;
     scoped(buffer) struct buffer paths = {0};
     struct strings submodules = {0};
-    host_git_run(git, WORDS(IN_SCRATCH(writer), "read-tree", request->base ?: "--empty"), NULL);
+    host_git_run(git, WORDS(AS_THEY_ARE, "read-tree", request->base ?: "--empty"), NULL);
     const struct strings entries =
-        host_git_list(git, WORDS(IN_SCRATCH(writer), "ls-files", "--stage", "-z"));
+        host_git_list(git, WORDS(AS_THEY_ARE, "ls-files", "--stage", "-z"));
     list_each (entry, &entries) {
         const char *path = strchr(*entry, '\t') + 1;
         if (!text_starts(path, request->prefix))
@@ -53,7 +51,7 @@ static int check_out(struct writer *writer, const struct staged_files *files)
                 "the patch changes %s in a submodule, which no one commit can hold; land it "
                 "without --branch",
                 file->path);
-    host_git_run(git, WORDS(IN_SCRATCH(writer), "checkout-index", "-z", "--stdin"), &paths);
+    host_git_run(git, WORDS(AS_THEY_ARE, "checkout-index", "-z", "--stdin"), &paths);
     return git->failed ? -1 : 0;
 }
 
@@ -85,10 +83,9 @@ static int add_files(struct writer *writer, const struct fitted *fitted)
         return fail_system(git->error, "cannot create %s", writer->files);
     list_each (file, &fitted->files)
         append_path(writer, file->after.mode ? &written : &deleted, file->path);
-    host_git_run(git, WORDS(IN_SCRATCH(writer), "update-index", "--force-remove", "-z", "--stdin"),
+    host_git_run(git, WORDS(AS_THEY_ARE, "update-index", "--force-remove", "-z", "--stdin"),
                  &deleted);
-    host_git_run(git, WORDS(IN_SCRATCH(writer), "update-index", "--add", "-z", "--stdin"),
-                 &written);
+    host_git_run(git, WORDS(AS_THEY_ARE, "update-index", "--add", "-z", "--stdin"), &written);
     return git->failed ? -1 : 0;
 }
 
@@ -131,7 +128,7 @@ int patched_tree_write(const struct host_git *git, const struct tree_request *re
     const struct part_request part = {&application, request->selection, &workspace,
                                       .run_name = run_id_short(run->id)};
     struct writer writer = {*git, .request = request};
-    writer.git_directory = host_git_ask(&writer.git, WORDS("rev-parse", "--absolute-git-dir"));
+    writer.git.git_directory = host_git_ask(&writer.git, WORDS("rev-parse", "--absolute-git-dir"));
     int result = locked_workspace_open(&workspace, request->workspace, run->places.state, LOCK_EX,
                                        git->error);
     if (result == 0)
@@ -145,7 +142,7 @@ int patched_tree_write(const struct host_git *git, const struct tree_request *re
     result = patch_index(&writer, &application, &plan);
     *tree = (struct patched_tree){.files = plan.found.files.count};
     if (result == 0)
-        tree->id = host_git_ask(&writer.git, WORDS(IN_SCRATCH(&writer), "write-tree"));
+        tree->id = host_git_ask(&writer.git, WORDS(AS_THEY_ARE, "write-tree"));
     tree_remove(AT_FDCWD, plan.scratch);
     return result == 0 && writer.git.failed ? -1 : result;
 }

@@ -5,8 +5,7 @@
 #include "base/text.h"
 #include "git/patch_lines.h"
 
-/* With the git directory for a working tree, and no index, git finds no .gitattributes file. */
-#define WITHOUT_ATTRIBUTES "--git-dir=.", "--work-tree=.", "-c", "core.attributesFile=/dev/null"
+#define WITHOUT_ATTRIBUTES "-c", "core.attributesFile=/dev/null"
 #define NO_INDEX "tallybox-no-index"
 
 enum {
@@ -29,7 +28,8 @@ int commit_reader_open(struct commit_reader *reader, struct arena *arena, const 
     if (file_read(path, SHALLOW_BYTES_MAX, &shallow) < 0 && errno != ENOENT)
         return fail_system(error, "cannot read %s", path);
     reader->shallow = arena_text(arena, shallow.size ? shallow.data : NULL);
-    git->directory = git_directory;
+    /* With the git directory for a working tree, and no index, git finds no .gitattributes file. */
+    git->directory = git->git_directory = git_directory;
     git->index_file = path_join(arena, git_directory, NO_INDEX);
     return 0;
 }
@@ -45,19 +45,13 @@ static bool is_id(const struct commit_reader *reader, const char *text)
     return strlen(text) == strlen(reader->empty_tree) && !text[strspn(text, "0123456789abcdef")];
 }
 
-static struct git_call call_of(const struct commit_reader *reader, const char *const *words)
-{
-    return (struct git_call){words, .folder = reader->git.directory,
-                             .index_file = reader->git.index_file};
-}
-
 /* As git does, this takes the first line for the tree, and only the lines after it for parents. */
 int commit_read(struct commit_reader *reader, struct arena *arena, const char *id,
                 struct commit *commit)
 {
     scoped(buffer) struct buffer bytes = {0};
-    const int found = git_object_read(&reader->objects, call_of(reader, NULL), id, COMMIT_BYTES_MAX,
-                                      &bytes, reader->git.error);
+    const int found = git_object_read(&reader->objects, host_git_call(&reader->git, NULL), id,
+                                      COMMIT_BYTES_MAX, &bytes, reader->git.error);
     if (found < 0)
         return -1;
     char *rest = arena_text(arena, buffer_text(&bytes));
@@ -87,7 +81,7 @@ int commit_reader_digest(struct commit_reader *reader, const char *from, const c
         WITHOUT_ATTRIBUTES, "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false",
         "-c", "core.bigFileThreshold=512m", "diff-tree", "--stdin", "-r", "--patch", "--full-index",
         "--no-renames", "--diff-algorithm=myers", "--indent-heuristic", "--ignore-submodules=none");
-    const struct git_call call = call_of(reader, words);
+    const struct git_call call = host_git_call(&reader->git, words);
     buffer_printf(&question, "%s %s\n" PATCH_END_LINE, from, to);
     if (git_dialogue_ask(&reader->differ, &call, question.data, question.size, reader->git.error) <
         0)

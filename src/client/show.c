@@ -81,7 +81,7 @@ static const struct flag show_flags[] = {
 
 const struct subcommand subcommand_show = {
     .name = "show",
-    .summary = "Summarise a run or a commit's proof; this workspace's latest run by default",
+    .summary = "Summarise a run, by default the latest, or a commit's proof",
     .usage = "[--key PUB] [--markdown] [RECEIPT | RUN | COMMIT]",
     .example = "tallybox show",
     .flags = {show_flags},

@@ -2,14 +2,19 @@
 
 #include "base/lists.h"
 #include "base/text.h"
-#include "git/runner.h"
+
+struct git_call host_git_call(const struct host_git *git, const char *const *words)
+{
+    return (struct git_call){words, .folder = git->directory, .index_file = git->index_file,
+                             .git_directory = git->git_directory};
+}
 
 static struct git_bytes run(struct host_git *git, const char *const *words, const struct buffer *in,
                             int *exit_code)
 {
     scoped(buffer) struct buffer out = {0};
-    const struct git_call call = {words, .folder = git->directory, .index_file = git->index_file,
-                                  .exit_code = exit_code};
+    struct git_call call = host_git_call(git, words);
+    call.exit_code = exit_code;
     git->failed = git->failed || git_call_run(&call, in, &out, git->error) < 0;
     const size_t size = git->failed ? 0 : out.size;
     return (struct git_bytes){.data = arena_bytes(git->arena, out.data, size), .size = size};

@@ -2,17 +2,19 @@
  * too. */
 #pragma once
 
-#include "base/buffer.h"
 #include "git/file.h"
+#include "git/runner.h"
 
 struct host_git {
     struct arena *arena; /* for the output */
     const char *directory;
-    const char *index_file; /* in place of the repository's, or NULL */
+    const char *index_file;    /* in place of the repository's, or NULL */
+    const char *git_directory; /* if not NULL, `directory` is its working tree */
     bool failed;
     struct error *error;
 };
 
+struct git_call host_git_call(const struct host_git *git, const char *const *words);
 /* Returns git's output, which is empty after a failure. `in` may be NULL. */
 struct git_bytes host_git_run(struct host_git *git, const char *const *words,
                               const struct buffer *in);

@@ -156,6 +156,9 @@ static void become_callers(struct arena *arena, const struct git_call *call)
     for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"); *name;
          name++)
         unsetenv(*name);
+    if (call->git_directory &&
+        (setenv("GIT_DIR", call->git_directory, 1) < 0 || setenv("GIT_WORK_TREE", ".", 1) < 0))
+        return;
     if ((!call->index_file || setenv("GIT_INDEX_FILE", call->index_file, 1) == 0) &&
         chdir(call->folder) == 0)
         execvp("git", (char *const *)argv.items);

@@ -43,7 +43,8 @@ struct git_call {
     const struct git_sandbox *sandbox;
     const char *folder;     /* the working directory, where there is no `scratch` */
     const char *index_file; /* for the caller's git, in place of the repository's index; or NULL */
-    int *exit_code;         /* gets git's, if it is not NULL and there is no `sandbox` */
+    const char *git_directory; /* likewise, with `folder` as its working tree; or NULL */
+    int *exit_code;            /* gets git's, if it is not NULL and there is no `sandbox` */
 };
 
 /*

@@ -52,7 +52,7 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     (($(git log -1 --format=%B fix | grep ^Tallybox-Proof | wc -c) < 2000))
     same "$(proof .held_count)" 300
     run staged 'touch new' --accept "${check% *}"
-    same "$(proof .check.command)" "true .../a '.../x' -I.../out PATH=.../b:.../c file:.../d 2>/dev/null a/b http://x/y"
+    same "$(proof .check.command)" "true .../a '.../x' -I.../out PATH=.../b:.../c file://.../d 2>/dev/null a/b http://x/y"
     lacks "$(proof .)" "${ROOT##*/}"
 }
 
@@ -79,7 +79,7 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     git add -N intended && git add staged
     trees_are_gits 'echo more >>list; echo more >>new/file'
     git add -A && git commit -qm all
-    echo edited >denied/file && touch denied/new && echo KEY=1 >.env
+    echo edited >denied/file && touch denied/new
     proven 'echo again >>list' fix --deny denied
     gate 0 main..fix exactly
 }
@@ -104,7 +104,7 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     same "$(proof .base_tree)" "$(git rev-parse 'HEAD^{tree}')"
     echo dirty >a
     dirty=$(working_tree)
-    start_box --stage keep --write "$OUT" --accept "echo by-check >sub/b; until [ -e $OUT/clean ]; do echo waiting; sleep 0.02; done" -- touch new
+    start_box --stage keep --read "$OUT" --accept "echo by-check >sub/b; until [ -e $OUT/clean ]; do echo waiting; sleep 0.02; done" -- touch new
     eventually sh -c 'grep -qs waiting "$HOME"/.local/state/tallybox/runs/*/accept.stdout'
     git checkout -q a && touch "$OUT/clean"
     finishes 0

@@ -34,6 +34,9 @@ amended() {
 
 @test "a proof survives a push and a clone, bare or not, and needs only the public key" {
     on_another_machine
+    GIT_TEST_ASSUME_DIFFERENT_OWNER=1 gate 2 origin/main..origin/fix 'dubious ownership' --key "$PUB"
+    git config --global safe.directory "$OUT"
+    GIT_TEST_ASSUME_DIFFERENT_OWNER=1 gate 0 origin/main..origin/fix exactly --key "$PUB"
     gate 0 origin/main..origin/fix 'exactly run ' --key "$PUB"
     [[ $output =~ ^$(git rev-parse --short=12 origin/fix)\ ok\ .*passed\ \`grep.*\(Change\ list\)$ ]]
     cd "$ROOT/remote"
@@ -240,4 +243,18 @@ amended() {
     git switch -q fix && echo more >>list && git commit -qa --amend --no-edit
     run -1 tallybox show --key "$PUB" HEAD
     same "$output" "tallybox: commit $(git rev-parse --short=12 HEAD): its proof is for another change"
+}
+
+@test "stored commits still verify, and a receipt from before proofs is committed without one" {
+    git clone -q --mirror "$TESTS/samples/0.2/proofs/commits.bundle" "$OUT" && cd "$OUT"
+    key=(--key "$TESTS/samples/0.2/proofs/key.pub")
+    gate 0 start..exact exactly "${key[@]}" --require-check 'test -e list'
+    gate 0 upstream..rebased 'another base' "${key[@]}" --allow-rebased
+    same "${#lines[@]}" 2
+    gate 1 start..part 'only a part' "${key[@]}"
+    cd "$WS"
+    statement_of "$RECEIPT" | jq -c 'del(.predicate.stage.proof)' | seal "$HOME/.config/tallybox/key" >"$ROOT/old.json"
+    run -0 tallybox apply --branch old "$ROOT/old.json"
+    contains "$output" 'no proof'
+    same "$(git diff fix old)$(envelope_of old)" ''
 }

@@ -21,9 +21,10 @@ first() {
 }
 
 @test "a task commits what passed, and leaves the workspace alone" {
+    echo KEY=hidden >.env
     run -0 first 'Add it. `echo one >one`' --accept 'test -e one' --branch fix
     contains "$output" "$(git rev-parse --short=12 fix) on fix"
-    same "$(git status --porcelain)$(git branch --show-current)" main
+    same "$(git status --porcelain) $(git branch --show-current)" '?? .env main'
     same "$(git log -1 --format=%s fix)" 'Add it. `echo one >one`'
     gate 0 main..fix exactly --require-check 'test -e one'
     lacks "$(proof . fix)" 'Add it'
@@ -144,4 +145,23 @@ first() {
     contains "$message" "> fixup! long"
     git switch -qc mailed && git format-patch --stdout main..fix | git am -q
     gate 0 main..mailed exactly
+}
+
+@test "with the real Claude Code, the pull request's text has the check, model, cost, rounds and held files" {
+    use_lane claude-code
+    numbered_repository
+    turns '[{run: "touch one"}, {text: "Not yet."}, {run: "mkdir .vscode; touch two .vscode/tasks.json"},
+        {text: "Add two files\n\nThey are in \($ws)."}]'
+    ANTHROPIC_BASE_URL=$MOCK_URL run -123 task 'A secret plan.' --model "$MODEL" --receipt "$RECEIPT" \
+        --accept "test -e $WS/two" --branch fix
+    tallybox apply --branch fix --write .vscode
+    run -0 tallybox show --markdown fix
+    for row in '**Check:** `test -e .../two`' '  - passed' "**Model:** \`$MODEL\`" '**Rounds:** 2' '`.vscode/tasks.json`' \
+        "$(tallybox show | grep -om 1 '\$[0-9.]*') for"; do
+        contains "$output" "$row"
+    done
+    same "$(proof '.usage | [.cost_usd, .total_tokens]' fix)" "$(field '.usage.observed | [.cost_usd, .total_tokens]')"
+    same "$(git log -1 --format=%s fix)" 'Add two files'
+    everything=$output$(git log -1 --format=%B fix)$(proof . fix)
+    lacks "$everything" "${ROOT##*/}" && lacks "$everything" 'secret plan'
 }

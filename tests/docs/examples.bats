@@ -21,6 +21,10 @@ latest_receipt() {
     printf '%s\n' "$HOME"/.local/state/tallybox/runs/*/receipt.json | tail -n 1
 }
 
+name_the_user() {
+    git config --global user.name Test && git config --global user.email test@example.com
+}
+
 # anchors_of PAGE: the anchor that GitHub gives each heading.
 anchors_of() {
     sed -nE '/^```/,/^```/d; s/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'
@@ -53,8 +57,11 @@ broken_links() {
     mock_start anthropic "$(jq '. + [{tools: [["Bash", {command: "echo read >name"}]]}, {text: "Renamed."}]' \
         "$MOCK/script.json")"
     export ANTHROPIC_BASE_URL=$MOCK_URL
+    name_the_user
     run_example README.md --continue </dev/null
     make -s test
+    same "$(git diff --name-only HEAD fix-parser | xargs)" "add.sh name"
+    tallybox verify --commits HEAD..fix-parser --allow-rebased
     contains "$(mock_requests '.[2].body.messages')" "The test passes now."
     run -0 run_example README.md 'tallybox show'
     contains "$output" "added     name"
@@ -74,6 +81,18 @@ broken_links() {
     bash <(sed -n 4p "$OUT/lines")
     run_example docs/daily-use.md --rounds </dev/null
     make -s test
+}
+
+@test "docs/proving-commits.md: a task's commit is verified and shown, and so is a command's" {
+    name_the_user
+    start_provider
+    run -0 run_example docs/proving-commits.md --require-check </dev/null
+    contains "$output" "exactly run"
+    contains "$output" "- **Check:** make test"
+    git branch -qD fix
+    run_example docs/proving-commits.md --message
+    same "$(git log -1 --format=%s fix)$(git status --porcelain)" 'Fix the sum'
+    tallybox verify --commits HEAD..fix --require-check 'make test'
 }
 
 @test "docs/landing-changes.md: a part is checked and lands, then the rest, and a part is taken back" {

@@ -240,10 +240,21 @@ assert_direct() {
     has layer || same "$(field .stage)" null
 }
 
+commit_has_proof() {
+    ! has no_repository || return 0
+    if has with_submodule; then
+        same "$(field .stage.proof)" null
+        return
+    fi
+    tallybox apply --branch proven "$RECEIPT"
+    tallybox verify --commits proven^! --allow-kind external --allow-kind bypass
+}
+
 set_up_stage_keep() { CONTRACT+=('{stage: "keep"}'); }
 assert_stage_keep() {
     same "$(<file)" original
     [ ! -e earlier ]
+    commit_has_proof
     tallybox apply "$RECEIPT"
     same "$(<file)" edited
     ! has resume || same "$(<earlier)" first
@@ -253,4 +264,5 @@ set_up_stage_apply() { CONTRACT+=('{stage: "apply"}'); }
 assert_stage_apply() {
     same "$(<file)" edited
     contains " $(patch_paths) " ' file '
+    commit_has_proof
 }

@@ -10,6 +10,7 @@ import launches
 import metered
 import observed
 import projects
+import proofs
 import staging
 
 ROWS = {row.__name__: row for row in (
@@ -17,7 +18,7 @@ ROWS = {row.__name__: row for row in (
     launches.grants, launches.scale, launches.output, launches.changes, metered.claude,
     metered.gateway, metered.budget, connections.direct, observed.observe, observed.task_tools,
     staging.staged, staging.staged_rename, staging.staged_build, staging.setup, staging.listing,
-    launches.memory, launches.throughput, projects.projects)}
+    proofs.proofs, launches.memory, launches.throughput, projects.projects)}
 
 
 def describe_machine() -> str:
