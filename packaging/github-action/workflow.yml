@@ -8,6 +8,9 @@ permissions:
 jobs:
   agent:
     runs-on: ubuntu-24.04
+    # Whoever has the key can make a proof, and any branch's workflow can read a repository's secret.
+    # So keep the secrets in this environment, and limit it to your protected branches.
+    environment: agent
     steps:
       - uses: actions/checkout@v4
         with:
@@ -38,7 +41,5 @@ jobs:
         with:
           contract: .github/contract.json
           public-key: ${{ vars.TALLYBOX_KEY_PUB }}
-      - run: |
-          git -c user.name=tallybox -c user.email=tallybox@example.invalid commit --quiet \
-            --message "Apply the agent's patch"
-          git push origin "HEAD:refs/heads/agent/$GITHUB_RUN_ID"
+          branch: agent/${{ github.run_id }}
+      - run: git push origin "refs/heads/agent/$GITHUB_RUN_ID"

@@ -1,10 +1,10 @@
-# Set these in the project's CI/CD variables, as protected:
+# Set these in the project's CI/CD variables. Do not protect them, since the gate needs them:
 #   TALLYBOX_IMAGE     an image built from packaging/Containerfile
 #   TALLYBOX_KEY_PUB   type File: the public half of a key from `tallybox keygen`
-# With the environment scope `agent`:
+# As protected, with the environment scope `agent`:
 #   TALLYBOX_KEY       type File: its private half
 #   ANTHROPIC_API_KEY  masked
-# With the environment scope `apply`, so that the agent's job never has it:
+# As protected, with the environment scope `apply`, so that the agent's job never has it:
 #   PUSH_URL           masked: the repository's URL, with a token that may write to it
 #
 # A runner's container forbids namespaces, so the contract's kind is `external`: Landlock and
@@ -15,45 +15,64 @@ variables:
 agent:
   image: $TALLYBOX_IMAGE
   environment: {name: agent, action: prepare}
+  rules: &on-default-branch
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   # The runner clones as root, and git refuses a repository that another user owns.
   before_script: &trust-checkout
     - git config --global --add safe.directory "$CI_PROJECT_DIR"
   script:
     # The remote's URL holds the job's token, and the run can read git's settings.
     - git remote set-url origin "$CI_PROJECT_URL"
-    - rm -rf receipt.json changes.patch
-    - tallybox run --external-owner gitlab-runner --key "$TALLYBOX_KEY" --receipt receipt.json
+    # A proof is exact only for a clean checkout, so the receipt stays outside until the run is over.
+    - rm -rf ~/tallybox-job
+    - XDG_STATE_HOME=~/tallybox-job tallybox run --external-owner gitlab-runner --key "$TALLYBOX_KEY"
       "$TALLYBOX_CONTRACT"
   after_script:
+    - rm -rf receipt.json changes.patch git.bundle
+    - run=$(printf '%s\n' ~/tallybox-job/tallybox/runs/* | tail -n 1)
+    - find "$run" -maxdepth 1 \( -name receipt.json -o -name changes.patch -o -name git.bundle \)
+      -exec cp -t . {} +
     - tallybox show --key "$TALLYBOX_KEY_PUB" receipt.json
-    - tallybox diff --key "$TALLYBOX_KEY_PUB" receipt.json >changes.patch
   artifacts:
     when: always
     paths:
       - receipt.json
       - changes.patch
+      - git.bundle
 
 apply:
   image: $TALLYBOX_IMAGE
   environment: {name: apply, action: prepare}
+  rules: *on-default-branch
   needs: [agent]
   before_script: *trust-checkout
   script:
-    - run=$(mktemp -d)
-    - mv receipt.json changes.patch "$run"
-    # Only a file's owner can change its mode, so the job's user checks the files out anew.
-    - git read-tree --empty
-    - git reset --hard --quiet
     - tallybox verify --key "$TALLYBOX_KEY_PUB" --allow-kind external
-      --contract "$TALLYBOX_CONTRACT" "$run/receipt.json" >"$run/verified.json"
-    - tallybox apply --key "$TALLYBOX_KEY_PUB" --patch "$run/changes.patch" "$run/receipt.json"
-    # The index gets every file of the patch, ignored or not, and no other.
-    - jq -j '.stage.files[] | select(.after | not).path + "\u0000"' "$run/verified.json" |
-      xargs -0r git --literal-pathspecs rm --cached --quiet --
-    - jq -j '.stage.files[] | select(.after).path + "\u0000"' "$run/verified.json" |
-      git update-index --add -z --stdin
-    # What is left over, such as a submodule that moved, was checked and would not be pushed.
-    - git diff --exit-code --stat
-    - git -c user.name=tallybox -c user.email=tallybox@example.invalid commit --quiet
-      --message "Apply the agent's patch"
-    - git push "$PUSH_URL" "HEAD:refs/heads/agent/$CI_PIPELINE_ID"
+      --contract "$TALLYBOX_CONTRACT" receipt.json >/dev/null
+    - export GIT_{AUTHOR,COMMITTER}_NAME=tallybox GIT_{AUTHOR,COMMITTER}_EMAIL=tallybox@example.invalid
+    - tallybox apply --key "$TALLYBOX_KEY_PUB" --branch "agent/$CI_PIPELINE_ID" receipt.json
+    - git push "$PUSH_URL" "refs/heads/agent/$CI_PIPELINE_ID"
+
+# Fails a merge request unless each of its commits has a proof. Turn on "Pipelines must succeed".
+#
+# A merge request can rewrite its own .gitlab-ci.yml, so keep this file in another project, and name
+# it as the "CI/CD configuration file". Let only maintainers set a pipeline's variables, which could
+# replace the key. A fork's pipeline runs in the fork, so run it again in this project.
+gate:
+  image: $TALLYBOX_IMAGE
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  # The full history, and none of the merge request's files.
+  variables: {GIT_STRATEGY: clone, GIT_DEPTH: "0", GIT_CHECKOUT: "false"}
+  before_script: *trust-checkout
+  script:
+    # In a merged results pipeline, CI_COMMIT_SHA is a merge that GitLab made.
+    - range=$CI_MERGE_REQUEST_DIFF_BASE_SHA..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}
+    - for commit in $(git rev-list --no-merges --max-count 20 "$range"); do
+      tallybox show --markdown --key "$TALLYBOX_KEY_PUB" "$commit" || true; echo; done | tee proofs.md
+    - tallybox verify --commits "$range" --key "$TALLYBOX_KEY_PUB" --allow-kind external
+      --require-check 'make test'
+  artifacts:
+    when: always
+    expose_as: proofs
+    paths: [proofs.md]

@@ -28,7 +28,7 @@ adopt_recipe() {
     (cd "$TESTS/.." && cp -R packaging "$@" "$ROOT/tallybox")
     commit_all "$ROOT/tallybox"
     git -c protocol.file.allow=always submodule -q add "$ROOT/tallybox" .github/tallybox
-    install -D -m 644 -t .github/workflows "$RECIPE"/workflow.yml
+    install -D -m 644 -t .github/workflows "$RECIPE"/{workflow,gate}.yml
     commit_contract "$RECIPE/contract.json" .github/contract.json
 }
 
@@ -69,6 +69,19 @@ apply_action() {
         {$run, env: {APPLIED: "${{ steps.apply.outputs.receipt }}"}}]')"
 }
 
+# gate REF [WORKFLOW]: for a pull request from that ref of the remote to its default branch.
+gate() {
+    jq -n --arg ref "$(git -C "$REMOTE" branch --show-current)" --arg sha "$(git -C "$REMOTE" rev-parse "$1")" \
+        '{action: "opened", number: 1, pull_request: {base: {$ref}, head: {$sha}}}' >"$OUT/event.json"
+    github pull_request_target "${2:-.github/workflows/gate.yml}" --eventpath "$OUT/event.json"
+}
+
+# gate_with REF SED_SCRIPT: the same, with an edited workflow.
+gate_with() {
+    sed "$2" "$RECIPE/gate.yml" >"$OUT/gate.yml"
+    gate "$1" "$OUT/gate.yml"
+}
+
 # printed: what the steps wrote in $output, without their own text, which act also shows.
 printed() {
     sed -n 's/^\[[^]]*\] *| //p' <<<"$output"
@@ -97,15 +110,67 @@ commands_were_off() {
     workflow=$(recipe json "$RECIPE/workflow.yml")
     same "$(jq -c '[.permissions, .jobs.agent.permissions]' <<<"$workflow")" '[{"contents":"read"},null]'
     lacks "$(jq .jobs.apply <<<"$workflow")" secrets
+    gate=$(recipe json "$RECIPE/gate.yml")
+    same "$(jq -c '[.permissions, .jobs[].permissions]' <<<"$gate")" '[{"contents":"read"},null]'
+    lacks "$gate" secrets
 }
 
-@test "one job runs an agent, and another pushes its patch" {
-    start_agent "$AWKWARD"
+@test "an agent runs, its commit is pushed, and that passes the gate until a line is amended" {
+    start_agent "$AWKWARD && git add --all && git -c user.name=A -c user.email=a@example.com commit -qm 'Mend the sum'"
     adopt_recipe
     run -0 github workflow_dispatch .github/workflows/workflow.yml
     contains "$(printed)" "The run succeeded"
     awkward_was_pushed
+    same "$(git -C "$REMOTE" log -1 --format='%an: %s' agent/7)" 'tallybox: Mend the sum'
     same "$(mock_requests '[.[].headers["x-api-key"]] | unique')" '["secret-key"]'
+
+    run -0 gate agent/7
+    contains "${output#*Summary}" claude-sonnet-4-6
+    (cd "$ROOT/second" && tamper tampered)
+    run -1 gate tampered
+    contains "$(printed)" 'another change'
+    run -1 gate_with agent/7 's/make test/make all/'
+    contains "$(printed)" 'make all'
+    run -1 gate_with agent/7 /fetch-depth/s/0/1/
+    contains "$(printed)" shallow
+}
+
+@test "the gate takes a merge of the base branch, and a rebase only if it is allowed" {
+    adopt_recipe
+    contract '{stage: "keep", accept: {command: ["make", "test"]}, command: ["sed", "-i", "s/ - / + /", "add.sh"]}'
+    run_action "$ROOT/contract.json"
+    apply_action "{contract: \"$ROOT/contract.json\", branch: \"agent/7\"}" 'git push origin agent/7'
+    touch later
+    commit_all .
+    git push -q origin HEAD
+    (
+        cd "$ROOT/second"
+        git config user.name Test && git config user.email test@example.com
+        git fetch -q
+        git checkout -q -b merged origin/agent/7 && git merge -q --no-edit origin/HEAD
+        git checkout -q -b rebased origin/agent/7 && git rebase -q origin/HEAD
+        git push -q origin merged rebased
+    )
+    gate merged
+    run -1 gate rebased
+    contains "$(printed)" --allow-rebased
+    gate_with rebased 's/require-check.*/allow-rebased: true/'
+}
+
+@test "a fork's pull request can neither replace the gate nor issue workflow commands" {
+    adopt_recipe
+    (
+        cd "$ROOT/second"
+        git rm -q .github/tallybox
+        mkdir -p "$ACTIONS/gate"
+        echo 'runs: {using: composite, steps: [{shell: bash, run: "true"}]}' >"$ACTIONS/gate/action.yml"
+        git add .github
+        git -c user.name=Test -c user.email=test@example.com commit -qm '::error::forged ##[error]forged'
+        git push -q origin HEAD:refs/pull/1/head
+    )
+    run -1 gate refs/pull/1/head
+    contains "$(printed)" 'no proof (::error::forged ##[error]forged)'
+    commands_were_off
 }
 
 @test "the action builds tallybox if it is not on PATH, and the signing key is on no disk" {
@@ -129,7 +194,7 @@ commands_were_off() {
     cmp "$OUT/receipt.json" "$KEPT/receipt.json"
     run -1 apply_action '{contract: "Makefile"}'
     contains "$(printed)" "another contract"
-    apply_action "{contract: \"$ROOT/contract.json\"}" 'make test && git diff --quiet && test -s "$APPLIED" &&
+    apply_action "{contract: \"$ROOT/contract.json\"}" 'make test && git diff --quiet && test -s "$APPLIED" && test "$(git branch)" = "* main" &&
         git -c user.name=Test -c user.email=test@example.com commit -qm Apply &&
         git push origin HEAD:refs/heads/agent/7'
     awkward_was_pushed
@@ -149,12 +214,10 @@ commands_were_off() {
 
 @test "the second job fails if a commit cannot hold the patch" {
     adopt_recipe
-    for change in 'echo >.github/tallybox/packaging/build-deb' 'git mv .github/tallybox moved'; do
-        contract '{stage: "keep", command: ["sh", "-c", $change]}' --arg change "$change"
-        run_action "$ROOT/contract.json"
-        run -1 apply_action "{contract: \"$ROOT/contract.json\"}"
-        contains "$(printed)" 'tallybox: applied'
-    done
+    contract '{stage: "keep", command: ["sh", "-c", "echo >.github/tallybox/packaging/build-deb"]}'
+    run_action "$ROOT/contract.json"
+    run -1 apply_action "{contract: \"$ROOT/contract.json\", branch: \"agent/7\"}"
+    contains "$(printed)" submodule
 }
 
 @test "inputs are data, and a refusal fails the step and keeps its receipt" {
@@ -178,6 +241,6 @@ commands_were_off() {
     contains "$output" ::error::forged
     commands_were_off
     grep -q PATH= "$KEPT"/tallybox/runs/*/changes.patch
-    contains "$(tar --list --file "$KEPT"/tallybox/runs/*/ignored.tar)" link.gen
     run -1 grep -rF -e "$(sed -n 2p "$SAMPLES/key")" -e 'of the host' "$KEPT"
+    contains "$(tar --list --file "$KEPT"/tallybox/runs/*/ignored.tar)" link.gen
 }

@@ -15,7 +15,7 @@ job() {
         bwrap --unshare-user --disable-userns --dev-bind / / bash -eo pipefail -c "$(gitlab_script "$1")"
 }
 
-@test "GitLab: both jobs work in a checkout that root owns" {
+@test "GitLab: each job works in a checkout that root owns" {
     make_checkout
     start_agent "$AWKWARD"
     commit_contract "$PACKAGING/gitlab/contract.json" contract.json
@@ -27,4 +27,6 @@ job() {
     cp receipt.json changes.patch "$ROOT/second"
     PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 job apply "$ROOT/second"
     awkward_was_pushed
+    git clone -q --no-checkout . "$ROOT/third"
+    CI_MERGE_REQUEST_DIFF_BASE_SHA=$(git rev-parse HEAD) CI_COMMIT_SHA=$(git rev-parse agent/7) job gate "$ROOT/third"
 }

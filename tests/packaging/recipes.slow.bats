@@ -29,19 +29,40 @@ gitlab_job() {
     CI_PROJECT_DIR=$PWD in_container bash -eo pipefail -c "$(gitlab_script "$1")"
 }
 
-@test "GitLab: one job runs an agent where namespaces are forbidden, and another pushes its patch" {
+# pass_artifacts: those that the agent's job left go to the second checkout.
+pass_artifacts() {
+    local path
+    for path in $(recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r '.agent.artifacts.paths[]'); do
+        rm -f "$ROOT/second/$path"
+        [[ ! -e $path ]] || mv "$path" "$ROOT/second"
+    done
+}
+
+# gitlab_gate BRANCH: for a merge request from that branch.
+gitlab_gate() {
+    cd "$(mktemp -d "$ROOT/gate.XXXXXX")" || return
+    git clone -q --no-checkout "$ROOT/remote" .
+    CI_MERGE_REQUEST_DIFF_BASE_SHA=$(git merge-base HEAD "origin/$1") \
+        CI_COMMIT_SHA=$(git rev-parse "origin/$1") gitlab_job gate
+}
+
+@test "GitLab: an agent runs where namespaces are forbidden, its commit is pushed, and only that passes the gate" {
     start_agent "$AWKWARD"
     commit_contract "$PACKAGING/gitlab/contract.json" contract.json
     run -125 in_container tallybox run -- true
     export TALLYBOX_KEY=$SAMPLES/key TALLYBOX_KEY_PUB=$SAMPLES/key.pub CI_PROJECT_URL=$ROOT/remote
     run -0 gitlab_job agent
     contains "$output" "external: isolation and egress are up to gitlab-runner"
-    recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r '.agent.artifacts.paths[]' |
-        xargs cp -t "$ROOT/second"
+    pass_artifacts
     second_job
-    TMPDIR=$OUT PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 gitlab_job apply
-    make -s test
+    PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 gitlab_job apply
     awkward_was_pushed
+
+    tamper tampered
+    gitlab_gate agent/7
+    contains "$(<proofs.md)" claude-sonnet-4-6
+    run -2 gitlab_gate tampered
+    CI_MERGE_REQUEST_SOURCE_BRANCH_SHA=$(git rev-parse origin/tampered) run -2 gitlab_gate agent/7
 }
 
 # What the agent does besides its fix, each of which must keep the patch from being pushed.
@@ -56,12 +77,12 @@ HELD=('mkdir -p .github/workflows && touch .github/workflows/new.yml' 'touch .gi
         cd "$WS"
         start_agent "$more"
         run -123 gitlab_job agent
+        gitlab_script agent after_script | bash -e
         reasons+=("$(field .reason receipt.json)")
-        tallybox diff --key "$TALLYBOX_KEY_PUB" receipt.json >"$ROOT/second/changes.patch"
-        cp receipt.json "$ROOT/second"
+        pass_artifacts
         cd "$ROOT/second"
-        TMPDIR=$OUT PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 run -1 gitlab_job apply
-        same "$(git status --porcelain) $(git -C "$ROOT/remote" branch --list 'agent/*')" '?? stray '
+        PUSH_URL=$ROOT/remote CI_PIPELINE_ID=7 run -1 gitlab_job apply
+        same "$(git -C "$ROOT/remote" branch --list 'agent/*')" ''
     done
     same "${reasons[*]}" 'review_required review_required review_required no_changes protected_path_created'
 }

@@ -11,11 +11,11 @@ recipe() {
     python3 -B "$TESTS/support/recipes.py" "$@"
 }
 
-# gitlab_script JOB
+# gitlab_script JOB [SECTION]: that section, or all of them.
 gitlab_script() {
-    recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r --arg name "$1" '
+    recipe json "$PACKAGING/gitlab/gitlab-ci.yml" | jq -r --arg name "$1" --arg section "${2-}" '
         (.variables | to_entries[] | "export \(.key)=\(.value)"),
-        (.[$name] | .before_script[]?, .script[], .after_script[]?)'
+        (.[$name] | (.[$section] // .before_script + .script + .after_script)[])'
 }
 
 # A CI service checks out an ordinary repository.
@@ -55,4 +55,13 @@ awkward_was_pushed() {
         'M add.sh A new/file A old D old/file A s* A table.gen'
     contains "$("${git[@]}" ls-tree agent/7 add.sh)" 100755
     contains "$("${git[@]}" show agent/7:add.sh)" ' + '
+}
+
+# tamper BRANCH: in the current clone, amends a line of agent/7, and pushes that with its proof.
+tamper() {
+    git fetch -q origin agent/7
+    git checkout -q -B "$1" FETCH_HEAD
+    echo '# unchecked' >>add.sh
+    git -c user.name=Test -c user.email=test@example.com commit -q --amend --no-edit add.sh
+    git push -q origin "$1"
 }

@@ -1,5 +1,5 @@
 name: tallybox apply
-description: Verify a staged run's receipt, and land its patch in the checkout and its index. It runs none of it.
+description: Verify a staged run's receipt, and commit its patch with its proof. It runs none of it.
 
 inputs:
   contract:
@@ -8,6 +8,11 @@ inputs:
   public-key:
     description: The text of the signing key's public half
     required: true
+  branch:
+    description: >-
+      The local branch that gets the commit. Without one, the patch lands in the checkout and its
+      index, and has no proof.
+    default: ""
   artifact-name:
     description: Name of the artifact that the run's job kept
     default: tallybox-receipt
@@ -40,21 +45,24 @@ runs:
         FOLDER: ${{ steps.place.outputs.folder }}
         CONTRACT: ${{ inputs.contract }}
         PUBLIC_KEY: ${{ inputs.public-key }}
+        BRANCH: ${{ inputs.branch }}
       run: |
         # The names of the run's files must not be read as workflow commands.
         token=$(openssl rand -hex 16)
         trap 'echo "::$token::"' EXIT
         echo "::stop-commands::$token"
         printf '%s\n' "$PUBLIC_KEY" >"$FOLDER/key.pub"
+        # The bundle has the agent's commits, which give the message.
+        find "$FOLDER/artifact" \( -name changes.patch -o -name git.bundle \) -exec cp -t "$FOLDER" {} +
         cp "$FOLDER/artifact/receipt.json" "$FOLDER"
         tallybox verify --key "$FOLDER/key.pub" "--contract=$CONTRACT" "$FOLDER/receipt.json" \
           >"$FOLDER/verified.json"
-        tallybox apply --key "$FOLDER/key.pub" \
-          --patch "$FOLDER"/artifact/tallybox/runs/*/changes.patch "$FOLDER/receipt.json"
-        # The index gets every file of the patch, ignored or not, and no other.
-        jq -j '.stage.files[] | select(.after | not).path + "\u0000"' "$FOLDER/verified.json" |
-          xargs -0r git --literal-pathspecs rm --cached --quiet --
-        jq -j '.stage.files[] | select(.after).path + "\u0000"' "$FOLDER/verified.json" |
-          git update-index --add -z --stdin
-        # What is left over, such as a submodule that moved, was checked and would not be pushed.
-        git diff --exit-code --stat
+        if ! git config user.email >/dev/null; then
+          export GIT_{AUTHOR,COMMITTER}_NAME="${GIT_AUTHOR_NAME:-tallybox}"
+          export GIT_{AUTHOR,COMMITTER}_EMAIL="${GIT_AUTHOR_EMAIL:-tallybox@example.invalid}"
+        fi
+        tallybox apply --key "$FOLDER/key.pub" "--branch=${BRANCH:-tallybox-$token}" "$FOLDER/receipt.json"
+        if [[ -z $BRANCH ]]; then
+          git cherry-pick --no-commit "refs/heads/tallybox-$token"
+          git branch --quiet --delete --force "tallybox-$token"
+        fi
