@@ -214,7 +214,7 @@ A byte that is not UTF-8 is written as \\xNN.
 # PROOF
 
 A proof is an envelope like a receipt's, of the type _urn:tallybox:proof:v1_. In a
-commit it is the last line that begins with _Tallybox-Proof:_, under 2,000 bytes.
+commit it is the last line that begins, after any indent, with _Tallybox-Proof:_, under 2,000 bytes.
 An unsigned _Tallybox-Part:_ trailer marks a commit with only part of the patch.
 
 Its subject, _lines_, is the SHA-256 of what *git diff-tree -p -U1 --full-index*

@@ -159,7 +159,7 @@ one did not, and 2 if one is forged, damaged, unreadable or for another contract
 	It also exits 1 for an empty range, and for a commit that has no proof, part of a
 	patch, or another base. It also exits 2 for a proof of another change, and in a
 	clone that is too shallow to tell. A merge needs no proof if it is what git 2.38
-	or later makes of its parents, without attributes.
+	or later makes of its parents, without their attributes.
 
 *--allow-rebased*
 	Also accept a run's lines on another base.
@@ -238,7 +238,8 @@ workspace, and otherwise it starts at the workspace.
 *--force*
 	Apply a run that did not succeed. It is not needed for _review_required_, for an
 	_apply_conflict_ that prevented no check, or where *--accept* stands in for the
-	run's check. It never overwrites your edit or lands a held file.
+	run's check. It never overwrites your edit or lands a held file. With *--branch*
+	it also commits, without a proof, lines that git would store in another form.
 
 *--write* _PATH_
 	Also land the files there that are held for review.
@@ -274,13 +275,14 @@ columns that fit. It checks no signature.
 *--json*
 	Print a line for each, with _run_id_, _id_, _started_at_, _finished_at_,
 	_outcome_, _reason_, _folder_, _lane_, _title_, _command_, _check_, _files_,
-	_tokens_, _cost_usd_, _patch_, _bundle_, _applied_ and _partly_applied_. A field
-	is null if it was not observed, or there is nothing to apply.
+	_tokens_, _cost_usd_, _patch_, _bundle_, _applied_, _partly_applied_ and the
+	_commit_ of *--branch*. A field is null if it was not observed, or there is nothing to apply.
 
 ## prune
 
 Removes old runs, and unused layers, copies and snapshots. It keeps a run that is
-under way, or whose patch, commits or ignored files have not all landed.
+under way, or whose patch, commits or ignored files have not all landed. A patch on
+a branch counts as landed.
 
 *--older-than* _DAYS_
 	Remove what is at least this old. It is required.
@@ -517,7 +519,7 @@ _runs/RUN_ID/_
 	The run's directory, which only *prune* removes. It has _receipt.json_,
 	_changes.patch_, _git.bundle_, a _git-N.bundle_ for each further repository, an
 	agent's _stream.jsonl_, the other logs, such as _accept-N.stdout_ for round _N_,
-	and _applied.json_ or _partly-applied.json_. The run's ignored files are in
+	_applied.json_ or _partly-applied.json_, and _committed_. The run's ignored files are in
 	_ignored/_, those that they replaced in _replaced/_, old versions for merging in
 	_originals/_, the second check's output in _pristine/_, and new git directories
 	in _repositories/_. A follow-up reads _contract.json_, _prompt.txt_, _task.json_,

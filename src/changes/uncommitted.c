@@ -34,6 +34,16 @@ static void check_submodule(struct search *search, const struct tracked_file *fi
             search->found->is_unknown = true;
 }
 
+/* The host may have written the file between its scan and its copy, which only the copy's time
+ * shows. */
+static bool is_as_indexed(const struct tracked_file *file, const struct node *node)
+{
+    const int64_t seconds = git_index_field(file->entry, INDEX_MODIFIED_SECONDS);
+    return git_tracked_is_clean(file, node->host_inode, node->host_changed, node->stamp.size) &&
+           node->stamp.modified ==
+               seconds * 1000000000 + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
+}
+
 static bool check_tracked(void *owner, const struct tracked_file *file)
 {
     struct search *search = owner;
@@ -53,10 +63,7 @@ static bool check_tracked(void *owner, const struct tracked_file *file)
         search->found->patched[patched - search->patch->items] = indexed;
         return false;
     }
-    if (node_is_file(node) &&
-        (node->withheld ||
-         (is_settled &&
-          git_tracked_is_clean(file, node->host_inode, node->host_changed, node->stamp.size))))
+    if (node_is_file(node) && (node->withheld || (is_settled && is_as_indexed(file, node))))
         return false;
     if (!node && (file->sparse || paths_hold(&view->stage->hidden, file->path)))
         return false;

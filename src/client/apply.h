@@ -12,6 +12,7 @@ struct apply_request {
     struct selection selection;
     const char *branch;                /* for branch_commit */
     const char *message;               /* of that commit, or NULL */
+    bool allows_no_proof;              /* where git would store other lines than the proof is for */
     const char *accept;                /* a shell command that must pass first, or NULL */
     const struct arguments *arguments; /* of `apply`, for the contract of that check */
     struct strings launch_flags;       /* for a check's launcher, each as one word */

@@ -177,6 +177,7 @@ static int make_request(const struct saved_run *run, const struct arguments *arg
     request->accept = arguments_get(arguments, "accept");
     request->branch = arguments_get(arguments, "branch");
     request->message = arguments_get(arguments, "message");
+    request->allows_no_proof = arguments_get(arguments, "force");
     request->arguments = arguments;
     list_each (flag, &arguments->flags)
         if (text_among(flag->name, WORDS("ceiling", "external-owner", "allow-bypass")))

@@ -1,5 +1,7 @@
 #include "client/branch.h"
 
+#include "base/directory.h"
+#include "base/file.h"
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/system.h"
@@ -14,6 +16,7 @@ struct proven_run {
     struct saved_run run;
     struct buffer envelope; /* empty for a run without a proof */
     struct proof proof;
+    const char *commit; /* once one has been made of its whole patch */
 };
 
 struct committer {
@@ -116,9 +119,8 @@ static const char *choose_start(struct committer *committer)
 static int fail_moved(const struct committer *committer)
 {
     return fail(committer->error, REASON_APPLY_CONFLICT,
-                "the branch %s has commits that the run did not see, so it stays as it is; commit "
-                "on a new one: "
-                "tallybox apply --branch NAME %s",
+                "the branch %s is not where the run began, so it stays as it is; commit on a new "
+                "one: tallybox apply --branch NAME %s",
                 committer->branch.name, run_id_short(committer->own.run.id));
 }
 
@@ -134,8 +136,7 @@ static int find_base(struct committer *committer)
         scoped(judged_commit) struct judged_commit judged = {0};
         if (commit_judge(&branch->reader, NULL, committer->base, &judged) < 0)
             return -1;
-        const bool is_whole =
-            judged.standing == STANDING_EXACT || judged.standing == STANDING_REBASED;
+        const bool is_whole = standing_is_whole(judged.standing);
         const struct proven_run *earlier =
             is_whole ? find_earlier(committer, judged.proof.run_id) : NULL;
         if (committer->base == branch->tip) {
@@ -156,20 +157,21 @@ static int find_base(struct committer *committer)
     return 0;
 }
 
+/* The proof joins the trailers of the user's own message. An agent's has none. */
 static const char *write_commit(struct committer *committer, const char *tree,
                                 const struct buffer *text, const char *proof, const char *part)
 {
-    struct arena *arena = committer->arena;
-    struct strings words =
-        strings_of(arena, WORDS("-c", "trailer.separators=:", "interpret-trailers", "--no-divider",
-                                "--where=end", "--if-exists=add", "--if-missing=add"));
+    scoped(buffer) struct buffer message = {0};
+    const char *const *words = WORDS("interpret-trailers", "--parse", "--no-divider");
+    buffer_append(&message, text->data, text->size);
+    if (proof &&
+        !(committer->request->message && host_git_run(&committer->branch.git, words, text).size))
+        buffer_append_text(&message, "\n");
     if (proof && part)
-        list_add(arena, &words, arena_printf(arena, "--trailer=" PART_TRAILER ":%s", part));
+        buffer_printf(&message, PART_TRAILER ": %s\n", part);
     if (proof)
-        list_add(arena, &words, arena_printf(arena, "--trailer=" PROOF_TRAILER ":%s", proof));
-    const struct git_bytes message = host_git_run(&committer->branch.git, words.items, text);
-    return branch_write_commit(&committer->branch, tree, committer->parent,
-                               &(struct buffer){message.data, .size = message.size});
+        buffer_printf(&message, PROOF_TRAILER ": %s\n", proof);
+    return branch_write_commit(&committer->branch, tree, committer->parent, &message);
 }
 
 static const char *caveat_of(const struct judged_commit *judged, const struct proven_run *proven)
@@ -182,16 +184,26 @@ static const char *caveat_of(const struct judged_commit *judged, const struct pr
     if (judged->standing == STANDING_PART)
         return "the commit has only a part of what was checked, so verify --commits rejects it";
     if (judged->standing != STANDING_EXACT)
-        return "the commit has no proof, since a merge or a filter of git's has changed the "
-               "patch's lines";
+        return "the commit has no proof, since it has other lines than were checked";
     if (!json_text_is(proven->run.predicate, "outcome", outcome_name(OUTCOME_SUCCEEDED)))
         return "the run did not succeed by itself, so verify --commits rejects the commit";
     return NULL;
 }
 
-/* Returns 1 if the branch has the change already. A proof that a gate would take for forged is left
- * out. */
-static int add_commit(struct committer *committer, const struct proven_run *proven,
+static int fail_amiss(const struct committer *committer, const struct judged_commit *judged)
+{
+    if (judged->standing == STANDING_TOO_SHALLOW)
+        return fail(committer->error, REASON_APPLY_CONFLICT, "%s", judged->text);
+    return fail(
+        committer->error, REASON_APPLY_CONFLICT,
+        "git would commit other lines than were checked, as through a filter, a merge or another "
+        "directory than the run's; to commit them without a proof: tallybox apply --force %s",
+        run_id_short(committer->own.run.id));
+}
+
+/* Returns 1 if the branch has the change already. A gate would take a proof that is amiss for
+ * forged. */
+static int add_commit(struct committer *committer, struct proven_run *proven,
                       const struct selection *selection, const char *message)
 {
     struct branch *branch = &committer->branch;
@@ -218,13 +230,15 @@ static int add_commit(struct committer *committer, const struct proven_run *prov
     const char *commit = write_commit(committer, tree.id, &text, proven->envelope.data, part);
     if (!commit || commit_judge(&branch->reader, NULL, commit, &judged) < 0)
         return -1;
-    if (proven->envelope.size && !standing_fits_proof(judged.standing) &&
-        judged.standing != STANDING_TOO_SHALLOW &&
-        !(commit = write_commit(committer, tree.id, &text, NULL, NULL)))
+    const bool is_amiss = proven->envelope.size && !standing_fits_proof(judged.standing);
+    if (is_amiss && !committer->request->allows_no_proof)
+        return fail_amiss(committer, &judged);
+    if (is_amiss && !(commit = write_commit(committer, tree.id, &text, NULL, NULL)))
         return -1;
     committer->result->caveat = caveat_of(&judged, proven) ?: committer->result->caveat;
     committer->parent = committer->base = commit;
     committer->latest = proven;
+    proven->commit = part ? NULL : commit;
     return 0;
 }
 
@@ -235,9 +249,9 @@ static int add_landed(struct committer *committer)
     const struct proven_run *own = &committer->own;
     const char *present = tree_of(committer, committer->base);
     const char *wanted = own->proof.base_tree;
-    struct LIST(const struct proven_run *) missing = {0};
+    struct LIST(struct proven_run *) missing = {0};
     list_each (each, &committer->earlier) {
-        const struct proven_run *earlier = *each;
+        struct proven_run *earlier = *each;
         if (!wanted || text_equal(wanted, present) || earlier == committer->latest ||
             committer->base != committer->parent)
             break;
@@ -286,6 +300,15 @@ static int make_commits(struct committer *committer)
     return result == 0 && branch->git.failed ? -1 : result;
 }
 
+/* A note that cannot be written only makes `prune` keep the run for longer. */
+static void note_commit(const struct proven_run *proven)
+{
+    scoped(fd) int fd = proven->commit ? directory_open(proven->run.folder) : -1;
+    if (fd >= 0)
+        file_publish(fd, COMMITTED_NAME, proven->commit, strlen(proven->commit), 0600,
+                     PUBLISH_REPLACE);
+}
+
 int branch_commit(const struct saved_run *run, const struct apply_request *request,
                   struct branch_result *result, struct error *error)
 {
@@ -307,7 +330,12 @@ int branch_commit(const struct saved_run *run, const struct apply_request *reque
                          : 0;
     if (code)
         return code;
-    return branch_move(branch, result->commit, run->id) < 0 ? EXIT_NOT_APPLIED : 0;
+    if (branch_move(branch, result->commit, run->id) < 0)
+        return EXIT_NOT_APPLIED;
+    note_commit(&committer.own);
+    list_each (each, &committer.earlier)
+        note_commit(*each);
+    return 0;
 }
 
 int branch_check_ahead(struct arena *arena, const char *workspace, const char *name, bool continues,
@@ -317,13 +345,25 @@ int branch_check_ahead(struct arena *arena, const char *workspace, const char *n
     *uncommitted = NULL;
     if (branch_open(&branch, arena, workspace, name, error) < 0)
         return -1;
+    const char *start = branch.tip;
+    /* A follow-up brings the work of its earlier runs along, so their commits may lie in between.
+     */
+    while (continues && start && !text_equal(start, branch.head)) {
+        scoped(judged_commit) struct judged_commit judged = {0};
+        if (commit_judge(&branch.reader, NULL, start, &judged) < 0)
+            return -1;
+        if (!standing_is_whole(judged.standing))
+            break;
+        start = arena_text(arena, judged.base);
+    }
+    if (branch.tip && !text_equal(start, branch.head))
+        return fail(error, REASON_INVALID_CONTRACT,
+                    "the branch %s and HEAD have gone apart, so the task would not see its files; "
+                    "switch to it, "
+                    "or give --branch a new name",
+                    branch.name);
     if (continues)
         return 0;
-    if (branch.tip && !text_equal(branch.tip, branch.head))
-        return fail(error, REASON_INVALID_CONTRACT,
-                    "the branch %s exists, and the task would not see its files; switch to it, or "
-                    "choose a new name",
-                    branch.name);
     /* Each entry is two letters, a space and the path. */
     const struct strings entries =
         host_git_list(&branch.git, WORDS("--no-optional-locks", "status", "--porcelain", "-z",
@@ -336,7 +376,7 @@ int branch_check_ahead(struct arena *arena, const char *workspace, const char *n
 const char *branch_in_advice(struct arena *arena, const char *text, const char *name)
 {
     static const char command[] = "tallybox apply ";
-    if (!name || !text || strstr(text, "--branch"))
+    if (!name || !text || strstr(text, "--branch") || strstr(text, "--reverse"))
         return text;
     return text_replace(
         arena, text, command,

@@ -1,11 +1,17 @@
 #include "client/branch_ref.h"
 
+#include "base/directory.h"
+#include "base/file.h"
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/refs.h"
 
 #define refuse(error, ...) fail(error, REASON_INVALID_CONTRACT, __VA_ARGS__)
+
+enum {
+    NOTE_BYTES_MAX = 1 << 20
+};
 
 /* Git lists each worktree as "worktree PATH", and among the lines that follow, "branch REF". */
 static const char *find_worktree(struct branch *branch)
@@ -20,6 +26,32 @@ static const char *find_worktree(struct branch *branch)
             return path;
     }
     return NULL;
+}
+
+/* A rebase or a bisection detaches HEAD, and notes the branches that it will go back to or move. */
+static bool is_in_use(struct branch *branch)
+{
+    struct arena *arena = branch->git.arena;
+    const char *common =
+        path_join(arena, branch->git.directory,
+                  host_git_ask(&branch->git, WORDS("rev-parse", "--git-common-dir")));
+    struct strings directories = directory_names(arena, path_join(arena, common, "worktrees"));
+    list_each (name, &directories)
+        *name = arena_printf(arena, "%s/worktrees/%s", common, *name);
+    list_add(arena, &directories, common);
+    list_each (directory, &directories) {
+        for (const char *const *name = WORDS("rebase-merge/head-name", "rebase-merge/update-refs",
+                                             "rebase-apply/head-name", "BISECT_START");
+             *name; name++) {
+            scoped(buffer) struct buffer text = {0};
+            file_read(path_join(arena, *directory, *name), NOTE_BYTES_MAX, &text);
+            char *rest = arena_text(arena, buffer_text(&text));
+            for (const char *line; (line = git_next_line(&rest));)
+                if (text_among(line, WORDS(branch->ref, branch->name)))
+                    return true;
+        }
+    }
+    return false;
 }
 
 static int check_name(struct branch *branch)
@@ -55,6 +87,9 @@ static int check_place(struct branch *branch)
         if (text_equal(ref, branch->ref))
             branch->tip = host_git_find_commit(git, ref);
     }
+    if (is_in_use(branch))
+        return refuse(git->error, "git is rebasing or bisecting %s; finish that first",
+                      branch->name);
     const char *worktree = branch->is_checked_out ? NULL : find_worktree(branch);
     if (worktree)
         return refuse(
@@ -120,15 +155,20 @@ static void update_index(struct branch *branch, const char *commit, const char *
 int branch_check_index(struct branch *branch, const char *commit)
 {
     struct host_git *git = &branch->git;
+    bool is_busy =
+        access(path_join(git->arena, branch->reader.git.directory, "rebase-apply"), F_OK) == 0;
     for (const char *const *name = WORDS("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"); *name;
          name++)
-        if (access(path_join(git->arena, branch->reader.git.directory, *name), F_OK) == 0)
-            return fail(git->error, REASON_APPLY_CONFLICT,
-                        "git is in the middle of a merge on %s; finish that first", branch->name);
+        is_busy = is_busy || host_git_find_commit(git, *name);
+    if (is_busy)
+        return fail(git->error, REASON_APPLY_CONFLICT,
+                    "git is in the middle of a merge or a patch on %s; finish that first",
+                    branch->name);
     update_index(branch, commit, "--dry-run");
     if (git->failed)
-        return fail_wrap(git->error, REASON_APPLY_CONFLICT,
-                         "the index is in the way; commit or unstage your change");
+        return fail_wrap(
+            git->error, REASON_APPLY_CONFLICT,
+            "cannot update the index; if you have staged a file of the patch, unstage it");
     return 0;
 }
 
@@ -141,7 +181,9 @@ int branch_move(struct branch *branch, const char *commit, const char *run_id)
                  NULL);
     if (git->failed)
         return fail_wrap(git->error, REASON_APPLY_CONFLICT,
-                         "%s stays as it is, and the commit is %s", branch->name, commit);
+                         "%s%s stays as it is, without the commit %s",
+                         branch->is_checked_out ? "the patch has landed in your files, but " : "",
+                         branch->name, commit);
     if (!branch->is_checked_out)
         return 0;
     update_index(branch, commit, "--quiet");

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "changes/originals.h"
 #include "changes/part.h"
 
 #include <stdio.h>
@@ -10,12 +11,14 @@
 /* The user's attributes and filters apply, but no setting may hide a mode, a symlink or a file. */
 #define AS_THEY_ARE                                                                                \
     "-c", "core.fileMode=true", "-c", "core.symlinks=true", "-c", "core.ignoreCase=false", "-c",   \
-        "core.sparseCheckout=false", "-c", "core.safecrlf=false"
+        "core.sparseCheckout=false", "-c", "core.safecrlf=false", "-c", "core.ignoreStat=false"
 
 struct writer {
     struct host_git git; /* with an index of its own, in the scratch tree */
     const struct tree_request *request;
     const char *files; /* the workspace's place in the scratch tree */
+    int fd;            /* of that */
+    int workspace_fd;
 };
 
 static void append_path(const struct writer *writer, struct buffer *paths, const char *path)
@@ -23,7 +26,26 @@ static void append_path(const struct writer *writer, struct buffer *paths, const
     buffer_printf(paths, "%s%s%c", writer->request->prefix, path, '\0');
 }
 
-/* Each entry of ls-files is "MODE ID STAGE\tPATH". */
+/* Puts the file there as the run found it, if this machine has it so. */
+static int offer_as_found(const struct writer *writer, const struct staged_file *file)
+{
+    scoped(buffer) struct buffer bytes = {0};
+    if (!S_ISREG(file->before.mode))
+        return 0;
+    if (originals_read(writer->request->run->folder, &file->before.digest, &bytes))
+        return staged_write(writer->fd, file->path, file->before.mode, &bytes);
+    if (!staged_matches(writer->workspace_fd, file->path, &file->before))
+        return 0;
+    return staged_copy(writer->workspace_fd, writer->fd, file->path, &file->before);
+}
+
+/*
+ * The patch is for a working file, which need not be what a checkout would write, as with mixed
+ * line ends. So git is offered that file, and replaces it only if it would store it as another
+ * blob.
+ *
+ * Each entry of ls-files is "MODE ID STAGE\tPATH".
+ */
 static int check_out(struct writer *writer, const struct staged_files *files)
 {
     struct host_git *git = &writer->git;
@@ -38,9 +60,12 @@ static int check_out(struct writer *writer, const struct staged_files *files)
         if (!text_starts(path, request->prefix))
             continue;
         path += strlen(request->prefix);
+        const struct staged_file *file = staged_find(files, path);
         if (text_starts(*entry, "160000"))
             list_add(git->arena, &submodules, path);
-        else if (staged_find(files, path))
+        else if (file && offer_as_found(writer, file) < 0)
+            return fail_system(git->error, "cannot write %s in %s", path, writer->files);
+        else if (file)
             append_path(writer, &paths, path);
     }
     paths_sort_unique(&submodules);
@@ -51,12 +76,16 @@ static int check_out(struct writer *writer, const struct staged_files *files)
                 "the patch changes %s in a submodule, which no one commit can hold; land it "
                 "without --branch",
                 file->path);
-    host_git_run(git, WORDS(AS_THEY_ARE, "checkout-index", "-z", "--stdin"), &paths);
+    host_git_run(git,
+                 WORDS(AS_THEY_ARE, "update-index", "-q", "--ignore-submodules", "--ignore-missing",
+                       "--refresh"),
+                 NULL);
+    host_git_run(git, WORDS(AS_THEY_ARE, "checkout-index", "--force", "-z", "--stdin"), &paths);
     return git->failed ? -1 : 0;
 }
 
-/* An editor may have saved with CRLF a file that git stores, and checks out, without it. */
-static int restore_crlf(int fd, const struct staged_file *file)
+/* Another machine may check the file out with the other line ends. */
+static int swap_line_ends(int fd, const struct staged_file *file)
 {
     scoped(arena) struct arena arena = {0};
     scoped(buffer) struct buffer bytes = {0};
@@ -65,7 +94,9 @@ static int restore_crlf(int fd, const struct staged_file *file)
         return -1;
     if (!S_ISREG(found.mode) || text_equal(found.digest.hex, file->before.digest.hex))
         return 0;
-    char *text = text_replace(&arena, buffer_text(&bytes), "\n", "\r\n");
+    char *text = text_replace(&arena, buffer_text(&bytes), "\r\n", "\n");
+    if (strlen(text) == bytes.size)
+        text = text_replace(&arena, text, "\n", "\r\n");
     const struct buffer saved = {text, .size = strlen(text)};
     if (!text_equal(digest_bytes(saved.data, saved.size).hex, file->before.digest.hex))
         return 0;
@@ -98,10 +129,11 @@ static int patch_index(struct writer *writer, const struct application *applicat
     scoped(fd) int fd = folder_open_created(AT_FDCWD, writer->files);
     if (fd < 0)
         return fail_system(error, "cannot create %s", writer->files);
+    writer->fd = fd;
     if (check_out(writer, files) < 0)
         return -1;
     list_each (file, files)
-        if (restore_crlf(fd, file) < 0)
+        if (swap_line_ends(fd, file) < 0)
             return fail_system(error, "cannot read %s in %s", file->path, writer->files);
     const struct fit_spec spec = {application, *files, .workspace_fd = fd, .scratch = plan->scratch,
                                   .base_commit = saved_run_base(writer->request->run) ?: "HEAD"};
@@ -136,6 +168,7 @@ int patched_tree_write(const struct host_git *git, const struct tree_request *re
     if (result < 0)
         return result;
     writer.git.directory = path_join(arena, plan.scratch, "root");
+    writer.workspace_fd = workspace.fd;
     writer.git.index_file = path_join(arena, plan.scratch, "index");
     writer.files =
         path_parent(arena, arena_printf(arena, "%s/%s.", writer.git.directory, request->prefix));

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "git/patch_lines.h"
 
-#define WITHOUT_ATTRIBUTES "-c", "core.attributesFile=/dev/null"
+#define WITHOUT_ATTRIBUTES                                                                         \
+    "-c", "core.attributesFile=/dev/null", "-c", "attr.tree=", "-c", "merge.default=text"
 #define NO_INDEX "tallybox-no-index"
 
 enum {
@@ -128,9 +129,9 @@ enum remerge commit_remerge(struct commit_reader *reader, const struct commit *m
                             WORDS(WITHOUT_ATTRIBUTES, "merge-tree", "--write-tree", "--no-messages",
                                   "--allow-unrelated-histories", merged, parent));
         if (git->failed)
-            return fail_wrap(git->error, REASON_LAUNCHER_ERROR,
-                             "cannot repeat the merge %.12s, which needs git 2.38 or later",
-                             merge->id);
+            return fail_wrap(
+                git->error, REASON_LAUNCHER_ERROR, "cannot repeat the merge %.12s%s", merge->id,
+                strstr(git->error->message, "usage: git") ? ", which needs git 2.38 or later" : "");
         if (!tree)
             return REMERGE_OTHER;
     }

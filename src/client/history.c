@@ -97,6 +97,10 @@ cJSON *history_read(const char *run_folder)
     const enum applied_state state = has_work ? applied_state(run_folder) : APPLIED_NONE;
     json_add(summary, "applied", has_work ? cJSON_CreateBool(state == APPLIED_ALL) : NULL);
     json_add_flag(summary, "partly_applied", state == APPLIED_PARTLY);
+    scoped(buffer) struct buffer commit = {0};
+    if (has_work)
+        file_read_regular(fd, COMMITTED_NAME, NAME_MAX, &commit);
+    json_add_text(summary, "commit", commit.size ? commit.data : NULL);
     return summary;
 }
 

@@ -9,6 +9,9 @@
 /* The start of the label of a run that only checks another's patch. It is always passed over. */
 #define CHECK_RUN_LABEL "apply --accept "
 
+/* In a run's directory: the id of the last commit that `--branch` made of its whole patch. */
+#define COMMITTED_NAME "committed"
+
 /* One line of `list --json`. NULL for a run that has left no receipt. */
 cJSON *history_read(const char *run_folder);
 

@@ -76,7 +76,9 @@ static const char *applied_of(const cJSON *summary)
         return "partly";
     if (!cJSON_IsBool(applied))
         return NULL;
-    return cJSON_IsTrue(applied) ? "yes" : "no";
+    if (cJSON_IsTrue(applied))
+        return "yes";
+    return json_get_text(summary, "commit") ? "branch" : "no";
 }
 
 static const char *workspace_of(const struct run_table *table, const char *path)

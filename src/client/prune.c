@@ -54,6 +54,8 @@ static bool holds_work(const char *folder, int folder_fd, bool is_superseded)
         return true;
     if (applied_state(folder) != APPLIED_NONE)
         return applied_state(folder) == APPLIED_PARTLY;
+    if (has(folder_fd, COMMITTED_NAME))
+        return false;
     scoped(json) cJSON *summary = history_read(folder);
     if (!summary)
         return has(folder_fd, STAGE_PATCH_NAME) || has(folder_fd, KEPT_STAGE_NAME) ||
@@ -76,18 +78,19 @@ static enum pruning prune_one(const char *folder, bool force, bool is_superseded
     return PRUNING_FAILED;
 }
 
-/* The runs whose files have landed with a follow-up's, however long the chain. Sorted. */
+/* The runs whose files have landed or been committed with a follow-up's, however long the chain.
+ * Sorted. */
 static struct strings superseded_among(struct arena *arena, const char *runs,
                                        const struct strings *ids)
 {
     struct strings found = {0};
     for (size_t i = ids->count; i-- > 0;) {
         const char *folder = path_join(arena, runs, ids->items[i]);
-        scoped(buffer) struct buffer earlier = {0};
-        if (file_read_regular(AT_FDCWD, path_join(arena, folder, CONTINUES_NAME), NAME_MAX,
-                              &earlier) == 0 &&
-            (applied_state(folder) == APPLIED_ALL || strings_contain(&found, ids->items[i])))
-            list_add(arena, &found, arena_text(arena, buffer_text(&earlier)));
+        const char *earlier = session_continued(arena, folder);
+        if (earlier &&
+            (applied_state(folder) == APPLIED_ALL || strings_contain(&found, ids->items[i]) ||
+             has(AT_FDCWD, path_join(arena, folder, COMMITTED_NAME))))
+            list_add(arena, &found, path_name(earlier));
     }
     paths_sort_unique(&found);
     return found;

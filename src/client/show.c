@@ -59,7 +59,11 @@ static int render(const struct arguments *arguments, struct buffer *out, struct 
     const char *commit = name && !is_receipt ? show_find_commit(arena, name) : NULL;
     if (commit)
         return show_commit(commit, &keys, !key_paths.count, &summary, out, error);
-    return summary.path ? show_receipt(&summary, &keys, !key_paths.count, out, error) : -1;
+    if (summary.path && show_receipt(&summary, &keys, !key_paths.count, out, error) == 0)
+        return 0;
+    if (name && !is_receipt)
+        error_set(error, error->reason, "%s; git finds no such commit here either", error->message);
+    return -1;
 }
 
 static int show_main(const struct arguments *arguments)

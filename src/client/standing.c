@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "changes/session.h"
 
+enum {
+    TOO_SHALLOW = 2
+};
+
 static const char *const texts[] = {
     [STANDING_EXACT] = "it is exactly the run's change",
     [STANDING_REBASED] =
@@ -48,27 +52,43 @@ static bool is_built_on(const struct commit *commit, const struct proof *proof,
             text_equal(earlier.builds_on, proof->builds_on));
 }
 
+static int judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
+                 size_t depth, struct judged_commit *judged);
+
+/*
+ * Moves `*id` back to where that commit's change starts, and returns 1. Returns 0 unless the commit
+ * is its run's whole change, since a follow-up would otherwise undo whatever else it holds.
+ */
+static int step_over(struct commit_reader *reader, const struct public_keys *keys, size_t depth,
+                     struct arena *arena, const char **id)
+{
+    scoped(judged_commit) struct judged_commit earlier = {0};
+    if (!text_equal(*id, reader->last_whole) && judge(reader, keys, *id, depth + 1, &earlier) < 0)
+        return -1;
+    if (!text_equal(*id, reader->last_whole))
+        return earlier.standing == STANDING_TOO_SHALLOW ? TOO_SHALLOW : 0;
+    *id = arena_text(arena, reader->last_base);
+    return 1;
+}
+
 /* A follow-up's patch may start before the commits of the runs that it builds on. */
-static int judge_change(struct commit_reader *reader, const struct public_keys *keys,
+static int judge_change(struct commit_reader *reader, const struct public_keys *keys, size_t depth,
                         struct judged_commit *judged)
 {
-    struct commit base = judged->commit;
-    size_t passed = 0;
+    int stepped;
+    judged->base = judged->commit.parents.count ? judged->commit.parents.items[0] : NULL;
     do {
-        if (commit_is_cut_off(reader, &base)) {
-            judged->standing = STANDING_TOO_SHALLOW;
+        struct commit base = {.tree = reader->empty_tree, .message = ""};
+        if ((judged->base && commit_read(reader, &judged->arena, judged->base, &base) < 0) ||
+            compare(reader, &judged->proof, base.tree, judged->commit.tree, &judged->standing) < 0)
+            return -1;
+        if (judged->standing != STANDING_OTHER_CHANGE || depth == FOLLOW_UPS_MAX ||
+            !is_built_on(&base, &judged->proof, keys))
             return 0;
-        }
-        if (!base.parents.count)
-            base = (struct commit){.tree = reader->empty_tree, .message = ""};
-        else if (commit_read(reader, &judged->arena, base.parents.items[0], &base) < 0)
-            return -1;
-        if (compare(reader, &judged->proof, base.tree, judged->commit.tree, &judged->standing) < 0)
-            return -1;
-    } while (judged->standing == STANDING_OTHER_CHANGE && passed++ < FOLLOW_UPS_MAX &&
-             is_built_on(&base, &judged->proof, keys));
-    judged->base = base.id;
-    return 0;
+    } while ((stepped = step_over(reader, keys, depth, &judged->arena, &judged->base)) == 1);
+    if (stepped == TOO_SHALLOW)
+        judged->standing = STANDING_TOO_SHALLOW;
+    return stepped < 0 ? -1 : 0;
 }
 
 static int judge_merge(struct commit_reader *reader, struct judged_commit *judged)
@@ -83,7 +103,7 @@ static int judge_merge(struct commit_reader *reader, struct judged_commit *judge
     return 0;
 }
 
-static int judge_single(struct commit_reader *reader, const struct public_keys *keys,
+static int judge_single(struct commit_reader *reader, const struct public_keys *keys, size_t depth,
                         struct judged_commit *judged)
 {
     scoped(buffer) struct buffer value = {0};
@@ -99,15 +119,22 @@ static int judge_single(struct commit_reader *reader, const struct public_keys *
             arena_printf(&judged->arena, "its proof cannot be trusted: %s", error.message);
         return 0;
     }
-    if (judge_change(reader, keys, judged) < 0)
+    if (judge_change(reader, keys, depth, judged) < 0)
         return -1;
     if (judged->standing == STANDING_OTHER_CHANGE && trailer_find(message, PART_TRAILER, &value))
         judged->standing = STANDING_PART;
+    if (judged->standing == STANDING_REBASED && !judged->proof.base_tree)
+        judged->text = "it has the run's lines on another base, since the proof cannot name the "
+                       "files that were checked";
+    if (standing_is_whole(judged->standing)) {
+        reader->last_whole = arena_text(reader->git.arena, judged->commit.id);
+        reader->last_base = arena_text(reader->git.arena, judged->base);
+    }
     return 0;
 }
 
-int commit_judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
-                 struct judged_commit *judged)
+static int judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
+                 size_t depth, struct judged_commit *judged)
 {
     int result = 0;
     *judged = (struct judged_commit){.standing = STANDING_TOO_SHALLOW};
@@ -115,10 +142,16 @@ int commit_judge(struct commit_reader *reader, const struct public_keys *keys, c
         return -1;
     if (!commit_is_cut_off(reader, &judged->commit))
         result = judged->commit.parents.count > 1 ? judge_merge(reader, judged)
-                                                  : judge_single(reader, keys, judged);
+                                                  : judge_single(reader, keys, depth, judged);
     if (!judged->text)
         judged->text = texts[judged->standing];
     return result;
+}
+
+int commit_judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
+                 struct judged_commit *judged)
+{
+    return judge(reader, keys, id, 0, judged);
 }
 
 void judged_commit_release(struct judged_commit *judged)
@@ -127,7 +160,12 @@ void judged_commit_release(struct judged_commit *judged)
     arena_release(&judged->arena);
 }
 
+bool standing_is_whole(enum standing standing)
+{
+    return standing == STANDING_EXACT || standing == STANDING_REBASED;
+}
+
 bool standing_fits_proof(enum standing standing)
 {
-    return standing == STANDING_EXACT || standing == STANDING_REBASED || standing == STANDING_PART;
+    return standing_is_whole(standing) || standing == STANDING_PART;
 }

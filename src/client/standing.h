@@ -30,5 +30,6 @@ struct judged_commit {
 int commit_judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,
                  struct judged_commit *judged);
 void judged_commit_release(struct judged_commit *judged);
-/* Whether the commit holds its proof's change, or some of it. */
+/* Whether the commit holds its proof's change, and for the second function also some of it. */
+bool standing_is_whole(enum standing standing);
 bool standing_fits_proof(enum standing standing);

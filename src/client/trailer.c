@@ -9,12 +9,18 @@ bool trailer_find(const char *message, const char *name, struct buffer *value)
 {
     const size_t length = strlen(name);
     const char *found = NULL;
-    for (const char *end = message; (end = strchr(end, '\n')); end++)
-        if (strncasecmp(end + 1, name, length) == 0 && end[1 + length] == ':')
-            found = end + 1 + length + 1;
-    /* As in git, a value goes on in each line that begins with a blank. A proof has none of its
+    size_t indent = 0;
+    for (const char *end = message; (end = strchr(end, '\n')); end++) {
+        const size_t blanks = strspn(end + 1, " \t");
+        const char *start = end + 1 + blanks;
+        if (strncasecmp(start, name, length) == 0 && start[length] == ':') {
+            found = start + length + 1;
+            indent = blanks;
+        }
+    }
+    /* As in git, a value goes on in each line that is indented further. A proof has no blank of its
      * own. */
-    for (const char *at = found; at && *at && (*at != '\n' || isblank((unsigned char)at[1])); at++)
+    for (const char *at = found; at && *at && (*at != '\n' || strspn(at + 1, " \t") > indent); at++)
         if (!isspace((unsigned char)*at))
             buffer_append(value, at, 1);
     return found;

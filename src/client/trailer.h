@@ -20,7 +20,8 @@ struct proof {
 
 /*
  * Appends the value of the last line with that name, and returns whether there is one. It may be
- * anywhere below the subject, since a cherry-pick or a forge adds paragraphs after the trailers.
+ * anywhere below the subject, since a cherry-pick or a forge adds paragraphs, and `git merge
+ * --squash` indents.
  */
 bool trailer_find(const char *message, const char *name, struct buffer *value);
 /* Fails as envelope_open does. */

@@ -159,6 +159,9 @@ static int conclude(struct task *task)
 
     struct task_ending ending = {order, task->attempts, shown, .applied = shown->run.stage.applied};
     int code = shown->code;
+    /* Signing a commit may wait for a passphrase, and the user must be able to give up. */
+    if (order->branch)
+        follower_unblock(follower);
     if (task->chosen && (order->lands_one || order->branch))
         code = land_chosen(task, &ending);
     ending.milliseconds = (uint64_t)((clock_seconds() - follower->began) * 1000);

@@ -46,6 +46,8 @@ bool git_index_has_tree(const struct git_bytes *index, size_t id_size);
 enum git_index_field {
     INDEX_CHANGED_SECONDS = 0,
     INDEX_CHANGED_NANOSECONDS = 1,
+    INDEX_MODIFIED_SECONDS = 2,
+    INDEX_MODIFIED_NANOSECONDS = 3,
     INDEX_INODE = 5,
     INDEX_MODE = 6,
     INDEX_SIZE = 9,

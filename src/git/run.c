@@ -258,7 +258,7 @@ static void compare_tree(struct git_run *run)
     const struct uplink *uplink = run->runner.uplink;
     const struct contract *contract = run->runner.plan->contract;
     struct error error;
-    record->has_dirty = git_tree_compare(&run->tree, &record->dirty, &error) == 0;
+    record->has_dirty = git_tree_compare(&run->tree, NULL, &record->dirty, &error) == 0;
     if (!record->has_dirty)
         uplink_notice(uplink, "cannot compare the working tree with the last commit: %s",
                       error.message);
@@ -296,6 +296,18 @@ const struct git_record *git_run_finish(struct git_run *run)
     if (run->tree.repository && (run->tree.staging || contract->agent || contract->accept))
         compare_tree(run);
     return record;
+}
+
+bool git_run_is_clean_outside(struct git_run *run)
+{
+    const struct git_repository *repository = run->tree.repository;
+    bool dirty = true;
+    if (!repository)
+        return false;
+    struct git_tree tree = {&run->runner, repository,
+                            .head = git_refs_resolve(&repository->refs, "HEAD")};
+    const char *workspace = path_relative(run->runner.plan->workspace, repository->layout.root);
+    return git_tree_compare(&tree, workspace, &dirty, &(struct error){0}) == 0 && !dirty;
 }
 
 const char *git_run_check_out(struct git_run *run, struct error *error)

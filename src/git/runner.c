@@ -153,8 +153,9 @@ static void become_callers(struct arena *arena, const struct git_call *call)
         strings_of(arena, WORDS("git", "--no-replace-objects", "-c", "core.hooksPath=/dev/null",
                                 "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"));
     strings_add_words(arena, &argv, call->words);
-    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"); *name;
-         name++)
+    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+                                         "GIT_DIFF_OPTS", "GIT_ATTR_SOURCE");
+         *name; name++)
         unsetenv(*name);
     if (call->git_directory &&
         (setenv("GIT_DIR", call->git_directory, 1) < 0 || setenv("GIT_WORK_TREE", ".", 1) < 0))

@@ -19,12 +19,12 @@ static int run(struct git_tree *tree, struct git_script *script, struct error *e
     return result;
 }
 
-int git_tree_compare(struct git_tree *tree, bool *dirty, struct error *error)
+int git_tree_compare(struct git_tree *tree, const char *skipped, bool *dirty, struct error *error)
 {
     struct git_script script = {
         .text = git_tree_script,
         .arguments = strings_of(tree->runner->uplink->arena,
-                                WORDS(tree->repository->layout.root, tree->head ?: "")),
+                                WORDS(tree->repository->layout.root, tree->head ?: "", skipped)),
         .seconds = STATUS_SECONDS};
     if (run(tree, &script, error) < 0)
         return -1;

@@ -11,8 +11,9 @@ struct git_tree {
     const char *head;
 };
 
-/* Whether the tree differs from `head`, untracked files included. */
-int git_tree_compare(struct git_tree *tree, bool *dirty, struct error *error);
+/* Whether the tree differs from `head`, untracked files included, but for a relative path or NULL.
+ */
+int git_tree_compare(struct git_tree *tree, const char *skipped, bool *dirty, struct error *error);
 /* Checks out `head`, and gives the directory. NULL with an error. */
 const char *git_tree_check_out(struct git_tree *tree, const struct git_plan *git,
                                struct error *error);

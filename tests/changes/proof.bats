@@ -162,11 +162,13 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     same "$(<new.big)" "$(seq 300)"
 }
 
-@test "where a filter changes the lines, the commit is git's and has no proof" {
+@test "where a filter changes the lines, only --force commits them, and without a proof" {
     git config filter.upper.clean 'tr a-z A-Z'
     commit .gitattributes '*.up filter=upper'
     staged 'echo word >x.up'
-    run -0 tallybox apply --branch fix
+    run -1 tallybox apply --branch fix
+    contains "$output" 'tallybox apply --branch fix --force'
+    run -0 tallybox apply --branch fix --force
     contains "$output" 'no proof'
     same "$(git show fix:x.up)" WORD
     gate 1 main..fix 'it has no proof'
@@ -221,4 +223,40 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
 
 @test "seeded: random edits give git's trees, and keep their lines under a random rebase" {
     python3 -B "$TESTS/changes/random_proofs.py" "${SEEDS:-8}"
+}
+
+@test "a patch that the check saw without its pristine files is not exact" {
+    commit tests/t 'exit 0'
+    proven 'echo more >>a' exact --accept 'sh tests/t' --pristine tests
+    gate 0 main..exact exactly
+    proven 'echo "exit 1" >tests/t' unseen --accept 'sh tests/t' --pristine tests
+    gate 1 main..unseen 'cannot name the files that were checked'
+}
+
+@test "below the root, uncommitted files count wherever a grant shows them" {
+    commit lib/f
+    cd sub
+    proven 'echo more >>b' clean --read ..
+    gate 0 main..clean exactly
+    echo edited >../a
+    proven 'echo more >>b' unseen --read ../lib
+    gate 0 main..unseen exactly
+    proven 'echo more >>b' edited --read ..
+    gate 1 main..edited 'another base'
+    touch ../lib/untracked
+    proven 'echo more >>b' untracked --read ../lib
+    gate 1 main..untracked 'another base'
+}
+
+@test "a clean file that is not as a checkout would write it is committed, here and on another machine" {
+    commit .gitattributes $'*.bat eol=crlf\n*.c ident\n*.txt text=auto'
+    seq 3 >x.bat && echo '$Id$' >x.c && printf '1\r\n2\n' >mixed.txt && printf '1\r\n' >dos.txt
+    git add . 2>/dev/null && git commit -qm files
+    exact_and_rebased 'for f in x.bat x.c mixed.txt; do echo more >>$f; done'
+    exact_and_rebased 'rm x.c mixed.txt'
+    staged 'echo more >>x.bat; printf "2\r\n" >>dos.txt'
+    mv "$(field .stage.patch)" "$ROOT" && rm -r "$HOME/.local"
+    git clone -q . "$OUT" && cd "$OUT"
+    tallybox apply --workspace . --branch fix "$RECEIPT"
+    gate 0 main..fix exactly
 }

@@ -104,7 +104,7 @@ stays() {
     sed -i s/^20/score/ list
     stays 1 conflict --branch main
     git add list && git restore --source HEAD list
-    stays 1 'the index is in the way' --branch main
+    stays 1 'unstage it' --branch main
     git reset -q && git rev-parse HEAD^ >.git/MERGE_HEAD
     stays 1 'middle of a merge' --branch main
 }
@@ -161,7 +161,9 @@ stays() {
 
 @test "--message is the user's own, trailers included" {
     staged 'touch new'
+    git config trailer.tallybox-proof.key Renamed
     tallybox apply --branch fix --message $'#1: Add it\n\n---\nWhy.\n\nSigned-off-by: Ada <ada@example.com>'
+    git config --remove-section trailer.tallybox-proof
     same "$(git log -1 --format='%s|%(trailers:keyonly,separator=|)' fix)" '#1: Add it|Signed-off-by|Tallybox-Proof'
     gate 0 main..fix exactly
 }
@@ -199,4 +201,52 @@ stays() {
     mkdir "$ROOT/plain" && cd "$ROOT/plain" && staged 'touch new'
     run -1 tallybox apply --branch fix
     contains "$output" 'needs a git repository'
+}
+
+@test "list names a run's commit, and prune takes a whole patch on a branch for landed" {
+    staged 'touch one two'
+    tallybox apply --only one --branch part
+    tallybox prune --older-than 0
+    same "$(tallybox list --json | jq -c '[.applied, .commit]')" '[false,null]'
+    tallybox apply --branch fix
+    same "$(tallybox list --json | jq -r .commit)" "$(git rev-parse fix)"
+    contains "$(tallybox list)" ' branch '
+    tallybox prune --older-than 0
+    same "$(tallybox list --json)" ''
+    gate 0 main..fix exactly
+}
+
+@test "a subdirectory's patch is not committed at another place" {
+    (cd sub && staged 'touch new')
+    stays 1 'other lines than were checked' --workspace . --branch fix "$RECEIPT"
+}
+
+@test "a branch that git is rebasing, bisecting or patching stays as it is, also with reftables" {
+    newer_git
+    cd "$OUT" && WS=$OUT numbered_repository --ref-format=reftable
+    staged 'touch new' "${RUN_FLAGS[@]}"
+    git branch topic && git worktree add -q "$ROOT/linked" topic
+    GIT_SEQUENCE_EDITOR='sed -i s/pick/edit/' git -C "$ROOT/linked" rebase -qi HEAD^ 2>/dev/null
+    stays 1 'is rebasing' --branch topic
+    git bisect start HEAD HEAD~2 >/dev/null
+    stays 1 'bisecting main' --branch main
+    git bisect reset >/dev/null 2>&1
+    run ! git cherry-pick HEAD
+    stays 1 'in the middle' --branch main
+    git cherry-pick --abort
+    run ! git am <<<"$(git format-patch --stdout -1)"
+    stays 1 'in the middle' --branch main
+    git am --abort
+    tallybox apply --branch main
+    gate 0 main^! exactly
+}
+
+@test "a ref that is locked is named, with what has landed" {
+    staged 'touch new'
+    touch .git/refs/heads/main.lock
+    run -1 tallybox apply --branch main
+    contains "$output" 'the patch has landed in your files, but main stays'
+    rm .git/refs/heads/main.lock
+    tallybox apply --branch main
+    same "$(git status --porcelain)" ''
 }

@@ -53,6 +53,9 @@ amended() {
     gate 0 main..fix exactly
     git commit -q --amend -m Folded -m "Tallybox-Proof: $(fold -w 60 <<<"$envelope" | sed '2,$s/^/ /')"
     gate 0 main..fix exactly
+    git switch -q main && git merge -q --squash fix >/dev/null && git commit -q --no-edit
+    gate 0 HEAD^! exactly
+    git reset -q --hard HEAD^ && git switch -q fix
     git commit -q --amend -m Quoted -m "> Tallybox-Proof: $envelope"
     gate 1 main..fix 'it has no proof'
 }
@@ -80,7 +83,10 @@ amended() {
     gate 1 main..ours 'a merge with a change of its own'
     git switch -q main && commit list "$(seq 40 | sed s/^20/score/)"
     git switch -qc union fix && echo 'list merge=union' >.gitattributes && git merge -q --no-edit main
-    git add .gitattributes
+    git config merge.default union
+    gate 1 main..union 'a merge with a change of its own'
+    newer_git
+    git add .gitattributes && git config attr.tree "$(git write-tree)"
     gate 1 main..union 'a merge with a change of its own'
 }
 
@@ -137,7 +143,7 @@ amended() {
     commit a upstream && git cherry-pick fix >/dev/null
     echo '* -diff' | tee .gitattributes >"$ROOT/attributes" && git add .gitattributes
     git config core.attributesFile "$ROOT/attributes" && git config core.bigFileThreshold 1
-    GIT_DIFF_OPTS=-u7 gate 0 HEAD^! 'another base' --allow-rebased
+    GIT_DIFF_OPTS=-u0 gate 0 HEAD^! 'another base' --allow-rebased
     git replace main~ fix
     gate 1 main~^! 'no proof'
 }

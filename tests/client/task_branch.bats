@@ -45,6 +45,8 @@ first() {
     commit a upstream && git rebase -q main fix
     gate 1 main..fix '3 of 3'
     gate 0 main..fix 'another base' --allow-rebased
+    tallybox prune --older-than 0
+    same "$(tallybox list --json)" ''
 }
 
 @test "a follow-up's proof cannot undo a commit of another task, or of a later follow-up" {
@@ -164,4 +166,41 @@ first() {
     same "$(git log -1 --format=%s fix)" 'Add two files'
     everything=$output$(git log -1 --format=%B fix)$(proof . fix)
     lacks "$everything" "${ROOT##*/}" && lacks "$everything" 'secret plan'
+}
+
+@test "a signal ends a task that waits for its commit's signature, and the patch is kept" {
+    printf '#!/bin/sh\ntouch %s/waiting; until [ -e %s/go ]; do sleep 0.02; done\n' "$OUT" "$OUT" >"$OUT/sign"
+    chmod +x "$OUT/sign"
+    git config gpg.program "$OUT/sign" && git config commit.gpgSign true
+    start tallybox task --agent "$LANE" '`touch new`' --branch fix </dev/null
+    eventually test -e "$OUT/waiting"
+    kill "$PID"
+    eventually test ! -e "/proc/$PID/cwd"
+    touch "$OUT/go"
+    finishes 143
+    git config commit.gpgSign false
+    tallybox apply --branch fix
+}
+
+@test "a follow-up's proof cannot undo what was squashed into its task's commit" {
+    first '`touch one`' --branch fix
+    task --continue '`touch two`'
+    git cherry-pick fix^ >/dev/null && touch guard && git add guard && git commit -q --amend --no-edit
+    gate 2 "$(git log -1 --format=%B fix | git commit-tree -p HEAD 'fix^{tree}')^!" 'another change' --allow-rebased
+    git clone -q --depth 2 --branch fix "file://$WS" "$ROOT/shallow" && cd "$ROOT/shallow"
+    gate 2 HEAD^! 'too shallow'
+}
+
+@test "once HEAD has moved, a follow-up is refused ahead, and works on the branch or after a rebase" {
+    first '`touch one`' --branch fix
+    commit a upstream
+    run -125 task --continue '`touch two`'
+    contains "$output" 'switch to it'
+    git switch -q fix
+    task --continue '`touch two`'
+    gate 0 main..fix exactly
+    git switch -q main && first '`touch three`' --branch other
+    commit a later && git rebase -q main other && git switch -q main
+    task --continue '`touch four`'
+    gate 0 other^! exactly
 }

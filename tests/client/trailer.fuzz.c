@@ -14,7 +14,7 @@ static void read_message(const char *message)
     struct error error;
     if (!trailer_find(message, PROOF_TRAILER, &value))
         return;
-    assert(strcasestr(message, "\n" PROOF_TRAILER ":") && !strpbrk(buffer_text(&value), " \r\n"));
+    assert(strcasestr(message, PROOF_TRAILER ":") && !strpbrk(buffer_text(&value), " \r\n"));
     assert(proof_open(&value, ONE_KEY(key), &proof, &error) < 0);
     if (proof_open(&value, NULL, &proof, &error) == 0)
         assert(proof.run_id && digest_text_valid(proof.lines.hex));

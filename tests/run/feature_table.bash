@@ -240,14 +240,13 @@ assert_direct() {
     has layer || same "$(field .stage)" null
 }
 
+# A session's first turn has landed, and nobody has committed it.
 commit_has_proof() {
+    local flags=(--allow-kind external --allow-kind bypass)
     ! has no_repository || return 0
-    if has with_submodule; then
-        same "$(field .stage.proof)" null
-        return
-    fi
+    ! { has resume && has stage_apply; } || flags+=(--allow-rebased)
     tallybox apply --branch proven "$RECEIPT"
-    tallybox verify --commits proven^! --allow-kind external --allow-kind bypass
+    tallybox verify --commits proven^! "${flags[@]}"
 }
 
 set_up_stage_keep() { CONTRACT+=('{stage: "keep"}'); }
