@@ -55,8 +55,10 @@ static struct git_id blob_id(const struct finder *finder, const struct buffer *b
     return git_object_id(finder->index->id_size, "blob", bytes->data, bytes->size);
 }
 
-/* Fills in one side. Git leaves alone the bytes that its index has, whatever the attributes say
- * now. */
+/*
+ * Fills in one side. Git leaves alone the bytes that its index has, whatever the attributes say
+ * now.
+ */
 static int store(struct finder *finder, struct override *override, enum side side,
                  const struct file_contents *file, const struct git_version *indexed,
                  bool keeps_crlf)

@@ -65,7 +65,8 @@ void stage_run_release(struct stage_run **run);
  * it only gives that call's result again.
  */
 const struct stage_record *stage_run_collect(struct stage_run *run, const char *session_id);
-/* Notes for the proof that the view, before any job has changed it, is what the patch stands for.
+/*
+ * Notes for the proof that the view, before any job has changed it, is what the patch stands for.
  */
 void stage_run_note_change(struct stage_run *run);
 /* What the supervisor needs for the proof. NULL if there can be none. */

@@ -34,8 +34,10 @@ static void check_submodule(struct search *search, const struct tracked_file *fi
             search->found->is_unknown = true;
 }
 
-/* The host may have written the file between its scan and its copy, which only the copy's time
- * shows. */
+/*
+ * The host may have written the file between its scan and its copy, which only the copy's time
+ * shows.
+ */
 static bool is_as_indexed(const struct tracked_file *file, const struct node *node)
 {
     const int64_t seconds = git_index_field(file->entry, INDEX_MODIFIED_SECONDS);
@@ -84,7 +86,8 @@ static void add_untracked(struct search *search, const char *path, const struct 
     list_add(search->arena, &found->suspects, (struct suspect){path, .node = node});
 }
 
-/* Recurses no deeper than STAGED_PATH_MAX allows, since the copy has cleared longer paths' modes.
+/*
+ * Recurses no deeper than STAGED_PATH_MAX allows, since the copy has cleared longer paths' modes.
  */
 static int find_untracked(struct search *search, const struct node *directory, struct error *error)
 {

@@ -60,8 +60,10 @@ static void read_proof(struct proven_run *proven)
         buffer_release(&proven->envelope);
 }
 
-/* Only this machine's own directories are read, so no signature is checked. A missing run has just
- * its id. */
+/*
+ * Only this machine's own directories are read, so no signature is checked. A missing run has just
+ * its id.
+ */
 static void load_earlier(struct committer *committer)
 {
     struct arena *arena = committer->arena;
@@ -100,8 +102,10 @@ static const char *tree_of(struct committer *committer, const char *id)
     return commit.tree;
 }
 
-/* A new branch starts where the commit will be exact. Failing that, it takes in the user's later
- * commits. */
+/*
+ * A new branch starts where the commit will be exact. Failing that, it takes in the user's later
+ * commits.
+ */
 static const char *choose_start(struct committer *committer)
 {
     struct branch *branch = &committer->branch;
@@ -124,8 +128,10 @@ static int fail_moved(const struct committer *committer)
                 committer->branch.name, run_id_short(committer->own.run.id));
 }
 
-/* Goes back from the tip, over nothing but the untouched commits of the runs that this one
- * continues. */
+/*
+ * Goes back from the tip, over nothing but the untouched commits of the runs that this one
+ * continues.
+ */
 static int find_base(struct committer *committer)
 {
     struct branch *branch = &committer->branch;
@@ -197,12 +203,15 @@ static int fail_amiss(const struct committer *committer, const struct judged_com
     return fail(
         committer->error, REASON_APPLY_CONFLICT,
         "git would commit other lines than were checked, as through a filter, a merge or another "
-        "directory than the run's; to commit them without a proof: tallybox apply --force %s",
+        "directory than the run's; to commit them without a proof: tallybox apply --force %s%s",
+        selection_flags(committer->arena, &committer->request->selection),
         run_id_short(committer->own.run.id));
 }
 
-/* Returns 1 if the branch has the change already. A gate would take a proof that is amiss for
- * forged. */
+/*
+ * Returns 1 if the branch has the change already. A gate would take a proof that is amiss for
+ * forged.
+ */
 static int add_commit(struct committer *committer, struct proven_run *proven,
                       const struct selection *selection, const char *message)
 {
@@ -242,8 +251,10 @@ static int add_commit(struct committer *committer, struct proven_run *proven,
     return 0;
 }
 
-/* A follow-up's patch lacks the work that has landed. Unless the user has committed that, it comes
- * first. */
+/*
+ * A follow-up's patch lacks the work that has landed. Unless the user has committed that, it comes
+ * first.
+ */
 static int add_landed(struct committer *committer)
 {
     const struct proven_run *own = &committer->own;
@@ -290,6 +301,9 @@ static int make_commits(struct committer *committer)
         return -1;
     if (committer->result->already)
         return 0;
+    /* Built on the earlier base, a part would undo the earlier commits' other files. */
+    if (request->selection.only.count || request->selection.excluded.count)
+        committer->base = committer->parent;
     int result = add_landed(committer);
     if (result == 0)
         result = add_commit(committer, &committer->own, &request->selection, request->message);
@@ -346,7 +360,8 @@ int branch_check_ahead(struct arena *arena, const char *workspace, const char *n
     if (branch_open(&branch, arena, workspace, name, error) < 0)
         return -1;
     const char *start = branch.tip;
-    /* A follow-up brings the work of its earlier runs along, so their commits may lie in between.
+    /*
+     * A follow-up brings the work of its earlier runs along, so their commits may lie in between.
      */
     while (continues && start && !text_equal(start, branch.head)) {
         scoped(judged_commit) struct judged_commit judged = {0};

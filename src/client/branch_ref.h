@@ -24,6 +24,8 @@ const char *branch_write_commit(struct branch *branch, const char *tree, const c
                                 const struct buffer *message);
 /* For a branch that is checked out: fails if moving it would lose a change that the index has. */
 int branch_check_index(struct branch *branch, const char *commit);
-/* Moves the branch, and the index with it if it is checked out. Fails if `tip` is no longer the
- * tip. */
+/*
+ * Moves the branch, and the index with it if it is checked out. Fails if `tip` is no longer the
+ * tip.
+ */
 int branch_move(struct branch *branch, const char *commit, const char *run_id);

@@ -1,5 +1,7 @@
-/* Has the caller's git write the tree of a commit plus a run's patch, without reading the working
- * tree. */
+/*
+ * Has the caller's git write the tree of a commit plus a run's patch, without reading the working
+ * tree.
+ */
 #pragma once
 
 #include "client/apply.h"
@@ -18,7 +20,9 @@ struct tree_request {
     const char *base;   /* the commit; NULL for none */
 };
 
-/* `git` runs at the repository's root. Returns PATCH_DAMAGED for a patch that no run could have
- * made. */
+/*
+ * `git` runs at the repository's root. Returns PATCH_DAMAGED for a patch that no run could have
+ * made.
+ */
 int patched_tree_write(const struct host_git *git, const struct tree_request *request,
                        struct patched_tree *tree);

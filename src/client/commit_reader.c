@@ -110,8 +110,10 @@ static bool hides_merge_base(struct commit_reader *reader, const char *left, con
     return false;
 }
 
-/* Git merges two commits at a time, so each step of an octopus gets a commit that nothing refers
- * to. */
+/*
+ * Git merges two commits at a time, so each step of an octopus gets a commit that nothing refers
+ * to.
+ */
 enum remerge commit_remerge(struct commit_reader *reader, const struct commit *merge)
 {
     struct host_git *git = &reader->git;

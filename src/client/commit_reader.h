@@ -19,8 +19,10 @@ struct commit_reader {
     struct host_git git; /* runs in the git directory */
     const char *empty_tree;
     const char *shallow; /* the commits whose parents the clone lacks, one a line; NULL for none */
-    /* commit_judge keeps its latest whole commit, so that each follow-up does not judge all before
-     * it. */
+    /*
+     * commit_judge keeps its latest whole commit, so that each follow-up does not judge all before
+     * it.
+     */
     const char *last_whole;
     const char *last_base;
     struct git_dialogue objects;

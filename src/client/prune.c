@@ -78,8 +78,10 @@ static enum pruning prune_one(const char *folder, bool force, bool is_superseded
     return PRUNING_FAILED;
 }
 
-/* The runs whose files have landed or been committed with a follow-up's, however long the chain.
- * Sorted. */
+/*
+ * The runs whose files have landed or been committed with a follow-up's, however long the chain.
+ * Sorted.
+ */
 static struct strings superseded_among(struct arena *arena, const char *runs,
                                        const struct strings *ids)
 {

@@ -38,7 +38,8 @@ void saved_run_release(struct saved_run *run);
 
 /* Where one of the run's files is now: in its folder, beside its receipt, or else as recorded. */
 const char *saved_run_file(const struct saved_run *run, const char *recorded);
-/* Checks that `path` is the bundle of `work`, and makes it its `bundle`. Gives 0, or an exit code.
+/*
+ * Checks that `path` is the bundle of `work`, and makes it its `bundle`. Gives 0, or an exit code.
  */
 int saved_run_find_bundle(const struct saved_run *run, const char *path, struct git_work *work,
                           struct error *error);

@@ -19,8 +19,10 @@ static const char *const texts[] = {
     [STANDING_OTHER_CHANGE] = "its proof is for another change",
 };
 
-/* On the run's own base only the run's own tree will do, since the lines do not say where they
- * stand. */
+/*
+ * On the run's own base only the run's own tree will do, since the lines do not say where they
+ * stand.
+ */
 static int compare(struct commit_reader *reader, const struct proof *proof, const char *base_tree,
                    const char *tree, enum standing *standing)
 {

@@ -18,8 +18,10 @@ bool trailer_find(const char *message, const char *name, struct buffer *value)
             indent = blanks;
         }
     }
-    /* As in git, a value goes on in each line that is indented further. A proof has no blank of its
-     * own. */
+    /*
+     * As in git, a value goes on in each line that is indented further. A proof has no blank of its
+     * own.
+     */
     for (const char *at = found; at && *at && (*at != '\n' || strspn(at + 1, " \t") > indent); at++)
         if (!isspace((unsigned char)*at))
             buffer_append(value, at, 1);

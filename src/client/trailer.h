@@ -4,8 +4,10 @@
 #include "receipt/proof.h"
 
 #define PROOF_TRAILER "Tallybox-Proof"
-/* Marks a commit that has only some of its proof's patch. It is not signed, and never helps a
- * commit pass. */
+/*
+ * Marks a commit that has only some of its proof's patch. It is not signed, and never helps a
+ * commit pass.
+ */
 #define PART_TRAILER "Tallybox-Part"
 
 /* Its texts point into `predicate`. */

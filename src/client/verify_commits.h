@@ -20,8 +20,10 @@ struct expectation {
     bool allows_rebased;
 };
 
-/* Why an authentic run falls short, or NULL. `check` is the digest of the command that passed, or
- * NULL. */
+/*
+ * Why an authentic run falls short, or NULL. `check` is the digest of the command that passed, or
+ * NULL.
+ */
 const char *expectation_fault(struct arena *arena, const struct expectation *expectation,
                               const cJSON *predicate, const char *kind, const char *check);
 /* Prints a line for each commit in the current directory's repository. */

@@ -1,4 +1,5 @@
-/* A git that keeps running and answers one question after another, which spares a start for each.
+/*
+ * A git that keeps running and answers one question after another, which spares a start for each.
  */
 #pragma once
 

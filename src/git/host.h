@@ -1,5 +1,7 @@
-/* Runs a series of the caller's own git commands. After the first failure, each further one fails
- * too. */
+/*
+ * Runs a series of the caller's own git commands. After the first failure, each further one fails
+ * too.
+ */
 #pragma once
 
 #include "git/file.h"

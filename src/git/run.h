@@ -32,8 +32,10 @@ bool git_run_read_blob(struct git_run *run, const struct tracked_file *file, siz
  */
 const struct git_record *git_run_finish(struct git_run *run);
 
-/* Whether the files that the run sees outside its workspace are known to be as HEAD had them at
- * launch. */
+/*
+ * Whether the files that the run sees outside its workspace are known to be as HEAD had them at
+ * launch.
+ */
 bool git_run_is_clean_outside(struct git_run *run);
 /*
  * After git_run_finish: the directory of a clean checkout of the last commit. NULL with an error.

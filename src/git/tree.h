@@ -11,7 +11,8 @@ struct git_tree {
     const char *head;
 };
 
-/* Whether the tree differs from `head`, untracked files included, but for a relative path or NULL.
+/*
+ * Whether the tree differs from `head`, untracked files included, but for a relative path or NULL.
  */
 int git_tree_compare(struct git_tree *tree, const char *skipped, bool *dirty, struct error *error);
 /* Checks out `head`, and gives the directory. NULL with an error. */

@@ -34,7 +34,8 @@ def change(rng, count, may_restructure=True):
         kind = rng.choice(["edit"] * 4 + ["add", "link", "remove", "mode"] * may_restructure)
         if kind in ("add", "link") or not files:
             path = Path(*rng.choices(NAMES, k=rng.randint(1, 3)))
-            if os.path.lexists(path) or any(os.path.islink(up) or up.is_file() for up in path.parents):
+            is_blocked = any(up.is_symlink() or up.is_file() for up in path.parents)
+            if is_blocked or os.path.lexists(path):
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             if kind == "link":
@@ -50,7 +51,8 @@ def change(rng, count, may_restructure=True):
         else:
             text = path.read_text().splitlines(keepends=True)
             at = rng.randint(0, len(text))
-            text[at:at + rng.randint(0, 2)] = [f"new {rng.random()}\n"] + lines(rng, rng.randint(0, 2))
+            added = [f"new {rng.random()}\n"] + lines(rng, rng.randint(0, 2))
+            text[at:at + rng.randint(0, 2)] = added
             path.write_text("".join(text))
 
 

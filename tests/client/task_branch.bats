@@ -204,3 +204,10 @@ first() {
     task --continue '`touch four`'
     gate 0 other^! exactly
 }
+
+@test "a part of a follow-up leaves its task's commit whole" {
+    first '`touch one`' --branch fix
+    task --continue '`touch two three`' --stage keep
+    tallybox apply --only two --branch fix
+    same "$(git diff --name-only main fix | xargs)" 'one two'
+}

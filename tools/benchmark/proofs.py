@@ -44,14 +44,16 @@ def make_histories() -> None:
 
 
 def proofs() -> None:
-    for name, value in (('user.name', 'Bench'), ('user.email', 'bench@example.invalid'), ('gc.auto', '0')):
+    for name, value in (('user.name', 'Bench'), ('user.email', 'bench@example.invalid'),
+                        ('gc.auto', '0')):
         git('config', '--global', name, value)
     make_tree(200)
     git('tag', 'start')
     make_histories()
     signatures = ('git', 'log', '--show-signature', 'start..signed')
     assert subprocess.check_output(signatures).count(b'Good "git" signature') == COMMITS
-    compare(f'`verify --commits` of {COMMITS:,} commits', command('tallybox', 'verify', '--commits', 'start..proven'),
+    compare(f'`verify --commits` of {COMMITS:,} commits',
+            command('tallybox', 'verify', '--commits', 'start..proven'),
             '`git log --show-signature`, with SSH signatures', command(*signatures), 0.5, 3)
     compare('The same after a rebase',
             command('tallybox', 'verify', '--allow-rebased', '--commits', 'upstream..rebased'),
