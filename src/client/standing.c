@@ -40,15 +40,14 @@ static int compare(struct commit_reader *reader, const struct proof *proof, cons
     return 0;
 }
 
-/* Whether the commit is for an earlier run whose work the proof's patch holds too. */
-static bool is_built_on(const struct commit *commit, const struct proof *proof,
-                        const struct public_keys *keys)
+/* Whether the commit claims to be an earlier run's, whose work the proof's patch holds too. */
+static bool is_built_on(const struct commit *commit, const struct proof *proof)
 {
     scoped(buffer) struct buffer envelope = {0};
     scoped(proof) struct proof earlier = {0};
     return proof->builds_on && commit->parents.count < 2 &&
            trailer_find(commit->message, PROOF_TRAILER, &envelope) &&
-           proof_open(&envelope, keys, &earlier, &(struct error){0}) == 0 &&
+           proof_open(&envelope, NULL, &earlier, &(struct error){0}) == 0 &&
            strcmp(earlier.run_id, proof->run_id) < 0 &&
            (text_equal(earlier.run_id, proof->builds_on) ||
             text_equal(earlier.builds_on, proof->builds_on));
@@ -85,7 +84,7 @@ static int judge_change(struct commit_reader *reader, const struct public_keys *
             compare(reader, &judged->proof, base.tree, judged->commit.tree, &judged->standing) < 0)
             return -1;
         if (judged->standing != STANDING_OTHER_CHANGE || depth == FOLLOW_UPS_MAX ||
-            !is_built_on(&base, &judged->proof, keys))
+            !is_built_on(&base, &judged->proof))
             return 0;
     } while ((stepped = step_over(reader, keys, depth, &judged->arena, &judged->base)) == 1);
     if (stepped == TOO_SHALLOW)

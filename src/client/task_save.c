@@ -84,7 +84,7 @@ static int name_unsaved(const struct arguments *arguments, struct error *error)
 {
     const bool runs = task_prompt_given(arguments) || arguments_get(arguments, "prompt-file");
     list_each (flag, &arguments->flags) {
-        if (!text_equal(flag->name, "tries") &&
+        if (!text_among(flag->name, WORDS("tries", "branch", "message")) &&
             (!is_among(launch_flags, flag->name) || text_equal(flag->name, "quiet")))
             continue;
         if (!runs)

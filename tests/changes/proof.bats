@@ -14,7 +14,7 @@ setup() {
 }
 
 EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link; mkdir -p new/deep
-    printf "\0\1" >new/deep/binary; printf "no newline" >"new/sp ace"; touch sub.c sub0 "$(printf "n\377\n\"")"'
+    printf "\0\1" >new/deep/binary; printf "no newline" >"new/sp ace"; mkdir "end "; touch "end /f" sub.c sub0 "$(printf "n\377\n\"")"'
 
 @test "openssl and cosign accept the envelope in the trailer, and its digests lead to the receipt and contract" {
     use_checker cosign
@@ -84,6 +84,20 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     gate 0 main..fix exactly
 }
 
+@test "an unmerged file counts as it stands" {
+    git switch -qc side && commit a theirs && git switch -q main && commit a ours
+    run ! git merge side
+    trees_are_gits 'touch new'
+}
+
+@test "a patch whose old file is not known has no proof" {
+    head -c 9M /dev/zero >large
+    start_paused 'echo run >>large' '' --stage keep
+    echo host >>large
+    resume
+    same "$(field '.stage | [.files[0].host_changed, .proof]')" '[true,null]'
+}
+
 @test "an edit that git's own metadata hides still counts as another base" {
     git update-index --assume-unchanged a
     git update-index --skip-worktree sub/b
@@ -143,6 +157,7 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     git config core.autocrlf true && git config core.fileMode false && git config core.safecrlf false
     rm list && git checkout -q list && chmod +x list a
     exact_and_rebased 'printf "more\r\n" >>list'
+    exact_and_rebased 'printf "more\r\n" >>list; chmod +x sub/b'
     git config core.autocrlf false && rm list && git checkout -q list
     echo '*.one text' >.git/info/attributes
     install -D /dev/stdin "$HOME/.config/git/attributes" <<<'*.two text'

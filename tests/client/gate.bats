@@ -114,11 +114,12 @@ amended() {
 
 @test "added lines that were moved, other bytes in a binary, and a hidden submodule fail" {
     commit .gitmodules $'[submodule "m"]\npath = m\nignore = all'
+    commit list "$(printf '%s\n' x y x z w y)"
     git branch -qD fix
-    proven 'sed -i "s/^10/&\nadded/" list; printf "\0one" >binary' fix
+    proven 'sed -i "1a added" list; printf "\0one" >binary' fix
     commit a upstream
-    amended 'sed -i "/added/d; s/^30/&\nadded/" list'
-    amended 'sed -i "/added/d; s/^11/&\nadded/" list'
+    amended 'sed -i "2d; 4a added" list'
+    amended 'sed -i "2d; 6a added" list'
     amended 'printf "\0two" >binary'
     amended 'mkdir -p m; git update-index --add --cacheinfo "160000,$(git rev-parse main),m"'
 }
@@ -140,7 +141,11 @@ amended() {
 }
 
 @test "the verifier's attributes, settings and replaced objects change nothing" {
-    commit a upstream && git cherry-pick fix >/dev/null
+    commit é $'\nold\n'
+    commit slide $'1\n2\na\n\nb\n3\n4'
+    proven 'sed -i s/old/new/ é; sed -i "5a a\n\nb" slide' second
+    commit a upstream && git cherry-pick second >/dev/null
+    git config core.quotePath false && git config diff.suppressBlankEmpty true && git config diff.indentHeuristic false
     echo '* -diff' | tee .gitattributes >"$ROOT/attributes" && git add .gitattributes
     git config core.attributesFile "$ROOT/attributes" && git config core.bigFileThreshold 1
     GIT_DIFF_OPTS=-u0 gate 0 HEAD^! 'another base' --allow-rebased
@@ -151,8 +156,8 @@ amended() {
 @test "a forged, damaged or oversized proof fails, and the last one counts" {
     git switch -q fix
     envelope_of fix >"$ROOT/proof.json"
-    for value in "$(forge "$ROOT/proof.json" '.predicate.check.passed = false')" '{"payload":' '' \
-        "$(head -c 3000 /dev/zero | tr '\0' x)"; do
+    long=$(statement_of "$ROOT/proof.json" | jq -c '.predicate.more = "x" * 1000' | seal "$HOME/.config/tallybox/key")
+    for value in "$(forge "$ROOT/proof.json" '.predicate.check.passed = false')" '{"payload":' '' "$long"; do
         git commit -q --amend -m x -m "Tallybox-Proof: $(<"$ROOT/proof.json")"$'\n'"Tallybox-Proof: $value"
         gate 2 main..fix 'cannot be trusted'
     done
@@ -212,6 +217,13 @@ amended() {
     gate 2 origin/request^! 'too shallow' --key "$PUB"
     git fetch -q --depth 3
     gate 0 origin/main..origin/request exactly --key "$PUB"
+}
+
+@test "a commit whose parent git hides fails, though the clone has that parent" {
+    commit a unproven
+    proven 'touch new' late
+    git rev-parse late >.git/shallow
+    gate 2 main^..late 'too shallow'
 }
 
 @test "an empty or bad range never passes" {

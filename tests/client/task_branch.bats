@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `task --branch`. The stand-in CLI runs each `command` in its prompt, and answers with the prompt.
+# A follow-up's prompt repeats the earlier ones.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
@@ -67,7 +68,8 @@ first() {
     contains "$output" 'stays as it is'
     same "$(git rev-parse fix)" "$tip"
     git switch -q fix && git reset -q --hard HEAD^ && echo mine >>one && git commit -qa --amend --no-edit && git switch -q main
-    run -1 tallybox apply --branch fix
+    run -1 tallybox apply --branch fix --force
+    contains "$output" 'stays as it is'
     tallybox apply --branch fresh
     gate 0 main..fresh exactly
 }
@@ -89,6 +91,18 @@ first() {
     task --continue '`echo four >>one`'
     same "$(git rev-list --count main..fix) $(git show fix:one | xargs) / $(xargs <one)" '4 one two three four / one two'
     gate 0 main..fix exactly
+}
+
+@test "landed work that the user has discarded or committed gets no commit" {
+    first '`test -e untracked || touch one`' --accept true
+    rm one && touch untracked
+    task --continue '`touch two`' --branch fix
+    same "$(git diff --name-only main fix)" two
+    first '`echo one >one`' --accept true
+    task --continue '`echo two >one`'
+    git add one && git commit -qm mine
+    task --continue '`touch three`' --branch other
+    same "$(git rev-list --count main..other)" 1
 }
 
 @test "an uncommitted tallybox.json is named at the start, and the commits count as rebased" {
@@ -121,6 +135,8 @@ first() {
         run -125 task --agent "$LANE" '`touch new`' "${words[@]}"
         contains "$output" "${row#*|}"
     done
+    run -125 task --save --branch x
+    contains "$output" --branch
     run -0 tallybox list --json
     lacks "$output" 'touch new'
 }
