@@ -231,7 +231,8 @@ Only a binary file keeps its _index_ line, up to the ids.
 
 *check*
 	Whether it *passed*, the *sha256* of its command as typed, and that *command*,
-	shortened and with only the last name of each absolute path.
+	shortened and with only the last name of each absolute path. *pristine* appears if
+	the patch changes a path of _accept.pristine_.
 
 *run_id*, *outcome*, *reason*, *kind*, *lane*, *models*, *rounds*, *usage*
 	These sum up the receipt. *held* names the first of *held_count* files that were

@@ -46,16 +46,14 @@ static bool is_as_indexed(const struct tracked_file *file, const struct node *no
                seconds * 1000000000 + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
 }
 
+/* An unmerged entry, and one that is only intended, has no metadata, so its file is a suspect. */
 static bool check_tracked(void *owner, const struct tracked_file *file)
 {
     struct search *search = owner;
     const struct view *view = search->view;
     const struct node *node = node_find(view->base->top.children, file->path);
-    const bool is_settled =
-        !(file->entry->flags & FLAG_STAGE) && !(file->entry->more_flags & MORE_FLAG_INTENT_TO_ADD);
     struct git_version indexed = {.mode = git_index_field(file->entry, INDEX_MODE)};
-    if (is_settled)
-        memcpy(indexed.id.bytes, file->entry->fixed + INDEX_STAT_BYTES, file->index->id_size);
+    memcpy(indexed.id.bytes, file->entry->fixed + INDEX_STAT_BYTES, file->index->id_size);
     if (indexed.mode == INDEX_MODE_GITLINK) {
         check_submodule(search, file);
         return false;
@@ -65,7 +63,7 @@ static bool check_tracked(void *owner, const struct tracked_file *file)
         search->found->patched[patched - search->patch->items] = indexed;
         return false;
     }
-    if (node_is_file(node) && (node->withheld || (is_settled && is_as_indexed(file, node))))
+    if (node_is_file(node) && (node->withheld || is_as_indexed(file, node)))
         return false;
     if (!node && (file->sparse || paths_hold(&view->stage->hidden, file->path)))
         return false;

@@ -185,8 +185,8 @@ static const char *caveat_of(const struct judged_commit *judged, const struct pr
     if (!proven->envelope.size)
         return "the commit has no proof, since its receipt has none";
     if (judged->standing == STANDING_REBASED)
-        return "the run saw uncommitted files or another commit, so verify --commits needs "
-               "--allow-rebased";
+        return arena_printf(proven->run.arena, "%s, so verify --commits needs --allow-rebased",
+                            judged->text);
     if (judged->standing == STANDING_PART)
         return "the commit has only a part of what was checked, so verify --commits rejects it";
     if (judged->standing != STANDING_EXACT)
@@ -352,6 +352,12 @@ int branch_commit(const struct saved_run *run, const struct apply_request *reque
     return 0;
 }
 
+static bool has_files_of_head(struct branch *branch)
+{
+    return branch->head && host_git_try(&branch->git, WORDS("diff-tree", "--quiet", branch->head,
+                                                            branch->tip, "--"));
+}
+
 int branch_check_ahead(struct arena *arena, const char *workspace, const char *name, bool continues,
                        const char **uncommitted, struct error *error)
 {
@@ -371,11 +377,10 @@ int branch_check_ahead(struct arena *arena, const char *workspace, const char *n
             break;
         start = arena_text(arena, judged.base);
     }
-    if (branch.tip && !text_equal(start, branch.head))
+    if (branch.tip && !text_equal(start, branch.head) && !has_files_of_head(&branch))
         return fail(error, REASON_INVALID_CONTRACT,
-                    "the branch %s and HEAD have gone apart, so the task would not see its files; "
-                    "switch to it, "
-                    "or give --branch a new name",
+                    "the branch %s has other files than HEAD, which the task would start from; "
+                    "switch to it, or give --branch a new name",
                     branch.name);
     if (continues)
         return 0;

@@ -9,8 +9,6 @@ enum {
 
 static const char *const texts[] = {
     [STANDING_EXACT] = "it is exactly the run's change",
-    [STANDING_REBASED] =
-        "it has the run's lines on another base, as after a rebase or with uncommitted files",
     [STANDING_PART] = "it has only a part of the run's patch",
     [STANDING_PLAIN_MERGE] = "it is a merge with no change of its own",
     [STANDING_EDITED_MERGE] = "it is a merge with a change of its own, which has no proof",
@@ -104,6 +102,16 @@ static int judge_merge(struct commit_reader *reader, struct judged_commit *judge
     return 0;
 }
 
+static const char *why_inexact(const struct proof *proof)
+{
+    if (json_get_flag(json_get(proof->predicate, "check"), "pristine"))
+        return "it has the run's lines, but the check did not see those in its pristine files";
+    if (!proof->base_tree)
+        return "it has the run's lines on another base, since the proof cannot name the files that "
+               "were checked";
+    return "it has the run's lines on another base, as after a rebase or with uncommitted files";
+}
+
 static int judge_single(struct commit_reader *reader, const struct public_keys *keys, size_t depth,
                         struct judged_commit *judged)
 {
@@ -124,9 +132,8 @@ static int judge_single(struct commit_reader *reader, const struct public_keys *
         return -1;
     if (judged->standing == STANDING_OTHER_CHANGE && trailer_find(message, PART_TRAILER, &value))
         judged->standing = STANDING_PART;
-    if (judged->standing == STANDING_REBASED && !judged->proof.base_tree)
-        judged->text = "it has the run's lines on another base, since the proof cannot name the "
-                       "files that were checked";
+    if (judged->standing == STANDING_REBASED)
+        judged->text = why_inexact(&judged->proof);
     if (standing_is_whole(judged->standing)) {
         reader->last_whole = arena_text(reader->git.arena, judged->commit.id);
         reader->last_base = arena_text(reader->git.arena, judged->base);

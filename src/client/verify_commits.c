@@ -65,8 +65,7 @@ static struct verdict judge_run(struct judged_commit *judged, const struct expec
     if (judged->standing == STANDING_EXACT)
         return (struct verdict){TRUST_SUCCEEDED, arena_printf(arena, "exactly %s", run)};
     if (expectation->allows_rebased)
-        return (struct verdict){TRUST_SUCCEEDED,
-                                arena_printf(arena, "on another base, the lines of %s", run)};
+        return (struct verdict){TRUST_SUCCEEDED, arena_printf(arena, "%s; %s", run, judged->text)};
     return (struct verdict){
         TRUST_AUTHENTIC, arena_printf(arena, "%s; accept that with --allow-rebased", judged->text)};
 }

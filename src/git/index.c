@@ -9,6 +9,7 @@
 enum {
     FLAG_ASSUME_UNCHANGED = 0x8000,
     FLAG_EXTENDED = 0x4000,
+    FLAG_STAGE = 0x3000,
     FLAG_NAME_LENGTH = 0x0fff,
 };
 

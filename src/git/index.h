@@ -13,8 +13,6 @@
 enum {
     INDEX_STAT_BYTES = 40, /* before an entry's id */
     INDEX_MODE_GITLINK = 0160000,
-    FLAG_STAGE = 0x3000,
-    MORE_FLAG_INTENT_TO_ADD = 0x2000,
     MORE_FLAG_SKIP_WORKTREE = 0x4000,
 };
 

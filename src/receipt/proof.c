@@ -50,9 +50,10 @@ static void add_shortened(cJSON *parent, const char *key, const char *text, size
                   arena_printf(&arena, "%.*s%s", (int)size, text, text[size] ? "..." : ""));
 }
 
-static void add_check(cJSON *predicate, const struct acceptance_record *check, size_t text_bytes)
+static void add_check(cJSON *predicate, const struct receipt *receipt, size_t text_bytes)
 {
     scoped(arena) struct arena arena = {0};
+    const struct acceptance_record *check = receipt->acceptance;
     cJSON *json = json_add(predicate, "check", check ? cJSON_CreateObject() : NULL);
     if (!check)
         return;
@@ -60,6 +61,8 @@ static void add_check(cJSON *predicate, const struct acceptance_record *check, s
     add_shortened(json, "command", without_local_paths(&arena, command), text_bytes);
     json_add_text(json, "sha256", digest_bytes(command, strlen(command)).hex);
     json_add_flag(json, "passed", !check->exit.signal && !check->exit.code);
+    if (json_get_flag(receipt->change, "pristine"))
+        json_add_flag(json, "pristine", true);
 }
 
 static void add_agent(cJSON *predicate, const struct receipt *receipt, size_t listed,
@@ -105,7 +108,7 @@ static cJSON *predicate_of(const struct receipt *receipt, const struct digest *d
     json_add_text(predicate, "outcome", outcome_name(reason_outcome(receipt->verdict.reason)));
     json_add_text(predicate, "reason", reason_name(receipt->verdict.reason));
     json_add_text(predicate, "kind", kind_names[receipt->boundary->kind]);
-    add_check(predicate, receipt->acceptance, text_bytes);
+    add_check(predicate, receipt, text_bytes);
     add_agent(predicate, receipt, listed, text_bytes);
     add_held(predicate, receipt->stage, listed, text_bytes);
     json_add_text(predicate, "contract_sha256", receipt->contract_digest.hex);

@@ -245,7 +245,9 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     proven 'echo more >>a' exact --accept 'sh tests/t' --pristine tests
     gate 0 main..exact exactly
     proven 'echo "exit 1" >tests/t' unseen --accept 'sh tests/t' --pristine tests
-    gate 1 main..unseen 'cannot name the files that were checked'
+    gate 1 main..unseen 'did not see those in its pristine files'
+    gate 0 main..unseen 'did not see those in its pristine files' --allow-rebased
+    contains "$(tallybox show --markdown unseen)" pristine
 }
 
 @test "below the root, uncommitted files count wherever a grant shows them" {

@@ -94,10 +94,10 @@ amended() {
     sed -i '1d; s/^18/near/; s/^22/near/' list && chmod +x list && git commit -qam upstream
     git cherry-pick -x fix >/dev/null
     gate 1 HEAD^! '--allow-rebased'
-    gate 0 HEAD^! 'on another base' --allow-rebased
+    gate 0 HEAD^! 'another base' --allow-rebased
     git rebase -q main~ fix
     gate 1 main~..fix '--allow-rebased'
-    gate 0 main~..fix 'on another base' --allow-rebased
+    gate 0 main~..fix 'another base' --allow-rebased
 }
 
 @test "an amended line, mode, space, file or place fails, also with --allow-rebased" {

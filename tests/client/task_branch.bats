@@ -219,6 +219,9 @@ first() {
     commit a later && git rebase -q main other && git switch -q main
     task --continue '`touch four`'
     gate 0 other^! exactly
+    git merge -q --no-ff --no-edit other
+    task --continue '`touch five`'
+    gate 0 main..other exactly
 }
 
 @test "a part of a follow-up leaves its task's commit whole" {
