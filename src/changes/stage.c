@@ -83,7 +83,7 @@ static void start_record(struct stage_run *run)
     git_scratch_release(&run->unpacked);
     buffer_release(&run->patch);
     edits_release(&run->edits);
-    run->rechecked = false;
+    run->rechecked = run->change_is_due = false;
     run->change = (struct checked_change){0};
     run->record = (struct stage_record){
         .patch = path_join(run->uplink->arena, run->plan->run_folder, STAGE_PATCH_NAME),
@@ -247,7 +247,9 @@ static int save(struct stage_run *run, struct inspection *inspection, struct err
                                           &run->record, &run->patch, &run->merged};
     if (collect_patch(&collection, &spec, &run->baseline, run->git_run, error) < 0)
         return -1;
-    stage_run_note_change(run);
+    run->change_is_due = stage_run_has_check(run) && plan->contract->accept->on == ON_TREE;
+    if (!run->change_is_due)
+        stage_run_note_change(run);
     review_add_protected(arena, plan, run->stage, differences, &run->record);
     run->check_files = check_files_find(arena, plan, &run->record.files);
     return 0;

@@ -35,6 +35,7 @@ struct stage_run {
     struct stage_record record;
     struct buffer patch;
     struct checked_change change;
+    bool change_is_due; /* it was left for the view of a check that has not come */
     struct check_files check_files;
     struct git_run *git_run;
     struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
@@ -70,7 +71,7 @@ const struct stage_record *stage_run_collect(struct stage_run *run, const char *
  */
 void stage_run_note_change(struct stage_run *run);
 /* What the supervisor needs for the proof. NULL if there can be none. */
-cJSON *stage_run_change_to_json(const struct stage_run *run);
+cJSON *stage_run_change_to_json(struct stage_run *run);
 /* Holds the check's own files for review, after the check failed with their old versions. */
 void stage_run_hold_check_files(struct stage_run *run);
 bool stage_run_has_check(const struct stage_run *run);

@@ -35,6 +35,7 @@ void stage_run_note_change(struct stage_run *run)
     const struct change_source source = {&run->view,         run->git,    run->host_fd,
                                          &run->record.files, &run->edits, &run->patch};
     struct error error;
+    run->change_is_due = false;
     if (checked_change_find(run->uplink->arena, &source, &run->change, &error) < 0)
         uplink_notice(run->uplink, "a commit of this patch can carry no proof: %s", error.message);
     if (run->change.tree && (is_checked_in_part(run) || (sees_beyond_workspace(run) &&
@@ -42,8 +43,11 @@ void stage_run_note_change(struct stage_run *run)
         run->change.base_tree = run->change.tree = NULL;
 }
 
-cJSON *stage_run_change_to_json(const struct stage_run *run)
+cJSON *stage_run_change_to_json(struct stage_run *run)
 {
+    /* Such a run has failed, and its proof says so. Its view may be gone. */
+    if (run && run->change_is_due && run->view.base && run->view.fd >= 0)
+        stage_run_note_change(run);
     if (!run || !run->change.lines.hex[0])
         return NULL;
     cJSON *json = cJSON_CreateObject();

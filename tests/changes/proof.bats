@@ -277,3 +277,9 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     tallybox apply --workspace . --branch fix "$RECEIPT"
     gate 0 main..fix exactly
 }
+
+@test "a run that failed before its check has a proof of that" {
+    run -7 staged 'touch new; exit 7' --accept true
+    tallybox apply --force --branch fix
+    gate 1 main..fix 'with no check: the outcome is failed'
+}
