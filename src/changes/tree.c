@@ -164,11 +164,17 @@ struct node *node_find(struct node *folder, const char *path)
     return folder;
 }
 
+struct node *node_find_tracked(struct node *root, const char *path)
+{
+    struct node *found = node_find(root, path);
+    for (struct node *node = found; node && !node->tracked; node = (struct node *)node->parent)
+        node->tracked = true;
+    return found;
+}
+
 static bool mark_tracked(void *root, const struct tracked_file *file)
 {
-    for (struct node *node = node_find(root, file->path); node && !node->tracked;
-         node = (struct node *)node->parent)
-        node->tracked = true;
+    node_find_tracked(root, file->path);
     return false;
 }
 

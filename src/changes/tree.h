@@ -82,6 +82,8 @@ const char *node_relative_path(struct arena *arena, const struct node *node);
 
 /* Marks the nodes that git tracks, and the directories above them. */
 void node_mark_tracked(struct node *root, const struct git_worktree *worktree);
+/* As node_find, and marks one such node. A caller must go on to mark all the others. */
+struct node *node_find_tracked(struct node *root, const char *path);
 
 /* Goes through the children of two directories together, by name. Either directory may be NULL. */
 struct node_pairs {

@@ -51,7 +51,7 @@ static bool check_tracked(void *owner, const struct tracked_file *file)
 {
     struct search *search = owner;
     const struct view *view = search->view;
-    const struct node *node = node_find(view->base->top.children, file->path);
+    const struct node *node = node_find_tracked(view->base->top.children, file->path);
     struct git_version indexed = {.mode = git_index_field(file->entry, INDEX_MODE)};
     memcpy(indexed.id.bytes, file->entry->fixed + INDEX_STAT_BYTES, file->index->id_size);
     if (indexed.mode == INDEX_MODE_GITLINK) {
@@ -112,11 +112,9 @@ int uncommitted_find(struct arena *arena, const struct view *view, const struct 
 {
     scoped(ignorer) struct ignorer *ignorer = ignorer_for_tree(view->plan, git, host_fd);
     struct search search = {arena, view, patch, found, .ignorer = ignorer};
-    struct node *root = view->base->top.children;
     *found =
         (struct uncommitted){.patched = arena_alloc(arena, patch->count * sizeof *found->patched)};
     git_worktree_visit(&view->stage->worktree, view->plan->workspace, check_tracked, &search);
     paths_sort_unique(&found->submodules);
-    node_mark_tracked(root, &view->stage->worktree);
-    return find_untracked(&search, root, error);
+    return find_untracked(&search, view->base->top.children, error);
 }
