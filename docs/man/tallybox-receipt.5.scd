@@ -226,8 +226,8 @@ Only a binary file keeps its _index_ line, up to the ids.
 	the patch. They are null if they are not known.
 
 *builds_on*
-	The first earlier run whose work the patch holds too, or null. The change may then
-	start before the commits of that run and its follow-ups.
+	The short ids of the latest 12 earlier runs whose work the patch holds too. The
+	change may start before their commits.
 
 *check*
 	Whether it *passed*, the *sha256* of its command as typed, and that *command*,

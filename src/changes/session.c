@@ -104,15 +104,13 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
     return earlier;
 }
 
-const char *session_first_unlanded(struct arena *arena, const char *earlier)
+struct strings session_unlanded(struct arena *arena, const char *earlier, size_t most)
 {
-    const char *first = NULL;
-    for (size_t count = 0;
-         earlier && applied_state(earlier) != APPLIED_ALL && count < FOLLOW_UPS_MAX; count++) {
-        first = path_name(earlier);
-        earlier = session_continued(arena, earlier);
-    }
-    return first;
+    struct strings ids = {0};
+    for (; earlier && applied_state(earlier) != APPLIED_ALL && ids.count < most;
+         earlier = session_continued(arena, earlier))
+        list_add(arena, &ids, run_id_short(path_name(earlier)));
+    return ids;
 }
 
 static int publish_moves(const char *folder, const struct staged_moves *moves)

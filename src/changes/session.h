@@ -43,11 +43,8 @@ const char *session_find(const struct uplink *uplink, const struct plan *plan,
                          const struct stage_plan *stage);
 /* The directory of the run that the one in `run_folder` continues, or NULL. */
 const char *session_continued(struct arena *arena, const char *run_folder);
-/*
- * Follows the runs that `earlier` continues, while they have not landed. Gives the last one's id,
- * or NULL.
- */
-const char *session_first_unlanded(struct arena *arena, const char *earlier);
+/* The short ids of that run and those that it continues, as far back as they have not landed. */
+struct strings session_unlanded(struct arena *arena, const char *earlier, size_t most);
 /* Reads what the run in the directory `earlier` has kept, and changes none of it. Takes NULL. */
 int session_open(struct session *session, const struct view *view, const char *earlier,
                  struct error *error);

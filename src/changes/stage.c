@@ -12,6 +12,7 @@
 #include "changes/moves.h"
 #include "changes/reconcile.h"
 #include "changes/review.h"
+#include "receipt/proof.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
     run->earlier = session_find(uplink, plan, stage);
-    run->builds_on = session_first_unlanded(uplink->arena, run->earlier);
+    run->builds_on = session_unlanded(uplink->arena, run->earlier, PROOF_EARLIER_MAX);
     return stage_run_reopen(run, error);
 }
 

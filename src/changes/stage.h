@@ -22,8 +22,8 @@ struct stage_run {
     const struct git_plan *git;
     int host_fd;
     struct view view;
-    const char *earlier;   /* the directory of the run that this one goes on from, or NULL */
-    const char *builds_on; /* the id of the first run whose unlanded work it has too, or NULL */
+    const char *earlier;      /* the directory of the run that this one goes on from, or NULL */
+    struct strings builds_on; /* the earlier runs whose unlanded work it has too */
     struct session session;
     bool is_open;          /* the view is the command's, and has not been collected */
     bool has_kept;         /* the run's directory holds a round's files */

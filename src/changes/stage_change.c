@@ -54,7 +54,7 @@ cJSON *stage_run_change_to_json(struct stage_run *run)
     json_add_text(json, "lines", run->change.lines.hex);
     json_add_text(json, "base_tree", run->change.base_tree);
     json_add_text(json, "tree", run->change.tree);
-    json_add_text(json, "builds_on", run->builds_on);
+    json_add_strings(json, "builds_on", &run->builds_on);
     json_add_flag(json, "pristine", is_checked_in_part(run));
     return json;
 }

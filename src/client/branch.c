@@ -156,7 +156,7 @@ static int find_base(struct committer *committer)
             text_equal(judged.commit.tree, own->proof.base_tree) ||
             (earlier && judged.proof.tree && text_equal(judged.proof.tree, own->proof.base_tree)))
             return 0;
-        if (!earlier || !own->proof.builds_on || strcmp(earlier->run.id, own->proof.builds_on) < 0)
+        if (!earlier || !proof_builds_on(&own->proof, earlier->run.id))
             return fail_moved(committer);
         committer->base = arena_text(committer->arena, judged.base);
     }

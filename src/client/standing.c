@@ -43,12 +43,9 @@ static bool is_built_on(const struct commit *commit, const struct proof *proof)
 {
     scoped(buffer) struct buffer envelope = {0};
     scoped(proof) struct proof earlier = {0};
-    return proof->builds_on && commit->parents.count < 2 &&
-           trailer_find(commit->message, PROOF_TRAILER, &envelope) &&
+    return commit->parents.count < 2 && trailer_find(commit->message, PROOF_TRAILER, &envelope) &&
            proof_open(&envelope, NULL, &earlier, &(struct error){0}) == 0 &&
-           strcmp(earlier.run_id, proof->run_id) < 0 &&
-           (text_equal(earlier.run_id, proof->builds_on) ||
-            text_equal(earlier.builds_on, proof->builds_on));
+           proof_builds_on(proof, earlier.run_id);
 }
 
 static int judge(struct commit_reader *reader, const struct public_keys *keys, const char *id,

@@ -1,5 +1,6 @@
 #include "client/trailer.h"
 
+#include "base/system.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -39,13 +40,19 @@ int proof_open(const struct buffer *envelope, const struct public_keys *keys, st
     if (result < 0)
         return result;
     const cJSON *json = statement.predicate;
-    *proof = (struct proof){statement.predicate,
-                            statement.subject_digest,
-                            json_get_text(json, "run_id") ?: "",
-                            json_get_text(json, "builds_on"),
-                            json_get_text(json, "base_tree"),
+    *proof = (struct proof){statement.predicate, statement.subject_digest,
+                            json_get_text(json, "run_id") ?: "", json_get_text(json, "base_tree"),
                             json_get_text(json, "tree")};
     return 0;
+}
+
+bool proof_builds_on(const struct proof *proof, const char *run_id)
+{
+    for (const cJSON *id = cJSON_GetArrayItem(json_get(proof->predicate, "builds_on"), 0); id;
+         id = id->next)
+        if (text_equal(cJSON_GetStringValue(id), run_id_short(run_id)))
+            return true;
+    return false;
 }
 
 void proof_release(struct proof *proof)

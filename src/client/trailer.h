@@ -15,8 +15,7 @@ struct proof {
     cJSON *predicate;
     struct digest lines;
     const char *run_id;
-    const char *builds_on; /* each of these three may be NULL */
-    const char *base_tree;
+    const char *base_tree; /* each of these two may be NULL */
     const char *tree;
 };
 
@@ -29,4 +28,6 @@ bool trailer_find(const char *message, const char *name, struct buffer *value);
 /* Fails as envelope_open does. */
 int proof_open(const struct buffer *envelope, const struct public_keys *keys, struct proof *proof,
                struct error *error);
+/* Whether the proof's patch holds that earlier run's work too. */
+bool proof_builds_on(const struct proof *proof, const char *run_id);
 void proof_release(struct proof *proof);

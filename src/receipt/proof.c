@@ -103,7 +103,8 @@ static cJSON *predicate_of(const struct receipt *receipt, const struct digest *d
 {
     cJSON *predicate = cJSON_CreateObject();
     json_add_text(predicate, "run_id", receipt->run_id);
-    for (const char *const *name = WORDS("builds_on", "base_tree", "tree"); *name; name++)
+    json_add(predicate, "builds_on", cJSON_Duplicate(json_get(receipt->change, "builds_on"), true));
+    for (const char *const *name = WORDS("base_tree", "tree"); *name; name++)
         json_add_text(predicate, *name, json_get_text(receipt->change, *name));
     json_add_text(predicate, "outcome", outcome_name(reason_outcome(receipt->verdict.reason)));
     json_add_text(predicate, "reason", reason_name(receipt->verdict.reason));

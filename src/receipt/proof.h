@@ -10,7 +10,8 @@
 #define PROOF_SUBJECT "lines"
 
 enum {
-    PROOF_BYTES_MAX = 1980 /* so that the trailer's whole line is under 2,000 bytes */
+    PROOF_EARLIER_MAX = 12,
+    PROOF_BYTES_MAX = 1980, /* so that the trailer's whole line is under 2,000 bytes */
 };
 
 /*

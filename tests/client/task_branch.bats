@@ -67,6 +67,8 @@ first() {
     run -123 task --continue --run "$(field .run_id)" '`touch sibling`'
     contains "$output" 'stays as it is'
     same "$(git rev-parse fix)" "$tip"
+    tallybox apply --branch sibling
+    gate 2 "$(git log -1 --format=%B sibling | git commit-tree -p fix 'sibling^{tree}')^!" 'another change' --allow-rebased
     git switch -q fix && git reset -q --hard HEAD^ && echo mine >>one && git commit -qa --amend --no-edit && git switch -q main
     run -1 tallybox apply --branch fix --force
     contains "$output" 'stays as it is'
@@ -222,6 +224,17 @@ first() {
     git merge -q --no-ff --no-edit other
     task --continue '`touch five`'
     gate 0 main..other exactly
+}
+
+@test "the proof of a long series of follow-ups still fits" {
+    cd "$OUT" && mkdir long && cd long && WS=$PWD numbered_repository --object-format=sha256
+    first '`date +%N >>log`' --branch fix --accept "true $(printf '\x01%.0s' {1..300})"
+    for _ in {1..13}; do
+        task --continue --quiet Again.
+    done
+    same "$(proof '.builds_on | length' fix)" 12
+    gate 0 main..fix exactly
+    same "${#lines[@]}" 14
 }
 
 @test "a part of a follow-up leaves its task's commit whole" {
