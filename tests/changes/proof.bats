@@ -237,7 +237,7 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
 }
 
 @test "seeded: random edits give git's trees, and keep their lines under a random rebase" {
-    python3 -B "$TESTS/changes/random_proofs.py" "${SEEDS:-8}"
+    python3 -B "$TESTS/changes/random_proofs.py" 8
 }
 
 @test "a patch that the check saw without its pristine files is not exact" {
