@@ -72,6 +72,8 @@ def try_seed(seed):
     run("tallybox", "run", "--stage", "keep", "--receipt", "../receipt", "--read", __file__, "--",
         "python3", __file__, "change", str(seed))
     stage = json.loads(run("tallybox", "verify", "../receipt"))["stage"]
+    if not stage["files"]:
+        return False
     proof = json.loads(base64.b64decode(stage["proof"]["payload"]))["predicate"]
     assert proof["base_tree"] == commit_all("what was uncommitted"), seed
     run("tallybox", "apply", "--branch", "fix", "../receipt")
