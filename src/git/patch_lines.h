@@ -1,8 +1,8 @@
 /*
  * The digest of a patch's lines, which a rebase leaves as it is. It covers each file's path, a
  * change of its mode, its added and removed lines byte for byte, and the ids of a binary file. It
- * also covers one unchanged line on either side, so that no line can be moved. Git merges no edit
- * that is nearer.
+ * also covers one unchanged line on either side, so that no line can be moved. Git seldom merges a
+ * nearer edit.
  */
 #pragma once
 
