@@ -244,6 +244,12 @@ size_t utf8_prefix(const char *text, size_t most)
     return size;
 }
 
+const char *text_shortened(struct arena *arena, const char *text, size_t most)
+{
+    const size_t size = utf8_prefix(text, most);
+    return arena_printf(arena, "%.*s%s", (int)size, text, text[size] ? "..." : "");
+}
+
 bool number_parse(const char *text, double *number)
 {
     char *end;

@@ -45,6 +45,8 @@ size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 bool utf8_valid(const char *bytes, size_t size);
 /* The size of the text's longest start that has at most `most` bytes and splits no character. */
 size_t utf8_prefix(const char *text, size_t most);
+/* That start, followed by "..." if the text is longer. */
+const char *text_shortened(struct arena *arena, const char *text, size_t most);
 /* 3 if the bytes start with a UTF-8 byte-order mark, else 0. */
 size_t utf8_mark_length(const char *bytes, size_t size);
 

@@ -30,11 +30,6 @@ struct adopter {
     const char *prefix;  /* from there to a workspace below it, with a final slash; or "" */
 };
 
-static bool is_id(const char *text)
-{
-    return text && *text && !text[strspn(text, "0123456789abcdef")];
-}
-
 static bool is_ref(const char *name)
 {
     return name && git_ref_name_valid(name);
@@ -43,13 +38,14 @@ static bool is_ref(const char *name)
 bool git_work_is_valid(const struct git_work *work)
 {
     scoped(arena) struct arena arena = {0};
-    bool valid = work->bundle && work->bundle_sha256 && (!work->head || is_id(work->head)) &&
-                 (!work->base || is_id(work->base)) && (!work->branch || is_ref(work->branch)) &&
-                 work->root[0] != '/' && !strstr(arena_printf(&arena, "/%s/", work->root), "/../");
+    bool valid = work->bundle && work->bundle_sha256 && (!work->head || git_id_valid(work->head)) &&
+                 (!work->base || git_id_valid(work->base)) &&
+                 (!work->branch || is_ref(work->branch)) && work->root[0] != '/' &&
+                 !strstr(arena_printf(&arena, "/%s/", work->root), "/../");
     list_each (ref, &work->refs)
-        valid = valid && is_ref(ref->name) && is_id(ref->id);
+        valid = valid && is_ref(ref->name) && git_id_valid(ref->id);
     list_each (stash, &work->stashes)
-        valid = valid && is_id(stash->id) && stash->message;
+        valid = valid && git_id_valid(stash->id) && stash->message;
     return valid;
 }
 

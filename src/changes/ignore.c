@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "changes/files.h"
 #include "changes/workspace.h"
-#include "git/runner.h"
+#include "git/dialogue.h"
 #include "git/worktree.h"
 
 #define IGNORE_FILE ".gitignore"
@@ -15,6 +15,7 @@ enum {
     PATTERN_BYTES_MAX = 16 << 20,
     INDEX_BYTES_MAX = 1 << 30,
     REPLY_FIELDS = 4, /* source, line, pattern and path */
+    PATTERN_FIELD = 2,
 };
 
 struct repository {
@@ -48,7 +49,7 @@ struct ignorer {
     struct LIST(struct level) levels[2];
     unsigned rules_count;
     struct git_scratch *scratch; /* NULL while there is no pattern */
-    struct git_process gits[2];  /* the second ignores case */
+    struct git_dialogue gits[2]; /* the second ignores case */
 };
 
 struct ignorer *ignorer_new(const struct ignore_spec *spec)
@@ -67,7 +68,7 @@ struct ignorer *ignorer_for_tree(const struct plan *plan, const struct git_plan 
 void ignorer_release(struct ignorer **ignorer)
 {
     for (size_t i = 0; i < COUNT((*ignorer)->gits); i++)
-        git_process_release(&(*ignorer)->gits[i]);
+        git_dialogue_release(&(*ignorer)->gits[i]);
     git_scratch_release(&(*ignorer)->scratch);
     arena_release(&(*ignorer)->arena);
     free(*ignorer);
@@ -210,38 +211,23 @@ static const struct strings *tracked_at_end(struct ignorer *ignorer, const struc
 }
 
 /* 1 if ignored, 0 if not, or -1. The reply's pattern is empty for no match; "!" negates it. */
-static int read_reply(const struct git_process *git)
-{
-    char bytes[PATH_MAX];
-    int first = -1;
-    for (int field = 0; field < REPLY_FIELDS;) {
-        const ssize_t size = TEMP_FAILURE_RETRY(read(git->socket, bytes, sizeof bytes));
-        if (size <= 0)
-            return -1;
-        for (ssize_t i = 0; i < size; field += !bytes[i++])
-            if (field == 2 && first < 0)
-                first = (unsigned char)bytes[i];
-    }
-    return first && first != '!';
-}
-
 static int ask_git(struct ignorer *ignorer, const struct rules *rules, const char *question,
                    struct error *error)
 {
     const bool ignore_case = rules->repository->exclusions.ignore_case;
-    struct git_process *git = &ignorer->gits[ignore_case];
+    scoped(arena) struct arena arena = {0};
+    const char *fields[REPLY_FIELDS];
+    struct git_dialogue *git = &ignorer->gits[ignore_case];
     const struct git_call call = {
         WORDS("-c", ignore_case ? "core.ignoreCase=true" : "core.ignoreCase=false", "check-ignore",
               "--no-index", "--stdin", "-z", "--verbose", "--non-matching"),
         .scratch = ignorer->scratch};
-    if (!git->pid && git_process_start(&call, git, error) < 0)
+    if (git_dialogue_ask(git, &call, question, strlen(question) + 1, error) < 0)
         return -1;
-    int matched = -1;
-    if (git_process_send(git, question, strlen(question) + 1))
-        matched = read_reply(git);
-    if (matched >= 0 || git_process_wait(git, error) < 0)
-        return matched;
-    return fail(error, REASON_LAUNCHER_ERROR, "git gave no answer about %s", question);
+    for (size_t i = 0; i < REPLY_FIELDS; i++)
+        if (!(fields[i] = git_dialogue_read(git, &arena, '\0', error)))
+            return -1;
+    return *fields[PATTERN_FIELD] && *fields[PATTERN_FIELD] != '!';
 }
 
 /* Returns 1 if git ignores this path in the innermost level, 0 if not, and -1 with an error. */

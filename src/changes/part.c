@@ -60,8 +60,8 @@ static int check_review(struct arena *arena, const struct part_request *request,
                              arena_printf(arena, "%s%s", selection_flags(arena, selection), end)));
 }
 
-static int divide(struct arena *arena, const struct part_request *request, const char *scratch,
-                  struct part_plan *plan, struct error *error)
+static int divide(struct arena *arena, const struct part_request *request, struct part_plan *plan,
+                  struct error *error)
 {
     const struct application *application = request->application;
     const struct stage_record *record = application->record;
@@ -81,7 +81,7 @@ static int divide(struct arena *arena, const struct part_request *request, const
         return -1;
     plan->repeats = !reverse && has_record && is_empty(&division->taken);
     if (!plan->repeats)
-        return selection_check_ties(selection, division, application, scratch, error);
+        return selection_check_ties(selection, division, application, plan->scratch, error);
     const struct part landed = part_by_state(arena, record, &plan->earlier, true);
     if (!selection->ignored.count)
         division->taken = selection_divide(arena, selection, &landed, false).taken;
@@ -204,7 +204,7 @@ int part_plan_divide(struct arena *arena, const struct part_request *request,
     /* The workspace is locked, so anything in this directory is left from an earlier process. */
     if (tree_remove(AT_FDCWD, plan->scratch) < 0 || mkdir(plan->scratch, S_IRWXU) < 0)
         return fail_system(error, "cannot create %s", plan->scratch);
-    return divide(arena, request, plan->scratch, plan, error);
+    return divide(arena, request, plan, error);
 }
 
 int part_plan_make(struct arena *arena, const struct part_request *request, struct part_plan *plan,

@@ -14,7 +14,8 @@ static void add_alias(struct arena *arena, struct aliases *aliases, const char *
         return;
     text_append_printable(&escaped, path);
     list_add(arena, aliases, (struct alias){path, name});
-    list_add(arena, aliases, (struct alias){arena_text(arena, escaped.data), name});
+    if (!text_equal(escaped.data, path))
+        list_add(arena, aliases, (struct alias){arena_text(arena, escaped.data), name});
 }
 
 struct aliases aliases_of_run(struct arena *arena, const cJSON *predicate, const char *runs,

@@ -26,11 +26,10 @@ struct committer {
     struct proven_run own;
     struct LIST(struct proven_run *) earlier; /* the runs that it continues, the latest first */
     const char *base;                         /* the commit that the patch starts from, or NULL */
-    const char
-        *parent; /* of the new commit: that one, or a later one whose work the patch has too */
-    const struct proven_run
-        *latest;  /* the earlier run whose commit the branch ends with, or NULL */
-    bool is_rest; /* the branch ends with a part of this run's patch */
+    /* Of the new commit: `base`, or a later one whose work the patch has too. */
+    const char *parent;
+    /* The earlier run whose commit the branch ends with, or NULL. */
+    const struct proven_run *latest;
     struct branch_result *result;
     struct error *error;
 };
@@ -69,7 +68,7 @@ static void load_earlier(struct committer *committer)
     struct arena *arena = committer->arena;
     const struct saved_run *own = &committer->own.run;
     const char *id = json_get_text(json_get(own->predicate, "agent"), "continues");
-    if (!id || !*id || id[strspn(id, RUN_ID_BYTES)])
+    if (!run_id_valid(id))
         return;
     for (const char *folder = path_join(arena, own->places.runs, id);
          folder && committer->earlier.count < FOLLOW_UPS_MAX;
@@ -146,13 +145,17 @@ static int find_base(struct committer *committer)
         const struct proven_run *earlier =
             is_whole ? find_earlier(committer, judged.proof.run_id) : NULL;
         if (committer->base == branch->tip) {
-            const bool is_own = text_equal(judged.proof.run_id, own->run.id);
             committer->latest = earlier;
-            committer->is_rest = is_own && judged.standing == STANDING_PART;
-            committer->result->already = is_own && is_whole;
+            /*
+             * The branch ends with this run's own commit, or with a part that the rest can follow.
+             */
+            if (text_equal(judged.proof.run_id, own->run.id) &&
+                standing_fits_proof(judged.standing)) {
+                committer->result->already = is_whole;
+                return 0;
+            }
         }
-        if (committer->is_rest || committer->result->already ||
-            text_equal(committer->base, began) ||
+        if (text_equal(committer->base, began) ||
             text_equal(judged.commit.tree, own->proof.base_tree) ||
             (earlier && judged.proof.tree && text_equal(judged.proof.tree, own->proof.base_tree)))
             return 0;

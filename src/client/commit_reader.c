@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "git/patch_lines.h"
+#include "git/refs.h"
 
 #define WITHOUT_ATTRIBUTES                                                                         \
     "-c", "core.attributesFile=/dev/null", "-c", "attr.tree=", "-c", "merge.default=text"
@@ -43,7 +44,7 @@ void commit_reader_release(struct commit_reader *reader)
 
 static bool is_id(const struct commit_reader *reader, const char *text)
 {
-    return strlen(text) == strlen(reader->empty_tree) && !text[strspn(text, "0123456789abcdef")];
+    return strlen(text) == strlen(reader->empty_tree) && git_id_valid(text);
 }
 
 /* As git does, this takes the first line for the tree, and only the lines after it for parents. */

@@ -104,7 +104,7 @@ int follow_up_open(struct follow_up *follow_up, const struct arguments *argument
     const char *named = arguments_get(arguments, "workspace");
     *run = (struct saved_run){.arena = arena, .places = *places};
     const char *given = task_prompt_given(arguments);
-    if (given && strlen(given) >= ID_LIKE_BYTES_MIN && !given[strspn(given, RUN_ID_BYTES)])
+    if (run_id_valid(given) && strlen(given) >= ID_LIKE_BYTES_MIN)
         return refuse(error, "%s looks like a run's id, and not like a prompt; write --run %s",
                       given, given);
     if (load_run(run, arguments, error) < 0)

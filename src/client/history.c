@@ -127,8 +127,7 @@ const char *history_title(struct arena *arena, const cJSON *summary)
         title = json_get_text(summary, "id");
     if (!title)
         title = text_typed_command(arena, &words);
-    const size_t size = utf8_prefix(title, TITLE_BYTES_MAX);
-    return arena_printf(arena, "%.*s%s", (int)size, title, title[size] ? "..." : "");
+    return text_shortened(arena, title, TITLE_BYTES_MAX);
 }
 
 /* Such as "1a2b3c4d (make test)". */

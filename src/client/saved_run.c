@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "changes/review.h"
 #include "client/receipts.h"
+#include "git/refs.h"
 
 enum {
     PATCH_BYTES_MAX = 1 << 30
@@ -13,6 +14,11 @@ enum {
 
 #define fail_untrusted(error, ...)                                                                 \
     (error_set(error, REASON_LAUNCHER_ERROR, __VA_ARGS__), EXIT_UNTRUSTED)
+
+bool run_id_valid(const char *id)
+{
+    return id && *id && !id[strspn(id, "0123456789abcdefT-")];
+}
 
 const char *saved_run_file(const struct saved_run *run, const char *recorded)
 {
@@ -56,8 +62,7 @@ int saved_run_load(struct saved_run *run, const struct buffer *receipt,
                               result == ENVELOPE_OTHER_KEY ? OTHER_KEY_ADVICE : "");
     run->predicate = statement.predicate;
     run->id = json_get_text(run->predicate, "run_id");
-    /* The id becomes the name of a directory and of git refs, so only plain ones pass. */
-    if (!run->id || !*run->id || run->id[strspn(run->id, RUN_ID_BYTES)])
+    if (!run_id_valid(run->id))
         return fail_untrusted(error, "the receipt's run_id is damaged");
     run->folder = path_join(run->arena, run->places.runs, run->id);
     run->staged = cJSON_IsObject(json_get(run->predicate, "stage"));
@@ -117,7 +122,7 @@ const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate)
 const char *saved_run_base(const struct saved_run *run)
 {
     const char *base = json_get_text(json_get(run->predicate, "git"), "base");
-    return base && *base && !base[strspn(base, "0123456789abcdef")] ? base : NULL;
+    return git_id_valid(base) ? base : NULL;
 }
 
 int saved_run_find_bundle(const struct saved_run *run, const char *path, struct git_work *work,

@@ -12,7 +12,6 @@ enum {
     EXIT_UNTRUSTED = 2,
 };
 
-#define RUN_ID_BYTES "0123456789abcdefT-"
 /* For a follow-up, after a conflict. */
 #define RESOLVE_PROMPT "Merge your work with my edits."
 
@@ -27,6 +26,9 @@ struct saved_run {
     struct stage_record stage;
     struct buffer patch;
 };
+
+/* An id becomes the name of a directory and of git refs, so only plain ones pass. Takes NULL. */
+bool run_id_valid(const char *id);
 
 /* Finds the run that the arguments name, and checks it. Gives 0, or an exit code with an error. */
 int saved_run_open(struct saved_run *run, const struct arguments *arguments, enum wanted_run wanted,

@@ -120,8 +120,7 @@ const char *page_printable(struct page *page, const char *text)
 
 const char *page_clip(struct page *page, const char *text)
 {
-    const size_t size = utf8_prefix(text, CLIP_BYTES);
-    return text[size] ? arena_printf(&page->arena, "%.*s...", (int)size, text) : text;
+    return text_shortened(&page->arena, text, CLIP_BYTES);
 }
 
 const char *page_count(struct page *page, uint64_t count)

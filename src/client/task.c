@@ -217,34 +217,34 @@ static int decide_branch(struct task *task, struct error *error)
         print_message("warning: the task sees %s, which is not committed, so its commit will not "
                       "be exactly what was checked",
                       uncommitted);
-    order->lands_one = order->tries > 1;
-    if (!text_equal(json_get_text(task->contract, "stage"), "keep"))
-        order->mark = STAGE_CHOSEN_NAME;
-    settings_remove(task->contract, "/stage");
-    json_add_text(task->contract, "stage", "keep");
+    if (!json_text_is(task->contract, "stage", "keep"))
+        settings_remove(task->contract, "/stage");
     return 0;
 }
 
-/* Each of several tries keeps its patch, and `task` lands one afterwards. */
+/*
+ * With several tries or a branch, each run keeps its patch, and `task` lands or commits one
+ * afterwards.
+ */
 static int decide_stage(struct task *task, struct error *error)
 {
     cJSON *contract = task->contract;
     struct task_order *order = &task->order;
     const char *stage = json_get_text(contract, "stage");
     const bool several = order->tries > 1;
-    if (order->branch)
-        return 0;
+    const bool lands_later = several || order->branch;
     if (several && text_equal(stage, "off"))
         return refuse(
             error,
             "each of several tries needs a copy of its own; add --stage keep, or drop --tries");
     if (several && text_equal(stage, "apply") && !has_check(contract))
         return refuse(error, "--tries needs --accept to choose what lands");
-    order->lands_one = several && has_check(contract) && !text_equal(stage, "keep");
+    order->lands_one =
+        several && has_check(contract) && (order->branch || !text_equal(stage, "keep"));
     if (stage && !(several && text_equal(stage, "apply")))
         return 0;
     settings_remove(contract, "/stage");
-    json_add_text(contract, "stage", has_check(contract) && !several ? "apply" : "keep");
+    json_add_text(contract, "stage", has_check(contract) && !lands_later ? "apply" : "keep");
     order->mark = STAGE_CHOSEN_NAME;
     return 0;
 }

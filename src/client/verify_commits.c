@@ -89,11 +89,10 @@ static int print_line(struct judged_commit *judged, const struct verdict *verdic
     struct arena *arena = &judged->arena;
     const char *message = judged->commit.message;
     const char *subject = arena_bytes(arena, message, strcspn(message, "\r\n"));
-    const size_t shown = utf8_prefix(subject, SUBJECT_BYTES_MAX);
-    text_append_printable(&line, arena_printf(arena, "%.12s %-6s %s (%.*s%s)", judged->commit.id,
+    text_append_printable(&line, arena_printf(arena, "%.12s %-6s %s (%s)", judged->commit.id,
                                               verdict->trust == TRUST_SUCCEEDED ? "ok" : "FAILED",
-                                              verdict->text, (int)shown, subject,
-                                              subject[shown] ? "..." : ""));
+                                              verdict->text,
+                                              text_shortened(arena, subject, SUBJECT_BYTES_MAX)));
     buffer_append_text(&line, "\n");
     return print_bytes(&line);
 }

@@ -13,8 +13,8 @@ enum place {
 struct reader {
     struct hasher hasher;
     enum place place;
-    struct buffer
-        waiting; /* the last unchanged line or `index` line, in case it turns out to count */
+    /* The last unchanged line or `index` line, in case it turns out to count. */
+    struct buffer waiting;
 };
 
 static void hold(struct reader *reader, const char *line, size_t size)

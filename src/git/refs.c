@@ -11,6 +11,11 @@ enum {
     SYMBOLIC_DEPTH_MAX = 5
 };
 
+bool git_id_valid(const char *text)
+{
+    return text && *text && !text[strspn(text, "0123456789abcdef")];
+}
+
 bool git_id_starts(const char *text, size_t id_size)
 {
     return strspn(text, "0123456789abcdef") == 2 * id_size;

@@ -30,6 +30,11 @@ const char *git_refs_resolve(const struct git_refs *refs, const char *name);
 void git_refs_print(struct buffer *out, const struct git_refs *refs);
 
 bool git_ref_name_valid(const char *name);
+/*
+ * Whether the text, which may be NULL, is nothing but hex digits, and so safe as an argument of
+ * git.
+ */
+bool git_id_valid(const char *text);
 /* Whether the text starts with exactly as many hex digits as an object's id has. */
 bool git_id_starts(const char *text, size_t id_size);
 

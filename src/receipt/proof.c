@@ -45,9 +45,7 @@ static const char *without_local_paths(struct arena *arena, const char *command)
 static void add_shortened(cJSON *parent, const char *key, const char *text, size_t most)
 {
     scoped(arena) struct arena arena = {0};
-    const size_t size = utf8_prefix(text, most);
-    json_add_text(parent, key,
-                  arena_printf(&arena, "%.*s%s", (int)size, text, text[size] ? "..." : ""));
+    json_add_text(parent, key, text_shortened(&arena, text, most));
 }
 
 static void add_check(cJSON *predicate, const struct receipt *receipt, size_t text_bytes)
