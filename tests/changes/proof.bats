@@ -141,6 +141,23 @@ EVERY_KIND='sed -i s/20/twenty/ list; chmod +x a; rm sub/b; ln -s ../a sub/link;
     done
 }
 
+@test "so has one that was merged only as it landed" {
+    start_paused 'sed -i s/^20/x20/ list' '' --stage apply
+    exec {lock}<"$(echo "$HOME"/.local/state/tallybox/applying/*)"
+    flock "$lock"
+    touch "$OUT/go"
+    eventually compgen -G "$HOME/.local/state/tallybox/runs/*/changes.patch"
+    sed -i s/^17/y17/ list && git commit -qam meanwhile
+    exec {lock}<&-
+    finishes 0
+    same "$(proof '"\(.base_tree) \(.tree)"')" "$(git rev-parse 'HEAD^{tree}') $(working_tree)"
+}
+
+@test "a variable's value in the check is masked in the proof too" {
+    TOKEN=made-up-value-1234 proven 'touch new' fix --env TOKEN --accept 'test $TOKEN = made-up-value-1234'
+    same "$(proof .check.command fix)" 'test $TOKEN = ${TOKEN}'
+}
+
 @test "CRLF, ident and encodings are stored as git stores them" {
     printf 'one\r\ntwo\r\n' >legacy && git add legacy && git commit -qm legacy
     commit .gitattributes $'* text=auto\n*.bat eol=crlf\n*.c ident\n*.u16 working-tree-encoding=UTF-16LE eol=lf\nlist -diff'
