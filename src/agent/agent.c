@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/client.h"
 #include "agent/mcp.h"
 #include "agent/verdict.h"
 #include "base/file.h"
@@ -22,6 +23,7 @@ struct agent_run {
     struct agent_plan agent; /* with the session that this round resumes */
     struct parser parser;
     struct mcp_run mcp;
+    struct client client;
     bool interactive;    /* an interactive CLI has no event stream, and so no parser */
     struct watch linger; /* ends a CLI that stays after its result */
 
@@ -154,11 +156,14 @@ static void read_stdout(void *owner, const char *bytes, size_t size)
     parser_feed_events(&run->parser, run->supervisor, bytes, size);
     findings_add_error(&run->supervisor->findings, &parser->failure);
 
+    if (run->client.supervisor)
+        client_note(&run->client, &parser->status);
+
     /* Silence after the result is no reason to stop the run as idle. */
     const double patience = MIN(limits[LIMIT_GRACE_SECONDS], limits[LIMIT_IDLE_SECONDS] / 2);
     if (parser->status.abandoned || parser->failure.reason)
         run->linger.deadline = clock_seconds();
-    else if (!parser->status.ended)
+    else if (!parser->status.ended || run->client.supervisor)
         run->linger.deadline = 0;
     else if (run->linger.deadline == 0)
         run->linger.deadline = clock_seconds() + patience;
@@ -195,6 +200,10 @@ int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struc
     run->linger.deadline = 0;
     loop_add(&run->supervisor->loop, &run->linger);
     job->stdin_fd = run->prompt_fd;
+    if (run->spec.plan->contract->agent->wrapped) {
+        client_follow(&run->client, run->supervisor, run->spec.plan, run->agent.conversations);
+        job->stdin_fd = STDIN_FILENO;
+    }
     job->private_stdout = true;
     job->out = (struct sink){stream ? job->out.fd : -1, read_stdout, run};
     job->err = (struct sink){job->err.fd, read_stderr, run};
@@ -204,6 +213,7 @@ int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struc
 static void stop_following(struct agent_run *run)
 {
     loop_remove(&run->supervisor->loop, &run->linger);
+    client_close(&run->client);
     mcp_release(&run->mcp);
 }
 
@@ -212,7 +222,7 @@ static void keep_conversation(struct agent_run *run)
     struct worker *worker = run->spec.worker;
     const struct work_request request = {WORK_KEEP_CONVERSATION,
                                          .session_id = run->parser.status.session_id};
-    if (!request.session_id || !run->spec.agent->lane->conversations)
+    if (!request.session_id || !run->agent.lane->conversations || run->client.supervisor)
         return;
     worker->log = (struct sink){-1, feed_saved_log, &run->parser};
     const struct work_reply reply = worker_call(worker, run->supervisor->arena, request);
@@ -286,6 +296,9 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
                                    job->out.record.truncated};
     list_add_all(arena, &run->commands, &summary.commands);
     run->commands_truncated = run->commands_truncated || summary.commands_truncated;
+    const char *prompt = spec->agent->prompt;
+    const bool has_no_events =
+        run->interactive || (asked->wrapped && !run->parser.status.session_id);
     struct agent_record record = {
         .lane = lane->name,
         .lane_file = lane->path,
@@ -293,19 +306,21 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .version = spec->admission.version,
         .model = asked->model,
         .effort = asked->effort,
-        .title = title_of(arena, &run->supervisor->masks, spec->agent->prompt),
-        .prompt_digest = digest_bytes(spec->agent->prompt, strlen(spec->agent->prompt)),
+        .title = title_of(arena, &run->supervisor->masks, prompt),
+        .prompt_digest =
+            asked->wrapped ? (struct digest){""} : digest_bytes(prompt, strlen(prompt)),
         .continues = asked->continues,
         .session_id = run->parser.status.session_id,
         .qualification = spec->admission.level,
         .result = summary.result,
         .result_json = summary.result_json,
         .commands = run->commands,
-        .commands_unknown = run->interactive || !lane->stream.has_commands,
+        .commands_unknown = has_no_events || !lane->stream.has_commands,
         .servers = run->mcp.records,
         .skills = spec->agent->skills,
         .delegation_allowed = asked->delegation == DELEGATION_ALLOW,
         .interactive = run->interactive,
+        .wrapped = asked->wrapped,
         .commands_truncated = run->commands_truncated,
         .stream = run->interactive ? NULL : arena_copy(arena, stream),
     };

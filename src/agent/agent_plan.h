@@ -16,22 +16,25 @@ struct planned_server {
     const char *host_socket;
 };
 
-struct skill_file {
-    const char *name; /* SKILL/PATH */
+/* A skill's file or an attachment, which the run gets a copy of. */
+struct copied_file {
+    const char *name; /* in the run's scratch directory */
     const char *bytes;
     size_t size;
     mode_t mode;
 };
 
 /*
- * The supervisor fills in the first four members and `state`, and the worker fills in the rest.
+ * The supervisor fills in the first six members and `state`, and the worker fills in the rest.
  * run/plan_message.c lists those that the worker sends back.
  */
 struct agent_plan {
     const struct lane *lane;
-    const char *api;          /* one of the lane's; NULL if it has none */
-    const char *key_variable; /* the caller's variable that holds the key, or NULL */
-    const char *exact_model;  /* NULL if the CLI chooses, or expands an alias */
+    const char *api;           /* one of the lane's; NULL if it has none */
+    const char *key_variable;  /* the caller's variable that holds the key, or NULL */
+    const char *exact_model;   /* NULL if the CLI chooses, or expands an alias */
+    const char *conversations; /* where a wrapped CLI keeps them: see agent/client.h */
+    struct strings client_env; /* the variables that it gets from its client */
 
     const char *host_home; /* in `plan->scratch`: the files of `home` that tallybox handles */
     const char *home;      /* the CLI's own directory, by its path inside the sandbox */
@@ -56,6 +59,7 @@ struct agent_plan {
     const char *state;
     struct LIST(struct planned_server) servers;
     struct strings skills;
-    struct LIST(struct skill_file) skill_files;
-    const char *skill_index; /* follows the instructions; NULL without skills */
+    struct LIST(struct copied_file) copies;
+    struct strings arguments; /* the contract's, with the copies in place of the attachments */
+    const char *skill_index;  /* follows the instructions; NULL without skills */
 };

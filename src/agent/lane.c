@@ -149,6 +149,8 @@ static const struct field lane_fields[] = {
     {"stream", read_lane_stream, LANE(stream), .required = true},
     {"fatal_diagnostic", read_word, LANE(fatal_diagnostic)},
     {"reports_only_totals", read_flag, LANE(reports_only_totals)},
+    {"wrapping", read_json, LANE(wrapping)},
+    {"client_variables", read_words, LANE(client_variables)},
     {"qualification", read_object, LANE(trial), .fields = trial_fields, .required = true},
     {0},
 };
@@ -172,6 +174,11 @@ static int check_whole(const struct reader *reader, const struct lane *lane)
     if (lane->logs_are_read && !lane->conversations)
         return reader_fail(reader, "stream",
                            "this reader needs the CLI's logs; add `conversations`");
+    /* In another protocol the CLI might have its client read files or run commands. */
+    if (lane->wrapping && (!text_among(lane->stream.reader, WORDS("claude-code", "codex")) ||
+                           !lane->conversations || !lane_is_metered(lane)))
+        return reader_fail(reader, "wrapping",
+                           "needs `apis`, `conversations`, and the stream claude-code or codex");
     return 0;
 }
 

@@ -134,6 +134,9 @@ struct lane {
     bool reports_only_totals;     /* its usage cannot be split into input and output exactly */
     bool logs_are_read;           /* its saved conversation holds what its stream does not */
 
+    const char *wrapping; /* JSON for client/wrapper_rules.h; NULL if it cannot be wrapped */
+    struct strings client_variables; /* patterns for those that a wrapped CLI gets */
+
     struct lane_trial trial;
 };
 

@@ -49,6 +49,13 @@ static int check_interactive(const struct lane *lane, const struct agent *agent,
 
 static int check_options(const struct lane *lane, const struct agent *agent, struct error *error)
 {
+    if (agent->wrapped && !lane->wrapping)
+        return fail(
+            error, REASON_LANE_UNSUPPORTED,
+            "the %s lane cannot be wrapped: in a protocol that tallybox does not know, such "
+            "as ACP, the CLI could have its client read files or run commands; wrap "
+            "claude-code or codex",
+            lane->name);
     if (agent->mcp.count && !lane->features[FEATURE_MCP])
         return refuse_field(lane, "mcp", "cannot be given MCP servers", error);
     if (agent->delegation == DELEGATION_ALLOW && lane->subagents == SUBAGENTS_NEVER)
@@ -146,11 +153,12 @@ static int check_variable(const struct lane *lane, const char *field, const char
 
 int lane_check(const struct lane *lane, const struct contract *contract, struct error *error)
 {
+    const bool caller_steers = contract->agent->wrapped;
     list_each (variable, &contract->env)
-        if (check_variable(lane, "env", variable->name, error) < 0)
+        if (!caller_steers && check_variable(lane, "env", variable->name, error) < 0)
             return -1;
     list_each (name, &contract->pass_env)
-        if (check_variable(lane, "pass_env", *name, error) < 0)
+        if (!caller_steers && check_variable(lane, "pass_env", *name, error) < 0)
             return -1;
     if (check_agent(lane, contract->agent, error) < 0 ||
         check_options(lane, contract->agent, error) < 0)

@@ -1,6 +1,7 @@
 launcher_sources += files(
   'agent.c',
   'answer.c',
+  'client.c',
   'lane.c',
   'lane_check.c',
   'lane_load.c',
@@ -17,6 +18,7 @@ launcher_sources += files(
 parser_sources = files(
   'confined/claude_code.c',
   'confined/codex.c',
+  'confined/codex_server.c',
   'confined/confine.c',
   'confined/cursor.c',
   'confined/events.c',

@@ -52,7 +52,7 @@ static void receive_status(struct parser *parser, struct supervisor *supervisor)
         give_up(parser, "its reply makes no sense");
         return;
     }
-    if (parser->status.session_id)
+    if (!status.session_id || text_equal(status.session_id, parser->status.session_id))
         status.session_id = parser->status.session_id;
     else
         status.session_id = arena_text(parser->arena, status.session_id);
@@ -80,9 +80,16 @@ void parser_start(struct parser *parser, struct arena *arena, const struct plan 
 
     const struct agent *asked = plan->contract->agent;
     const struct lane *lane = agent->lane;
-    struct parser_setup setup = {
-        lane->stream.reader, lane->name,    agent->exact_model, asked->effort,         version,
-        agent->resume,       agent->schema, lane->stream.rules, lane->delegating_tools};
+    struct parser_setup setup = {lane->stream.reader,
+                                 lane->name,
+                                 agent->exact_model,
+                                 asked->effort,
+                                 version,
+                                 agent->resume,
+                                 agent->schema,
+                                 lane->stream.rules,
+                                 lane->delegating_tools,
+                                 asked->wrapped};
     scoped(message) struct message request = {0};
     carry_parser_setup(&request, &setup);
     send_request(parser, &request);

@@ -12,7 +12,7 @@ struct parser {
     int fd;
     struct error failure;
     bool starting;
-    struct parser_status status; /* the first session id stands */
+    struct parser_status status; /* its session id lies in the arena */
 };
 
 void parser_start(struct parser *parser, struct arena *arena, const struct plan *plan,

@@ -1,5 +1,6 @@
 #include "agent/plan.h"
 
+#include "agent/client.h"
 #include "agent/lane_check.h"
 #include "agent/lane_load.h"
 #include "base/path.h"
@@ -75,6 +76,10 @@ struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)
     const char *model = plan->contract->agent->model;
     agent->exact_model = model && !strings_contain(&lane->model_aliases, model) ? model : NULL;
     agent->api = lane_api(lane, plan->contract);
+    if (plan->contract->agent->wrapped) {
+        agent->conversations = conversations_folder(&plan->arena, plan, lane);
+        agent->client_env = client_environment(&plan->arena, lane);
+    }
     agent->key_variable = key_variable_of(plan->contract->provider, agent);
     if (!agent->api && check_unmetered(plan, agent, error) < 0)
         return NULL;

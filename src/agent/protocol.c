@@ -36,6 +36,7 @@ void carry_parser_setup(struct message *message, struct parser_setup *setup)
     for (size_t i = 0; i < COUNT(texts); i++)
         carry_optional_text(message, texts[i]);
     carry_strings(message, &setup->delegating_tools);
+    carry_flag(message, &setup->wrapped);
 }
 
 void carry_parser_request(struct message *message, enum parser_request *kind, const char **bytes,

@@ -27,6 +27,7 @@ struct parser_setup {
     const char *schema;
     const char *rules;
     struct strings delegating_tools;
+    bool wrapped;
 };
 
 enum parser_request {
@@ -38,7 +39,7 @@ enum parser_request {
 };
 
 struct parser_status {
-    bool ended;     /* the CLI's last event has come */
+    bool ended;     /* a result has come, and no turn has begun since */
     bool abandoned; /* nothing that the CLI could still do would help */
     const char *session_id;
     struct activities activities; /* since the last reply */

@@ -6,6 +6,7 @@
 static const char *const value_names[] = {
     /* From the contract. */
     "model", "exact_model", "effort", "max_turns", "resume", "delegation", "interactive", "mcp",
+    "wrapped",
     /* The way to the provider. */
     "api", "platform", "url", "key", "key_variable", "proxy", "server_tools",
     /* Paths inside the sandbox. */

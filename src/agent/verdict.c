@@ -35,7 +35,7 @@ static void judge_delegation(const struct agent_evidence *evidence, struct findi
 static void judge_identity(const struct agent_evidence *evidence, struct findings *findings)
 {
     findings_add_error(findings, &evidence->summary->identity);
-    if (!evidence->session_id && evidence->lane->stream.names_session)
+    if (!evidence->session_id && evidence->lane->stream.names_session && !evidence->asked->wrapped)
         findings_add(findings, REASON_IDENTITY_MISSING, "%s never named its session or its model",
                      evidence->lane->name);
 }
@@ -66,6 +66,9 @@ static void judge_usage(const struct agent_evidence *evidence, struct findings *
     const struct gateway_view *view = evidence->view;
     const struct tokens *reported = evidence->summary->usage;
     const char *lane = evidence->lane->name;
+    /* A client may ask nothing of the model, or choose an output that has no counts. */
+    if (evidence->asked->wrapped && (!reported || !tokens_total(reported)))
+        return;
     if (evidence->lane->stream.has_usage && (!reported || (!view && !tokens_total(reported))))
         findings_add(findings, REASON_USAGE_MISSING, "%s reported no usage", lane);
     else if (view && !view->usage.requests)

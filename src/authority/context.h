@@ -10,6 +10,7 @@ struct launch_context {
     bool stdin_claimed;        /* the contract came from stdin */
     const char *key_path;      /* NULL for the default key */
     const char *receipt_path;  /* absolute; planning resolves its folder, or unsets it if unsafe */
+    bool collects_receipts;    /* that folder holds the receipts of other runs too */
     const char *ceiling_path;
     const char *external_owner;
     bool allow_bypass;

@@ -5,8 +5,9 @@
 #include "base/error.h"
 
 /* The directories in tallybox's state that a run writes, besides its own. */
-#define STATE_COPIES "copies"           /* of recent workspaces */
-#define STATE_DIGESTS "digests"         /* of programs */
+#define STATE_CONVERSATIONS "conversations" /* of wrapped CLIs, by workspace */
+#define STATE_COPIES "copies"               /* of recent workspaces */
+#define STATE_DIGESTS "digests"             /* of programs */
 #define STATE_IGNORED "ignored"         /* which runs of each workspace still have ignored files */
 #define STATE_JOURNALS "applying"       /* each workspace's lock, and its landing's journal */
 #define STATE_LANDINGS "landing"        /* a symlink to each workspace that has a journal */

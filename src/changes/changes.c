@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/classify.h"
+#include "changes/commits.h"
 #include "changes/disarm.h"
 #include "changes/quarantine.h"
 #include "changes/record.h"
@@ -17,7 +18,7 @@ static struct tree_scope scope_of(struct arena *arena, const struct changes_spec
     const struct plan *plan = spec->plan;
     const char *const own[] = {
         "/dev",        "/proc",           "/sys",
-        plan->scratch, plan->run_folder,  plan->context.receipt_path,
+        plan->scratch, plan->run_folder,  plan->receipts,
         spec->state,   spec->events_path, spec->stage ? plan->workspace : NULL};
     struct tree_scope scope = {.widens = true};
     list_each (secret, &plan->permissions.own.secrets)
@@ -106,6 +107,20 @@ static int watch(struct changes *changes, struct watched *watched, struct tree_s
     return 0;
 }
 
+/* An earlier direct run's files are in the workspace, but its commits are only in its bundle. */
+static void carry_direct_commits(const struct changes *changes)
+{
+    struct arena *arena = changes->uplink->arena;
+    const struct plan *plan = changes->spec.plan;
+    const struct agent *agent = plan->contract->agent;
+    if (!agent || !agent->continues)
+        return;
+    const char *earlier = path_join(arena, path_parent(arena, plan->run_folder), agent->continues);
+    scoped(fd) int fd = directory_open(earlier);
+    if (faccessat(fd, STAGE_PATCH_NAME, F_OK, 0) < 0 && commits_await_adoption(fd))
+        git_run_carry(changes->git, earlier);
+}
+
 int changes_open(struct changes *changes, struct error *error)
 {
     const struct uplink *uplink = changes->uplink;
@@ -119,6 +134,8 @@ int changes_open(struct changes *changes, struct error *error)
         return -1;
     if (changes->stage)
         stage_run_use_git(changes->stage, changes->git);
+    else
+        carry_direct_commits(changes);
     changes->views = (struct check_views){uplink,       plan,           spec->git,
                                           changes->git, changes->stage, .state = spec->state};
     if (!changes->disarmer)

@@ -35,7 +35,7 @@ static struct stage_plan *describe_copy(struct arena *arena, const struct plan *
         list_each (folder, &git->host_folders)
             paths_add_below(arena, &stage->hidden, *folder, plan->workspace);
     paths_add_below(arena, &stage->hidden, state, plan->workspace);
-    paths_add_below(arena, &stage->hidden, plan->context.receipt_path, plan->workspace);
+    paths_add_below(arena, &stage->hidden, plan->receipts, plan->workspace);
     paths_sort_unique(&stage->hidden);
     return stage;
 }

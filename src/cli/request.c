@@ -5,6 +5,7 @@
 
 const struct flag launch_flags[] = {
     {"receipt", "PATH", "also write the receipt here", .group = GROUP_OUTPUT},
+    {"receipt-dir", "DIR", "also write the receipt to DIR/RUN_ID.json", .group = GROUP_OUTPUT},
     {"receipt-fd", "N", "also write the receipt to this descriptor", .group = GROUP_OUTPUT},
     {"events", "PATH", "write JSON lines here as things happen", .group = GROUP_OUTPUT},
     {"events-fd", "N", "write them to this descriptor", .group = GROUP_OUTPUT},
@@ -24,14 +25,22 @@ const struct flag launch_flags[] = {
 int request_open(struct request *request, const struct arguments *arguments, struct error *error)
 {
     const char *operand = arguments->operands.count ? arguments->operands.items[0] : NULL;
+    const char *run_id = run_id_new(arguments->arena, error);
+    const char *folder = arguments_get(arguments, "receipt-dir");
     const char *receipt = arguments_get(arguments, "receipt");
+    if (folder && (receipt || !*folder))
+        return fail(error, REASON_LAUNCHER_ERROR,
+                    "--receipt-dir names a directory, in place of --receipt; give one of the two");
+    if (folder && run_id)
+        receipt = arena_printf(arguments->arena, "%s/%s.json", folder, run_id);
     request->context = (struct launch_context){
         .places = &request->places,
-        .run_id = run_id_new(arguments->arena, error),
+        .run_id = run_id,
         .contract_path = text_equal(operand, "-") ? NULL : operand,
         .stdin_claimed = text_equal(operand, "-"),
         .key_path = arguments_get(arguments, "key"),
         .receipt_path = receipt ? path_of_caller(arguments->arena, receipt, error) : NULL,
+        .collects_receipts = folder,
         .ceiling_path = arguments_get(arguments, "ceiling"),
         .external_owner = arguments_get(arguments, "external-owner"),
         .allow_bypass = arguments_get(arguments, "allow-bypass"),

@@ -210,8 +210,8 @@ static bool drops_input(const struct plan *plan)
 {
     const struct agent *agent = plan->contract->agent;
     int waiting = 0;
-    return agent && !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 &&
-           waiting > 0;
+    return agent && !agent->wrapped && !isatty(STDIN_FILENO) &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
 /* For `task --continue` and `apply --accept`, which say so if a file is missing. */
@@ -226,7 +226,7 @@ static void keep_request(const struct invocation *launch)
     /* With the contract's own "${" escaped, each one in the file begins a mask. */
     const struct named_text files[] = {
         {CONTRACT_NAME, text_replace(&arena, launch->request.bytes.data, "${", "$\\u007b")},
-        {PROMPT_NAME, plan->agent ? plan->agent->prompt : NULL},
+        {PROMPT_NAME, plan->agent && *plan->agent->prompt ? plan->agent->prompt : NULL},
         {CEILING_NAME, ceiling ? ceiling->path : NULL}};
     for (size_t i = 0; i < COUNT(files); i++) {
         if (!files[i].text)
@@ -288,7 +288,8 @@ static struct receipt admit_and_run(struct invocation *launch)
         .events = launch->events,
         .events_path = launch->events_path,
         .landing_prepared = &launch->delivery.landing_prepared,
-        .stream = arguments_get(launch->arguments, "stream"),
+        .stream = arguments_get(launch->arguments, "stream") ||
+                  (plan->agent && plan->core->contract->agent->wrapped),
         .terminal = (!plan->agent || plan->core->contract->agent->interactive) &&
                     plan->core->contract->stdin_mode == STDIN_INHERIT &&
                     !plan->core->context.stdin_claimed && isatty(STDIN_FILENO) &&
@@ -345,11 +346,30 @@ static int read_and_plan(struct invocation *launch, struct error *error)
     request->context.owner = launch;
     if (access(request->places.default_key, F_OK) < 0 || access(request->places.runs, F_OK) < 0)
         open_key_and_folder(launch);
+    if (request->context.collects_receipts)
+        mkdir(arguments_get(launch->arguments, "receipt-dir"), 0777);
     file_reads_cancel_on(launch->caller.signal_fd);
     const int result = request_plan(request, launch->arguments, error);
     file_reads_cancel_on(-1);
+    if (request->contract && request->contract->agent && request->contract->agent->wrapped)
+        print_message("run %s", request->context.run_id);
     open_key_and_folder(launch);
     return caller_signal(&launch->caller, error) ? -1 : result;
+}
+
+/* A wrapper refuses some starts itself, and those need a receipt too. */
+static void take_refusal(struct invocation *launch)
+{
+    char *message =
+        arena_text(launch->arguments->arena, arguments_get(launch->arguments, "refuse"));
+    const char *name = strsep(&message, ":");
+    if (!name)
+        return;
+    error_set(&launch->refusal, REASON_INVALID_CONTRACT,
+              "--refuse takes the reason for a refusal, a colon and a message");
+    for (enum reason reason = REASON_NONE + 1; message && reason < REASON_COUNT; reason++)
+        if (text_equal(reason_name(reason), name) && reason_outcome(reason) == OUTCOME_REFUSED)
+            error_set(&launch->refusal, reason, "%s", message);
 }
 
 static int detach(struct invocation *launch, struct error *error)
@@ -429,6 +449,7 @@ int run_main(const struct arguments *arguments)
     attempt(&launch, take_events_fd);
     attempt(&launch, take_status_fd);
     attempt(&launch, detach);
+    take_refusal(&launch);
     attempt(&launch, read_and_plan);
     attempt(&launch, reserve_named_receipt);
     attempt(&launch, open_events);

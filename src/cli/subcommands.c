@@ -7,6 +7,7 @@
 static const struct flag run_flags[] = {
     {"status-fd", "N", "also write events here, and leave the verdict to their reader",
      .group = GROUP_OUTPUT},
+    {"refuse", "REASON:MESSAGE", "sign this refusal, in place of a launch", .group = GROUP_OUTPUT},
     {0},
 };
 

@@ -34,6 +34,8 @@ cJSON *history_summary_of(const cJSON *predicate)
     json_add(summary, "command", cJSON_Duplicate(command, true));
     if (json_at(predicate, "/stage/moves/0"))
         json_add_flag(summary, "has_moves", true);
+    if (json_at(predicate, "/agent/wrapped"))
+        json_add_flag(summary, "wrapped", true);
     return summary;
 }
 

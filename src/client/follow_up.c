@@ -36,6 +36,9 @@ static int load_run(struct saved_run *run, const struct arguments *arguments, st
         return refuse(error,
                       "run %s was refused, so there is nothing to continue; give the task again",
                       run_id_short(run->id));
+    if (json_at(run->predicate, "/agent/wrapped"))
+        return refuse(error, "a wrapper started run %s, so only its client can resume it",
+                      run_id_short(run->id));
     return 0;
 }
 
@@ -45,7 +48,7 @@ static bool is_task_under_way(const char *run_folder, const char *workspace)
     scoped(fd) int fd = open(run_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     scoped(json) cJSON *note = json_file_read(fd, TASK_NOTE_NAME);
     scoped(json) cJSON *summary = history_read(run_folder);
-    return !summary &&
+    return !summary && !json_get_flag(note, "wrapped") &&
            json_text_is(note, "workspace", digest_bytes(workspace, strlen(workspace)).hex) &&
            flock(fd, LOCK_EX | LOCK_NB) < 0;
 }

@@ -76,6 +76,7 @@ static void name_unstarted_task(cJSON *summary, const char *run_folder)
 static bool is_task(const cJSON *summary)
 {
     return (json_get_text(summary, "lane") || json_get_text(summary, "title")) &&
+           !json_get_flag(summary, "wrapped") &&
            !json_text_is(summary, "outcome", outcome_name(OUTCOME_REFUSED));
 }
 

@@ -80,14 +80,17 @@ static bool gives_same_contract(const struct sources *sources, const struct buff
     return text_equal(digest_bytes(original, strlen(original)).hex, statement.subject_digest.hex);
 }
 
-/* The earlier prompt is not used again, so a value that only it holds is not needed. */
+/* Neither a prompt nor a client's arguments are used again, so their values are not needed. */
 static const char *without_prompt(struct arena *arena, const struct buffer *text)
 {
-    static const char pointer[] = "/agent/prompt";
-    const struct json_place place = json_place_of(text, pointer);
-    if (place.followed < strlen(pointer))
-        return buffer_text(text);
-    return arena_printf(arena, "%.*s\"\"%s", (int)place.start, text->data, text->data + place.end);
+    for (const char *const *pointer = WORDS("/agent/prompt", "/agent/arguments"); *pointer;
+         pointer++) {
+        const struct json_place place = json_place_of(text, *pointer);
+        if (place.followed == strlen(*pointer))
+            return arena_printf(arena, "%.*s\"\"%s", (int)place.start, text->data,
+                                text->data + place.end);
+    }
+    return buffer_text(text);
 }
 
 static struct strings given_variables(const struct arguments *arguments)

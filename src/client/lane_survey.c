@@ -4,14 +4,18 @@
 #include "agent/qualification.h"
 #include "run/test_run.h"
 
-static struct lane_status survey_lane(struct arena *arena, const struct places *places,
-                                      const char *lane, const struct public_key *key)
+struct lane_status lane_survey(struct arena *arena, const struct places *places, const char *lane,
+                               const char *executable)
 {
+    struct public_key loaded;
+    const char *key_path = arena_printf(arena, "%s.pub", places->default_key);
+    const struct public_key *key =
+        public_key_load(key_path, &loaded, &(struct error){0}) == 0 ? &loaded : NULL;
     struct lane_status status = {.lane = lane, .state = "missing"};
     const struct launch_context context = {.places = places, .dry_run = true};
     scoped(test_run) struct test_run found = {0};
     struct error error;
-    if (test_run_find_cli(&found, &context, lane, NULL, &error) < 0) {
+    if (test_run_find_cli(&found, &context, lane, executable, &error) < 0) {
         status.advice = arena_text(arena, error.message);
         return status;
     }
@@ -33,14 +37,10 @@ static struct lane_status survey_lane(struct arena *arena, const struct places *
 
 struct lane_statuses lanes_survey(struct arena *arena, const struct places *places)
 {
-    struct public_key key;
-    struct error ignored;
-    const bool has_key =
-        public_key_load(arena_printf(arena, "%s.pub", places->default_key), &key, &ignored) == 0;
     struct lane_statuses statuses = {0};
     const struct strings lanes = shipped_lanes(arena, places);
     list_each (lane, &lanes) {
-        const struct lane_status status = survey_lane(arena, places, *lane, has_key ? &key : NULL);
+        const struct lane_status status = lane_survey(arena, places, *lane, NULL);
         list_add(arena, &statuses, status);
     }
     return statuses;

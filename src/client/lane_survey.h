@@ -1,4 +1,4 @@
-/* Which agent CLIs are installed and qualified, for `doctor`. */
+/* Which agent CLIs are installed and qualified. */
 #pragma once
 
 #include "base/places.h"
@@ -13,5 +13,7 @@ struct lane_status {
 
 struct lane_statuses LIST(struct lane_status);
 
-/* Every lane's state on this machine. It runs no CLI and writes nothing. */
+/* These run no CLI and write nothing. Without an `executable`, the CLI is the one on PATH. */
+struct lane_status lane_survey(struct arena *arena, const struct places *places, const char *lane,
+                               const char *executable);
 struct lane_statuses lanes_survey(struct arena *arena, const struct places *places);

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/places.h"
+#include "cli/cli.h"
 
 #include <signal.h>
 
@@ -15,6 +16,7 @@ struct launcher_call {
     bool captures_stderr;
     bool reports_status; /* it sends events, and leaves the verdict to the client */
     bool pipes_stderr;
+    bool pipes_stdin;
 };
 
 /* A launcher that has been started. Each `_fd` is a file in memory, or -1. */
@@ -25,6 +27,7 @@ struct launcher {
     int stderr_fd;
     int status_pipe; /* these two are pipes that never block, or -1 */
     int stderr_pipe;
+    int stdin_pipe; /* a pipe that may block, or -1 */
 };
 
 /* Gives -1 with errno set. If the client is killed, the launcher is too, which cancels its run. */
@@ -39,3 +42,6 @@ int launcher_read(int fd, struct buffer *bytes);
  */
 int launcher_ask(const struct places *places, struct launcher_call call, struct buffer *answer,
                  struct error *error);
+
+/* The launch flags among the arguments, each as one word, but for --quiet. */
+struct strings launcher_flags(const struct arguments *arguments);

@@ -61,4 +61,9 @@ client_sources += files(
   'verify.c',
   'verify_commits.c',
   'why.c',
+  'wrap.c',
+  'wrapper_input.c',
+  'wrapper_requests.c',
+  'wrapper_rules.c',
+  'wrapper_start.c',
 )

@@ -125,6 +125,7 @@ int project_check(const struct project *project, const cJSON *settings, struct e
         {"/agent/prompt", "each task has its own; remove it, and give it to `tallybox task`"},
         {"/agent/prompt_file", "each task has its own; remove it, and use --prompt-file"},
         {"/agent/continues", "it names one run; remove it, and use --continue"},
+        {"/agent/wrapped", "a task has a prompt; remove it, and use `tallybox wrap`"},
         {"/agent/resume", "it names one conversation; remove it, and use --continue"},
     };
     for (size_t i = 0; i < COUNT(excluded); i++)

@@ -98,6 +98,19 @@ static struct strings superseded_among(struct arena *arena, const char *runs,
     return found;
 }
 
+/* A wrapped run holds a lock on its workspace's conversations, and has set their time. */
+static void prune_conversations(struct arena *arena, const struct places *places, double seconds)
+{
+    const char *all = path_join(arena, places->state, STATE_CONVERSATIONS);
+    const struct strings names = directory_names(arena, all);
+    list_each (name, &names) {
+        const char *folder = path_join(arena, all, *name);
+        scoped(fd) int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 && directory_age(folder, clock_calendar()) >= seconds)
+            directory_discard(all, *name);
+    }
+}
+
 static int prune_main(const struct arguments *arguments)
 {
     const char *text = arguments_get(arguments, "older-than");
@@ -123,6 +136,7 @@ static int prune_main(const struct arguments *arguments)
                    days * DAY_SECONDS);
     directory_trim(path_join(arguments->arena, places.state, STATE_SNAPSHOTS), SNAPSHOTS_CACHED_MAX,
                    days * DAY_SECONDS);
+    prune_conversations(arguments->arena, &places, days * DAY_SECONDS);
     const size_t layers = layer_cache_prune(&places, days * DAY_SECONDS);
 
     scoped(buffer) struct buffer out = {0};

@@ -7,18 +7,6 @@
 
 #include <fnmatch.h>
 
-bool settings_remove(cJSON *settings, const char *pointer)
-{
-    scoped(arena) struct arena arena = {0};
-    const char *slash = strrchr(pointer, '/');
-    cJSON *parent =
-        (cJSON *)json_at(settings, arena_bytes(&arena, pointer, (size_t)(slash - pointer)));
-    if (!json_get(parent, slash + 1))
-        return false;
-    cJSON_DeleteItemFromObjectCaseSensitive(parent, slash + 1);
-    return true;
-}
-
 /* A member that is there keeps its place, so that a saved file changes as little as it can. */
 static void replace(cJSON *object, const char *key, cJSON *value)
 {
@@ -26,6 +14,33 @@ static void replace(cJSON *object, const char *key, cJSON *value)
         cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
     else
         json_add(object, key, value);
+}
+
+static cJSON *parent_of(cJSON *settings, const char *pointer)
+{
+    scoped(arena) struct arena arena = {0};
+    const size_t length = (size_t)(strrchr(pointer, '/') - pointer);
+    return (cJSON *)json_at(settings, arena_bytes(&arena, pointer, length));
+}
+
+bool settings_remove(cJSON *settings, const char *pointer)
+{
+    cJSON *parent = parent_of(settings, pointer);
+    if (!json_get(parent, path_name(pointer)))
+        return false;
+    cJSON_DeleteItemFromObjectCaseSensitive(parent, path_name(pointer));
+    return true;
+}
+
+void settings_set(cJSON *settings, const char *pointer, cJSON *value)
+{
+    cJSON *parent = parent_of(settings, pointer);
+    if (!value)
+        settings_remove(settings, pointer);
+    else if (cJSON_IsObject(parent))
+        replace(parent, path_name(pointer), value);
+    else
+        cJSON_Delete(value);
 }
 
 /* Of two equal items the later stays, since the last glob that matches decides. */

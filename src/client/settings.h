@@ -5,6 +5,8 @@
 
 /* Removes the member at a pointer, and gives whether it was there. */
 bool settings_remove(cJSON *settings, const char *pointer);
+/* Takes `value`, and makes it the member at a pointer whose parent is there. NULL removes that. */
+void settings_set(cJSON *settings, const char *pointer, cJSON *value);
 /* Puts `over` on top, as flags go: a list or a map grows, and any other field is replaced. */
 int settings_merge(struct arena *arena, cJSON *settings, const cJSON *over, struct error *error);
 

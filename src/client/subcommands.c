@@ -6,6 +6,7 @@
 #define SUBCOMMANDS(X)                                                                             \
     X(task)                                                                                        \
     X(run)                                                                                         \
+    X(wrap)                                                                                        \
     X(trust)                                                                                       \
     X(init)                                                                                        \
     X(plan)                                                                                        \

@@ -9,6 +9,7 @@
 #include "client/follow_up.h"
 #include "client/installed.h"
 #include "client/json_place.h"
+#include "client/launcher.h"
 #include "client/settings.h"
 #include "client/task_contract.h"
 #include "client/task_prompt.h"
@@ -332,17 +333,6 @@ static int add_prompt(struct task *task, struct error *error)
     return 0;
 }
 
-static void pass_launch_flags(const struct arguments *arguments, struct task_order *order)
-{
-    for (const struct flag *flag = launch_flags; flag->name; flag++) {
-        const char *value = arguments_get(arguments, flag->name);
-        if (value && !text_equal(flag->name, "quiet"))
-            list_add(
-                order->arena, &order->flags,
-                arena_printf(order->arena, "--%s%s%s", flag->name, flag->value ? "=" : "", value));
-    }
-}
-
 static int task_main(const struct arguments *arguments)
 {
     scoped(task) struct task task = {.arguments = *arguments, .order.arena = arguments->arena};
@@ -361,7 +351,7 @@ static int task_main(const struct arguments *arguments)
         return print_verdict(&error);
     if (has_flag(&task, "print"))
         return print_bytes(&task.order.bytes) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-    pass_launch_flags(&task.arguments, &task.order);
+    task.order.flags = launcher_flags(&task.arguments);
     return tries_run(&task.order);
 }
 

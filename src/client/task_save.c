@@ -49,9 +49,8 @@ static bool is_saved(const char *flag)
            !text_among(flag, WORDS("prompt", "prompt-file", "workspace"));
 }
 
-/* The file is meant to be committed, so it gets no value that a receipt would mask. */
-static int refuse_secrets(const struct arguments *arguments, const cJSON *settings,
-                          struct error *error)
+int refuse_saved_secrets(const struct arguments *arguments, const cJSON *settings, const char *file,
+                         struct error *error)
 {
     struct arena *arena = arguments->arena;
     struct contract variables = {0};
@@ -71,10 +70,10 @@ static int refuse_secrets(const struct arguments *arguments, const cJSON *settin
         if (is_saved(flag->name) && !text_equal(masked, flag->value))
             return refuse(
                 error,
-                "--save does not write a value that may be a secret, as in --%s %.200s; "
-                "export the variable and give only --env NAME, or write it in " PROJECT_NAME
-                " yourself",
-                flag->name, text_shell_word(arena, masked));
+                "%s does not write a value that may be a secret, as in --%s %.200s; "
+                "export the variable and give only --env NAME, or write it in %s yourself",
+                arguments_get(arguments, "save") ? "--save" : arguments->subcommand->name,
+                flag->name, text_shell_word(arena, masked), file);
     }
     return 0;
 }
@@ -143,7 +142,8 @@ int task_save(const struct project *project, const struct arguments *arguments,
     json_print(&saved.bytes, saved.json, JSON_INDENTED);
     buffer_append_text(&saved.bytes, "\n");
     if (project_check(&saved, saved.json, error) < 0 ||
-        refuse_secrets(arguments, settings, error) < 0 || name_unsaved(arguments, error) < 0 ||
+        refuse_saved_secrets(arguments, settings, PROJECT_NAME, error) < 0 ||
+        name_unsaved(arguments, error) < 0 ||
         write_file(&saved, project->json && !is_copy ? &project->status : NULL, error) < 0)
         return -1;
     const int trusted = trust_accept(&saved, error);

@@ -12,3 +12,7 @@ void task_save_shorten_paths(const struct project *project, cJSON *chosen);
  */
 int task_save(const struct project *project, const struct arguments *arguments,
               const cJSON *settings, struct error *error);
+
+/* A file that may be committed gets no value from the flags that a receipt would mask. */
+int refuse_saved_secrets(const struct arguments *arguments, const cJSON *settings, const char *file,
+                         struct error *error);

@@ -39,7 +39,8 @@ const struct field agent_fields[] = {
      .about = "Files given to the model as text."},
     /* The CLI is shown read-only without a grant, even under a ceiling: see SECURITY.md. */
     {"executable", read_path, AGENT(executable), NO_AUTHORITY,
-     .about = "The CLI, if not the one on PATH."},
+     .about = "The CLI, if not the one on PATH.",
+     FLAG("executable", "PATH", "the agent's CLI, if not the one on PATH")},
     {"version", read_word, AGENT(version), NO_AUTHORITY,
      .about = "The version that the CLI must be."},
     {"output_schema", read_schema, AGENT(output_schema), BY_REACH,
@@ -69,19 +70,42 @@ const struct field agent_fields[] = {
     {"interactive", read_flag, AGENT(interactive), NO_AUTHORITY,
      .about = "Use the CLI's terminal interface.",
      FLAG("interactive", NULL, "use the CLI's own terminal interface")},
+    {"wrapped", read_flag, AGENT(wrapped), NO_AUTHORITY,
+     .about = "The caller speaks the CLI's own protocol on stdin and stdout."},
+    {"arguments", read_command, AGENT(arguments), NO_AUTHORITY,
+     .about = "A wrapped CLI's arguments."},
+    {"attachments", read_paths, AGENT(attachments), BY_REACH,
+     .about = "Files that those arguments name, and that are copied in."},
+    {"wrapper", read_path, AGENT(wrapper), NO_AUTHORITY,
+     .about = "The file that started the run, which stays read-only."},
     {0},
 };
+
+static int check_wrapping(const struct reader *reader, const cJSON *value, bool wrapped)
+{
+    const char *const *for_wrapped = WORDS("arguments", "attachments", "wrapper");
+    const char *const *for_client = WORDS("prompt", "prompt_file", "instructions", "output_schema",
+                                          "max_turns", "state", "skills", "interactive");
+    for (const char *const *name = wrapped ? for_client : for_wrapped; *name; name++)
+        if (json_get(value, *name))
+            return reader_fail(reader, *name, "%s; remove it",
+                               wrapped ? "the client of a wrapped CLI chooses this"
+                                       : "this is for a wrapped CLI");
+    return 0;
+}
 
 int read_agent(struct reader *reader, const cJSON *value, void *out)
 {
     struct agent *agent = arena_new(reader->arena, struct agent);
-    if (read_object(reader, value, agent) < 0)
+    if (read_object(reader, value, agent) < 0 || check_wrapping(reader, value, agent->wrapped) < 0)
         return -1;
-    if (!agent->interactive && !agent->prompt_file && (!agent->prompt || !*agent->prompt))
+    if (agent->wrapped && !json_get(value, "delegation"))
+        agent->delegation = DELEGATION_ALLOW;
+    if (agent_takes_task(agent) && !agent->prompt_file && (!agent->prompt || !*agent->prompt))
         return reader_fail(reader, "prompt", "an agent needs a task; give prompt or prompt_file");
     if (json_get(value, "max_turns") && !agent->max_turns)
         return reader_fail(reader, "max_turns", "must be at least 1; leave it out for no limit");
-    if (agent->resume && !agent->state)
+    if (agent->resume && !agent->state && !agent->wrapped)
         return reader_fail(reader, "resume", "needs the earlier run's `state` folder; add it");
     if (agent->continues && strpbrk(agent->continues, "./"))
         return reader_fail(reader, "continues", "must be the run_id of a receipt, not a path");

@@ -49,4 +49,14 @@ struct agent {
     struct strings skills;
     enum delegation delegation;
     bool interactive;
+    bool wrapped;             /* the caller speaks the CLI's protocol on stdin and stdout */
+    struct strings arguments; /* these three are only for a wrapped CLI */
+    struct strings attachments;
+    const char *wrapper;
 };
+
+/* Whether tallybox gives it one task. Otherwise a person or a program converses with it. */
+static inline bool agent_takes_task(const struct agent *agent)
+{
+    return !agent->interactive && !agent->wrapped;
+}

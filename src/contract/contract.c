@@ -164,8 +164,8 @@ const struct field contract_fields[] = {
      .about = "null lifts a limit."},
     {"stage", read_choice, CONTRACT(stage), NO_AUTHORITY, .choices = WORDS("off", "keep", "apply"),
      .about = "Hold the workspace's edits back as a patch, and keep it or apply it after a "
-              "success. The default is apply with `setup` or an agent that is not interactive, and "
-              "otherwise off.",
+              "success. The default is apply with `setup` or an agent that is neither "
+              "interactive nor wrapped, and otherwise off.",
      FLAG("stage", "MODE", "keep edits as a patch, apply it on success, or off", .common = true,
           .group = GROUP_CHECK)},
     {"record_changes", read_flag, CONTRACT(record_changes), NO_AUTHORITY,
@@ -231,10 +231,10 @@ static int check_whole(const struct reader *reader, const struct contract *contr
         return reader_fail(reader, "setup",
                            "its files go into a staged run's copy; remove `stage` or `setup`");
     if (accept && accept->rounds > 1 &&
-        (!accept->command.count || !contract->agent || contract->agent->interactive))
+        (!accept->command.count || !contract->agent || !agent_takes_task(contract->agent)))
         return reader_fail(reader, "accept",
-                           "`rounds` sends a failed check back to an agent that is not "
-                           "interactive; give both, or remove it");
+                           "`rounds` sends a failed check back to an agent that is neither "
+                           "interactive nor wrapped; give both, or remove it");
     if (contract->agent)
         return check_agent(reader, contract);
     if (contract->provider && !contract->provider->api)
@@ -252,7 +252,7 @@ static void set_defaults(struct contract *contract)
     const struct agent *agent = contract->agent;
     contract->as_agent = contract->as_agent || agent;
     contract->stage_given = json_get(json, "stage");
-    if (!contract->stage_given && (contract->setup || (agent && !agent->interactive)))
+    if (!contract->stage_given && (contract->setup || (agent && agent_takes_task(agent))))
         contract->stage = STAGE_APPLY;
     if (!json_get(json, "record_changes"))
         contract->record_changes = contract->stage || agent || contract->accept;

@@ -237,6 +237,13 @@ static void add_variable(struct arena *arena, struct masks *masks, const char *n
         add_spelling(arena, masks, name, text_lower(value), 2 * PART_MIN);
 }
 
+/* Clients put their servers' tokens in arguments that are JSON, or of the form KEY=VALUE. */
+static bool holds_settings(const char *argument)
+{
+    const char *value = text_starts(argument, "--") ? strchrnul(argument, '=') : argument;
+    return *value && (strchr(value, '{') || strchr(value + 1, '='));
+}
+
 struct masks masks_of(struct arena *arena, const struct contract *contract,
                       const struct strings *command_env)
 {
@@ -249,6 +256,9 @@ struct masks masks_of(struct arena *arena, const struct contract *contract,
     for (size_t i = 0; contract->agent && i < contract->agent->mcp.count; i++)
         list_each (variable, &contract->agent->mcp.items[i].env)
             add_variable(arena, &masks, variable->name, variable->text);
+    for (size_t i = 0; contract->agent && i < contract->agent->arguments.count; i++)
+        if (holds_settings(contract->agent->arguments.items[i]))
+            add_variable(arena, &masks, "SETTINGS", contract->agent->arguments.items[i]);
     for (size_t i = 0; command_env && i < command_env->count; i++) {
         const char *entry = command_env->items[i];
         const char *name = arena_bytes(arena, entry, strcspn(entry, "="));

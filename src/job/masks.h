@@ -20,8 +20,9 @@ struct masks {
 };
 
 /*
- * Makes masks for `env`, `pass_env`, MCP servers' variables, and a provider's key in `command_env`,
- * which may be NULL. Ordinary values, such as 1, production or a directory's path, get no mask.
+ * Makes masks for `env`, `pass_env`, MCP servers' variables, the settings in a wrapped CLI's
+ * arguments, and a provider's key in `command_env`, which may be NULL. Ordinary values, such as 1,
+ * production or a directory's path, get no mask.
  */
 struct masks masks_of(struct arena *arena, const struct contract *contract,
                       const struct strings *command_env);

@@ -38,6 +38,9 @@ void supervisor_check_signals(struct supervisor *supervisor)
         return;
     if (signal == SIGKILL)
         supervisor->signals.events = 0;
+    const struct hangup *hangup = &supervisor->hangup;
+    if (signal != SIGINT && signal != SIGQUIT && hangup->excuse && hangup->excuse(hangup->owner))
+        return;
     findings_add_error(&supervisor->findings, &verdict);
     interrupt(supervisor, signal);
 }

@@ -25,6 +25,12 @@ struct idle_work {
     void *owner;
 };
 
+/* Decides what it means that the caller has sent SIGTERM or SIGHUP, or has died. */
+struct hangup {
+    bool (*excuse)(void *owner); /* true if the run goes on; NULL cancels it */
+    void *owner;
+};
+
 struct supervisor {
     struct arena *arena; /* outlives the run, and holds its results */
     const struct caller *caller;
@@ -46,6 +52,7 @@ struct supervisor {
     struct running_job *job;    /* NULL between jobs */
     struct spare_sandbox spare; /* for the next job */
     struct idle_work idle;
+    struct hangup hangup;
     pid_t worker; /* the worker, a child that belongs to no job */
     struct watch signals;
     struct watch job_control;

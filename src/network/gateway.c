@@ -88,7 +88,7 @@ cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *
     json_add_text(json, "effort", agent ? agent->effort : NULL);
     json_add_flag(json, "for_agent", agent);
     json_add_flag(json, "allow_delegation", agent && agent->delegation == DELEGATION_ALLOW);
-    json_add_flag(json, "allow_sessions", agent && agent->interactive);
+    json_add_flag(json, "allow_sessions", agent && !agent_takes_task(agent));
     json_add_text(json, "replay", gateway->replay);
     return json;
 }

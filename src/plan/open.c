@@ -79,6 +79,11 @@ static int plan_receipt_path(struct plan *plan, struct error *error)
     if (plan_check_escape(plan, "--receipt", &folder, ACCESS_WRITE, error) < 0)
         return -1;
     plan->context.receipt_path = path_join(&plan->arena, folder.path, path_name(path));
+    plan->receipts = plan->context.receipt_path;
+    if (!plan->context.collects_receipts || !path_below(folder.path, plan->workspace))
+        return 0;
+    plan->receipts = folder.path;
+    list_add(&plan->arena, &plan->permissions.own.pinned, folder);
     return 0;
 }
 

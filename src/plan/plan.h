@@ -32,6 +32,7 @@ struct plan {
     const char *home_inside;  /* the command's HOME */
     const char *tmp_inside;   /* the command's TMPDIR */
     struct named_texts links; /* with their targets resolved */
+    const char *receipts;     /* the caller's copy, or a directory of them in the workspace */
     const char *state;        /* tallybox's state directory */
     const char *run_folder;   /* outlives the run; the supervisor makes this and `scratch` */
     const char *scratch;      /* private to the run, and removed at its end: see plan_inside */

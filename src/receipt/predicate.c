@@ -158,6 +158,7 @@ static const struct member agent_members[] = {
     {"delegation", VALUE(agent_record, delegation_allowed), .choices = WORDS("deny", "allow"),
      IF_SET(agent_record, delegation_allowed), .is = OMITTED},
     {"interactive", VALUE(agent_record, interactive), .is = OMITTED},
+    {"wrapped", VALUE(agent_record, wrapped), .is = OMITTED},
     {0},
 };
 

@@ -134,6 +134,7 @@ struct agent_record {
     bool commands_unknown; /* the lane cannot report them */
     bool delegation_allowed;
     bool interactive;
+    bool wrapped;
 };
 
 struct acceptance_record {

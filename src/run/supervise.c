@@ -13,12 +13,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A run at a terminal has no wall limit by default. No run outlasts its approval. */
+/*
+ * A run that its caller ends has no wall limit by default, but a wrapped CLI's check can outlive
+ * the client. No run outlasts its approval.
+ */
 static struct limits limits_of(const struct plan *plan, const struct run_options *options)
 {
     struct limits limits = plan->limits;
     double *wall = &limits.value[LIMIT_WALL_SECONDS];
-    if (options->terminal && !limits.given[LIMIT_WALL_SECONDS])
+    const struct contract *contract = plan->contract;
+    const bool is_attended =
+        options->terminal || (contract->agent && contract->agent->wrapped && !contract->accept);
+    if (is_attended && !limits.given[LIMIT_WALL_SECONDS])
         *wall = INFINITY;
     if (options->approval)
         *wall = MIN(*wall, approval_seconds_left(options->approval));

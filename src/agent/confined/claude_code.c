@@ -9,7 +9,7 @@ static void read_system(struct transcript *transcript, const cJSON *event)
     const struct expected *expected = transcript->expected;
     if (json_text_is(event, "subtype", "init")) {
         const char *version = json_get_text(event, "claude_code_version");
-        transcript->ended = false;
+        transcript_begin_turn(transcript);
         transcript_session(transcript, json_get_text(event, "session_id"));
         transcript_identity(transcript, "model", expected->model, json_get_text(event, "model"));
         transcript_identity(transcript, "version", expected->version, version);
@@ -41,6 +41,9 @@ static void read_tool_result(struct transcript *transcript, const cJSON *event, 
 
 static void read_message(struct transcript *transcript, const cJSON *event)
 {
+    /* A subagent in the background works on after its parent's result. */
+    if (transcript->expected->wrapped && json_text_is(event, "type", "assistant"))
+        transcript_begin_turn(transcript);
     if (json_get_text(event, "parent_tool_use_id"))
         transcript_delegation(transcript, NULL);
     const cJSON *content = json_get(json_get(event, "message"), "content");
@@ -75,7 +78,7 @@ static void read_failure(struct transcript *transcript, const cJSON *event)
 static void read_result(struct transcript *transcript, const cJSON *event)
 {
     static const struct usage_names names = {"inputTokens", "cacheReadInputTokens",
-                                             "cacheCreationInputTokens", "outputTokens"};
+                                             "cacheCreationInputTokens", "outputTokens", false};
     /* `usage` leaves out compaction, and `modelUsage` counts a resumed session's past again. */
     const cJSON *models = json_get(event, "model_usage_since_last_result");
     if (!models && !transcript->expected->resume && !transcript->has_usage)

@@ -1,17 +1,9 @@
 /* Codex's JSON events, and its saved thread. */
-#include "agent/confined/transcript.h"
+#include "agent/confined/codex_server.h"
 #include "base/text.h"
 
-static bool read_usage(const cJSON *usage, struct tokens *tokens)
-{
-    static const struct usage_names names = {"input_tokens", "cached_input_tokens",
-                                             "cache_write_input_tokens", "output_tokens"};
-    if (!usage_read(usage, &names, tokens) ||
-        tokens->input < tokens->cache_read + tokens->cache_write)
-        return false;
-    tokens->input -= tokens->cache_read + tokens->cache_write;
-    return true;
-}
+static const struct usage_names names = {"input_tokens", "cached_input_tokens",
+                                         "cache_write_input_tokens", "output_tokens", true};
 
 static bool subtract(uint64_t *count, uint64_t earlier)
 {
@@ -25,7 +17,7 @@ static void read_total(struct transcript *transcript, const cJSON *event)
 {
     struct tokens *usage = &transcript->usage;
     const struct tokens *earlier = &transcript->earlier_usage;
-    transcript->has_usage = read_usage(json_get(event, "usage"), usage) &&
+    transcript->has_usage = usage_read(json_get(event, "usage"), &names, usage) &&
                             subtract(&usage->input, earlier->input) &&
                             subtract(&usage->cache_read, earlier->cache_read) &&
                             subtract(&usage->cache_write, earlier->cache_write) &&
@@ -65,6 +57,7 @@ static void read_item(struct transcript *transcript, const cJSON *item, bool com
 static void read_event(struct transcript *transcript, const cJSON *event)
 {
     if (json_text_is(event, "type", "thread.started")) {
+        transcript_begin_turn(transcript);
         transcript_session(transcript, json_get_text(event, "thread_id"));
     } else if (json_text_is(event, "type", "item.started")) {
         read_item(transcript, json_get(event, "item"), false);
@@ -76,6 +69,8 @@ static void read_event(struct transcript *transcript, const cJSON *event)
     } else if (json_text_is(event, "type", "turn.failed")) {
         transcript->ended = true;
         transcript_fail(transcript, json_get_text(json_get(event, "error"), "message"));
+    } else if (transcript->expected->wrapped) {
+        codex_server_read(transcript, event);
     }
 }
 
@@ -84,7 +79,7 @@ static void read_earlier(struct transcript *transcript, const cJSON *entry)
     struct tokens total;
     const cJSON *payload = json_get(entry, "payload");
     if (json_text_is(payload, "type", "token_count") &&
-        read_usage(json_get(json_get(payload, "info"), "total_token_usage"), &total))
+        usage_read(json_at(payload, "/info/total_token_usage"), &names, &total))
         transcript->earlier_usage = total;
 }
 

@@ -40,7 +40,7 @@ static void read_tool_call(struct transcript *transcript, const cJSON *event)
 static void read_result(struct transcript *transcript, const cJSON *event)
 {
     static const struct usage_names names = {"inputTokens", "cacheReadTokens", "cacheWriteTokens",
-                                             "outputTokens"};
+                                             "outputTokens", false};
     /* The gateway does not meter this lane, so a second result must not replace the first. */
     if (transcript->ended) {
         transcript_fail(transcript, "its stream has more than one result");

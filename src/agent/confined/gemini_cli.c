@@ -9,7 +9,7 @@ enum {
 /* Thoughts have no count of their own: they are what the total holds beyond the input. */
 static void read_usage(struct transcript *transcript, const cJSON *stats)
 {
-    static const struct usage_names names = {"input_tokens", "cached", NULL, "total_tokens"};
+    static const struct usage_names names = {"input_tokens", "cached", NULL, "total_tokens", false};
     struct tokens *usage = &transcript->usage;
     transcript->has_usage = usage_read(stats, &names, usage) && usage->output >= usage->input &&
                             usage->input >= usage->cache_read;

@@ -37,9 +37,13 @@ static int start(struct parser *parser)
         0)
         return -1;
     carry_parser_setup(&message, &setup);
-    *expected = (struct expected){setup.lane,   setup.model,
-                                  setup.effort, setup.version,
-                                  setup.resume, .delegating_tools = setup.delegating_tools.items};
+    *expected = (struct expected){setup.lane,
+                                  setup.model,
+                                  setup.effort,
+                                  setup.version,
+                                  setup.resume,
+                                  .delegating_tools = setup.delegating_tools.items,
+                                  .wrapped = setup.wrapped};
 
     const char *rules = setup.rules;
     const char *schema = setup.schema;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static const struct usage_names usage_names = {"input", "cacheRead", "cacheWrite", "output"};
+static const struct usage_names usage_names = {"input", "cacheRead", "cacheWrite", "output", false};
 
 static void read_reply(struct transcript *transcript, const cJSON *message)
 {

@@ -9,6 +9,9 @@
 static int check_result(const struct transcript *transcript, struct error *error)
 {
     const char *problem = NULL;
+    /* A client has had its answers, of whatever size, and may have asked for none. */
+    if (transcript->expected->wrapped && (transcript->ended || !transcript->has_begun))
+        return 0;
     if (transcript->reader.overflowed)
         problem = "printed an event too large to read";
     else if (!transcript->ended)
@@ -56,7 +59,8 @@ void summary_write(const struct transcript *transcript, const cJSON *schema, str
                               .delegation = transcript->delegation,
                               .identity = transcript->identity,
                               .usage = transcript->has_usage ? &transcript->usage : NULL,
-                              .commands_truncated = transcript->commands_truncated};
+                              .commands_truncated =
+                                  transcript->commands_truncated || transcript->reader.overflowed};
     list_each (reported, &transcript->commands) {
         scoped(buffer) struct buffer script = {0};
         struct command_record command = {reported->command,
@@ -66,7 +70,8 @@ void summary_write(const struct transcript *transcript, const cJSON *schema, str
             command.script = arena_text(&arena, buffer_text(&script));
         list_add(&arena, &summary.commands, command);
     }
-    if (check_result(transcript, &summary.missing) == 0 && !transcript->failure.reason)
+    if (check_result(transcript, &summary.missing) == 0 && !transcript->failure.reason &&
+        transcript->answer.size && !transcript->answer_shortened)
         summary.result = transcript->answer.data;
     scoped(json) cJSON *value = NULL;
     if (summary.result && schema)

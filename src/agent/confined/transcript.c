@@ -50,6 +50,15 @@ void transcript_release(struct transcript *transcript)
     narration_release(&transcript->narration);
 }
 
+/* A client reads a failure itself and may go on, so only its last turn decides. */
+void transcript_begin_turn(struct transcript *transcript)
+{
+    transcript->has_begun = true;
+    transcript->ended = false;
+    if (transcript->expected->wrapped)
+        transcript->failure.reason = REASON_NONE;
+}
+
 void transcript_fail(struct transcript *transcript, const char *message)
 {
     if (!transcript->failure.reason)
@@ -81,6 +90,11 @@ void transcript_session(struct transcript *transcript, const char *id)
 {
     if (id && !session_id_valid(id))
         id = NULL;
+    if (transcript->expected->wrapped) {
+        if (id && !text_equal(id, transcript->session_id))
+            transcript->session_id = arena_text(transcript->arena, id);
+        return;
+    }
     transcript_identity(
         transcript, "session",
         transcript->session_id ? transcript->session_id : transcript->expected->resume, id);
@@ -189,10 +203,17 @@ static bool read_optional_count(const cJSON *usage, const char *name, uint64_t *
 bool usage_read(const cJSON *usage, const struct usage_names *names, struct tokens *tokens)
 {
     *tokens = (struct tokens){0};
-    return json_get_count(usage, names->input, &tokens->input) &&
-           json_get_count(usage, names->output, &tokens->output) &&
-           read_optional_count(usage, names->cache_read, &tokens->cache_read) &&
-           read_optional_count(usage, names->cache_write, &tokens->cache_write);
+    if (!json_get_count(usage, names->input, &tokens->input) ||
+        !json_get_count(usage, names->output, &tokens->output) ||
+        !read_optional_count(usage, names->cache_read, &tokens->cache_read) ||
+        !read_optional_count(usage, names->cache_write, &tokens->cache_write))
+        return false;
+    const uint64_t cached =
+        names->input_includes_cache ? tokens->cache_read + tokens->cache_write : 0;
+    if (tokens->input < cached)
+        return false;
+    tokens->input -= cached;
+    return true;
 }
 
 void transcript_usage_add(struct transcript *transcript, const cJSON *usage,

@@ -29,6 +29,7 @@ struct expected {
     const char *resume;
     const char *const *delegating_tools;
     const cJSON *rules;
+    bool wrapped; /* its client may have any number of sessions and turns */
 };
 
 struct reported_command {
@@ -43,6 +44,12 @@ struct open_command {
     size_t index;
 };
 
+/* A turn under way, in a CLI that serves several threads at once. */
+struct open_turn {
+    struct digest id;
+    uint64_t counted; /* its thread's total when tokens were last added */
+};
+
 struct transcript {
     struct arena *arena;
     const struct stream_format *format;
@@ -53,6 +60,7 @@ struct transcript {
     bool commands_truncated;
     struct narration narration;
 
+    bool has_begun; /* a turn has */
     bool ended;     /* the CLI's last event has come */
     bool abandoned; /* nothing that it could still do would help */
     struct buffer answer;
@@ -71,6 +79,7 @@ struct transcript {
     bool event_shortened;
     struct open_command open[64];
     size_t open_count;
+    struct LIST(struct open_turn) turns;
     size_t command_bytes;
     struct digest last_call;
     unsigned equal_calls; /* in a row */
@@ -84,6 +93,7 @@ void transcript_feed(struct transcript *transcript, const char *bytes, size_t si
 void transcript_release(struct transcript *transcript);
 
 /* For lanes. Every text may be NULL, as when the event lacks it. */
+void transcript_begin_turn(struct transcript *transcript);
 void transcript_fail(struct transcript *transcript, const char *message);
 void transcript_mismatch(struct transcript *transcript, const char *format, ...) PRINTF(2, 3);
 void transcript_delegation(struct transcript *transcript, const char *tool);
@@ -108,6 +118,7 @@ struct usage_names {
     const char *cache_read;
     const char *cache_write;
     const char *output;
+    bool input_includes_cache;
 };
 
 bool usage_read(const cJSON *usage, const struct usage_names *names, struct tokens *tokens);

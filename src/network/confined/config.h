@@ -52,7 +52,7 @@ struct gateway_config {
     bool credential_changes;
     bool for_agent;
     bool allow_delegation;
-    bool allow_sessions; /* an interactive CLI has several sessions, and calls with no effort */
+    bool allow_sessions; /* a conversation has several sessions, and calls with no effort */
     bool server_tools;
     bool allow_incomplete_usage;
     bool has_budget;

@@ -20,7 +20,7 @@ static void add_task(struct buffer *text, const struct plan *plan, const struct 
                       "asked for as follows.\n\n%s\n\nThe task now is this.\n\n",
                       agent->history);
     buffer_append_text(text, agent->prompt);
-    if (!contract->accept || !contract->accept->command.count || contract->agent->interactive)
+    if (!contract->accept || !contract->accept->command.count || !agent_takes_task(contract->agent))
         return;
     buffer_printf(text, "\n\nYour work is accepted only if this check then passes%s:",
                   contract->accept->on == ON_COMMIT ? " on your last commit" : "");

@@ -34,6 +34,12 @@ const char *agent_command(struct arena *arena, const struct plan *plan,
     if (launch_render(arena, plan, agent, &network, &launch, error) < 0 ||
         write_files(arena, agent->host_home, &launch.files, error) < 0)
         return NULL;
+    list_each (entry, &agent->client_env) {
+        char *value = arena_text(arena, *entry);
+        const char *name = strsep(&value, "=");
+        if (value && !environment_get(&command->env, name))
+            environment_set(arena, &command->env, name, value);
+    }
     list_each (variable, &launch.env)
         if (variable->text)
             environment_set(arena, &command->env, variable->name, variable->text);
@@ -50,5 +56,6 @@ const char *agent_command(struct arena *arena, const struct plan *plan,
     }
     list_add(arena, argv, agent->entry);
     list_add_all(arena, argv, &launch.args);
+    list_add_all(arena, argv, &agent->arguments);
     return launch.prompt;
 }

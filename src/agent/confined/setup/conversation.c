@@ -27,7 +27,7 @@ struct conversation agent_conversation(const struct plan *plan, const struct age
         .workspace = plan->workspace,
         .kind = plan->boundary.kind,
         .state = state,
-        .home = agent->host_home,
+        .home = agent->conversations ?: agent->host_home,
     };
 }
 

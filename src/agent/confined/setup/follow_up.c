@@ -85,6 +85,8 @@ int follow_up_plan(struct plan *plan, struct agent_plan *agent, struct error *er
                          earlier);
     if (check_note(plan, note, error) < 0)
         return -1;
+    if (plan->contract->agent->wrapped)
+        return 0;
     agent->history = arena_text(arena, json_get_text(note, "prompts"));
     find_conversation(plan, agent, earlier);
     return 0;
@@ -103,6 +105,8 @@ int follow_up_allow(const struct plan *plan, const struct agent_plan *agent,
     json_add_text(note, "workspace", digest_of_path(plan->workspace).hex);
     json_add_text(note, "ceiling", digest_of_path(ceiling_of(plan)).hex);
     json_add_text(note, "prompts", arena_printf(&arena, "%.*s", 2 * HISTORY_BYTES_MAX, prompts));
+    if (plan->contract->agent->wrapped)
+        json_add_flag(note, "wrapped", true);
     const char *text = json_text(&arena, note);
     return file_create(AT_FDCWD, path_join(&arena, plan->run_folder, TASK_NOTE_NAME), text,
                        strlen(text), 0600);

@@ -91,7 +91,7 @@ cJSON *launch_values(struct arena *arena, const struct plan *plan, const struct 
                                                              : PLATFORM_DIRECT]},
         {"home", agent->home},
         {"cwd", plan->cwd},
-        {"instructions", arena_printf(arena, "%s%s", agent->instructions,
+        {"instructions", arena_printf(arena, "%s%s", agent->instructions ?: "",
                                       agent->skill_index ? agent->skill_index : "")},
     };
     cJSON *values = cJSON_CreateObject();
@@ -104,6 +104,8 @@ cJSON *launch_values(struct arena *arena, const struct plan *plan, const struct 
         json_add_flag(values, "delegation", true);
     if (asked->interactive)
         json_add_flag(values, "interactive", true);
+    if (asked->wrapped)
+        json_add_flag(values, "wrapped", true);
     if (!asked->instructions)
         json_add_flag(values, "usual_instructions", true);
     if (plan->contract->provider && plan->contract->provider->server_tools)

@@ -1,4 +1,5 @@
 worker_sources += files(
+  'attachments.c',
   'briefing.c',
   'command.c',
   'conversation.c',

@@ -1,5 +1,6 @@
 #include "agent/confined/setup/plan.h"
 
+#include "agent/confined/setup/attachments.h"
 #include "agent/confined/setup/briefing.h"
 #include "agent/confined/setup/follow_up.h"
 #include "agent/confined/setup/instructions.h"
@@ -21,7 +22,7 @@ enum {
 
 bool agent_keeps_conversation(const struct plan *plan, const struct agent_plan *agent)
 {
-    return agent->lane->conversations && !plan->contract->agent->interactive;
+    return agent->lane->conversations && agent_takes_task(plan->contract->agent);
 }
 
 /* The run may read its state but not write it: only tallybox saves conversations there. */
@@ -65,6 +66,18 @@ static void place_home(struct plan *plan, struct agent_plan *agent)
         plan->kind->has_mounts ? path_join(arena, plan->scratch, AGENT_FOLDER) : agent->home;
 }
 
+/* Without mounts, a symlink in the CLI's own directory leads there. */
+static void plan_shared_conversations(struct plan *plan, const struct agent_plan *agent)
+{
+    if (!agent->conversations)
+        return;
+    const char *name = agent->lane->conversations;
+    const char *shared = path_join(&plan->arena, agent->conversations, name);
+    const char *inside = path_join(&plan->arena, agent->home, name);
+    request_own_bind(&plan->requests, plan->kind->has_mounts ? inside : shared, shared, S_IFDIR,
+                     true);
+}
+
 /* Evaluates the lane's steps, and mounts each file that they write, or its directory, read-only. */
 static int plan_home(struct plan *plan, const struct agent_plan *agent, struct error *error)
 {
@@ -73,6 +86,7 @@ static int plan_home(struct plan *plan, const struct agent_plan *agent, struct e
     struct launch launch;
     if (launch_render(&plan->arena, plan, agent, &network, &launch, error) < 0)
         return -1;
+    plan_shared_conversations(plan, agent);
     if (!plan->kind->has_mounts) {
         request_own_bind(&plan->requests, inside, inside, S_IFDIR, true);
         return 0;
@@ -155,14 +169,19 @@ static void plan_folders(struct plan *plan, struct agent_plan *agent)
 
 int agent_plan_complete(struct plan *plan, struct agent_plan *agent, struct error *error)
 {
-    /* The next run will obey the lane's files, so this run must not change them. */
+    /* The next run will obey the lane's files and the wrapper, so this run must not change them. */
+    const struct agent *asked = plan->contract->agent;
+    if (asked->wrapper)
+        plan_protect(plan, asked->wrapper);
     list_each (path, &agent->lane->writable_files)
         plan_protect(plan, *path);
     place_home(plan, agent);
     plan_folders(plan, agent);
     if (plan_agent_texts(plan, agent, error) < 0 ||
-        plan_agent_instructions(plan, agent, error) < 0 || plan_state(plan, agent, error) < 0 ||
-        plan_agent_cli(plan, agent, error) < 0 || plan_agent_skills(plan, agent, error) < 0 ||
+        (!asked->wrapped && plan_agent_instructions(plan, agent, error) < 0) ||
+        plan_state(plan, agent, error) < 0 || plan_agent_cli(plan, agent, error) < 0 ||
+        plan_agent_skills(plan, agent, error) < 0 ||
+        plan_agent_attachments(plan, agent, error) < 0 ||
         plan_agent_servers(plan, agent, error) < 0 || follow_up_plan(plan, agent, error) < 0)
         return -1;
     agent->told = briefing_for_task(&plan->arena, plan, agent);
@@ -179,7 +198,11 @@ struct digest agent_plan_digest(const struct agent_plan *agent)
     hasher_start(&hasher);
     for (size_t i = 0; i < COUNT(bound); i++)
         hasher_add_text(&hasher, bound[i]);
-    skills_hash(agent, &hasher);
+    list_each (file, &agent->copies) {
+        hasher_add_text(&hasher, file->name);
+        hasher_add_text(&hasher, digest_bytes(file->bytes, file->size).hex);
+        hasher_add(&hasher, &file->mode, sizeof file->mode);
+    }
     list_each (server, &agent->servers)
         hasher_add_text(&hasher, server->host_socket);
     return hasher_finish(&hasher);

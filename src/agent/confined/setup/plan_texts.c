@@ -134,7 +134,7 @@ static int plan_prompt(struct plan *plan, struct agent_plan *agent, struct error
     const char *first = asked->prompt ? asked->prompt : "";
     const char *prompt = agent->prompt = arena_printf(
         &plan->arena, "%s%s%s", first, *first && file.size ? "\n\n" : "", buffer_text(&file));
-    if (!asked->interactive && text_is_blank(prompt))
+    if (agent_takes_task(asked) && text_is_blank(prompt))
         return fail(error, REASON_INVALID_CONTRACT,
                     "/agent/prompt: the prompt is empty; say what the agent is to do");
     return 0;

@@ -4,14 +4,14 @@
 
 #define BARE_KEY_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
-void settings_merge(cJSON *settings, cJSON *more)
+void settings_join(cJSON *settings, cJSON *more)
 {
     while (more->child) {
         cJSON *item = cJSON_DetachItemViaPointer(more, more->child);
         cJSON *earlier = item->string ? json_get(settings, item->string) : NULL;
         if ((cJSON_IsObject(earlier) && cJSON_IsObject(item)) ||
             (cJSON_IsArray(earlier) && cJSON_IsArray(item))) {
-            settings_merge(earlier, item);
+            settings_join(earlier, item);
             continue;
         }
         cJSON_Delete(cJSON_DetachItemViaPointer(settings, earlier));

@@ -1,11 +1,11 @@
 #include "agent/confined/setup/setup.h"
 
+#include "agent/client.h"
 #include "agent/confined/setup/briefing.h"
 #include "agent/confined/setup/command.h"
 #include "agent/confined/setup/follow_up.h"
 #include "agent/confined/setup/mcp_plan.h"
 #include "agent/confined/setup/plan.h"
-#include "agent/confined/setup/skills.h"
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -13,10 +13,10 @@
 #include <sys/file.h>
 
 /* Locks the directory itself, so that no lock file is left and a dead run holds nothing. */
-static int lock_folder(const char *path, const char *what, int *lock, struct error *error)
+static int lock_folder(const char *path, const char *what, int how, int *lock, struct error *error)
 {
     *lock = open_no_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
-    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
+    if (*lock >= 0 && flock(*lock, how | LOCK_NB) == 0)
         return 0;
     if (errno != EWOULDBLOCK)
         return fail_system(error, "cannot lock the %s %s", what, path);
@@ -30,10 +30,12 @@ static int take_locks(struct agent_setup *setup, struct error *error)
 {
     const struct plan *plan = setup->plan;
     const char *state = setup->agent->state;
+    /* A client may start several queries at once, and keeps them apart itself. */
+    const int how = plan->contract->agent->wrapped ? LOCK_SH : LOCK_EX;
     if (!plan->staged &&
         (!plan->kind->confines ||
          authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE) &&
-        lock_folder(plan->workspace, "workspace", &setup->workspace_lock, error) < 0)
+        lock_folder(plan->workspace, "workspace", how, &setup->workspace_lock, error) < 0)
         return -1;
     if (!state)
         return 0;
@@ -41,12 +43,39 @@ static int take_locks(struct agent_setup *setup, struct error *error)
     scoped(fd) int state_fd = folder_open_created(AT_FDCWD, state);
     if (state_fd < 0)
         return fail_system(error, "cannot create agent.state, %s", state);
-    return lock_folder(state, "state folder", &setup->state_lock, error);
+    return lock_folder(state, "state folder", LOCK_EX, &setup->state_lock, error);
 }
 
 static void send_log(void *uplink, const char *bytes, size_t size)
 {
     uplink_log(uplink, bytes, size);
+}
+
+/* The lock and the time of the directory tell `prune` that it is in use. */
+static int share_conversations(struct agent_setup *setup, struct error *error)
+{
+    struct arena *arena = setup->uplink->arena;
+    const struct agent_plan *agent = setup->agent;
+    const char *name = agent->lane->conversations;
+    const char *shared = path_join(arena, agent->conversations, name);
+    if ((setup->state_lock = directory_open_made(agent->conversations)) < 0 ||
+        flock(setup->state_lock, LOCK_SH) < 0 || futimens(setup->state_lock, NULL) < 0 ||
+        folder_create(shared, S_IRWXU) < 0 ||
+        folder_create(path_join(arena, agent->conversations, SESSION_RUNS_NAME), S_IRWXU) < 0 ||
+        (!setup->plan->kind->has_mounts &&
+         symlink(shared, path_join(arena, agent->home, name)) < 0))
+        return fail_system(error, "cannot keep conversations in %s", agent->conversations);
+    return 0;
+}
+
+static int write_copies(const struct agent_setup *setup, struct error *error)
+{
+    list_each (file, &setup->agent->copies) {
+        const char *path = path_join(setup->uplink->arena, setup->plan->scratch, file->name);
+        if (file_create_with_folders(path, file->bytes, file->size, file->mode) < 0)
+            return fail_system(error, "cannot write %s", path);
+    }
+    return 0;
 }
 
 static int open_first_round(struct agent_setup *setup, struct error *error)
@@ -58,9 +87,10 @@ static int open_first_round(struct agent_setup *setup, struct error *error)
         return -1;
     if (folder_create(agent->host_home, S_IRWXU) < 0)
         return fail_system(error, "cannot create %s", agent->host_home);
-    if (agent->resume && conversation_restore(&conversation, error) < 0)
+    if ((agent->conversations && share_conversations(setup, error) < 0) ||
+        (agent->resumed_in && conversation_restore(&conversation, error) < 0))
         return -1;
-    return skills_write(setup->uplink->arena, setup->plan, agent, error);
+    return write_copies(setup, error);
 }
 
 /* Of the last round's CLI, only the conversation stays, so the lane's settings hold again. */
@@ -89,10 +119,10 @@ static int open_conversation(struct agent_setup *setup, const char *resume, stru
 {
     const struct agent_plan *agent = setup->agent;
     const struct conversation conversation = agent_conversation(setup->plan, agent, resume, NULL);
-    if (!agent_keeps_conversation(setup->plan, agent))
+    if (!agent_keeps_conversation(setup->plan, agent) && !agent->conversations)
         return 0;
     const char *folder =
-        path_join(setup->uplink->arena, agent->host_home, agent->lane->conversations);
+        path_join(setup->uplink->arena, conversation.home, agent->lane->conversations);
     scoped(fd) int fd = folder_open_created(AT_FDCWD, folder);
     if (fd < 0)
         return fail_system(error, "cannot create %s", folder);
@@ -129,7 +159,7 @@ static int allow_follow_up(struct agent_setup *setup, const struct strings *env,
         return 0;
     if (follow_up_allow(setup->plan, agent, &setup->masks) < 0)
         return fail_system(error, "cannot write in %s", setup->plan->run_folder);
-    return agent->resume ? save_conversation(setup, agent->resume, error) : 0;
+    return agent->resumed_in ? save_conversation(setup, agent->resume, error) : 0;
 }
 
 int agent_setup_open(struct agent_setup *setup, const struct work_request *request,

@@ -46,7 +46,8 @@ static int reach(struct gathering *gathering, const char *path, struct resolved 
 }
 
 /* Adds a skill's front matter, which has its name and description, to the index for the model. */
-static int index_skill(struct gathering *gathering, const char *path, const struct skill_file *file)
+static int index_skill(struct gathering *gathering, const char *path,
+                       const struct copied_file *file)
 {
     struct arena *arena = &gathering->plan->arena;
     const char *text =
@@ -59,9 +60,7 @@ static int index_skill(struct gathering *gathering, const char *path, const stru
                           "another line `---`",
                     path);
     buffer_append_text(&gathering->index, "## ");
-    text_append_printable(
-        &gathering->index,
-        path_join(arena, plan_inside(gathering->plan, arena, FOLDER), file->name));
+    text_append_printable(&gathering->index, plan_inside(gathering->plan, arena, file->name));
     text_append_utf8(&gathering->index, matter);
     buffer_append_text(&gathering->index, "\n\n");
     return 0;
@@ -78,7 +77,7 @@ static int add_file(struct gathering *gathering, const char *path, const char *n
         return fail(gathering->error, REASON_INVALID_CONTRACT,
                     FIELD ": %s is neither a file nor a link to one; remove it from the skill",
                     path);
-    const bool full = gathering->agent->skill_files.count == SKILL_FILES_MAX;
+    const bool full = gathering->agent->copies.count == SKILL_FILES_MAX;
     if (full ||
         file_read_regular(AT_FDCWD, found.path, SKILL_BYTES_MAX - gathering->bytes, &bytes) < 0) {
         if (!full && errno != EFBIG)
@@ -89,9 +88,10 @@ static int add_file(struct gathering *gathering, const char *path, const char *n
                     SKILL_FILES_MAX, SKILL_BYTES_MAX >> 20, path);
     }
     gathering->bytes += bytes.size;
-    const struct skill_file file = {name, arena_bytes(arena, buffer_text(&bytes), bytes.size),
-                                    bytes.size, found.status.st_mode & S_IXUSR ? 0700 : 0600};
-    list_add(arena, &gathering->agent->skill_files, file);
+    const struct copied_file file = {path_join(arena, FOLDER, name),
+                                     arena_bytes(arena, buffer_text(&bytes), bytes.size),
+                                     bytes.size, found.status.st_mode & S_IXUSR ? 0700 : 0600};
+    list_add(arena, &gathering->agent->copies, file);
     if (text_equal(strchr(name, '/') + 1, MANIFEST))
         return index_skill(gathering, path, &file);
     return 0;
@@ -178,25 +178,5 @@ int plan_agent_skills(struct plan *plan, struct agent_plan *agent, struct error 
         "skill's description, or names the skill, read its file first and follow it. Paths in that "
         "file are relative to its folder, which is read-only.\n\n%s",
         buffer_text(&gathering.index));
-    return 0;
-}
-
-void skills_hash(const struct agent_plan *agent, struct hasher *hasher)
-{
-    list_each (file, &agent->skill_files) {
-        hasher_add_text(hasher, file->name);
-        hasher_add_text(hasher, digest_bytes(file->bytes, file->size).hex);
-        hasher_add(hasher, &file->mode, sizeof file->mode);
-    }
-}
-
-int skills_write(struct arena *arena, const struct plan *plan, const struct agent_plan *agent,
-                 struct error *error)
-{
-    list_each (file, &agent->skill_files) {
-        const char *path = arena_printf(arena, "%s/" FOLDER "/%s", plan->scratch, file->name);
-        if (file_create_with_folders(path, file->bytes, file->size, file->mode) < 0)
-            return fail_system(error, "cannot write %s", path);
-    }
     return 0;
 }

@@ -8,7 +8,3 @@
 
 /* Call this after plan_agent_instructions. */
 int plan_agent_skills(struct plan *plan, struct agent_plan *agent, struct error *error);
-void skills_hash(const struct agent_plan *agent, struct hasher *hasher);
-/* Writes the skills' files into `plan->scratch`. */
-int skills_write(struct arena *arena, const struct plan *plan, const struct agent_plan *agent,
-                 struct error *error);

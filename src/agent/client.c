@@ -1,0 +1,101 @@
+#include "agent/client.h"
+
+#include "base/directory.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <fnmatch.h>
+#include <signal.h>
+
+const char *conversations_folder(struct arena *arena, const struct plan *plan,
+                                 const struct lane *lane)
+{
+    const struct resolved_ceiling *ceiling = plan->permissions.ceiling;
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, plan->workspace);
+    hasher_add_text(&hasher, ceiling ? ceiling->path : NULL);
+    return arena_printf(arena, "%s/" STATE_CONVERSATIONS "/%s-%.32s", plan->state, lane->name,
+                        hasher_finish(&hasher).hex);
+}
+
+struct strings client_environment(struct arena *arena, const struct lane *lane)
+{
+    struct strings env = {0};
+    for (char **entry = environ; *entry; entry++)
+        list_each (pattern, &lane->client_variables)
+            if (fnmatch(*pattern, arena_bytes(arena, *entry, strcspn(*entry, "=")), 0) == 0)
+                list_add(arena, &env, arena_text(arena, *entry));
+    return env;
+}
+
+static void mark_closing(void *owner, short events)
+{
+    (void)events;
+    struct client *client = owner;
+    scoped(fd) int fd = directory_open(client->plan->run_folder);
+    client->input.events = 0;
+    file_create(fd, CLOSING_NAME, "", 0, 0600);
+}
+
+/* The CLI gets the signal that the client meant for it. The check and the landing go on. */
+static bool excuse_hangup(void *owner)
+{
+    struct client *client = owner;
+    if (client->has_result && client->cli_runs)
+        supervisor_end_job(client->supervisor, END_GRACEFULLY);
+    return client->has_result;
+}
+
+/* A CLI that waits for a long command writes nothing, so it would not notice by itself. */
+static void lose_client(void *owner, short events)
+{
+    (void)events;
+    struct client *client = owner;
+    client->output.events = 0;
+    if (excuse_hangup(client))
+        return;
+    findings_add_error(&client->supervisor->findings,
+                       &(struct error){REASON_CANCELLED, EXIT_SIGNAL_BASE + SIGPIPE,
+                                       "the client went away before its result"});
+    supervisor_end_job(client->supervisor, END_GRACEFULLY);
+}
+
+void client_follow(struct client *client, struct supervisor *supervisor, const struct plan *plan,
+                   const char *conversations)
+{
+    *client = (struct client){supervisor,
+                              plan,
+                              conversations,
+                              .input = {STDIN_FILENO, POLLRDHUP, 0, mark_closing, client},
+                              .output = {STDOUT_FILENO, POLLHUP, 0, lose_client, client},
+                              .cli_runs = true};
+    supervisor->hangup = (struct hangup){excuse_hangup, client};
+    loop_add(&supervisor->loop, &client->input);
+    loop_add(&supervisor->loop, &client->output);
+}
+
+void client_note(struct client *client, const struct parser_status *status)
+{
+    client->has_result = status->ended;
+    if (text_equal(client->session_id, status->session_id))
+        return;
+    client->session_id = status->session_id;
+    const char *run_id = client->plan->context.run_id;
+    scoped(fd) int fd = directory_open(
+        path_join(client->supervisor->arena, client->conversations, SESSION_RUNS_NAME));
+    for (const char *const *name = WORDS(client->session_id, LATEST_SESSION_NAME); *name; name++)
+        if (file_publish(fd, *name, run_id, strlen(run_id), 0600, PUBLISH_REPLACE) < 0)
+            supervisor_stop(client->supervisor, END_GRACEFULLY, REASON_LAUNCHER_ERROR,
+                            "cannot note the session in %s: %m", client->conversations);
+}
+
+void client_close(struct client *client)
+{
+    if (!client->cli_runs)
+        return;
+    client->cli_runs = false;
+    mark_closing(client, 0);
+    loop_remove(&client->supervisor->loop, &client->input);
+    loop_remove(&client->supervisor->loop, &client->output);
+}

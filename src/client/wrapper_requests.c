@@ -1,0 +1,156 @@
+#include "client/wrapper_requests.h"
+
+#include "base/path.h"
+#include "client/settings.h"
+#include "contract/reader.h"
+#include "plan/build.h"
+
+#define refuse(error, ...) fail(error, REASON_BOUNDARY_REQUIRED, __VA_ARGS__)
+
+void wrapper_release(struct wrapper *wrapper)
+{
+    plan_free(wrapper->plan);
+    request_release(&wrapper->request);
+    wrapping_release(&wrapper->wrapping);
+    json_release(&wrapper->contract);
+}
+
+struct plan *wrapper_plan(struct wrapper *wrapper, struct error *error)
+{
+    struct request *request = &wrapper->request;
+    if (wrapper->plan)
+        return wrapper->plan;
+    const char *text = json_text(wrapper->arena, wrapper->contract);
+    contract_release(&request->contract);
+    if (!(request->contract = contract_parse(text, strlen(text), error)))
+        return NULL;
+    request->context.dry_run = true;
+    struct plan *plan = plan_new(request->contract, &request->context);
+    if (plan_open(plan, error) < 0) {
+        plan_free(plan);
+        return NULL;
+    }
+    return wrapper->plan = plan;
+}
+
+/* A boundary file cannot be narrowed, so it must be narrow enough as it is. */
+static void make_read_only(cJSON *contract)
+{
+    cJSON *grant;
+    if (is_bytes(json_object_in(contract, "boundary")))
+        return;
+    settings_set(contract, "/boundary/policy", json_string(policy_names[POLICY_READ_ONLY]));
+    settings_set(contract, "/accept/require_changes", cJSON_CreateFalse());
+    cJSON_ArrayForEach (grant, json_at(contract, "/boundary/grants")) {
+        if (!json_text_is(grant, "access", access_name(ACCESS_WRITE)))
+            continue;
+        settings_set(grant, "/access", json_string(access_name(ACCESS_READ)));
+        settings_set(grant, "/optional", cJSON_CreateTrue());
+    }
+}
+
+/* The client's key must not go to another host than the one that the client named. */
+static int take_url(cJSON *contract, const struct client_request *request, struct error *error)
+{
+    cJSON *provider = json_object_in(contract, "provider");
+    const char *url = json_get_text(provider, "url");
+    if (!url && json_get(provider, "key_file"))
+        return refuse(error,
+                      "%s would send the wrapper's key to %.500s; allow it with --provider-url",
+                      request->source, request->value);
+    if (url && !text_equal(url, request->value))
+        return refuse(error, "%s names %.500s, but the wrapper has --provider-url %.500s",
+                      request->source, request->value, url);
+    settings_set(provider, "/url", json_string(request->value));
+    return 0;
+}
+
+int wrapper_take_request(struct wrapper *wrapper, const struct client_request *request,
+                         struct error *error)
+{
+    cJSON *contract = wrapper->contract;
+    const enum meaning means = request->rule->means;
+    if (means == MEANS_READ_ONLY)
+        make_read_only(contract);
+    else if (means == MEANS_NO_NETWORK)
+        settings_remove(contract, "/boundary/network");
+    else if (means == MEANS_MESSAGES)
+        wrapper->reads_messages = true;
+    else if (means == MEANS_FILE && request->value && *request->value == '/')
+        json_add_bytes(json_array_in(json_get(contract, "agent"), "attachments"), NULL,
+                       request->value);
+    else if (means == MEANS_URL && request->value)
+        return take_url(contract, request, error);
+    return 0;
+}
+
+static bool may_write(const struct plan *plan)
+{
+    list_each (grant, &plan->authority.grants)
+        if (grant->access == ACCESS_WRITE && !path_within(grant->path, "/dev"))
+            return true;
+    return false;
+}
+
+/* Where nothing may be written, a directory to work in need only be readable. */
+static int check_path(const struct wrapper *wrapper, const struct client_request *request,
+                      struct error *error)
+{
+    struct plan *plan = wrapper->plan;
+    const bool writes = request->rule->means == MEANS_WRITE && may_write(plan);
+    const enum access needed = writes ? ACCESS_WRITE : ACCESS_READ;
+    struct resolved found;
+    if (!request->value || *request->value != '/' || !plan->kind->confines)
+        return 0;
+    if (plan_resolve(plan, request->value, &found, error) < 0 ||
+        plan_check_escape(plan, request->source, &found, needed, error) < 0)
+        return -1;
+    if (plan_is_secret(plan, found.path) || authority_denies(&plan->authority, found.path))
+        return fail(error, REASON_BOUNDARY_DENIED, "%s names %s, which the boundary denies",
+                    request->source, found.path);
+    if (access_includes(authority_access(&plan->authority, found.path), needed))
+        return 0;
+    /* From this the refusal's receipt gets its `required`. */
+    if (request->rule->options.count) {
+        cJSON *grants = json_array_in(json_object_in(wrapper->contract, "requires"), "grants");
+        cJSON *grant = json_add_object(grants, NULL);
+        json_add_bytes(grant, "path", found.path);
+        json_add_text(grant, "access", access_name(needed));
+    }
+    return refuse(error, "%s names %s, beyond the boundary; allow it with --%s %s", request->source,
+                  found.path, access_name(needed), text_shell_word(&plan->arena, found.path));
+}
+
+int wrapper_check_request(struct wrapper *wrapper, const struct client_request *request,
+                          struct error *error)
+{
+    const enum meaning means = request->rule->means;
+    const char *source = request->source;
+    if (request->rule->refuse)
+        return fail(error, REASON_INVALID_CONTRACT, "%s %s", source, request->rule->refuse);
+    if (means == MEANS_NOTHING || means >= MEANS_FILE)
+        return 0;
+    struct plan *plan = wrapper_plan(wrapper, error);
+    if (!plan)
+        return -1;
+    const struct provider *provider = plan->contract->provider;
+    const bool has_network = plan->authority.network.count || !plan->kind->has_mounts;
+    if (means == MEANS_READ || means == MEANS_WRITE)
+        return check_path(wrapper, request, error);
+    if (means == MEANS_NETWORK && !has_network)
+        return refuse(error, "%s asks for the network; allow each host with --allow HOST", source);
+    if (means == MEANS_SERVER_TOOLS && !(provider && provider->server_tools))
+        return refuse(error, "%s asks the provider to run a tool; allow it with --server-tools",
+                      source);
+    if (means == MEANS_READ_ONLY && (may_write(plan) || !plan->kind->confines))
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "%s asks to only read, and this run's boundary cannot become narrower; use a "
+                    "wrapper with --policy read-only",
+                    source);
+    if (means == MEANS_NO_NETWORK && has_network)
+        return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
+                    "%s asks for no network, and this run's boundary cannot become narrower; use a "
+                    "managed one that allows no host",
+                    source);
+    return 0;
+}
