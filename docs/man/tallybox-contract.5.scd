@@ -93,7 +93,7 @@ anyway, or the launch is _path_escapes_.
 	With _keep_ or _apply_, the run works in a copy, and its patch is kept or lands
 	after a success. With _off_ it writes the workspace directly. Other write grants
 	are always direct. The default is _apply_ with *setup*, and for an agent, unless
-	that is *interactive*, or has no *accept* and cannot write the workspace.
+	that is *interactive* or *wrapped*, or has no *accept* and cannot write the workspace.
 	Otherwise it is _off_.
 
 *observe*
@@ -127,7 +127,7 @@ anyway, or the launch is _path_escapes_.
 *accept*
 	Its *command* is the check. That runs after a success, in a fresh sandbox with
 	the same boundary but no provider or published port, and its writes are
-	discarded. An agent that is not interactive is told this command, and the
+	discarded. An agent that is neither interactive nor wrapped is told this command, and the
 	set-up's. If either is a script for _sh -c_ whose first word is not on PATH, the
 	launch is _executable_missing_, unless a set-up could install it.
 
@@ -261,7 +261,7 @@ need no grant, but a *deny* that covers the CLI is refused.
 	depend on the lane.
 
 *prompt*, *prompt_file*
-	At least one is needed, unless the run is *interactive*. They are joined in that
+	At least one is needed, unless the run is *interactive* or *wrapped*. They are joined in that
 	order as literal text, so _/command_ and _@file_ mean nothing. The file *-* is
 	stdin, and a byte that is not UTF-8 becomes U+FFFD.
 
@@ -322,6 +322,15 @@ need no grant, but a *deny* that covers the CLI is refused.
 	True starts the CLI's own terminal interface, with any prompt as the first
 	message. It excludes *output_schema*, *max_turns* and *state*.
 
+*wrapped*, *arguments*, *attachments*, *wrapper*
+	True gives the caller the CLI's stdin and stdout, and allows subagents and the
+	lane's variables. It excludes a prompt, *instructions*, *skills*, *output_schema*,
+	*max_turns*, *state* and *interactive*. Wrapped runs may share a workspace.
+
+	A wrapper's start adds the other three, with *resume* and *continues*. The CLI gets
+	*arguments*, with a copy in place of each of the *attachments* that the boundary does
+	not show, up to 64 MiB together. The file *wrapper* stays read-only.
+
 # PROVIDER
 
 *provider* sets up the gateway, which holds the key and counts tokens. An agent's
@@ -372,7 +381,7 @@ fractions, and _null_ lifts a limit.
 
 *wall_seconds*, *idle_seconds*
 	The time of the whole run, and the time without output. The first is 3600, except
-	on a terminal.
+	on a terminal, and for a wrapped CLI without *accept*.
 
 *grace_seconds*
 	The time from a signal to the kill, by default 5.

@@ -151,7 +151,7 @@ it, is the CLI's stdin, except in an interactive run.
 In a step, _{{NAME}}_ stands for a value. In a file's object, a string that is
 only that takes the value's type. A step that uses an absent value is an error.
 
-*model*, *effort*, *max_turns*, *resume*, *delegation*, *interactive*, *mcp*
+*model*, *effort*, *max_turns*, *resume*, *delegation*, *interactive*, *wrapped*, *mcp*
 	As the contract asks. *delegation* is there for _allow_, *exact_model* for a
 	model that is no alias, *server_tools* if the provider may run tools, and
 	*usual_instructions* unless the contract names the instruction files.
@@ -221,6 +221,43 @@ A rule finds its parts by JSON pointers.
 
 *end*
 	True for the CLI's last event, which the stream must then have.
+
+# WRAPPING
+
+*tallybox wrap* needs *wrapping*, *apis*, *conversations*, and the stream
+_claude-code_ or _codex_. The client's arguments follow those of the steps.
+
+*client_variables*
+	At the top, patterns for the client's variables that the CLI gets.
+
+*sdk*, *bundled*, *key_variable*
+	The SDK's npm package, where its CLI may be below _node_modules_, and the
+	variable in which it passes a key.
+
+*refusal*
+	A pointer to a request's name. A refused request gets the reason there, which the
+	CLI then quotes in an error.
+
+*rules*
+	Each is about some *options*, or about *members* of messages, by their pointers.
+	All that match apply, in order. The rest of this section is about one rule.
+
+*takes*, *setting*, *values*
+	An option takes _one_ value, the default, or _none_ or _many_. The other two are
+	patterns that limit the rule: for the key in a _KEY=VALUE_, and for the value.
+
+*means*
+	_read_, _write_, _workspace_, _network_ and _server_tools_ must be allowed. _read_only_ and
+	_no_network_ narrow the boundary, or are refused. An option can also name a _file_
+	to copy in, the provider's _url_ or a session to _resume_. It can also mean
+	_resume_latest_, or that stdin has lines of JSON _messages_.
+
+*becomes*, *otherwise*
+	A string replaces the value, an object is merged into it, and null removes it. If no
+	option matches, the arguments in *otherwise* come first.
+
+*refuse*, *prints*
+	The reason to refuse it, or a line to print in place of a run, with _{{version}}_.
 
 # QUALIFICATION
 

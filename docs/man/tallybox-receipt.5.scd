@@ -180,7 +180,8 @@ A byte that is not UTF-8 is written as \\xNN.
 	_scripted_ or _live_. *stream* describes the stored event stream, which is whole
 	even where an event over 4 MiB was shortened for reading. *title* is the prompt's
 	first line, up to 200 bytes, and *prompt_sha256* the whole prompt's digest,
-	without what *tallybox* adds.
+	without what *tallybox* adds. A wrapped run has neither, and its last turn gives
+	the session and the result.
 
 	The agent itself reports the *result*, which is text or the value that fitted the
 	schema, and its *commands*, each a *command* with its *exit_code*. Past 10,000 or
@@ -191,7 +192,7 @@ A byte that is not UTF-8 is written as \\xNN.
 	nothing.
 
 	These appear only if the contract asked for them: *lane_file*, with its *path*
-	and *sha256*; *continues*; *skills*; *delegation*; *interactive*; and *mcp*. That
+	and *sha256*; *continues*; *skills*; *delegation*; *interactive*; *wrapped*; and *mcp*. That
 	gives each server's *name* and *kind*, whether it *started*, and its *calls*,
 	each a *tool* with a *count*.
 

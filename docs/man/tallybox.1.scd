@@ -99,6 +99,30 @@ is _cancelled_.
 *--status-fd* _N_
 	Also write the events here, and leave the verdict to their reader.
 
+*--refuse* _REASON_:_MESSAGE_
+	Sign this refusal in place of a launch, as a wrapper does.
+
+## wrap
+
+*tallybox wrap* _PATH_ *--agent* _LANE_ [_FLAGS_]
+
+Writes a script that stands in for Claude Code or Codex, and replaces only another
+such script. It holds a contract with _agent.wrapped_, which you may edit. That has
+the toolchains and relaxations of *task*, but nothing from _tallybox.json_. The CLI
+is the SDK's own in _node_modules_, or else the one on PATH. Relative paths start
+at each run's workspace, except those that begin with _.._ and those of the lane,
+the CLI, the boundary, the provider's key and the launch flags.
+
+Each start prints _tallybox: run RUN_ID_ on stderr, and exits as *run* does.
+*--version* is answered without a run. A message on stdin may have 256 MiB. After the
+last result, only SIGINT and SIGQUIT cancel the run.
+
+*--from* _CONTRACT_
+	As for *init*.
+
+*--start*
+	Start the wrapper at _PATH_ with the arguments after *--*, as its script does.
+
 ## trust
 
 *tallybox trust* [_FLAGS_] [_FILE_ | _DIR_]
@@ -280,7 +304,7 @@ columns that fit. It checks no signature.
 
 ## prune
 
-Removes old runs, and unused layers, copies and snapshots. It keeps a run that is
+Removes old runs, and unused layers, copies, snapshots and conversations. It keeps a run that is
 under way, or whose patch, commits or ignored files have not all landed. A patch on
 a branch counts as landed.
 
@@ -361,7 +385,7 @@ fixes. It exits 1 if a managed run cannot start.
 
 # CONTRACT FLAGS
 
-These are for *task*, *run*, *plan*, *why* and *init*. Each sets a field of
+These are for *task*, *run*, *wrap*, *plan*, *why* and *init*. Each sets a field of
 *tallybox-contract*(5), and one that adds to a list or an object may be repeated.
 
 *--workspace* _DIR_, *--stage* _MODE_, *--observe* _WHAT_
@@ -409,13 +433,13 @@ These are for *task*, *run*, *plan*, *why* and *init*. Each sets a field of
 *--agent* _LANE_
 	_agent.lane_, in place of a command.
 
-*--model* _MODEL_, *--effort* _LEVEL_, *--prompt* _TEXT_, *--prompt-file* _FILE_, *--output-schema* _FILE_, *--skills* _DIR_, *--delegation* _MODE_, *--interactive*, *--on-usage-mismatch* _ACTION_
+*--model* _MODEL_, *--effort* _LEVEL_, *--executable* _PATH_, *--prompt* _TEXT_, *--prompt-file* _FILE_, *--output-schema* _FILE_, *--skills* _DIR_, *--delegation* _MODE_, *--interactive*, *--on-usage-mismatch* _ACTION_
 	The fields of _agent_ with those names.
 
 *--mcp* _NAME=COMMAND_, *--mcp-socket* _NAME=PATH_, *--mcp-service* _NAME=SERVICE_
 	_agent.mcp_. The command is run by *sh -c*.
 
-*--api* _API_, *--platform* _NAME_, *--region* _REGION_, *--project* _ID_, *--keyless*, *--allow-incomplete-usage*
+*--api* _API_, *--platform* _NAME_, *--region* _REGION_, *--project* _ID_, *--keyless*, *--server-tools*, *--allow-incomplete-usage*
 	The fields of _provider_ with those names.
 
 *--provider-url* _URL_, *--provider-key-file* _FILE_
@@ -430,10 +454,14 @@ These are for *task*, *run*, *plan*, *why* and *init*. Each sets a field of
 # LAUNCH FLAGS
 
 These are for *run*, *plan*, *why* and *task*, which refuses *--receipt-fd*.
+*wrap* takes those that can serve many runs.
 
 *--receipt* _PATH_, *--receipt-fd* _N_
 	Also write the receipt here. An unwritable path is refused before the launch. The
 	descriptor reaches end of file once the run is cleaned up, even after a SIGKILL.
+
+*--receipt-dir* _DIR_
+	Also write it to _DIR/RUN_ID.json_. Below the workspace, the run cannot change _DIR_.
 
 *--events* _PATH_, *--events-fd* _N_
 	Write *tallybox-events*(5) here.
@@ -526,8 +554,9 @@ _runs/RUN_ID/_
 	_continues_, _branch_, the conversation in _sessions/_, and the files in _follow-up/_ or
 	_staged/_.
 
-_layers/_, _trusted/_
-	Each workspace's latest three set-up layers, and the records of *trust*.
+_layers/_, _conversations/_, _trusted/_
+	Each workspace's latest three set-up layers and its wrapped CLIs' conversations,
+	and the records of *trust*.
 
 _copies/_, _git-snapshots/_, _ignored/_
 	Up to ten copies of workspaces, up to eight snapshots of git history without

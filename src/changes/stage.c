@@ -167,7 +167,7 @@ static const char *way_on(const struct stage_run *run, const char *path)
     struct arena *arena = run->uplink->arena;
     const char *id = run_id_short(run->plan->context.run_id);
     const char *word = text_shell_word(arena, path);
-    if (run->plan->contract->agent)
+    if (run->plan->contract->agent && !run->plan->contract->agent->wrapped)
         return arena_printf(
             arena, "to have it resolved: tallybox task --continue --run %s %s", id,
             text_shell_word(arena, arena_printf(arena, "Resolve the conflict in %s.", path)));

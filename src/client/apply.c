@@ -238,7 +238,7 @@ static void advise_on_conflict(const struct saved_run *run, struct error *error)
                   "this patch also holds the work of run %s, which has landed since; take that "
                   "back first: tallybox apply --reverse %s",
                   run_id_short(earlier), run_id_short(earlier));
-    else
+    else if (saved_run_is_task(run->predicate))
         error_set(
             error, error->reason,
             "%s; or have the agent merge them: tallybox task --continue --run %s '" RESOLVE_PROMPT

@@ -117,7 +117,7 @@ static int check_outcome(const struct saved_run *run, const struct arguments *ar
         (failed_check && (arguments_get(arguments, "accept") || adds_ignored)))
         return 0;
     scoped(buffer) struct buffer ways = {0};
-    if (run->staged && cJSON_IsObject(json_get(run->predicate, "agent")))
+    if (run->staged && saved_run_is_task(run->predicate))
         buffer_printf(&ways, "to have the agent go on: tallybox task --continue --run %s; ",
                       run_id_short(run->id));
     if (run->staged && failed_check && !arguments_get(arguments, "branch"))

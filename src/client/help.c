@@ -54,7 +54,7 @@ int help_print_overview(bool all)
     scoped(buffer) struct buffer page = {0};
     buffer_append_text(&page,
                        "Run a command or a coding agent in a sandbox, and get a signed receipt.\n"
-                       "Usage: tallybox COMMAND [ARGUMENTS | --help], or tallybox --version\n\n"
+                       "Usage: tallybox COMMAND [ARGUMENTS | --help], or tallybox --version\n"
                        "Commands:\n");
     for (const struct subcommand *const *each = subcommands; *each; each++)
         buffer_printf(&page, "  %-8s %s\n", (*each)->name, (*each)->summary);

@@ -140,3 +140,8 @@ int saved_run_find_bundle(const struct saved_run *run, const char *path, struct 
     work->bundle = arena_text(run->arena, real);
     return 0;
 }
+
+bool saved_run_is_task(const cJSON *predicate)
+{
+    return cJSON_IsObject(json_get(predicate, "agent")) && !json_at(predicate, "/agent/wrapped");
+}

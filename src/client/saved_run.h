@@ -53,3 +53,6 @@ bool saved_run_passed(const cJSON *predicate);
 bool saved_run_conflicts(const cJSON *predicate);
 /* The command that lands a staged run's whole patch. */
 const char *saved_run_apply_command(struct arena *arena, const cJSON *predicate);
+
+/* Whether an agent ran on a prompt of tallybox's, so that `task --continue` can go on from it. */
+bool saved_run_is_task(const cJSON *predicate);

@@ -1,5 +1,6 @@
 #include "client/wrapper_requests.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "client/settings.h"
 #include "contract/reader.h"
@@ -15,22 +16,36 @@ void wrapper_release(struct wrapper *wrapper)
     json_release(&wrapper->contract);
 }
 
+/* Gives NULL with an error. The plan points into `*contract`. */
+static struct plan *open_plan(const struct wrapper *wrapper, const cJSON *json,
+                              struct contract **contract, struct error *error)
+{
+    struct launch_context context = wrapper->request.context;
+    const char *text = json_text(wrapper->arena, json);
+    context.dry_run = true;
+    contract_release(contract);
+    if (!(*contract = contract_parse(text, strlen(text), error)))
+        return NULL;
+    struct plan *plan = plan_new(*contract, &context);
+    if (plan_open(plan, error) == 0)
+        return plan;
+    plan_free(plan);
+    return NULL;
+}
+
 struct plan *wrapper_plan(struct wrapper *wrapper, struct error *error)
 {
-    struct request *request = &wrapper->request;
-    if (wrapper->plan)
-        return wrapper->plan;
-    const char *text = json_text(wrapper->arena, wrapper->contract);
-    contract_release(&request->contract);
-    if (!(request->contract = contract_parse(text, strlen(text), error)))
-        return NULL;
-    request->context.dry_run = true;
-    struct plan *plan = plan_new(request->contract, &request->context);
-    if (plan_open(plan, error) < 0) {
-        plan_free(plan);
-        return NULL;
-    }
-    return wrapper->plan = plan;
+    if (!wrapper->plan)
+        wrapper->plan = open_plan(wrapper, wrapper->contract, &wrapper->request.contract, error);
+    return wrapper->plan;
+}
+
+static bool may_write(const struct plan *plan)
+{
+    list_each (grant, &plan->authority.grants)
+        if (grant->access == ACCESS_WRITE && !path_within(grant->path, "/dev"))
+            return true;
+    return false;
 }
 
 /* A boundary file cannot be narrowed, so it must be narrow enough as it is. */
@@ -65,6 +80,37 @@ static int take_url(cJSON *contract, const struct client_request *request, struc
     return 0;
 }
 
+/*
+ * A directory that the grants cover becomes the workspace, so that it gets a workspace's
+ * protections. The caller's directory must then drop out of sight, since it loses its own.
+ */
+static bool can_be_workspace(const struct wrapper *wrapper, const char *directory)
+{
+    const struct places *places = &wrapper->request.places;
+    const char *here = wrapper->here;
+    const bool was_workspace =
+        here[1] && !text_equal(here, real_path(wrapper->arena, places->home));
+    if (json_get(wrapper->contract, "workspace"))
+        return false;
+    /* With this as its workspace, a plan shows what the grants alone allow. */
+    scoped(json) cJSON *json = cJSON_Duplicate(wrapper->contract, true);
+    scoped(contract) struct contract *contract = NULL;
+    json_add_bytes(json, "workspace", places->policies);
+    struct plan *plan = open_plan(wrapper, json, &contract, &(struct error){0});
+    if (!plan)
+        return false;
+    const bool writes = plan->boundary.policy != POLICY_READ_ONLY;
+    struct resolved found;
+    const bool can = plan_try_resolve(plan, directory, &found) &&
+                     plan_check_escape(plan, "", &found, ACCESS_READ, &(struct error){0}) == 0 &&
+                     !(was_workspace && path_within(found.path, here)) &&
+                     access_includes(authority_access(&plan->authority, found.path),
+                                     writes ? ACCESS_WRITE : ACCESS_READ) &&
+                     authority_granted(&plan->authority, here) == ACCESS_NONE;
+    plan_free(plan);
+    return can;
+}
+
 int wrapper_take_request(struct wrapper *wrapper, const struct client_request *request,
                          struct error *error)
 {
@@ -72,6 +118,9 @@ int wrapper_take_request(struct wrapper *wrapper, const struct client_request *r
     const enum meaning means = request->rule->means;
     if (means == MEANS_READ_ONLY)
         make_read_only(contract);
+    else if (means == MEANS_WORKSPACE && request->value &&
+             can_be_workspace(wrapper, request->value))
+        json_add_bytes(contract, "workspace", request->value);
     else if (means == MEANS_NO_NETWORK)
         settings_remove(contract, "/boundary/network");
     else if (means == MEANS_MESSAGES)
@@ -84,20 +133,12 @@ int wrapper_take_request(struct wrapper *wrapper, const struct client_request *r
     return 0;
 }
 
-static bool may_write(const struct plan *plan)
-{
-    list_each (grant, &plan->authority.grants)
-        if (grant->access == ACCESS_WRITE && !path_within(grant->path, "/dev"))
-            return true;
-    return false;
-}
-
 /* Where nothing may be written, a directory to work in need only be readable. */
 static int check_path(const struct wrapper *wrapper, const struct client_request *request,
                       struct error *error)
 {
     struct plan *plan = wrapper->plan;
-    const bool writes = request->rule->means == MEANS_WRITE && may_write(plan);
+    const bool writes = request->rule->means != MEANS_READ && may_write(plan);
     const enum access needed = writes ? ACCESS_WRITE : ACCESS_READ;
     struct resolved found;
     if (!request->value || *request->value != '/' || !plan->kind->confines)
@@ -135,7 +176,7 @@ int wrapper_check_request(struct wrapper *wrapper, const struct client_request *
         return -1;
     const struct provider *provider = plan->contract->provider;
     const bool has_network = plan->authority.network.count || !plan->kind->has_mounts;
-    if (means == MEANS_READ || means == MEANS_WRITE)
+    if (means == MEANS_READ || means == MEANS_WRITE || means == MEANS_WORKSPACE)
         return check_path(wrapper, request, error);
     if (means == MEANS_NETWORK && !has_network)
         return refuse(error, "%s asks for the network; allow each host with --allow HOST", source);

@@ -40,8 +40,8 @@ static const struct field rule_fields[] = {
     {"setting", read_word, RULE(setting)},
     {"values", read_words, RULE(values)},
     {"means", read_choice, RULE(means),
-     .choices = WORDS("", "read", "write", "network", "server_tools", "read_only", "no_network",
-                      "file", "url", "resume", "resume_latest", "messages")},
+     .choices = WORDS("", "read", "write", "workspace", "network", "server_tools", "read_only",
+                      "no_network", "file", "url", "resume", "resume_latest", "messages")},
     {"becomes", read_replacement, RULE(becomes)},
     {"refuse", read_word, RULE(refuse)},
     {"prints", read_word, RULE(prints)},
@@ -100,7 +100,8 @@ static bool takes_value(const struct wrap_rule *rule, const char *value)
 /* An option for a file of settings may also take the settings themselves. */
 static bool is_path(const struct wrap_rule *rule, const char *value)
 {
-    return (rule->means == MEANS_READ || rule->means == MEANS_WRITE || rule->means == MEANS_FILE) &&
+    return (rule->means == MEANS_READ || rule->means == MEANS_WRITE ||
+            rule->means == MEANS_WORKSPACE || rule->means == MEANS_FILE) &&
            value && *value && value[strspn(value, " \t\r\n")] != '{';
 }
 

@@ -11,6 +11,7 @@ enum meaning {
     /* The boundary must allow these. */
     MEANS_READ,
     MEANS_WRITE,
+    MEANS_WORKSPACE,
     MEANS_NETWORK,
     MEANS_SERVER_TOOLS,
     /* These narrow it. */

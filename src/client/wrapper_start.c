@@ -162,9 +162,12 @@ static int resume(struct wrapper *wrapper, const struct client_request *request,
 static int take_requests(struct wrapper *wrapper, const struct client_requests *requests,
                          struct error *error)
 {
-    list_each (request, requests)
-        if (wrapper_take_request(wrapper, request, error) < 0)
-            return -1;
+    /* Whether a directory can be the workspace depends on how the others narrow the boundary. */
+    for (int last = false; last <= true; last++)
+        list_each (request, requests)
+            if ((request->rule->means == MEANS_WORKSPACE) == last &&
+                wrapper_take_request(wrapper, request, error) < 0)
+                return -1;
     list_each (request, requests)
         if (wrapper_check_request(wrapper, request, error) < 0)
             return -1;

@@ -89,6 +89,7 @@ cJSON *gateway_configuration(const struct gateway *gateway, const struct agent *
     json_add_flag(json, "for_agent", agent);
     json_add_flag(json, "allow_delegation", agent && agent->delegation == DELEGATION_ALLOW);
     json_add_flag(json, "allow_sessions", agent && !agent_takes_task(agent));
+    json_add_flag(json, "for_client", agent && agent->wrapped);
     json_add_text(json, "replay", gateway->replay);
     return json;
 }

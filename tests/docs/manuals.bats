@@ -97,7 +97,7 @@ completes_paths() {
 
 @test "every command has --help, with its usage and an example, and it changes nothing" {
     same "$(commands | xargs)" \
-        "task run trust init plan why verify show diff apply list prune keygen expand approve qualify doctor"
+        "task run wrap trust init plan why verify show diff apply list prune keygen expand approve qualify doctor"
     for command in $(commands); do
         run -0 --separate-stderr tallybox "$command" --help
         same "$stderr" ""
@@ -150,7 +150,7 @@ completes_paths() {
     for command in $(commands); do
         case $command in
         plan) headings=("CONTRACT FLAGS" "LAUNCH FLAGS") ;;
-        run | why | task) headings=("$command" "CONTRACT FLAGS" "LAUNCH FLAGS") ;;
+        run | why | task | wrap) headings=("$command" "CONTRACT FLAGS" "LAUNCH FLAGS") ;;
         init) headings=(init "CONTRACT FLAGS") ;;
         *) headings=("$command") ;;
         esac

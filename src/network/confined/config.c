@@ -72,6 +72,7 @@ static int read_gateway(struct arena *arena, const cJSON *json, struct gateway_c
         .effort = json_get_text(json, "effort"),
         .for_agent = json_get_flag(json, "for_agent"),
         .allow_delegation = json_get_flag(json, "allow_delegation"),
+        .for_client = json_get_flag(json, "for_client"),
         .allow_sessions = json_get_flag(json, "allow_sessions"),
         .client_tools = strings_of(arena, json_get(json, "client_tools")),
         .has_cost_budget = json_get(json, "cost_budget"),

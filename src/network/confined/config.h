@@ -52,6 +52,7 @@ struct gateway_config {
     bool credential_changes;
     bool for_agent;
     bool allow_delegation;
+    bool for_client;     /* the CLI is wrapped, so a program reads its errors */
     bool allow_sessions; /* a conversation has several sessions, and calls with no effort */
     bool server_tools;
     bool allow_incomplete_usage;

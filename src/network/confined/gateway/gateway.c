@@ -58,8 +58,10 @@ static void answer_error(struct exchange *exchange, enum refusal_kind kind, unsi
 static void refuse(struct exchange *exchange, const struct refusal *refusal)
 {
     const struct api *api = api_of(exchange->config->gateway.api);
-    const unsigned usual =
-        refusal->kind == REFUSAL_BUDGET ? api->budget_status : api->refusal_status;
+    /* At the status for a budget, Codex blames the provider's bill in place of the message. */
+    const unsigned usual = refusal->kind == REFUSAL_BUDGET && !exchange->config->gateway.for_client
+                               ? api->budget_status
+                               : api->refusal_status;
     const unsigned status = answers[refusal->kind].status;
     if (refusal->reason)
         report_verdict(refusal->reason, "%s", refusal->message);
