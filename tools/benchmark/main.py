@@ -11,14 +11,16 @@ import metered
 import observed
 import projects
 import proofs
+import sdks
 import staging
 
 ROWS = {row.__name__: row for row in (
     launches.start, launches.repository, launches.credentials, launches.worktree, launches.srt,
     launches.grants, launches.scale, launches.output, launches.changes, metered.claude,
-    metered.gateway, metered.budget, connections.direct, observed.observe, observed.task_tools,
-    staging.staged, staging.staged_rename, staging.staged_build, staging.setup, staging.listing,
-    proofs.proofs, launches.memory, launches.throughput, projects.projects)}
+    sdks.claude_sdk, sdks.codex_sdk, metered.gateway, metered.budget, connections.direct,
+    observed.observe, observed.task_tools, staging.staged, staging.staged_rename,
+    staging.staged_build, staging.setup, staging.listing, proofs.proofs, launches.memory,
+    launches.throughput, projects.projects)}
 
 
 def describe_machine() -> str:

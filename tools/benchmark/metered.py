@@ -13,6 +13,7 @@ from launches import git, write_contract
 from timing import Trial, compare, medians, print_row, spawn
 
 HERE = Path(__file__).parent
+CLAUDE = 'claude-code/node_modules/@anthropic-ai/claude-code-linux-*64/claude'
 MODEL = 'claude-sonnet-4-6'
 PROMPT = 'Change hello to goodbye in a.txt.'
 KEY = {'ANTHROPIC_API_KEY': 'made-up'}
@@ -24,17 +25,29 @@ FLAGS = ['-p', '--output-format', 'stream-json', '--verbose', '--model', MODEL, 
          '--disable-slash-commands', '--tools', 'Bash,Read,Edit,Write,Glob,Grep']
 
 
+def installed(pattern: str) -> str:
+    """The file that matches, among those of tools/fetch/agents."""
+    return str(next(Path(os.environ['TALLYBOX_CACHE'], 'agents').glob(pattern)))
+
+
 @contextlib.contextmanager
-def provider(turns: list[dict[str, object]]) -> Iterator[str]:
+def provider(turns: list[dict[str, object]], api: str = 'anthropic') -> Iterator[str]:
     folder = tempfile.mkdtemp(dir='..')
     Path(folder, 'script.json').write_text(json.dumps(turns))
-    with subprocess.Popen([sys.executable, '-B', HERE / '../mocks/mock_anthropic.py',
+    with subprocess.Popen([sys.executable, '-B', HERE / f'../mocks/mock_{api}.py',
                            f'{folder}/script.json', folder], stdout=subprocess.PIPE) as mock:
         assert mock.stdout
         try:
             yield f'http://127.0.0.1:{int(mock.stdout.readline())}'
         finally:
             mock.kill()
+
+
+def make_repository() -> None:
+    Path('a.txt').write_text('hello\n')
+    git('init', '--quiet')
+    git('add', '.')
+    git('commit', '--quiet', '--message', 'start')
 
 
 def edit(argv: list[str], env: dict[str, str], stdin: str = os.devnull) -> float:
@@ -49,8 +62,7 @@ def edit(argv: list[str], env: dict[str, str], stdin: str = os.devnull) -> float
 
 def claude() -> None:
     rounds = 25
-    program = str(next(Path(os.environ['TALLYBOX_CACHE']).glob(
-        'agents/claude-code/node_modules/@anthropic-ai/claude-code-linux-*64/claude')))
+    program = installed(CLAUDE)
     first, second = os.path.abspath('a.txt'), os.path.abspath('b.txt')
     turns: list[dict[str, object]] = [
         {'tools': [['Read', {'file_path': first}]]},
@@ -58,11 +70,8 @@ def claude() -> None:
                    ['Write', {'file_path': second, 'content': 'new\n'}]]},
         {'tools': [['Bash', {'command': 'cat a.txt b.txt && git status --short'}]]},
         {'text': 'Done.'}]
-    Path('a.txt').write_text('hello\n')
     Path('../prompt').write_text(PROMPT)
-    git('init', '--quiet')
-    git('add', '.')
-    git('commit', '--quiet', '--message', 'start')
+    make_repository()
     with provider(turns * 2 * (rounds + 1)) as url:
         contract = Path('../claude.json')
         contract.write_text(json.dumps({'version': 1, 'provider': {'url': url}, 'agent': {
