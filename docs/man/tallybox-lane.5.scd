@@ -163,7 +163,7 @@ only that takes the value's type. A step that uses an absent value is an error.
 
 *home*, *cwd*, *folders*
 	The CLI's own directory, the working directory, and a list of the other directories that
-	it is given.
+	it is given. *fixed_home* is there if every run has the same *home*.
 
 *prompt*, *slash*, *instructions*
 	The prompt so far; whether it starts with a slash; and the instructions, with

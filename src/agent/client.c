@@ -4,30 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-#include <fnmatch.h>
 #include <signal.h>
-
-const char *conversations_folder(struct arena *arena, const struct plan *plan,
-                                 const struct lane *lane)
-{
-    const struct resolved_ceiling *ceiling = plan->permissions.ceiling;
-    struct hasher hasher;
-    hasher_start(&hasher);
-    hasher_add_text(&hasher, plan->workspace);
-    hasher_add_text(&hasher, ceiling ? ceiling->path : NULL);
-    return arena_printf(arena, "%s/" STATE_CONVERSATIONS "/%s-%.32s", plan->state, lane->name,
-                        hasher_finish(&hasher).hex);
-}
-
-struct strings client_environment(struct arena *arena, const struct lane *lane)
-{
-    struct strings env = {0};
-    for (char **entry = environ; *entry; entry++)
-        list_each (pattern, &lane->client_variables)
-            if (fnmatch(*pattern, arena_bytes(arena, *entry, strcspn(*entry, "=")), 0) == 0)
-                list_add(arena, &env, arena_text(arena, *entry));
-    return env;
-}
 
 static void mark_closing(void *owner, short events)
 {

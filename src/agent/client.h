@@ -25,12 +25,6 @@ struct client {
     bool cli_runs;
 };
 
-/* A conversation holds what its runs read, so another ceiling gets another directory. */
-const char *conversations_folder(struct arena *arena, const struct plan *plan,
-                                 const struct lane *lane);
-/* The caller's variables that the lane lists, each as NAME=VALUE. */
-struct strings client_environment(struct arena *arena, const struct lane *lane);
-
 /* From now on a client that leaves cancels the run, unless it has its last result. */
 void client_follow(struct client *client, struct supervisor *supervisor, const struct plan *plan,
                    const char *conversations);

@@ -8,6 +8,7 @@ launcher_sources += files(
   'lane_steps.c',
   'lane_stream.c',
   'mcp.c',
+  'npm.c',
   'parser.c',
   'plan.c',
   'qualification.c',

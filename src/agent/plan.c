@@ -1,6 +1,5 @@
 #include "agent/plan.h"
 
-#include "agent/client.h"
 #include "agent/lane_check.h"
 #include "agent/lane_load.h"
 #include "base/path.h"
@@ -8,6 +7,7 @@
 #include "contract/platforms.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -61,6 +61,29 @@ static const char *key_variable_of(const struct provider *given, const struct ag
     if (name)
         return name;
     return platform_defaults(PLATFORM_DIRECT, lane_api_family(agent->api))->key_variables[0];
+}
+
+/* A conversation holds what its runs read, so another ceiling gets another directory. */
+const char *conversations_folder(struct arena *arena, const struct plan *plan,
+                                 const struct lane *lane)
+{
+    const struct resolved_ceiling *ceiling = plan->permissions.ceiling;
+    struct hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, plan->workspace);
+    hasher_add_text(&hasher, ceiling ? ceiling->path : NULL);
+    return arena_printf(arena, "%s/" STATE_CONVERSATIONS "/%s-%.32s", plan->state, lane->name,
+                        hasher_finish(&hasher).hex);
+}
+
+static struct strings client_environment(struct arena *arena, const struct lane *lane)
+{
+    struct strings env = {0};
+    for (char **entry = environ; *entry; entry++)
+        list_each (pattern, &lane->client_variables)
+            if (fnmatch(*pattern, arena_bytes(arena, *entry, strcspn(*entry, "=")), 0) == 0)
+                list_add(arena, &env, arena_text(arena, *entry));
+    return env;
 }
 
 struct agent_plan *agent_plan_open(struct plan *plan, struct error *error)

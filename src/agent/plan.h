@@ -19,3 +19,7 @@ bool version_valid(const char *text);
 /* Fails with executable_mismatch if the contract names another version. NULL means unknown. */
 int agent_check_version(const struct plan *plan, const struct agent_plan *agent,
                         const char *version, struct error *error);
+
+/* Where a wrapped CLI keeps its conversations: see agent/client.h. */
+const char *conversations_folder(struct arena *arena, const struct plan *plan,
+                                 const struct lane *lane);

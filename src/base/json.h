@@ -82,3 +82,6 @@ void json_print(struct buffer *out, const cJSON *json, enum json_layout layout);
 const char *json_text(struct arena *arena, const cJSON *json);
 /* Orders every object's members by key, so that equal values print alike. */
 void json_sort(cJSON *json);
+
+/* Frees `more`. Objects merge, arrays join, and any other value replaces the earlier one. */
+void json_merge(cJSON *settings, cJSON *more);

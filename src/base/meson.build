@@ -8,6 +8,7 @@ common_sources += files(
   'error.c',
   'file.c',
   'json.c',
+  'json_merge.c',
   'json_parse.c',
   'landlock.c',
   'lists.c',

@@ -5,10 +5,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/classify.h"
-#include "changes/commits.h"
 #include "changes/disarm.h"
 #include "changes/quarantine.h"
 #include "changes/record.h"
+#include "git/bundle.h"
 
 #include <stdio.h>
 
@@ -117,7 +117,7 @@ static void carry_direct_commits(const struct changes *changes)
         return;
     const char *earlier = path_join(arena, path_parent(arena, plan->run_folder), agent->continues);
     scoped(fd) int fd = directory_open(earlier);
-    if (faccessat(fd, STAGE_PATCH_NAME, F_OK, 0) < 0 && commits_await_adoption(fd))
+    if (faccessat(fd, STAGE_PATCH_NAME, F_OK, 0) < 0 && faccessat(fd, ADOPTED_NAME, F_OK, 0) < 0)
         git_run_carry(changes->git, earlier);
 }
 

@@ -9,6 +9,7 @@
 #include "changes/tree.h"
 #include "changes/workspace.h"
 #include "git/adopt.h"
+#include "git/bundle.h"
 #include "git/host.h"
 
 #include <stdio.h>
@@ -314,7 +315,7 @@ static int adopt_large_files(struct adopter *adopter)
 static const char *marker_of(struct arena *arena, const char *bundle)
 {
     const char *stem = bundle_stem(arena, path_name(bundle));
-    return text_equal(stem, "git") ? "adopted" : arena_printf(arena, "%s.adopted", stem);
+    return text_equal(stem, "git") ? ADOPTED_NAME : arena_printf(arena, "%s." ADOPTED_NAME, stem);
 }
 
 static int adopt_one(struct adopter *adopter)

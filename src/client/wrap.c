@@ -1,6 +1,7 @@
 /* `wrap` writes a script that stands in for an agent's CLI, and that holds its runs' contract. */
-#include "agent/confined/setup/install.h"
 #include "agent/lane_load.h"
+#include "agent/npm.h"
+#include "base/file.h"
 #include "base/lists.h"
 #include "base/path.h"
 #include "client/launcher.h"

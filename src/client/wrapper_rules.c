@@ -1,6 +1,5 @@
 #include "client/wrapper_rules.h"
 
-#include "agent/confined/setup/settings.h"
 #include "agent/lane_steps.h"
 #include "base/path.h"
 #include "client/settings.h"
@@ -114,7 +113,7 @@ static cJSON *replacement_for(const struct wrap_rule *rule, const cJSON *value)
         return cJSON_Duplicate(rule->becomes, true);
     cJSON *merged = cJSON_Duplicate(value, true);
     if (cJSON_IsObject(merged))
-        settings_join(merged, cJSON_Duplicate(rule->becomes, true));
+        json_merge(merged, cJSON_Duplicate(rule->becomes, true));
     return merged;
 }
 

@@ -3,6 +3,7 @@
 #include "agent/client.h"
 #include "agent/lane_check.h"
 #include "agent/lane_load.h"
+#include "agent/plan.h"
 #include "base/file.h"
 #include "base/lists.h"
 #include "base/path.h"

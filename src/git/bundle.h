@@ -7,6 +7,9 @@
 #include "base/digest.h"
 #include "git/script.h"
 
+/* In a run's directory, once the host has adopted its first bundle. */
+#define ADOPTED_NAME "adopted"
+
 struct git_saving {
     const struct git_repository *repository;
     bool is_first;   /* the plan's first repository: the workspace's, if it has one */

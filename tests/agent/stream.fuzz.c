@@ -55,6 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     scoped(arena) struct arena arena = {0};
     if (!expected.rules)
         expected.rules = cJSON_Parse(text_replace(&arena, rules, "'", "\""));
+    expected.wrapped = size % 2;
     for (const struct stream_format *const *format = stream_formats; *format; format++)
         if (!text_equal(read_in_steps(*format, (const char *)data, size, size).hex,
                         read_in_steps(*format, (const char *)data, size, 1).hex))

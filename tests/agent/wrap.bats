@@ -556,3 +556,17 @@ has_result() {
     run -125 box --refuse cancelled:No -- true
     refused invalid_contract "--refuse takes"
 }
+
+@test "a stored wrapper starts, and finds the conversations where they were stored" {
+    use_lane codex
+    WRAPPER=$ROOT/stored RECEIPTS=$ROOT/receipts
+    sed -e "s|/usr/bin/tallybox|$TALLYBOX_PREFIX/bin/tallybox|; s|/srv/receipts|$RECEIPTS|" \
+        -e "s|/usr/bin/codex|$AGENTS/codex/node_modules/.bin/codex|" \
+        "$TESTS/samples/0.2/wrapped/codex-boxed" | install /dev/stdin "$WRAPPER"
+    # The directory's name is a digest of the workspace, and of the ceiling, which is none.
+    local name
+    name=codex-$(printf '+%s\0-' "$WS" | sha256sum | head -c 32)
+    install -D /dev/stdin "$XDG_STATE_HOME/tallybox/conversations/$name/sessions/kept" <<<stored
+    inside 'cp "$CODEX_HOME/sessions/kept" .' </dev/null
+    same "$(<kept) $(field .outcome)" 'stored succeeded'
+}

@@ -43,7 +43,8 @@ launch_script() {
     local part parts=''
     for part in "${CONTRACT[@]}"; do parts+=" * $part"; done
     contract "{} $parts | ${2:-.}"' | .boundary.grants += [{path: $out, access: "write"}]
-        | if .agent then .agent.prompt = "`echo \($script | @base64) | base64 -d | sh -e 2>>\($out)/errors`"
+        | if .agent.wrapped then .agent.arguments += ["sh", "-ec", $script]
+          elif .agent then .agent.prompt = "`echo \($script | @base64) | base64 -d | sh -e 2>>\($out)/errors`"
           else .command = ["sh", "-ec", $script] end' --arg script "$NOT; $ENTER; $1"
     run box --external-owner test --allow-bypass "$ROOT/contract.json"
 }

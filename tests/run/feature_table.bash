@@ -16,6 +16,7 @@ FEATURE_GROUPS=(
     'service: - service'
     'resume: - resume'
     'rounds: - rounds'
+    'wrapped: - wrapped'
     'setup: - layer'
     'stage: direct stage_keep stage_apply'
 )
@@ -26,6 +27,8 @@ declare -gA REFUSED=(
     ['read_only_git external']='enforcement_unavailable the external kind cannot keep'
     ['external deny']='enforcement_unavailable the external kind cannot enforce `deny`'
     ['bypass deny']='enforcement_unavailable the bypass kind cannot enforce `deny`'
+    ['resume wrapped']='invalid_contract the client of a wrapped CLI chooses this'
+    ['rounds wrapped']='invalid_contract neither interactive nor wrapped'
     ['external commit_check']='enforcement_unavailable needs a managed boundary'
     ['external layer']='enforcement_unavailable can give `setup` neither'
     ['bypass layer']='enforcement_unavailable can give `setup` neither'
@@ -213,6 +216,14 @@ assert_resume() {
     # The stand-in answers with each prompt of its conversation.
     same "$(grep -c base64 <<<"$output")" 2
 }
+
+# With these arguments, the real Codex runs the script itself.
+set_up_wrapped() {
+    export OPENAI_API_KEY=$REAL_KEY
+    CONTRACT+=("{agent: {lane: \"codex\", executable: \"$AGENTS/codex/node_modules/.bin/codex\",
+        wrapped: true, arguments: [\"sandbox\", \"-P:danger-full-access\", \"--\"]}}")
+}
+assert_wrapped() { same "$(field .agent.wrapped)" true; }
 
 # The check fails once. It prints a command in backticks, which the stand-in runs in the next round.
 set_up_rounds() {

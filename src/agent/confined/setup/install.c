@@ -115,17 +115,6 @@ const char *package_of(struct arena *arena, struct cli *cli, const char *name)
     return NULL;
 }
 
-const char *package_dependency(struct arena *arena, const char *folder, const char *name)
-{
-    for (;; folder = path_parent(arena, folder)) {
-        const char *path = path_join(arena, path_join(arena, folder, "node_modules"), name);
-        if (access(path, F_OK) == 0)
-            return path;
-        if (text_equal(folder, "/"))
-            return NULL;
-    }
-}
-
 void cli_add_package(struct arena *arena, struct cli *cli, const char *name)
 {
     const char *folder = package_of(arena, cli, name);

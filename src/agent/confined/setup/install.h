@@ -1,16 +1,9 @@
 /* Finds the files of an installed CLI, without running any of them. */
 #pragma once
 
+#include "agent/npm.h"
 #include "agent/plan.h"
 #include "base/file.h"
-
-#if defined(__aarch64__)
-#define NPM_PLATFORM "linux-arm64"
-#define RUST_CPU "aarch64"
-#else
-#define NPM_PLATFORM "linux-x64"
-#define RUST_CPU "x86_64"
-#endif
 
 struct cli {
     const char *entry;    /* the file to start, free of symlinks */
@@ -36,7 +29,5 @@ const char *shims_follow(struct arena *arena, const char *path);
 cJSON *manifest_read(struct arena *arena, const char *folder, const char *name);
 /* If the npm package `name` holds `cli->entry`, sets `cli->version` and gives its directory. */
 const char *package_of(struct arena *arena, struct cli *cli, const char *name);
-/* Where Node finds the package `name` from `folder`, or NULL. */
-const char *package_dependency(struct arena *arena, const char *folder, const char *name);
 /* Adds the package `name` that holds the entry, if one does, and its optional dependencies. */
 void cli_add_package(struct arena *arena, struct cli *cli, const char *name);

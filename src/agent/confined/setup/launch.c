@@ -76,7 +76,7 @@ static int add_settings(struct rendering *rendering, const struct lane_content *
     json_add(more, content->name, filled);
     if (!filled || count_bytes(rendering, json_text(rendering->arena, filled)) < 0)
         return -1;
-    settings_join(rendering->files, json_take(&more));
+    json_merge(rendering->files, json_take(&more));
     return 0;
 }
 
@@ -91,7 +91,7 @@ static int add_content(struct rendering *rendering, const struct lane_content *c
         return -1;
     cJSON *more = cJSON_CreateObject();
     json_add_text(more, content->name, arena_printf(rendering->arena, "%s%s", earlier, text));
-    settings_join(rendering->files, more);
+    json_merge(rendering->files, more);
     return 0;
 }
 

@@ -106,6 +106,8 @@ cJSON *launch_values(struct arena *arena, const struct plan *plan, const struct 
         json_add_flag(values, "interactive", true);
     if (asked->wrapped)
         json_add_flag(values, "wrapped", true);
+    if (plan->kind->has_mounts)
+        json_add_flag(values, "fixed_home", true);
     if (!asked->instructions)
         json_add_flag(values, "usual_instructions", true);
     if (plan->contract->provider && plan->contract->provider->server_tools)

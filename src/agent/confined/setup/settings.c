@@ -4,22 +4,6 @@
 
 #define BARE_KEY_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
-void settings_join(cJSON *settings, cJSON *more)
-{
-    while (more->child) {
-        cJSON *item = cJSON_DetachItemViaPointer(more, more->child);
-        cJSON *earlier = item->string ? json_get(settings, item->string) : NULL;
-        if ((cJSON_IsObject(earlier) && cJSON_IsObject(item)) ||
-            (cJSON_IsArray(earlier) && cJSON_IsArray(item))) {
-            settings_join(earlier, item);
-            continue;
-        }
-        cJSON_Delete(cJSON_DetachItemViaPointer(settings, earlier));
-        cJSON_AddItemToArray(settings, item);
-    }
-    cJSON_Delete(more);
-}
-
 /* A JSON string, number or boolean is valid TOML too, once DEL is escaped. */
 static void append_scalar(struct arena *arena, struct buffer *out, const cJSON *value)
 {

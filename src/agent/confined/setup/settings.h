@@ -3,7 +3,5 @@
 
 #include "base/json.h"
 
-/* Frees `more`. Objects merge, arrays join, and any other value replaces the earlier one. */
-void settings_join(cJSON *settings, cJSON *more);
 /* Prints the settings as TOML if `name` ends in .toml, and otherwise as JSON. */
 const char *settings_text(struct arena *arena, const char *name, const cJSON *settings);
