@@ -250,10 +250,11 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	_read_, _write_, _workspace_, _network_ and _server_tools_ must be allowed. _read_only_ and
 	_no_network_ narrow the boundary, or are refused. An option can also name a _file_
 	to copy in, the provider's _url_ or a session to _resume_. It can also mean
-	_resume_latest_, or that stdin has lines of JSON _messages_.
+	_resume_latest_, that stdin has lines of JSON _messages_, or an _inquiry_, which runs
+	read-only with no set-up or check.
 
 *becomes*, *otherwise*
-	A string replaces the value, an object is merged into it, and null removes it. If no
+	A string replaces the value, an object is merged into it or its file, and null removes it. If no
 	option matches, the arguments in *otherwise* come first.
 
 *refuse*, *prints*

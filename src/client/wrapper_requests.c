@@ -64,6 +64,18 @@ static void make_read_only(cJSON *contract)
     }
 }
 
+/*
+ * A start that only asks about the CLI can change nothing, so there is nothing to stage or check.
+ */
+static void make_inquiry(cJSON *contract)
+{
+    make_read_only(contract);
+    if (is_bytes(json_get(contract, "boundary")))
+        return;
+    for (const char *const *field = WORDS("/stage", "/setup", "/accept"); *field; field++)
+        settings_remove(contract, *field);
+}
+
 /* The client's key must not go to another host than the one that the client named. */
 static int take_url(cJSON *contract, const struct client_request *request, struct error *error)
 {
@@ -121,6 +133,8 @@ int wrapper_take_request(struct wrapper *wrapper, const struct client_request *r
     else if (means == MEANS_WORKSPACE && request->value &&
              can_be_workspace(wrapper, request->value))
         json_add_bytes(contract, "workspace", request->value);
+    else if (means == MEANS_INQUIRY)
+        make_inquiry(contract);
     else if (means == MEANS_NO_NETWORK)
         settings_remove(contract, "/boundary/network");
     else if (means == MEANS_MESSAGES)
@@ -158,8 +172,10 @@ static int check_path(const struct wrapper *wrapper, const struct client_request
         json_add_bytes(grant, "path", found.path);
         json_add_text(grant, "access", access_name(needed));
     }
-    return refuse(error, "%s names %s, beyond the boundary; allow it with --%s %s", request->source,
-                  found.path, access_name(needed), text_shell_word(&plan->arena, found.path));
+    return refuse(error, "%s names %s, beyond the boundary; allow it with --%s %s%s",
+                  request->source, found.path, access_name(needed),
+                  text_shell_word(&plan->arena, found.path),
+                  !writes && may_write(plan) ? ", or with --write to edit there too" : "");
 }
 
 int wrapper_check_request(struct wrapper *wrapper, const struct client_request *request,

@@ -1,10 +1,15 @@
 #include "client/wrapper_rules.h"
 
 #include "agent/lane_steps.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "client/settings.h"
 
 #include <fnmatch.h>
+
+enum {
+    SETTINGS_BYTES_MAX = 100000 /* the kernel takes 128 KiB in one argument */
+};
 
 static int read_replacement(struct reader *reader, const cJSON *value, void *out)
 {
@@ -39,8 +44,9 @@ static const struct field rule_fields[] = {
     {"setting", read_word, RULE(setting)},
     {"values", read_words, RULE(values)},
     {"means", read_choice, RULE(means),
-     .choices = WORDS("", "read", "write", "workspace", "network", "server_tools", "read_only",
-                      "no_network", "file", "url", "resume", "resume_latest", "messages")},
+     .choices =
+         WORDS("", "read", "write", "workspace", "network", "server_tools", "read_only",
+               "no_network", "file", "url", "resume", "resume_latest", "messages", "inquiry")},
     {"becomes", read_replacement, RULE(becomes)},
     {"refuse", read_word, RULE(refuse)},
     {"prints", read_word, RULE(prints)},
@@ -139,10 +145,18 @@ struct rule_scan {
     struct client_requests *requests;
 };
 
+/*
+ * Settings in a file take its place in the arguments. The run is still refused if the file is an
+ * attachment that the boundary hides.
+ */
 static const char *replace_value(struct arena *arena, const struct wrap_rule *rule,
                                  const char *value)
 {
-    scoped(json) cJSON *parsed = json_parse(value, strlen(value), JSON_FOREIGN, &(struct error){0});
+    scoped(buffer) struct buffer file = {0};
+    const bool is_file = cJSON_IsObject(rule->becomes) && *value == '/' &&
+                         file_read_regular(AT_FDCWD, value, SETTINGS_BYTES_MAX, &file) == 0;
+    const char *text = is_file ? buffer_text(&file) : value;
+    scoped(json) cJSON *parsed = json_parse(text, strlen(text), JSON_FOREIGN, &(struct error){0});
     if (cJSON_IsObject(rule->becomes) && !cJSON_IsObject(parsed))
         return value;
     scoped(json) cJSON *replaced = replacement_for(rule, parsed);

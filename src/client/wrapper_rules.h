@@ -23,6 +23,7 @@ enum meaning {
     MEANS_RESUME,
     MEANS_RESUME_LATEST,
     MEANS_MESSAGES,
+    MEANS_INQUIRY,
 };
 
 enum option_values {

@@ -1,8 +1,10 @@
 #include "observe/commands.h"
 
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "observe/log.h"
+#include "observe/shelf.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -25,7 +27,7 @@ enum {
  */
 struct node {
     struct observed_command command;
-    struct arena texts; /* while it is listed */
+    struct shelved texts; /* of a listed one: its executable, directory and arguments */
     struct node *above;
     unsigned depth;
     bool listed;
@@ -47,6 +49,7 @@ struct commands {
     uint64_t earlier; /* how many commands the jobs before this one had */
     void *living;
     struct command_log log;
+    struct shelf shelf;
     struct LIST(struct node *) nodes;
     struct LIST(struct node *) listed_at[DEPTH_MAX + 1];
     size_t listed;
@@ -59,6 +62,7 @@ struct commands *commands_unlisted(struct supervisor *supervisor)
     struct commands *commands = arena_new(supervisor->arena, struct commands);
     commands->supervisor = supervisor;
     commands->record.complete = true;
+    commands->shelf = (struct shelf){supervisor->arena, .fd = -1};
     return commands;
 }
 
@@ -68,6 +72,7 @@ struct commands *commands_open(struct supervisor *supervisor, const struct plan 
     struct commands *commands = commands_unlisted(supervisor);
     commands->kept = true;
     commands->of_agent = plan->contract->agent;
+    commands->shelf.folder = plan->run_folder;
     const char *path = path_join(supervisor->arena, plan->run_folder, "commands.jsonl");
     return log_open(&commands->log, path, error) < 0 ? NULL : commands;
 }
@@ -113,6 +118,30 @@ static struct observed_command shortened(struct arena *arena, const struct obser
     return copy;
 }
 
+static void shelve(struct commands *commands, struct node *node)
+{
+    scoped(arena) struct arena arena = {0};
+    const struct observed_command brief = shortened(&arena, &node->command, LISTED_ARGV_BYTES);
+    struct strings texts = strings_of(&arena, WORDS(brief.executable ?: "", brief.cwd ?: ""));
+    list_add_all(&arena, &texts, &brief.argv);
+    node->texts = shelf_put(&commands->shelf, &texts);
+    node->command.argv_truncated = brief.argv_truncated;
+}
+
+/* The texts lie in `arena`. A command whose texts are lost is listed without them. */
+static struct observed_command unshelved(struct commands *commands, struct arena *arena,
+                                         const struct node *node)
+{
+    const struct strings texts = shelf_get(&commands->shelf, arena, &node->texts);
+    struct observed_command command = node->command;
+    const bool is_whole = texts.count >= 2;
+    command.executable = is_whole && *texts.items[0] ? texts.items[0] : NULL;
+    command.cwd = is_whole && *texts.items[1] ? texts.items[1] : NULL;
+    command.argv = is_whole ? (struct strings){texts.items + 2, texts.count - 2, 0} : texts;
+    commands->record.complete = commands->record.complete && is_whole;
+    return command;
+}
+
 static bool make_room(struct commands *commands, unsigned depth)
 {
     for (unsigned deepest = DEPTH_MAX; commands->listed == COMMANDS_LISTED_MAX && deepest > depth;
@@ -120,9 +149,7 @@ static bool make_room(struct commands *commands, unsigned depth)
         __typeof__(*commands->listed_at) *level = &commands->listed_at[deepest];
         if (!level->count)
             continue;
-        struct node *node = level->items[--level->count];
-        node->listed = false;
-        arena_release(&node->texts);
+        level->items[--level->count]->listed = false;
         commands->listed--;
     }
     return commands->listed < COMMANDS_LISTED_MAX;
@@ -149,7 +176,7 @@ static void keep(struct commands *commands, struct living *living,
     struct node *node = arena_new(arena, struct node);
     *node = (struct node){*command, {0}, living->node, living->depth, listed};
     if (listed) {
-        node->command = shortened(&node->texts, command, LISTED_ARGV_BYTES);
+        shelve(commands, node);
         list_add(arena, &commands->listed_at[node->depth], node);
         commands->listed++;
     }
@@ -271,15 +298,16 @@ static void build_list(struct commands *commands)
     list_each (node, &commands->nodes) {
         if (!(*node)->listed)
             continue;
-        struct observed_command copy =
-            shortened(arena, &(*node)->command,
-                      bytes < LIST_ARGV_BYTES ? LISTED_ARGV_BYTES : LATER_ARGV_BYTES);
+        scoped(arena) struct arena scratch = {0};
+        const struct observed_command whole = unshelved(commands, &scratch, *node);
+        struct observed_command copy = shortened(
+            arena, &whole, bytes < LIST_ARGV_BYTES ? LISTED_ARGV_BYTES : LATER_ARGV_BYTES);
         copy.argv_truncated = copy.argv_truncated || (*node)->command.argv_truncated;
         list_each (word, &copy.argv)
             bytes += strlen(*word) + WORD_OVERHEAD_BYTES;
         list_add(arena, &commands->record.list, copy);
-        arena_release(&(*node)->texts);
     }
+    fd_release(&commands->shelf.fd);
 }
 
 void commands_renumber(const struct commands *commands, struct record *record)

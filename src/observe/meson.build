@@ -6,4 +6,5 @@ launcher_sources += files(
   'observe.c',
   'reported.c',
   'ruling.c',
+  'shelf.c',
 )

@@ -32,7 +32,10 @@ static void read_tool_result(struct transcript *transcript, const cJSON *event, 
     /* An exit of 1 that is no error, such as grep's, is explained in words. */
     const bool explained =
         json_get_text(json_get(event, "tool_use_result"), "returnCodeInterpretation");
-    if (!json_get_flag(block, "is_error"))
+    /* A command in the background has only been started. */
+    if (json_at(event, "/tool_use_result/backgroundTaskId"))
+        exit_code = NULL;
+    else if (!json_get_flag(block, "is_error"))
         exit_code = cJSON_CreateNumber(explained ? 1 : 0);
     else if (text && text_starts(text, "Exit code "))
         exit_code = cJSON_CreateNumber((double)strtol(text + strlen("Exit code "), NULL, 10));
