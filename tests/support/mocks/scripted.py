@@ -5,6 +5,7 @@ usage: mock_API.py SCRIPT.json FOLDER [--port N] [--tls CERT KEY]
 Once it listens, a mock prints its port and writes it to FOLDER/port. Before it answers a request
 it adds a line to FOLDER/requests.jsonl: {method, path, headers, body, client_port, status, tokens}.
 Header names are in lower case. `tokens` is what the reply serves, in a receipt's terms, or null.
+With "omit_bodies" in the script, `body` is null, which keeps the log of a long conversation small.
 
 Each model request takes the script's next turn. In every API a turn may have:
   status, message, headers   an HTTP error. {key} in a message or header is the request's key.
@@ -77,6 +78,8 @@ class Provider(BaseHTTPRequestHandler):
         entry = {"method": self.command, "path": self.path, "body": self.body,
                  "headers": {name.lower(): value for name, value in self.headers.items()},
                  "client_port": self.client_address[1], "status": status, "tokens": served, **more}
+        if self.server.script.get("omit_bodies"):
+            entry["body"] = None
         with self.lock, open(os.path.join(self.server.folder, "requests.jsonl"), "a") as log:
             log.write(json.dumps(entry) + "\n")
 
