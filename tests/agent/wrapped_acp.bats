@@ -45,6 +45,8 @@ editor() {
     RECEIPT=$RECEIPTS/$(all_receipts '.[] | select(.agent.session_id).run_id').json
     succeeded_with Fixed.
     usage_is_as_served
+    # The other runs are the adapter's `auth status`.
+    same "$(all_receipts 'map(select(.agent.session_id | not) | [.outcome, .acceptance]) | unique')" '[["succeeded",null]]'
     contains "$(<calc.py)" "a + b"
 }
 

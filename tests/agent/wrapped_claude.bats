@@ -87,6 +87,21 @@ interrupt_reply() {
     lacks "$(told)" "Indent with tabs"
 }
 
+# bats test_tags=long
+@test "a CLAUDE.md above cwd reaches the model only once it is granted" {
+    echo "Indent with tabs." >CLAUDE.md
+    install -D /dev/stdin library/CLAUDE.md <<<"Name things plainly."
+    turns '[{text: "Done."}]'
+    wrap
+    sdk 0 query "{\"cwd\": \"$WS/library\"}"
+    contains "$(told)" "Name things plainly."
+    lacks "$(told)" "Indent with tabs."
+
+    wrap --read "$WS/CLAUDE.md"
+    sdk 0 query "{\"cwd\": \"$WS/library\"}"
+    same "$(told | grep -c -e 'Indent with tabs' -e 'Name things plainly')" 2
+}
+
 @test "streamed input is one run over several turns, and the key in a prompt stays outside" {
     probing '[{text: "One."}, {run: "echo 2 >second"}, {text: "Two."}, probe("turns"), {text: "Three."}]'
     wrap
@@ -211,6 +226,17 @@ interrupt_reply() {
     same "$(field '.usage.observed.models | length')" 2
 }
 
+# bats test_tags=long
+@test "a background command that fails later is observed, with no status claimed for it" {
+    probing '[probe("background"),
+        {tools: [["Bash", {command: "sleep 0.5; exit 3", run_in_background: true}]]}, {text: "Done."}]'
+    wrap
+    sdk 0 query
+    confined_and_counted background
+    succeeded_with Done.
+    same "$(field '.agent.commands[1] | [.exit_code, .observed, .exit.code]')" '[null,true,3]'
+}
+
 @test "a program may stop reading at the result, or exit there" {
     probing '[probe("stop"), {text: "Stopped."}, probe("exit"), {text: "Exited."}]'
     wrap
@@ -265,6 +291,7 @@ interrupt_reply() {
     sdk 1 query "$options"
     contains "$(saw "$THROWN")" "exited with code 125"
     contains "$(saw "$THROWN")" "--read $ROOT/library"
+    contains "$(saw "$THROWN")" --write
     same "$(mock_requests length)" 0
     nth_receipt 1
     ended refused boundary_required
@@ -350,6 +377,19 @@ interrupt_reply() {
         succeeded_with Done.
         grep -aqx FROM_SETTINGS=kept "$delivery.seen"
     done
+}
+
+# bats test_tags=long
+@test "asking for the CLI's own sandbox breaks no command, in a file or in managed settings" {
+    local settings='{"sandbox": {"enabled": true}, "env": {"FROM_SETTINGS": "kept"}}'
+    echo "$settings" >"$ROOT/settings.json"
+    probing '[("file", "managed") | probe(.), {text: "Done."}]'
+    wrap
+    sdk 0 query "{\"settings\": \"$ROOT/settings.json\"}"
+    confined_and_counted file
+    grep -aqx FROM_SETTINGS=kept file.seen
+    sdk 0 query "{\"managedSettings\": $settings}"
+    confined_and_counted file managed
 }
 
 @test "a repository's settings apply, but cannot redirect requests or start the CLI's sandbox" {
