@@ -239,7 +239,8 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	CLI then quotes in an error.
 
 *rules*
-	Each is about some *options*, or about *members* of messages, by their pointers.
+	Each is about some *options*, or about *members* of messages, by their pointers,
+	in which _/\*/_ stands for each item.
 	All that match apply, in order. The rest of this section is about one rule.
 
 *takes*, *setting*, *values*

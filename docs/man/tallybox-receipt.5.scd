@@ -152,7 +152,7 @@ A byte that is not UTF-8 is written as \\xNN.
 	The *base* commit at launch, the *head* inside, the *bundle* of new commits with its
 	*bundle_sha256*, and the shell commands that *adopt* them. *dirty* says whether the
 	files, untracked ones included, differ from *head*. It is null for a plain command
-	that has no check and moved no ref. *edited_hooks* lists the _core.hooksPath_
+	or a wrapped CLI that has no check and moved no ref. *edited_hooks* lists the _core.hooksPath_
 	directories that the run changed.
 
 	*repositories* has each repository with new work: its relative *root*, its bundle, its

@@ -155,7 +155,8 @@ static int check_path(const struct wrapper *wrapper, const struct client_request
     const bool writes = request->rule->means != MEANS_READ && may_write(plan);
     const enum access needed = writes ? ACCESS_WRITE : ACCESS_READ;
     struct resolved found;
-    if (!request->value || *request->value != '/' || !plan->kind->confines)
+    if (!request->value || *request->value != '/' || !plan->kind->confines ||
+        path_below(request->value, INSIDE_FOLDER))
         return 0;
     if (plan_resolve(plan, request->value, &found, error) < 0 ||
         plan_check_escape(plan, request->source, &found, needed, error) < 0)

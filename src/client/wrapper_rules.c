@@ -7,6 +7,8 @@
 
 #include <fnmatch.h>
 
+#define EACH_ITEM "/*" /* in a rule's pointer */
+
 enum {
     SETTINGS_BYTES_MAX = 100000 /* the kernel takes 128 KiB in one argument */
 };
@@ -286,19 +288,33 @@ static bool add_member_requests(const struct rule_scan *scan, const struct wrap_
     return applies;
 }
 
+/* Applies the rule to the member at `rest` below `root`. Gives whether that changed it. */
+static bool apply_to_member(const struct rule_scan *scan, const struct wrap_rule *rule,
+                            const char *pointer, cJSON *root, const char *rest)
+{
+    const char *each = strstr(rest, EACH_ITEM "/");
+    if (each) {
+        bool has_changed = false;
+        cJSON *item;
+        cJSON_ArrayForEach (item,
+                            json_at(root, arena_bytes(scan->arena, rest, (size_t)(each - rest))))
+            has_changed |= apply_to_member(scan, rule, pointer, item, each + strlen(EACH_ITEM));
+        return has_changed;
+    }
+    const cJSON *value = json_at(root, rest);
+    if (!add_member_requests(scan, rule, pointer, value) || !rule->becomes)
+        return false;
+    settings_set(root, rest, replacement_for(rule, value));
+    return true;
+}
+
 bool wrapping_apply_to_message(struct arena *arena, const struct wrapping *wrapping, cJSON *message,
                                const char *here, struct client_requests *requests)
 {
     const struct rule_scan scan = {arena, wrapping, here, requests};
     bool has_changed = false;
-    list_each (rule, &wrapping->rules) {
-        list_each (pointer, &rule->members) {
-            const cJSON *value = json_at(message, *pointer);
-            if (!add_member_requests(&scan, rule, *pointer, value) || !rule->becomes)
-                continue;
-            settings_set(message, *pointer, replacement_for(rule, value));
-            has_changed = true;
-        }
-    }
+    list_each (rule, &wrapping->rules)
+        list_each (pointer, &rule->members)
+            has_changed |= apply_to_member(&scan, rule, *pointer, message, *pointer);
     return has_changed;
 }

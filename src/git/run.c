@@ -292,8 +292,11 @@ const struct git_record *git_run_finish(struct git_run *run)
     list_each (stem, &earlier)
         if (!strings_contain(&run->bundles, *stem))
             git_bundle_remove(*stem);
-    /* Comparing starts git in a sandbox. A plain command that left git alone is spared that. */
-    if (run->tree.repository && (run->tree.staging || contract->agent || contract->accept))
+    /*
+     * Comparing starts git in a sandbox. A command or a wrapped CLI that left git alone is spared.
+     */
+    const bool has_task = contract->agent && !contract->agent->wrapped;
+    if (run->tree.repository && (run->tree.staging || has_task || contract->accept))
         compare_tree(run);
     return record;
 }

@@ -353,11 +353,13 @@ END
 {"id":1,"method":"a","params":{"sandbox":"workspace-write","cwd":"$WS","apiKey":"another-key"}}
 {"id":2,"method":"b","params":{"sandboxPolicy":{"type":"workspaceWrite","writableRoots":["$WS","$OUT"]}}}
 {"id":3,"method":"c","params":{"sandbox":"read-only"}}
+{"id":4,"method":"d","params":{"input":[{"path":"/tallybox/agent/skill"},{},{"path":"$OUT/a.png"}]}}
 END
     same "$(jq -c '[.method, .params.sandbox, .params.apiKey]' <<<"${lines[0]}")" \
         '["a","danger-full-access","withheld"]'
     contains "$(jq -r .method <<<"${lines[1]}")" "allow it with --write $OUT"
     contains "$(jq -r .method <<<"${lines[2]}")" "--policy read-only"
+    contains "$(jq -r .method <<<"${lines[3]}")" "allow it with --read $OUT/a.png"
     contains "$stderr" "allow it with --write $OUT"
 }
 
@@ -569,4 +571,13 @@ has_result() {
     install -D /dev/stdin "$XDG_STATE_HOME/tallybox/conversations/$name/sessions/kept" <<<stored
     inside 'cp "$CODEX_HOME/sessions/kept" .' </dev/null
     same "$(<kept) $(field .outcome)" 'stored succeeded'
+}
+
+@test "a wrapped run that leaves git alone starts no git to compare the tree" {
+    use_shell
+    make_repository "$WS"
+    inside 'touch new' </dev/null
+    same "$(field .git.dirty)" null
+    inside 'git add new && git -c user.name=A -c user.email=a@example.invalid commit -qm New' </dev/null
+    same "$(field .git.dirty)" false
 }

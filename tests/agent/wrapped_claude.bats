@@ -129,6 +129,25 @@ interrupt_reply() {
     same "$(field '.agent.commands | map(select(.observed)) | length')" 1
 }
 
+# bats test_tags=long
+@test "a permission that is to be saved lasts for the run, and makes no .claude" {
+    turns '[{run: "python3 -c pass"}, {run: "python3 -c pass"}, {text: "Done."}]'
+    wrap
+    sdk 0 always
+    same "$(saw 'map(select(.type == "callback").destinations[])')" '["localSettings"]'
+    nth_receipt 1
+    succeeded_with Done.
+    same "$(ls -A | xargs)" '.git calc.py'
+}
+
+# bats test_tags=long
+@test "a sessionStore, which would get nothing, is refused" {
+    turns '[{text: "Done."}]'
+    wrap
+    sdk 1 store
+    contains "$(saw '.[-1].message')" "is for a sessionStore"
+}
+
 @test "interrupt() ends a command, and the next turn goes on" {
     probing '[{run: "touch ready; sleep 100; touch late"}, probe("next"), {text: "Done."}]'
     wrap

@@ -49,7 +49,9 @@ void plan_files(struct planning *planning, struct file_plans *plans)
     const struct git_plan *git = plans->git;
     files->needs_scratch = planning->agent || git->host_folders.count || git->settings ||
                            plans->stage || core->contract->accept || !core->kind->has_mounts;
-    files->git_follows = core->kind->has_mounts && (plans->stage || git->workspace);
+    const bool is_wrapped = planning->agent && core->contract->agent->wrapped;
+    files->git_follows =
+        core->kind->has_mounts && (plans->stage || (git->workspace && !is_wrapped));
     if (planning->agent)
         files->agent_digest = agent_plan_digest(planning->agent);
     if (core->context.dry_run)

@@ -108,6 +108,17 @@ const programs = {
     );
   },
 
+  // It answers as a user who chooses "Yes, and don't ask again".
+  always() {
+    async function canUseTool(tool, input, { suggestions }) {
+      print({ type: "callback", destinations: suggestions.map((each) => each.destination) });
+      return { behavior: "allow", updatedInput: input, updatedPermissions: suggestions };
+    }
+    return readAll(start("Do the task.", { permissionMode: "default", canUseTool }));
+  },
+
+  store: () => readAll(start("Do the task.", { sessionStore: new sdk.InMemorySessionStore() })),
+
   stop: () => readToResult(start("Do the task.")),
 
   // It stops reading too, and exits after as many seconds as the argument says.
