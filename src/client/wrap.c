@@ -73,9 +73,14 @@ static const char *anchored(const void *context, const char *path)
     const bool leaves = text_equal(path, "..") || text_starts(path, "../");
     if (!path_needs_workspace(path) || !(anchor->for_all || leaves))
         return path;
-    while (text_starts(path, "./"))
-        path += strlen("./");
-    return path_join(anchor->arena, anchor->base, path);
+    const char *base = anchor->base;
+    while (text_starts(path, "./") || text_starts(path, "../")) {
+        if (path[1] == '.')
+            base = path_parent(anchor->arena, base);
+        path += strspn(path, ".");
+        path += strspn(path, "/");
+    }
+    return *path ? path_join(anchor->arena, base, path) : base;
 }
 
 /*

@@ -114,7 +114,6 @@ static bool can_be_workspace(const struct wrapper *wrapper, const char *director
     const bool writes = plan->boundary.policy != POLICY_READ_ONLY;
     struct resolved found;
     const bool can = plan_try_resolve(plan, directory, &found) &&
-                     plan_check_escape(plan, "", &found, ACCESS_READ, &(struct error){0}) == 0 &&
                      !(was_workspace && path_within(found.path, here)) &&
                      access_includes(authority_access(&plan->authority, found.path),
                                      writes ? ACCESS_WRITE : ACCESS_READ) &&

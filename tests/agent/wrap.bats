@@ -581,3 +581,50 @@ has_result() {
     inside 'git add new && git -c user.name=A -c user.email=a@example.invalid commit -qm New' </dev/null
     same "$(field .git.dirty)" false
 }
+
+@test "asking about the sign-in needs no check, and can write nothing" {
+    use_lane claude-code
+    wrap --stage apply --accept false
+    "$WRAPPER" auth status --json </dev/null | jq -e .loggedIn
+    nth_receipt 1
+    same "$(field '[.outcome, .stage, .acceptance]')" '["succeeded",null,null]'
+    same "$(field ".boundary.grants[] | select(.path == \"$WS\").access")" read
+}
+
+@test "a resume waits for a run whose client has closed it, and not for one that goes on" {
+    use_shell
+    local id=00000000-0000-0000-0000-000000000001 first
+    local script="echo '{\"id\":1,\"result\":{\"thread\":{\"id\":\"$id\"}}}'; cat; sleep 1.5"
+    mkfifo "$ROOT/input"
+    exec 7<>"$ROOT/input"
+    start sh -c 'exec "$@" <"$0/input" >"$0/first" 2>&1 7>&-' "$ROOT" "$WRAPPER" "${PLAINLY[@]}" -- sh -c "$script"
+    eventually grep -q $id "$ROOT/first"
+    first=$(sed -n 's/^tallybox: run //p' "$ROOT/first")
+    # The two words after `true` only tell the wrapper what is resumed.
+    "$WRAPPER" "${PLAINLY[@]}" true resume $id </dev/null 2>"$ROOT/stderr" 7>&-
+    latest_receipt
+    same "$(field .agent.continues)" null
+    exec 7>&-
+    "$WRAPPER" "${PLAINLY[@]}" true resume $id </dev/null 2>"$ROOT/stderr"
+    latest_receipt
+    same "$(field .agent.continues)" "$first"
+}
+
+@test "a direct run does not take the commits of a staged one, whose files it lacks" {
+    use_lane codex
+    make_repository "$WS"
+    serve '[{run: "touch one; git add one; git -c user.name=A -c user.email=a@example.invalid commit -qm One"},
+        {text: "First."}, {run: "git log -1 --format=%s >log"}, {text: "Second."}]'
+    wrap --stage keep
+    ask
+    wrap
+    ask resume "$(field .agent.session_id)"
+    same "$(<log)" Start
+}
+
+@test "a CLI that exits with status 0 during a turn does not succeed" {
+    use_shell
+    run -123 inside "echo '{\"type\":\"thread.started\",\"thread_id\":\"t\"}'" </dev/null
+    latest_receipt
+    ended rejected result_missing
+}

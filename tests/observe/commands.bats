@@ -200,3 +200,9 @@ stops_and_goes_on() {
     same "$(grep -oE '<[a-z0-9]+' <<<"$output" | sort -u | xargs)" "<code <h2 <li <strong <ul"
     contains "$output" "<code>\$ /bin/true '\`\` &lt;script&gt;x&lt;/script&gt; \` [a](http://a.test) **b** | \\'  (exit 0)</code>"
 }
+
+@test "each of many long commands is listed with its own arguments" {
+    observed -- sh -c 'for n in $(seq 200); do /bin/true "$n" "$(printf %02000d "$n")"; done'
+    same "$(field '[.commands.list[].argv | select(.[0] == "/bin/true" and (.[1] | tonumber) == (.[2] | tonumber))
+        | .[1] | tonumber] == [range(1; 201)]')" true
+}
