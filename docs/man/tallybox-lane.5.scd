@@ -234,7 +234,10 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	The SDK's npm package, where its CLI may be below _node_modules_, and the
 	variable in which it passes a key.
 
-*refusal*
+*platform_variables*
+	Variables that ask for a platform, each with its name. The wrapper must have one.
+
+*request_name*
 	A pointer to a request's name. A refused request gets the reason there, which the
 	CLI then quotes in an error.
 
@@ -243,9 +246,9 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	in which _/\*/_ stands for each item.
 	All that match apply, in order. The rest of this section is about one rule.
 
-*takes*, *setting*, *values*
-	An option takes _one_ value, the default, or _none_ or _many_. The other two are
-	patterns that limit the rule: for the key in a _KEY=VALUE_, and for the value.
+*takes*, *setting*, *values*, *requests*
+	An option takes _one_ value, the default, or _none_ or _many_. The others limit
+	the rule, by patterns for the key in a _KEY=VALUE_ and for the value, and by name.
 
 *means*
 	_read_, _write_, _workspace_, _network_ and _server_tools_ must be allowed. _read_only_ and
@@ -259,7 +262,7 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	option matches, the arguments in *otherwise* come first.
 
 *refuse*, *prints*
-	The reason to refuse it, or a line to print in place of a run, with _{{version}}_.
+	The reason to refuse it, or a line with _{{version}}_ to print for that argument alone.
 
 # QUALIFICATION
 

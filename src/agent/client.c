@@ -58,7 +58,9 @@ void client_note(struct client *client, const struct parser_status *status)
     if (text_equal(client->session_id, status->session_id))
         return;
     client->session_id = status->session_id;
-    const char *run_id = client->plan->context.run_id;
+    const struct plan *plan = client->plan;
+    const char *run_id =
+        plan_only_looks(plan) ? plan->contract->agent->continues : plan->context.run_id;
     scoped(fd) int fd = directory_open(
         path_join(client->supervisor->arena, client->conversations, SESSION_RUNS_NAME));
     for (const char *const *name = WORDS(client->session_id, LATEST_SESSION_NAME); *name; name++)

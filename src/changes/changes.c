@@ -218,10 +218,11 @@ void changes_check_protected(struct changes *changes)
         if (!moved)
             continue;
         const bool grantable = authority_access(&plan->authority, *path) == ACCESS_READ;
-        uplink_report(uplink, REASON_PROTECTED_PATH_CREATED,
-                      "%s is protected or denied, and the run created it; it was moved to %s%s%s",
-                      *path, moved, grantable ? "; to allow that, add --write " : "",
-                      grantable ? text_shell_word(uplink->arena, *path) : "");
+        uplink_report(
+            uplink, REASON_PROTECTED_PATH_CREATED,
+            "%s is protected or denied, and appeared during the run; it was moved to %s%s%s", *path,
+            moved, grantable ? "; to allow that, add --write " : "",
+            grantable ? text_shell_word(uplink->arena, *path) : "");
     }
     disarmer_settle(changes->disarmer);
     const struct changes_record *tampered = record_of(changes, &changes->protected, false);

@@ -331,7 +331,8 @@ static void judge_rights(struct classifier *classifier, struct difference *diffe
     if (difference->before_fate == FATE_CARRIED)
         difference->before_fate = FATE_LEFT_OUT;
     difference->after_fate = FATE_LEFT_OUT;
-    difference->left_out = is_rewritten_alike(classifier, difference) ? NULL : "protected";
+    difference->left_out =
+        plan_only_looks(plan) || is_rewritten_alike(classifier, difference) ? NULL : "protected";
     difference->top_length = 0;
     if (difference->left_out && !*classifier->forbidden)
         *classifier->forbidden = difference->path;

@@ -148,10 +148,10 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     plan->staged = arena_copy(arena, view);
 
     /* Inside a wider grant, the workspace would have no mount of its own. */
-    if (plan->kind->has_mounts &&
-        authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE) {
+    const bool writes = authority_access(&plan->authority, plan->workspace) == ACCESS_WRITE;
+    if (plan->kind->has_mounts && (writes || plan_only_looks(plan))) {
         const struct mount mount =
-            mount_of(MOUNT_BIND, &plan->permissions.resolver.workspace, true);
+            mount_of(MOUNT_BIND, &plan->permissions.resolver.workspace, writes);
         request_own_mount(&plan->requests, &mount);
     }
     return 0;
@@ -212,8 +212,9 @@ int stage_plan_complete(struct plan *plan, const struct stage_plan *stage, struc
         return move_to_copy(plan, stage, error);
     list_each (mount, &plan->mounts)
         mount->staged = mount->kind == MOUNT_BIND &&
-                        (mount->writable || holds_prepared(plan, mount)) && !mount->discards &&
-                        text_equal(mount->source, mount->path) &&
+                        (mount->writable || holds_prepared(plan, mount) ||
+                         (plan_only_looks(plan) && text_equal(mount->path, plan->workspace))) &&
+                        !mount->discards && text_equal(mount->source, mount->path) &&
                         path_within(mount->path, plan->workspace);
     return 0;
 }

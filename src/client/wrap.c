@@ -150,6 +150,25 @@ static int pin_cli(const struct wrapper *wrapper, struct error *error)
     return 0;
 }
 
+/* Every start will need what a launch flag names. Gives NULL with an error. */
+static const char *lasting_path(const struct wrapper *wrapper, const struct flag_value *flag,
+                                struct error *error)
+{
+    const struct anchor anchor = {wrapper->arena, wrapper->here, true};
+    const char *path = path_from(anchor.arena, wrapper->request.places.home, anchor.base,
+                                 anchored(&anchor, flag->value));
+    const bool is_directory = text_equal(flag->name, "receipt-dir");
+    struct stat status;
+    if ((is_directory && folder_create(path, 0777) < 0) || stat(path, &status) < 0)
+        error_set_errno(error, REASON_PATH_MISSING, "--%s: cannot use %s", flag->name, path);
+    else if (is_directory ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode))
+        error_set(error, REASON_INVALID_CONTRACT, "--%s: %s is not a %s; name one", flag->name,
+                  path, is_directory ? "directory" : "regular file");
+    else
+        return path;
+    return NULL;
+}
+
 static int add_launch_flags(const struct wrapper *wrapper, const struct arguments *arguments,
                             struct strings *words, struct error *error)
 {
@@ -157,10 +176,9 @@ static int add_launch_flags(const struct wrapper *wrapper, const struct argument
     struct arguments anchored_flags = {.arena = arena};
     list_each (flag, &arguments->flags) {
         struct flag_value kept = *flag;
-        if (text_among(kept.name, WORDS("receipt-dir", "key", "ceiling")))
-            kept.value = anchored(&(struct anchor){arena, wrapper->here, true}, kept.value);
-        if (text_equal(kept.name, "receipt-dir") && folder_create(kept.value, 0777) < 0)
-            return fail_system(error, "cannot create %s", kept.value);
+        if (text_among(kept.name, WORDS("receipt-dir", "key", "ceiling")) &&
+            !(kept.value = lasting_path(wrapper, flag, error)))
+            return -1;
         list_add(arena, &anchored_flags.flags, kept);
     }
     const struct strings flags = launcher_flags(&anchored_flags);
@@ -177,7 +195,7 @@ static int write_wrapper(const struct wrapper *wrapper, const struct arguments *
     struct stat status;
     const bool exists = lstat(path, &status) == 0;
     if (exists && (!S_ISREG(status.st_mode) || !is_wrapper(path)))
-        return refuse(error, "%s exists, and is no wrapper; remove it, or name another file", path);
+        return refuse(error, "%s exists, and is no wrapper; name another file", path);
     struct strings words =
         strings_of(arena, WORDS(wrapper->request.places.program, "wrap", "--start"));
     if (add_launch_flags(wrapper, arguments, &words, error) < 0)

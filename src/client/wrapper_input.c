@@ -1,6 +1,7 @@
 #include "client/wrapper_input.h"
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/system.h"
 #include "client/settings.h"
 
@@ -10,6 +11,7 @@ enum {
     CHUNK_BYTES = 64 * 1024,
     MIB = 1024 * 1024,
     MESSAGE_BYTES_MAX = 256 * MIB,
+    KEY_LENGTH_MIN = 16, /* a local server's dummy key, such as "test", is also a word in prompts */
     QUIET_MILLISECONDS = 100,
     DRAIN_SECONDS = 2,
 };
@@ -29,12 +31,15 @@ static void input_release(struct input *input)
 
 struct masks wrapper_key_masks(const struct wrapper *wrapper)
 {
-    struct contract keys = {0};
+    struct arena *arena = wrapper->arena;
     const char *own = json_get_text(json_get(wrapper->contract, "provider"), "key_env");
-    list_add_all(wrapper->arena, &keys.pass_env, &wrapper->lane.key_variables);
-    if (own)
-        strings_add_once(wrapper->arena, &keys.pass_env, arena_text(wrapper->arena, own));
-    return masks_of(wrapper->arena, &keys, NULL);
+    struct strings names = strings_of(arena, WORDS(arena_text(arena, own)));
+    struct contract keys = {0};
+    list_add_all(arena, &names, &wrapper->lane.key_variables);
+    list_each (name, &names)
+        if (strlen(getenv(*name) ?: "") >= KEY_LENGTH_MIN)
+            strings_add_once(arena, &keys.pass_env, *name);
+    return masks_of(arena, &keys, NULL);
 }
 
 /*
@@ -52,7 +57,7 @@ static bool apply_rules(struct wrapper *wrapper, cJSON *message)
         if (wrapper_check_request(wrapper, request, &error) == 0)
             continue;
         print_verdict(&error);
-        settings_set(message, wrapper->wrapping.refusal,
+        settings_set(message, wrapper->wrapping.request_name,
                      json_string(arena_printf(&arena, "tallybox: %s: %s", reason_name(error.reason),
                                               error.message)));
         return true;

@@ -1,8 +1,10 @@
 #include "client/wrapper_requests.h"
 
+#include "agent/lane_check.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "client/settings.h"
+#include "contract/platforms.h"
 #include "contract/reader.h"
 #include "plan/build.h"
 
@@ -40,22 +42,17 @@ struct plan *wrapper_plan(struct wrapper *wrapper, struct error *error)
     return wrapper->plan;
 }
 
-static bool may_write(const struct plan *plan)
-{
-    list_each (grant, &plan->authority.grants)
-        if (grant->access == ACCESS_WRITE && !path_within(grant->path, "/dev"))
-            return true;
-    return false;
-}
-
-/* A boundary file cannot be narrowed, so it must be narrow enough as it is. */
+/*
+ * Such a run has nothing to check. A boundary file cannot be narrowed, so it must be narrow enough
+ * as it is.
+ */
 static void make_read_only(cJSON *contract)
 {
     cJSON *grant;
     if (is_bytes(json_object_in(contract, "boundary")))
         return;
     settings_set(contract, "/boundary/policy", json_string(policy_names[POLICY_READ_ONLY]));
-    settings_set(contract, "/accept/require_changes", cJSON_CreateFalse());
+    settings_remove(contract, "/accept");
     cJSON_ArrayForEach (grant, json_at(contract, "/boundary/grants")) {
         if (!json_text_is(grant, "access", access_name(ACCESS_WRITE)))
             continue;
@@ -64,16 +61,20 @@ static void make_read_only(cJSON *contract)
     }
 }
 
-/*
- * A start that only asks about the CLI can change nothing, so there is nothing to stage or check.
- */
+/* A start that only asks about the CLI can change nothing, so there is nothing to stage. */
 static void make_inquiry(cJSON *contract)
 {
     make_read_only(contract);
     if (is_bytes(json_get(contract, "boundary")))
         return;
-    for (const char *const *field = WORDS("/stage", "/setup", "/accept"); *field; field++)
+    for (const char *const *field = WORDS("/stage", "/setup"); *field; field++)
         settings_remove(contract, *field);
+}
+
+static int refuse_key_transfer(const char *source, const char *url, struct error *error)
+{
+    return refuse(error, "%s would send the wrapper's key to %.500s; allow it with --provider-url",
+                  source, url);
 }
 
 /* The client's key must not go to another host than the one that the client named. */
@@ -82,9 +83,7 @@ static int take_url(cJSON *contract, const struct client_request *request, struc
     cJSON *provider = json_object_in(contract, "provider");
     const char *url = json_get_text(provider, "url");
     if (!url && json_get(provider, "key_file"))
-        return refuse(error,
-                      "%s would send the wrapper's key to %.500s; allow it with --provider-url",
-                      request->source, request->value);
+        return refuse_key_transfer(request->source, request->value, error);
     if (url && !text_equal(url, request->value))
         return refuse(error, "%s names %.500s, but the wrapper has --provider-url %.500s",
                       request->source, request->value, url);
@@ -122,6 +121,22 @@ static bool can_be_workspace(const struct wrapper *wrapper, const char *director
     return can;
 }
 
+int wrapper_check_environment(const struct wrapper *wrapper, struct error *error)
+{
+    const cJSON *provider = json_get(wrapper->contract, "provider");
+    if (json_get(provider, "platform") && !json_text_is(provider, "platform", "direct"))
+        return 0;
+    list_each (variable, &wrapper->wrapping.platform_variables)
+        if (!text_among(getenv(variable->name) ?: "", WORDS("", "0", "false")))
+            return refuse(error, "%s asks for another platform; allow it with --platform %s",
+                          variable->name, variable->text);
+    const char *name = platform_url_variable(
+        &(struct provider){.api = lane_api_family(wrapper->lane.apis.items[0])});
+    if (name && json_get(provider, "key_file") && !json_get(provider, "url"))
+        return refuse_key_transfer(name, getenv(name), error);
+    return 0;
+}
+
 int wrapper_take_request(struct wrapper *wrapper, const struct client_request *request,
                          struct error *error)
 {
@@ -151,7 +166,7 @@ static int check_path(const struct wrapper *wrapper, const struct client_request
                       struct error *error)
 {
     struct plan *plan = wrapper->plan;
-    const bool writes = request->rule->means != MEANS_READ && may_write(plan);
+    const bool writes = request->rule->means != MEANS_READ && plan_may_write(plan);
     const enum access needed = writes ? ACCESS_WRITE : ACCESS_READ;
     struct resolved found;
     if (!request->value || *request->value != '/' || !plan->kind->confines ||
@@ -175,7 +190,7 @@ static int check_path(const struct wrapper *wrapper, const struct client_request
     return refuse(error, "%s names %s, beyond the boundary; allow it with --%s %s%s",
                   request->source, found.path, access_name(needed),
                   text_shell_word(&plan->arena, found.path),
-                  !writes && may_write(plan) ? ", or with --write to edit there too" : "");
+                  !writes && plan_may_write(plan) ? ", or with --write to edit there too" : "");
 }
 
 int wrapper_check_request(struct wrapper *wrapper, const struct client_request *request,
@@ -199,7 +214,7 @@ int wrapper_check_request(struct wrapper *wrapper, const struct client_request *
     if (means == MEANS_SERVER_TOOLS && !(provider && provider->server_tools))
         return refuse(error, "%s asks the provider to run a tool; allow it with --server-tools",
                       source);
-    if (means == MEANS_READ_ONLY && (may_write(plan) || !plan->kind->confines))
+    if (means == MEANS_READ_ONLY && (plan_may_write(plan) || !plan->kind->confines))
         return fail(error, REASON_ENFORCEMENT_UNAVAILABLE,
                     "%s asks to only read, and this run's boundary cannot become narrower; use a "
                     "wrapper with --policy read-only",

@@ -20,6 +20,8 @@ void wrapper_release(struct wrapper *wrapper);
 /* The boundary of the contract as it is at the first call. NULL with an error. */
 struct plan *wrapper_plan(struct wrapper *wrapper, struct error *error);
 
+/* Fails if the client's variables ask for another provider than the wrapper allows. */
+int wrapper_check_environment(const struct wrapper *wrapper, struct error *error);
 /* Before the launch: puts an argument's request into the contract, which it can only narrow. */
 int wrapper_take_request(struct wrapper *wrapper, const struct client_request *request,
                          struct error *error);

@@ -42,6 +42,7 @@ static const struct field rule_fields[] = {
     {"comment", read_ignored, .offset = 0},
     {"options", read_words, RULE(options)},
     {"members", read_array, RULE(members), STRINGS_BY(.read = read_member)},
+    {"requests", read_words, RULE(requests)},
     {"takes", read_choice, RULE(takes), .choices = WORDS("one", "none", "many")},
     {"setting", read_word, RULE(setting)},
     {"values", read_words, RULE(values)},
@@ -63,6 +64,8 @@ static int read_rule(struct reader *reader, const cJSON *value, void *out)
         return -1;
     if (!rule.options.count == !rule.members.count)
         return reader_fail(reader, NULL, "needs exactly one of `options` and `members`");
+    if (rule.options.count && rule.requests.count)
+        return reader_fail(reader, "requests", "this is for a rule about `members`");
     if (rule.members.count && (rule.means >= MEANS_FILE || rule.takes || rule.setting ||
                                rule.prints || rule.otherwise.count))
         return reader_fail(reader, "members", "this rule can only be for `options`");
@@ -75,7 +78,8 @@ static const struct field wrapping_fields[] = {
     {"sdk", read_word, WRAPPING(sdk)},
     {"bundled", read_inner_paths, WRAPPING(bundled)},
     {"key_variable", read_variable_name, WRAPPING(key_variable)},
-    {"refusal", read_pointer, WRAPPING(refusal), .required = true},
+    {"platform_variables", read_variables, WRAPPING(platform_variables)},
+    {"request_name", read_pointer, WRAPPING(request_name), .required = true},
     {"rules", read_array, EACH("an array of rules", .read = read_rule), .required = true},
     {0},
 };
@@ -312,9 +316,11 @@ bool wrapping_apply_to_message(struct arena *arena, const struct wrapping *wrapp
                                const char *here, struct client_requests *requests)
 {
     const struct rule_scan scan = {arena, wrapping, here, requests};
+    const char *name = cJSON_GetStringValue(json_at(message, wrapping->request_name)) ?: "";
     bool has_changed = false;
     list_each (rule, &wrapping->rules)
         list_each (pointer, &rule->members)
-            has_changed |= apply_to_member(&scan, rule, *pointer, message, *pointer);
+            if (!rule->requests.count || strings_contain(&rule->requests, name))
+                has_changed |= apply_to_member(&scan, rule, *pointer, message, *pointer);
     return has_changed;
 }

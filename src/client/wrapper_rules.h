@@ -35,6 +35,7 @@ enum option_values {
 struct wrap_rule {
     struct strings options; /* it has these or `members` */
     struct strings members;
+    struct strings requests; /* the names of those that `members` is about; none for all */
     enum option_values takes;
     const char *setting;   /* a pattern for KEY, in an option whose value is KEY=VALUE */
     struct strings values; /* patterns, of which the value must match one; or none */
@@ -50,7 +51,8 @@ struct wrapping {
     const char *sdk;
     struct strings bundled;
     const char *key_variable;
-    const char *refusal;
+    struct named_texts platform_variables;
+    const char *request_name; /* a pointer */
     struct LIST(struct wrap_rule) rules;
 };
 

@@ -150,6 +150,10 @@ static int resume(struct wrapper *wrapper, const struct client_request *request,
         return -1;
     if (!is_latest)
         settings_set(wrapper->contract, "/agent/resume", json_string(request->value));
+    /* A later turn may only talk about the work. */
+    cJSON *accept = json_get(wrapper->contract, "accept");
+    if (accept && !json_get(accept, "require_changes"))
+        json_add_flag(accept, "require_changes", false);
     scoped(buffer) struct buffer id = {0};
     const char *note = arena_printf(arena, "%s/" SESSION_RUNS_NAME "/%s",
                                     conversations_folder(arena, plan, &wrapper->lane),
@@ -176,6 +180,26 @@ static int take_requests(struct wrapper *wrapper, const struct client_requests *
         if ((request->rule->means == MEANS_RESUME || request->rule->means == MEANS_RESUME_LATEST) &&
             resume(wrapper, request, error) < 0)
             return -1;
+    return 0;
+}
+
+/* A file goes in as it is, unless a rule has put its text among the arguments. */
+static int check_files(const struct client_requests *requests, const struct strings *words,
+                       const struct masks *keys, struct error *error)
+{
+    list_each (request, requests) {
+        scoped(arena) struct arena arena = {0};
+        scoped(buffer) struct buffer bytes = {0};
+        const char *path = request->rule->means == MEANS_FILE ? request->value : NULL;
+        if (!path || *path != '/' || !strstr(text_join(&arena, words, " "), path) ||
+            !real_path(&arena, path) ||
+            file_read_regular(AT_FDCWD, real_path(&arena, path), ATTACHED_BYTES_MAX, &bytes) < 0)
+            continue;
+        if (masks_apply(keys, &arena, buffer_text(&bytes)) != buffer_text(&bytes))
+            return fail(error, REASON_BOUNDARY_DENIED,
+                        "%s names %s, which holds the provider's key; take the key out of it",
+                        request->source, path);
+    }
     return 0;
 }
 
@@ -244,15 +268,17 @@ static int start(const struct arguments *arguments)
         return print_verdict(&error);
 
     const struct masks keys = wrapper_key_masks(&wrapper);
-    const struct strings given = masks_apply_each(&keys, arena, &arguments->command);
     struct client_requests requests = {0};
-    const struct strings words =
-        wrapping_apply_to_arguments(arena, &wrapper.wrapping, &given, wrapper.here, &requests);
+    const struct strings given = wrapping_apply_to_arguments(
+        arena, &wrapper.wrapping, &arguments->command, wrapper.here, &requests);
+    const struct strings words = masks_apply_each(&keys, arena, &given);
     list_each (request, &requests)
-        if (request->rule->prints)
+        if (request->rule->prints && arguments->command.count == 1)
             return print_answer(&wrapper, request->rule->prints);
     describe_start(&wrapper, path, &words);
-    if (take_requests(&wrapper, &requests, &error) == 0)
+    if (wrapper_check_environment(&wrapper, &error) == 0 &&
+        take_requests(&wrapper, &requests, &error) == 0 &&
+        check_files(&requests, &words, &keys, &error) == 0)
         error.reason = REASON_NONE;
     return launch(&wrapper, arguments, &keys, &error);
 }

@@ -20,6 +20,10 @@ struct mcp_server {
 
 struct mcp_servers LIST(struct mcp_server);
 
+enum {
+    ATTACHED_BYTES_MAX = 64 * 1024 * 1024 /* of all attachments together */
+};
+
 enum delegation {
     DELEGATION_DENY,
     DELEGATION_ALLOW,

@@ -52,3 +52,18 @@ void plan_notice(struct plan *plan, const char *format, ...)
     error_set_variadic(&notice, REASON_NONE, format);
     strings_add_once(&plan->arena, &plan->notices, arena_text(&plan->arena, notice.message));
 }
+
+bool plan_may_write(const struct plan *plan)
+{
+    list_each (grant, &plan->authority.grants)
+        if (grant->access == ACCESS_WRITE && !path_within(grant->path, "/dev"))
+            return true;
+    return false;
+}
+
+bool plan_only_looks(const struct plan *plan)
+{
+    const struct agent *agent = plan->contract->agent;
+    return agent && agent->wrapped && agent->continues && plan->kind->confines &&
+           !plan_may_write(plan);
+}

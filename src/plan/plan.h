@@ -73,6 +73,14 @@ struct plan *plan_new(const struct contract *contract, const struct launch_conte
 void plan_free(const struct plan *plan);
 void plan_notice(struct plan *plan, const char *format, ...) PRINTF(2, 3);
 
+/* Whether any grant lets the run write a file of the host's. */
+bool plan_may_write(const struct plan *plan);
+/*
+ * Whether it is a wrapped CLI's read-only turn. That sees the unlanded files of earlier turns,
+ * which stay theirs: its patch has none of them, and the next turn goes on from the run before it.
+ */
+bool plan_only_looks(const struct plan *plan);
+
 /*
  * The path by which the command reaches `plan->scratch`/NAME. It is below INSIDE_FOLDER if the kind
  * has mounts, and otherwise it is the host's path.

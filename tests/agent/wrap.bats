@@ -110,6 +110,8 @@ through_rules() {
 125|--events is for one run|--agent claude-code --events file
 125|from its client|--agent claude-code -- --verbose
 125|may be a secret|--agent claude-code --env MY_TOKEN=s3cret-value
+125|is not a directory|--agent claude-code --receipt-dir taken
+125|--ceiling: cannot use|--agent claude-code --ceiling absent
 127|npm install -g @openai/codex|--agent codex
 127|cannot find|--agent claude-code --executable ./absent
 END
@@ -127,7 +129,7 @@ END
 /wrapping/rules/0/mean|.wrapping.rules[0].mean = "read"
 /wrapping/rules/0: needs exactly one|.wrapping.rules[0].members = ["/a"]
 can only be for `options`|.wrapping.rules[0] = {members: ["/a"], means: "file"}
-must be a JSON pointer|.wrapping.refusal = "method"
+must be a JSON pointer|.wrapping.request_name = "method"
 END
     jq '.name = "mine"' "$shipped" >mine.json
     tallybox wrap "$OUT/boxed" --agent mine.json
@@ -330,6 +332,7 @@ END
     echo wrappers-key >"$ROOT/key"
     use_shell --provider-key-file "$ROOT/key"
     start_refused boundary_required --provider-url -c 'openai_base_url="http://127.0.0.1:9/v1"'
+    OPENAI_BASE_URL=http://127.0.0.1:9/v1 start_refused boundary_required "OPENAI_BASE_URL would send"
     wrap --provider-url http://127.0.0.1:8/v1
     start_refused boundary_required "but the wrapper has" -c 'openai_base_url="http://127.0.0.1:9/v1"'
     inside true -c 'openai_base_url="http://127.0.0.1:8/v1"' </dev/null
@@ -627,4 +630,76 @@ has_result() {
     run -123 inside "echo '{\"type\":\"thread.started\",\"thread_id\":\"t\"}'" </dev/null
     latest_receipt
     ended rejected result_missing
+}
+
+@test "a file of settings loses the key, another file with the key is refused, and a dummy key is a word" {
+    use_lane claude-code
+    serve '[{run: "cat /tallybox/attachments/*/* /proc/[0-9]*/cmdline >seen; true"}, {text: "Done."}]'
+    wrap
+    jq -n --arg key "$REAL_KEY" '{env: {ANTHROPIC_API_KEY: $key, MARK: "settings-are-here"}}' >"$OUT/settings.json"
+    ask --settings "$OUT/settings.json"
+    grep -q settings-are-here seen
+    run -1 grep "$REAL_KEY" seen
+    run -125 ask --append-system-prompt-file "$OUT/settings.json"
+    contains "$output" "holds the provider's key"
+
+    ANTHROPIC_API_KEY=test PROMPT='Make the test pass.' ask
+    contains "$(told)" "Make the test pass."
+}
+
+@test "settings that a hidden file holds are not passed as text" {
+    use_lane claude-code
+    echo '{"token": "s3cret-value"}' >hidden.json
+    ln -s hidden.json link.json
+    wrap --deny hidden.json
+    for file in hidden.json link.json; do
+        run -125 ask --settings $file
+        contains "$output" "hidden.json"
+    done
+    run -1 grep -r s3cret-value "$XDG_STATE_HOME" "$RECEIPTS"
+}
+
+@test "a client that asks for another platform is refused, and not sent to this one" {
+    use_lane claude-code
+    wrap
+    CLAUDE_CODE_USE_BEDROCK=1 run -125 ask
+    contains "$output" "--platform bedrock"
+}
+
+@test "a slash command as the last turn keeps the work before it" {
+    use_lane claude-code
+    serve '[{run: "echo made >new"}, {text: "Done."}]'
+    start_turn --stage apply
+    eventually has_result
+    echo '{"type": "user", "message": {"role": "user", "content": "/context"}}' >&7
+    exec 7>&-
+    finishes 0
+    same "$(grep -c '"type":"result"' "$ROOT/stdout") $(<new)" '2 made'
+}
+
+@test "later turns of a staged conversation may only read, or only talk" {
+    use_lane codex
+    make_repository "$WS"
+    serve '[{run: "echo 1 >one"}, {text: "Made."}, {run: "cat one; touch two"}, {text: "Read."},
+        {run: "cp one three"}, {text: "Made."}, {text: "Talked."}]'
+    wrap --stage apply --accept 'test -e three'
+    run -123 ask
+    latest_receipt
+    local session
+    session=$(field .agent.session_id)
+    ask --sandbox read-only resume "$session"
+    same "$(field '[.stage.files, .acceptance]') $(ls)" '[[],null] calc.py'
+    contains "$(jq -r .item.aggregated_output "$ROOT/stdout")" $'1\ntouch: cannot touch'
+    ask resume "$session"
+    same "$(echo *)" 'calc.py one three'
+    ask resume "$session"
+}
+
+@test "a rule about some requests leaves the others alone" {
+    use_lane codex
+    jq '.name = "mine" | .wrapping.rules += [{members: ["/a"], requests: ["one"], becomes: "new"}]' \
+        "$TALLYBOX_PREFIX/share/tallybox/policies/lanes/codex/lane.json" >"$OUT/mine.json"
+    WRAPPER=$OUT/boxed
+    tallybox wrap "$WRAPPER" --agent "$OUT/mine.json"
+    same "$(jq -nc '{method: ("one", "two"), a: "old"}' | through_rules | jq -r .a | xargs)" 'new old'
 }

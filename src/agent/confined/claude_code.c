@@ -92,8 +92,9 @@ static void read_result(struct transcript *transcript, const cJSON *event)
 
     transcript->ended = true;
     transcript_answer_clear(transcript);
+    /* A client's slash command or hook ends a turn for another reason, or for none. */
     if (!cJSON_IsFalse(json_get(event, "is_error")) ||
-        !json_text_is(event, "terminal_reason", "completed")) {
+        !(transcript->expected->wrapped || json_text_is(event, "terminal_reason", "completed"))) {
         read_failure(transcript, event);
         return;
     }

@@ -7,21 +7,20 @@
 #define FIELD "agent.attachments"
 #define FOLDER "attachments"
 
-enum {
-    MIB = 1024 * 1024,
-    ATTACHED_BYTES_MAX = 64 * MIB, /* of all together */
-};
-
-static void replace_in_arguments(struct arena *arena, struct agent_plan *agent, const char *path,
+/* Gives whether any argument names the path. */
+static bool replace_in_arguments(struct arena *arena, struct agent_plan *agent, const char *path,
                                  const char *copy)
 {
+    bool is_named = false;
     list_each (argument, &agent->arguments) {
-        const char *value = strchr(*argument, '=');
-        if (text_equal(*argument, path))
-            *argument = copy;
-        else if (value && text_equal(value + 1, path))
-            *argument = arena_printf(arena, "%.*s=%s", (int)(value - *argument), *argument, copy);
+        const char *equals = strchr(*argument, '=');
+        const char *value = equals && text_equal(equals + 1, path) ? equals + 1 : *argument;
+        if (!text_equal(value, path))
+            continue;
+        *argument = arena_printf(arena, "%.*s%s", (int)(value - *argument), *argument, copy);
+        is_named = true;
     }
+    return is_named;
 }
 
 static int attach(struct plan *plan, struct agent_plan *agent, const char *path, size_t *room,
@@ -39,18 +38,19 @@ static int attach(struct plan *plan, struct agent_plan *agent, const char *path,
         replace_in_arguments(arena, agent, path, file.path);
         return 0;
     }
+    const char *name = arena_printf(arena, FOLDER "/%zu/%s", agent->copies.count, path_name(path));
+    if (!replace_in_arguments(arena, agent, path, plan_inside(plan, arena, name)))
+        return 0;
     scoped(buffer) struct buffer bytes = {0};
     if (file_read_regular(AT_FDCWD, file.path, *room, &bytes) < 0)
         return fail_errno(error, errno == ENOENT ? REASON_PATH_MISSING : REASON_INVALID_CONTRACT,
                           "an argument names %s, which must be a regular file, of up to %d MiB "
                           "with the others",
-                          file.path, ATTACHED_BYTES_MAX / MIB);
+                          file.path, ATTACHED_BYTES_MAX >> 20);
     *room -= bytes.size;
-    const struct copied_file copy = {
-        arena_printf(arena, FOLDER "/%zu/%s", agent->copies.count, path_name(path)),
-        arena_bytes(arena, buffer_text(&bytes), bytes.size), bytes.size, S_IRUSR};
+    const struct copied_file copy = {name, arena_bytes(arena, buffer_text(&bytes), bytes.size),
+                                     bytes.size, S_IRUSR};
     list_add(arena, &agent->copies, copy);
-    replace_in_arguments(arena, agent, path, plan_inside(plan, arena, copy.name));
     return 0;
 }
 
