@@ -255,7 +255,7 @@ struct strings wrapping_apply_to_arguments(struct arena *arena, const struct wra
     const struct rule_scan scan = {arena, wrapping, here, requests};
     struct strings kept = {0};
     size_t at = 0;
-    while (at < given->count && !text_equal(given->items[at], "--"))
+    while (at < given->count && strcmp(given->items[at], "--") != 0)
         at += scan_option(&scan, given->items + at, &kept);
     while (at < given->count)
         list_add(arena, &kept, given->items[at++]);

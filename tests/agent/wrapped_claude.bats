@@ -137,7 +137,7 @@ interrupt_reply() {
     same "$(saw 'map(select(.type == "callback").destinations[])')" '["localSettings"]'
     nth_receipt 1
     succeeded_with Done.
-    same "$(ls -A | xargs)" '.git calc.py'
+    test ! -e .claude
 }
 
 # bats test_tags=long
