@@ -194,8 +194,9 @@ int fill_project_schema(cJSON *schema, struct error *error)
     remove_members(schema, WORDS("anyOf", "oneOf"));
     remove_members(definitions, WORDS("direct"));
     remove_members(json_get(schema, "properties"), WORDS("command", "workspace"));
-    remove_members(agent, WORDS("required", "anyOf", "dependentRequired", "not"));
+    remove_members(agent, WORDS("required", "if", "then", "else", "not"));
     remove_members(json_get(agent, "properties"),
-                   WORDS("prompt", "prompt_file", "continues", "resume"));
+                   WORDS("prompt", "prompt_file", "continues", "resume", "wrapped", "arguments",
+                         "attachments", "wrapper"));
     return 0;
 }
