@@ -111,6 +111,8 @@ struct agent_run *agent_open(struct supervisor *supervisor, const struct agent_s
         .diagnostics_masking.masks = &supervisor->masks,
     };
     hasher_start(&run->log_hasher);
+    if (spec->plan->contract->agent->wrapped)
+        client_follow(&run->client, supervisor, spec->plan, spec->agent->conversations);
     if (open_round(run, &(struct failed_job){0}, command, error) < 0)
         agent_run_release(&run);
     return run;
@@ -199,11 +201,7 @@ int agent_attach(struct agent_run *run, struct job_spec *job, bool stream, struc
         return fail_system(error, "cannot create %s", path);
     run->linger.deadline = 0;
     loop_add(&run->supervisor->loop, &run->linger);
-    job->stdin_fd = run->prompt_fd;
-    if (run->spec.plan->contract->agent->wrapped) {
-        client_follow(&run->client, run->supervisor, run->spec.plan, run->agent.conversations);
-        job->stdin_fd = STDIN_FILENO;
-    }
+    job->stdin_fd = run->client.supervisor ? STDIN_FILENO : run->prompt_fd;
     job->private_stdout = true;
     job->out = (struct sink){stream ? job->out.fd : -1, read_stdout, run};
     job->err = (struct sink){job->err.fd, read_stderr, run};

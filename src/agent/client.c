@@ -19,7 +19,7 @@ static void mark_closing(void *owner, short events)
 static bool excuse_hangup(void *owner)
 {
     struct client *client = owner;
-    if (client->has_result && client->cli_runs)
+    if (client->has_result && client->is_served)
         supervisor_end_job(client->supervisor, END_GRACEFULLY);
     return client->has_result;
 }
@@ -46,7 +46,7 @@ void client_follow(struct client *client, struct supervisor *supervisor, const s
                               conversations,
                               .input = {STDIN_FILENO, POLLRDHUP, 0, mark_closing, client},
                               .output = {STDOUT_FILENO, POLLHUP, 0, lose_client, client},
-                              .cli_runs = true};
+                              .is_served = true};
     supervisor->hangup = (struct hangup){excuse_hangup, client};
     loop_add(&supervisor->loop, &client->input);
     loop_add(&supervisor->loop, &client->output);
@@ -71,9 +71,9 @@ void client_note(struct client *client, const struct parser_status *status)
 
 void client_close(struct client *client)
 {
-    if (!client->cli_runs)
+    if (!client->is_served)
         return;
-    client->cli_runs = false;
+    client->is_served = false;
     mark_closing(client, 0);
     loop_remove(&client->supervisor->loop, &client->input);
     loop_remove(&client->supervisor->loop, &client->output);

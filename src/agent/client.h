@@ -22,7 +22,7 @@ struct client {
     struct watch output;
     const char *session_id;
     bool has_result; /* no turn has begun since the last result */
-    bool cli_runs;
+    bool is_served;  /* the CLI has not exited */
 };
 
 /* From now on a client that leaves cancels the run, unless it has its last result. */

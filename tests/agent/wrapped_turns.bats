@@ -223,3 +223,11 @@ load ../support/wrapped_shell
     same "$(echo *)" 'calc.py one three'
     ask resume "$session"
 }
+
+@test "a client that goes away during the set-up ends it" {
+    use_shell --setup 'sleep 101'
+    "$WRAPPER" "${PLAINLY[@]}" true </dev/null | eventually pgrep -fx 'sleep 101'
+    nth_receipt 1
+    ended cancelled cancelled
+    no_process_with 'sleep 101'
+}
