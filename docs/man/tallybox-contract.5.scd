@@ -329,7 +329,8 @@ need no grant, but a *deny* that covers the CLI is refused.
 
 	A wrapper's start adds the other three, with *resume* and *continues*. The CLI gets
 	*arguments*, with a copy in place of each of the *attachments* that the boundary does
-	not show, up to 64 MiB together. The file *wrapper* stays read-only.
+	not show, up to 64 MiB together. An argument that names one as _PATH=JSON_ gets a copy
+	that holds this object. The file *wrapper* stays read-only.
 
 # PROVIDER
 

@@ -258,8 +258,9 @@ _claude-code_ or _codex_. The client's arguments follow those of the steps.
 	read-only with no set-up or check.
 
 *becomes*, *otherwise*
-	A string replaces the value, an object is merged into it or its file, and null removes it. If no
-	option matches, the arguments in *otherwise* come first.
+	A string replaces the value, and null removes it. An object is merged into it, or into
+	a copy of the _file_ that it names. If no option matches, the
+	arguments in *otherwise* come first.
 
 *refuse*, *prints*
 	The reason to refuse it, or a line with _{{version}}_ to print for that argument alone.

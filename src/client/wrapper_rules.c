@@ -10,7 +10,7 @@
 #define EACH_ITEM "/*" /* in a rule's pointer */
 
 enum {
-    SETTINGS_BYTES_MAX = 100000 /* the kernel takes 128 KiB in one argument */
+    SETTINGS_BYTES_MAX = 100000 /* their text becomes a word of the contract */
 };
 
 static int read_replacement(struct reader *reader, const cJSON *value, void *out)
@@ -152,20 +152,22 @@ struct rule_scan {
 };
 
 /*
- * Settings in a file take its place in the arguments. The run is still refused if the file is an
- * attachment that the boundary hides.
+ * A file's new text follows its path, as PATH=JSON. The run gives the CLI a copy with that text,
+ * since anyone can read a process's arguments.
  */
 static const char *replace_value(struct arena *arena, const struct wrap_rule *rule,
-                                 const char *value)
+                                 const char *value, bool is_attached)
 {
     scoped(buffer) struct buffer file = {0};
-    const bool is_file = cJSON_IsObject(rule->becomes) && *value == '/' &&
+    const bool is_file = cJSON_IsObject(rule->becomes) && is_attached &&
                          file_read_regular(AT_FDCWD, value, SETTINGS_BYTES_MAX, &file) == 0;
     const char *text = is_file ? buffer_text(&file) : value;
     scoped(json) cJSON *parsed = json_parse(text, strlen(text), JSON_FOREIGN, &(struct error){0});
     if (cJSON_IsObject(rule->becomes) && !cJSON_IsObject(parsed))
         return value;
     scoped(json) cJSON *replaced = replacement_for(rule, parsed);
+    if (is_file)
+        return arena_printf(arena, "%s=%s", value, json_text(arena, replaced));
     if (cJSON_IsObject(replaced))
         return json_text(arena, replaced);
     return arena_text(arena, cJSON_GetStringValue(replaced));
@@ -177,6 +179,7 @@ static bool apply_to_option(const struct rule_scan *scan, const char *option, co
     struct arena *arena = scan->arena;
     const char *given = *value;
     bool stays = true;
+    bool is_attached = false;
     list_each (rule, &scan->wrapping->rules) {
         const char *meant = given;
         if (!strings_contain(&rule->options, option) ||
@@ -184,12 +187,14 @@ static bool apply_to_option(const struct rule_scan *scan, const char *option, co
              !(given && (meant = value_of_setting(arena, rule->setting, given)))) ||
             !takes_value(rule, meant))
             continue;
-        if (is_path(rule, meant) && !rule->setting)
+        if (is_path(rule, meant) && !rule->setting) {
             *value = meant = path_join(arena, scan->here, meant);
+            is_attached = rule->means == MEANS_FILE;
+        }
         if (cJSON_IsNull(rule->becomes))
             stays = false;
         else if (rule->becomes && *value)
-            *value = replace_value(arena, rule, *value);
+            *value = replace_value(arena, rule, *value, is_attached);
         const char *source = option;
         if (rule->setting)
             source = arena_printf(arena, "%s %.*s", option, (int)strcspn(given, "="), given);

@@ -183,7 +183,15 @@ static int take_requests(struct wrapper *wrapper, const struct client_requests *
     return 0;
 }
 
-/* A file goes in as it is, unless a rule has put its text among the arguments. */
+/* A file goes in as it is, unless a rule has put its new text after the path. */
+static bool goes_in_unchanged(const struct strings *words, const char *path)
+{
+    list_each (word, words)
+        if (strlen(*word) >= strlen(path) && text_equal(*word + strlen(*word) - strlen(path), path))
+            return true;
+    return false;
+}
+
 static int check_files(const struct client_requests *requests, const struct strings *words,
                        const struct masks *keys, struct error *error)
 {
@@ -191,8 +199,7 @@ static int check_files(const struct client_requests *requests, const struct stri
         scoped(arena) struct arena arena = {0};
         scoped(buffer) struct buffer bytes = {0};
         const char *path = request->rule->means == MEANS_FILE ? request->value : NULL;
-        if (!path || *path != '/' || !strstr(text_join(&arena, words, " "), path) ||
-            !real_path(&arena, path) ||
+        if (!path || *path != '/' || !goes_in_unchanged(words, path) || !real_path(&arena, path) ||
             file_read_regular(AT_FDCWD, real_path(&arena, path), ATTACHED_BYTES_MAX, &bytes) < 0)
             continue;
         if (masks_apply(keys, &arena, buffer_text(&bytes)) != buffer_text(&bytes))

@@ -218,6 +218,23 @@ END
     contains "$(told)" "Make the test pass."
 }
 
+@test "a file's settings take effect, and reach no process's arguments and no stored file" {
+    use_lane claude-code
+    wrap
+    jq -n '{env: {TOKEN: "s3cret-value"}, sandbox: {enabled: true, failIfUnavailable: true}}' |
+        tee "$OUT/a=b.json" >here.json
+    for option in "--settings $OUT/a=b.json" "--settings=$OUT/a=b.json" "--settings here.json"; do
+        serve '[{run: "echo $TOKEN >token; cat /proc/[0-9]*/cmdline >arguments; true"}, {text: "Done."}]'
+        rm -f token arguments
+        read -ra words <<<"$option"
+        ask "${words[@]}"
+        same "$(<token)" s3cret-value
+        grep -q -e --settings arguments
+        run -1 grep s3cret-value arguments
+    done
+    run -1 grep -r s3cret-value "$XDG_STATE_HOME" "$RECEIPTS"
+}
+
 @test "settings that a hidden file holds are not passed as text" {
     use_lane claude-code
     echo '{"token": "s3cret-value"}' >hidden.json

@@ -7,20 +7,38 @@
 #define FIELD "agent.attachments"
 #define FOLDER "attachments"
 
-/* Gives whether any argument names the path. */
-static bool replace_in_arguments(struct arena *arena, struct agent_plan *agent, const char *path,
-                                 const char *copy)
+/* Finds the path as a whole argument or an option's value. `=` and a JSON object may follow it. */
+static const char *find_path(const char *argument, const char *path)
 {
-    bool is_named = false;
-    list_each (argument, &agent->arguments) {
-        const char *equals = strchr(*argument, '=');
-        const char *value = equals && text_equal(equals + 1, path) ? equals + 1 : *argument;
-        if (!text_equal(value, path))
-            continue;
-        *argument = arena_printf(arena, "%.*s%s", (int)(value - *argument), *argument, copy);
-        is_named = true;
-    }
-    return is_named;
+    const char *equals = strchr(argument, '=');
+    const char *value = equals && !text_starts(argument, path) ? equals + 1 : argument;
+    if (!text_starts(value, path))
+        return NULL;
+    const char *rest = value + strlen(path);
+    return !*rest || text_starts(rest, "={") ? value : NULL;
+}
+
+/* Gives the copy's path inside. */
+static const char *add_copy(struct plan *plan, struct agent_plan *agent, const char *path,
+                            const char *bytes, size_t size)
+{
+    struct arena *arena = &plan->arena;
+    const char *name = arena_printf(arena, FOLDER "/%zu/%s", agent->copies.count, path_name(path));
+    const struct copied_file copy = {name, arena_bytes(arena, bytes, size), size, S_IRUSR};
+    list_add(arena, &agent->copies, copy);
+    return plan_inside(plan, arena, name);
+}
+
+static int read_attachment(const char *path, size_t *room, struct buffer *bytes,
+                           struct error *error)
+{
+    if (file_read_regular(AT_FDCWD, path, *room, bytes) < 0)
+        return fail_errno(error, errno == ENOENT ? REASON_PATH_MISSING : REASON_INVALID_CONTRACT,
+                          "an argument names %s, which must be a regular file, of up to %d MiB "
+                          "with the others",
+                          path, ATTACHED_BYTES_MAX >> 20);
+    *room -= bytes->size;
+    return 0;
 }
 
 static int attach(struct plan *plan, struct agent_plan *agent, const char *path, size_t *room,
@@ -34,23 +52,23 @@ static int attach(struct plan *plan, struct agent_plan *agent, const char *path,
         return fail(error, REASON_BOUNDARY_DENIED,
                     "an argument names %s, which the boundary hides; name another file", file.path);
     /* The CLI reads such a file itself, and in a staged run finds it as the last turn left it. */
-    if (authority_access(&plan->authority, file.path) != ACCESS_NONE) {
-        replace_in_arguments(arena, agent, path, file.path);
-        return 0;
+    const char *inside =
+        authority_access(&plan->authority, file.path) != ACCESS_NONE ? file.path : NULL;
+    list_each (argument, &agent->arguments) {
+        const char *value = find_path(*argument, path);
+        if (!value)
+            continue;
+        const char *new_text = value[strlen(path)] ? value + strlen(path) + 1 : NULL;
+        if (!new_text && !inside) {
+            scoped(buffer) struct buffer bytes = {0};
+            if (read_attachment(file.path, room, &bytes, error) < 0)
+                return -1;
+            inside = add_copy(plan, agent, path, buffer_text(&bytes), bytes.size);
+        }
+        *argument = arena_printf(arena, "%.*s%s", (int)(value - *argument), *argument,
+                                 new_text ? add_copy(plan, agent, path, new_text, strlen(new_text))
+                                          : inside);
     }
-    const char *name = arena_printf(arena, FOLDER "/%zu/%s", agent->copies.count, path_name(path));
-    if (!replace_in_arguments(arena, agent, path, plan_inside(plan, arena, name)))
-        return 0;
-    scoped(buffer) struct buffer bytes = {0};
-    if (file_read_regular(AT_FDCWD, file.path, *room, &bytes) < 0)
-        return fail_errno(error, errno == ENOENT ? REASON_PATH_MISSING : REASON_INVALID_CONTRACT,
-                          "an argument names %s, which must be a regular file, of up to %d MiB "
-                          "with the others",
-                          file.path, ATTACHED_BYTES_MAX >> 20);
-    *room -= bytes.size;
-    const struct copied_file copy = {name, arena_bytes(arena, buffer_text(&bytes), bytes.size),
-                                     bytes.size, S_IRUSR};
-    list_add(arena, &agent->copies, copy);
     return 0;
 }
 
