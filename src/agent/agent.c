@@ -305,8 +305,7 @@ struct agent_result agent_finish(struct agent_run *run, const struct job_result 
         .model = asked->model,
         .effort = asked->effort,
         .title = title_of(arena, &run->supervisor->masks, prompt),
-        .prompt_digest =
-            asked->wrapped ? (struct digest){""} : digest_bytes(prompt, strlen(prompt)),
+        .prompt_digest = asked->wrapped ? (struct digest){""} : digest_text(prompt),
         .continues = asked->continues,
         .session_id = run->parser.status.session_id,
         .qualification = spec->admission.level,

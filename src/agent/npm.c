@@ -15,3 +15,9 @@ const char *package_dependency(struct arena *arena, const char *folder, const ch
             return NULL;
     }
 }
+
+const char *platform_dependency(struct arena *arena, const char *folder, const char *pattern)
+{
+    const char *name = text_replace(arena, pattern, "{{npm_platform}}", NPM_PLATFORM);
+    return package_dependency(arena, folder, text_replace(arena, name, "{{cpu}}", RUST_CPU));
+}

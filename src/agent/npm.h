@@ -13,3 +13,5 @@
 
 /* Where Node finds the package `name` from `folder`, or NULL. */
 const char *package_dependency(struct arena *arena, const char *folder, const char *name);
+/* The same, for a lane's pattern with {{npm_platform}} or {{cpu}} in it. */
+const char *platform_dependency(struct arena *arena, const char *folder, const char *pattern);

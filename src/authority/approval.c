@@ -94,7 +94,7 @@ int approval_check(const struct digest *plan, const struct resolved_ceiling *cei
         return fail(error, REASON_APPROVAL_INVALID,
                     "the approval is for another plan: the contract, its boundary, the prompt or "
                     "the executable differs; ask for a new one");
-    *approval = (struct approval){digest_bytes(nonce, strlen(nonce)), (double)expires_ms / 1000};
+    *approval = (struct approval){digest_text(nonce), (double)expires_ms / 1000};
     return check_expiry(approval, error);
 }
 

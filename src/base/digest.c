@@ -37,6 +37,11 @@ struct digest digest_bytes(const void *bytes, size_t size)
     return hasher_finish(&hasher);
 }
 
+struct digest digest_text(const char *text)
+{
+    return digest_bytes(text, text ? strlen(text) : 0);
+}
+
 int digest_fd(int fd, struct digest *digest)
 {
     char chunk[16 * 1024];

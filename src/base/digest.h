@@ -24,6 +24,8 @@ void hasher_add_text(struct hasher *hasher, const char *text);
 struct digest hasher_finish(struct hasher *hasher);
 
 struct digest digest_bytes(const void *bytes, size_t size);
+/* NULL hashes as "". */
+struct digest digest_text(const char *text);
 /* Hashes the whole file, whatever the descriptor's offset. Gives -1 with errno set. */
 int digest_fd(int fd, struct digest *digest);
 bool digest_text_valid(const char *text);

@@ -13,7 +13,7 @@ static const char *const phases[] = {PREPARING, COMMITTING, SWAPPING, LANDED};
 
 const char *workspace_key(struct arena *arena, const char *workspace)
 {
-    return arena_printf(arena, "%.32s", digest_bytes(workspace, strlen(workspace)).hex);
+    return arena_printf(arena, "%.32s", digest_text(workspace).hex);
 }
 
 /* 1 if the run has a receipt that says that its patch was applied, 0 if not, or -1. */

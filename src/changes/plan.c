@@ -142,8 +142,8 @@ int stage_plan_open(struct plan *plan, const struct git_plan *git, const char *s
     /* The path is stable: without mounts an agent's CLI sees it, and files sessions under it. */
     const char *folder = path_join(arena, plan->scratch, "stage");
     if (state)
-        folder = arena_printf(arena, "%s/" STATE_STAGED "/%.32s", plan->state,
-                              digest_bytes(state, strlen(state)).hex);
+        folder =
+            arena_printf(arena, "%s/" STATE_STAGED "/%.32s", plan->state, digest_text(state).hex);
     const struct staged_view view = {plan->workspace, folder};
     plan->staged = arena_copy(arena, view);
 

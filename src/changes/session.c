@@ -27,7 +27,7 @@
 
 static const char *note_name(struct arena *arena, const char *session_id)
 {
-    return arena_printf(arena, "staged-%.32s", digest_bytes(session_id, strlen(session_id)).hex);
+    return arena_printf(arena, "staged-%.32s", digest_text(session_id).hex);
 }
 
 static bool has(const char *folder, const char *name)

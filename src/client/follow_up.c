@@ -49,7 +49,7 @@ static bool is_task_under_way(const char *run_folder, const char *workspace)
     scoped(json) cJSON *note = json_file_read(fd, TASK_NOTE_NAME);
     scoped(json) cJSON *summary = history_read(run_folder);
     return !summary && !json_get_flag(note, "wrapped") &&
-           json_text_is(note, "workspace", digest_bytes(workspace, strlen(workspace)).hex) &&
+           json_text_is(note, "workspace", digest_text(workspace).hex) &&
            flock(fd, LOCK_EX | LOCK_NB) < 0;
 }
 

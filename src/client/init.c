@@ -1,16 +1,12 @@
 #include "cli/request.h"
+#include "client/settings.h"
 
 static int contract_from_file(const char *path, const struct arguments *arguments,
                               struct buffer *bytes, struct error *error)
 {
-    scoped(buffer) struct buffer text = {0};
-    if (document_read(path, &text, error) < 0)
+    scoped(json) cJSON *contract = NULL;
+    if (settings_read_contract(path, &contract, error) < 0)
         return -1;
-    scoped(json) cJSON *contract = json_parse(buffer_text(&text), text.size, JSON_STRICT, error);
-    if (!contract)
-        return fail_wrap(error, error->reason, "%s", path);
-    if (!cJSON_IsObject(contract))
-        return fail(error, REASON_INVALID_CONTRACT, "%s: a contract is a JSON object", path);
     return contract_apply_flags(contract, arguments, bytes, error);
 }
 

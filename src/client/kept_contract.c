@@ -77,7 +77,7 @@ static bool gives_same_contract(const struct sources *sources, const struct buff
         return false;
     json_release(&statement.predicate);
     const char *original = text_replace(run->arena, buffer_text(&text), ESCAPED_OPENING, "${");
-    return text_equal(digest_bytes(original, strlen(original)).hex, statement.subject_digest.hex);
+    return text_equal(digest_text(original).hex, statement.subject_digest.hex);
 }
 
 /* Neither a prompt nor a client's arguments are used again, so their values are not needed. */

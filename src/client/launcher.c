@@ -133,13 +133,13 @@ int launcher_ask(const struct places *places, struct launcher_call call, struct 
     return fail(error, REASON_LAUNCHER_ERROR, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-struct strings launcher_flags(const struct arguments *arguments)
+struct strings launcher_flags(const struct arguments *arguments, const char *except)
 {
     struct arena *arena = arguments->arena;
     struct strings words = {0};
     for (const struct flag *flag = launch_flags; flag->name; flag++) {
         const char *value = arguments_get(arguments, flag->name);
-        if (value && !text_equal(flag->name, "quiet"))
+        if (value && !text_equal(flag->name, except))
             list_add(arena, &words,
                      arena_printf(arena, "--%s%s%s", flag->name, flag->value ? "=" : "", value));
     }

@@ -43,5 +43,5 @@ int launcher_read(int fd, struct buffer *bytes);
 int launcher_ask(const struct places *places, struct launcher_call call, struct buffer *answer,
                  struct error *error);
 
-/* The launch flags among the arguments, each as one word, but for --quiet. */
-struct strings launcher_flags(const struct arguments *arguments);
+/* The launch flags among the arguments, each as one word, but for the one named `except`. */
+struct strings launcher_flags(const struct arguments *arguments, const char *except);

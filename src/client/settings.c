@@ -286,3 +286,15 @@ void settings_move_globs(struct arena *arena, cJSON *settings, const char *below
 {
     move_globs(arena, contract_fields, settings, below);
 }
+
+int settings_read_contract(const char *path, cJSON **contract, struct error *error)
+{
+    scoped(buffer) struct buffer text = {0};
+    if (document_read(path, &text, error) < 0)
+        return -1;
+    if (!(*contract = json_parse(buffer_text(&text), text.size, JSON_STRICT, error)))
+        return fail_wrap(error, error->reason, "%s", path);
+    if (!cJSON_IsObject(*contract))
+        return fail(error, REASON_INVALID_CONTRACT, "%s: a contract is a JSON object", path);
+    return 0;
+}

@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* Reads what --from names, and checks no field. The caller frees `*contract`, even on failure. */
+int settings_read_contract(const char *path, cJSON **contract, struct error *error);
+
 /* Removes the member at a pointer, and gives whether it was there. */
 bool settings_remove(cJSON *settings, const char *pointer);
 /* Takes `value`, and makes it the member at a pointer whose parent is there. NULL removes that. */

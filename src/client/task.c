@@ -351,7 +351,7 @@ static int task_main(const struct arguments *arguments)
         return print_verdict(&error);
     if (has_flag(&task, "print"))
         return print_bytes(&task.order.bytes) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-    task.order.flags = launcher_flags(&task.arguments);
+    task.order.flags = launcher_flags(&task.arguments, "quiet");
     return tries_run(&task.order);
 }
 

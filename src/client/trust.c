@@ -23,7 +23,7 @@ static const char *store_of(const struct project *project)
 
 static const char *record_name(struct arena *arena, const char *path)
 {
-    return arena_printf(arena, "%s.json", digest_bytes(path, strlen(path)).hex);
+    return arena_printf(arena, "%s.json", digest_text(path).hex);
 }
 
 /* A record that is absent, damaged or of a later version trusts nothing. */

@@ -74,7 +74,7 @@ static const char *passed_check(struct arena *arena, const cJSON *predicate)
     const char *command = text_typed_command(arena, &words);
     if (!exit_is_zero(json_at(predicate, "/acceptance/exit")))
         return NULL;
-    return arena_text(arena, digest_bytes(command, strlen(command)).hex);
+    return arena_text(arena, digest_text(command).hex);
 }
 
 static enum trust verify_one(struct arena *arena, const char *path,

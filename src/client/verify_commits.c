@@ -36,7 +36,7 @@ const char *expectation_fault(struct arena *arena, const struct expectation *exp
                             kind, kind);
     if (wanted && !check)
         return "no check has passed";
-    if (wanted && !text_equal(check, digest_bytes(wanted, strlen(wanted)).hex))
+    if (wanted && !text_equal(check, digest_text(wanted).hex))
         return arena_printf(arena, "the check that passed is not `%s`", wanted);
     return NULL;
 }

@@ -40,14 +40,12 @@ static int read_settings(struct wrapper *wrapper, const struct arguments *argume
 {
     const char *from = arguments_get(arguments, "from");
     scoped(buffer) struct buffer bytes = {0};
-    if (!from)
-        buffer_append_text(&bytes, "{\"version\": 1}");
-    else if (document_read(from, &bytes, error) < 0)
+    if (!from) {
+        wrapper->contract = cJSON_CreateObject();
+        json_add_count(wrapper->contract, "version", 1);
+    } else if (settings_read_contract(from, &wrapper->contract, error) < 0) {
         return -1;
-    if (!(wrapper->contract = json_parse(buffer_text(&bytes), bytes.size, JSON_STRICT, error)))
-        return fail_wrap(error, error->reason, "%s", from);
-    if (!cJSON_IsObject(wrapper->contract))
-        return refuse(error, "%s: a contract is a JSON object", from);
+    }
     if (contract_apply_flags(wrapper->contract, arguments, &bytes, error) < 0)
         return -1;
     if (!json_get_text(json_get(wrapper->contract, "agent"), "lane"))
@@ -117,9 +115,7 @@ static const char *find_cli(const struct wrapper *wrapper, const char *name)
     if (!name && wrapping->sdk && (sdk = package_dependency(arena, wrapper->here, wrapping->sdk)))
         sdk = real_path(arena, sdk);
     for (size_t i = 0; sdk && i < wrapping->bundled.count; i++) {
-        const char *found = package_dependency(
-            arena, sdk,
-            text_replace(arena, wrapping->bundled.items[i], "{{npm_platform}}", NPM_PLATFORM));
+        const char *found = platform_dependency(arena, sdk, wrapping->bundled.items[i]);
         if (found)
             return found;
     }
@@ -181,10 +177,8 @@ static int add_launch_flags(const struct wrapper *wrapper, const struct argument
             return -1;
         list_add(arena, &anchored_flags.flags, kept);
     }
-    const struct strings flags = launcher_flags(&anchored_flags);
+    const struct strings flags = launcher_flags(&anchored_flags, NULL);
     list_add_all(arena, words, &flags);
-    if (arguments_get(arguments, "quiet"))
-        list_add(arena, words, "--quiet");
     return 0;
 }
 

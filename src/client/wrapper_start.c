@@ -243,10 +243,8 @@ static int launch(struct wrapper *wrapper, const struct arguments *arguments,
 {
     struct arena *arena = wrapper->arena;
     struct strings words = strings_of(arena, WORDS("run"));
-    const struct strings flags = launcher_flags(arguments);
+    const struct strings flags = launcher_flags(arguments, NULL);
     list_add_all(arena, &words, &flags);
-    if (arguments_get(arguments, "quiet"))
-        list_add(arena, &words, "--quiet");
     if (refusal->reason)
         list_add(
             arena, &words,

@@ -125,7 +125,7 @@ static void place(struct git_planner *planner, struct git_repository *repository
             paths_add_below(arena, &repository->mount_points, (*earlier)->layout.folder,
                             layout->folder);
     /* The name is a digest, since one state directory may serve several workspaces. */
-    const struct digest name = digest_bytes(layout->folder, strlen(layout->folder));
+    const struct digest name = digest_text(layout->folder);
     const struct git_plan *git = planner->git;
     repository->private_folder = git->private_root;
     if (git->repositories.count || git->kept)

@@ -57,7 +57,7 @@ static void add_check(cJSON *predicate, const struct receipt *receipt, size_t te
         return;
     const char *command = text_typed_command(&arena, &check->command);
     add_shortened(json, "command", without_local_paths(&arena, command), text_bytes);
-    json_add_text(json, "sha256", digest_bytes(command, strlen(command)).hex);
+    json_add_text(json, "sha256", digest_text(command).hex);
     json_add_flag(json, "passed", !check->exit.signal && !check->exit.code);
     if (json_get_flag(receipt->change, "pristine"))
         json_add_flag(json, "pristine", true);

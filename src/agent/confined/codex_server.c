@@ -6,14 +6,9 @@ enum {
     TURNS_MAX = 1000 /* at once */
 };
 
-static struct digest digest_of(const char *id)
-{
-    return digest_bytes(id, id ? strlen(id) : 0);
-}
-
 static struct open_turn *find_turn(const struct transcript *transcript, const char *id)
 {
-    const struct digest digest = digest_of(id);
+    const struct digest digest = digest_text(id);
     list_each (turn, &transcript->turns)
         if (text_equal(turn->id.hex, digest.hex))
             return turn;
@@ -31,7 +26,7 @@ static void begin_turn(struct transcript *transcript, const cJSON *turn)
     const char *id = json_get_text(turn, "id");
     transcript_begin_turn(transcript);
     if (!find_turn(transcript, id) && transcript->turns.count < TURNS_MAX)
-        list_add(transcript->arena, &transcript->turns, (struct open_turn){.id = digest_of(id)});
+        list_add(transcript->arena, &transcript->turns, (struct open_turn){.id = digest_text(id)});
     if (is_subagents(turn))
         transcript_delegation(transcript, NULL);
 }

@@ -13,7 +13,7 @@ static void add(struct narration *narration, enum activity_kind kind, const char
     const struct digest before = narration->last_said;
     narration->last_said = (struct digest){0};
     if (kind == ACTIVITY_SAID)
-        narration->last_said = digest_bytes(text, strlen(text));
+        narration->last_said = digest_text(text);
     if (*before.hex && text_equal(before.hex, narration->last_said.hex))
         return;
     const size_t size = utf8_prefix(text, ACTIVITY_BYTES_MAX);

@@ -117,14 +117,9 @@ void transcript_tool(struct transcript *transcript, const char *tool, const cJSO
         transcript_delegation(transcript, tool);
 }
 
-static struct digest call_digest(const char *call)
-{
-    return digest_bytes(call, call ? strlen(call) : 0);
-}
-
 static struct open_command *find_open(struct transcript *transcript, const char *call)
 {
-    const struct digest digest = call_digest(call);
+    const struct digest digest = digest_text(call);
     for (size_t i = 0; i < transcript->open_count; i++)
         if (text_equal(transcript->open[i].call.hex, digest.hex))
             return &transcript->open[i];
@@ -152,7 +147,7 @@ void transcript_command(struct transcript *transcript, const char *call, const c
     if (transcript->open_count == COUNT(transcript->open))
         forget_open(transcript, transcript->open);
     transcript->open[transcript->open_count++] =
-        (struct open_command){call_digest(call), transcript->commands.count};
+        (struct open_command){digest_text(call), transcript->commands.count};
     list_add(transcript->arena, &transcript->commands,
              (struct reported_command){.command = arena_text(transcript->arena, command)});
 }

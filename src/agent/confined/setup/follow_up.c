@@ -15,27 +15,24 @@ enum {
     HISTORY_BYTES_MAX = 32 * 1024
 };
 
-/* Paths need not be UTF-8, and only their equality matters. */
-static struct digest digest_of_path(const char *path)
-{
-    return digest_bytes(path, strlen(path));
-}
-
 static const char *ceiling_of(const struct plan *plan)
 {
     return plan->permissions.ceiling ? plan->permissions.ceiling->path : "";
 }
 
-/* A conversation holds what its run read, so it must not cross into a narrower boundary's care. */
+/*
+ * A conversation holds what its run read, so it must not cross into a narrower boundary's care.
+ * Paths need not be UTF-8, so the note has their digests.
+ */
 static int check_note(const struct plan *plan, const cJSON *note, struct error *error)
 {
     const char *id = plan->contract->agent->continues;
-    if (!json_text_is(note, "workspace", digest_of_path(plan->workspace).hex))
+    if (!json_text_is(note, "workspace", digest_text(plan->workspace).hex))
         return refuse(error, REASON_INVALID_CONTRACT,
                       "run %s had another workspace than %s; continue it there", id,
                       plan->workspace);
     if (plan->permissions.ceiling &&
-        !json_text_is(note, "ceiling", digest_of_path(ceiling_of(plan)).hex))
+        !json_text_is(note, "ceiling", digest_text(ceiling_of(plan)).hex))
         return refuse(error, REASON_EXCEEDS_CEILING,
                       "run %s was not under this ceiling; start a new task", id);
     return 0;
@@ -102,8 +99,8 @@ int follow_up_allow(const struct plan *plan, const struct agent_plan *agent,
         prompts = arena_printf(&arena, "%.*s\n\nAnd then:\n\n%s", HISTORY_BYTES_MAX, agent->history,
                                prompts);
     scoped(json) cJSON *note = cJSON_CreateObject();
-    json_add_text(note, "workspace", digest_of_path(plan->workspace).hex);
-    json_add_text(note, "ceiling", digest_of_path(ceiling_of(plan)).hex);
+    json_add_text(note, "workspace", digest_text(plan->workspace).hex);
+    json_add_text(note, "ceiling", digest_text(ceiling_of(plan)).hex);
     json_add_text(note, "prompts", arena_printf(&arena, "%.*s", 2 * HISTORY_BYTES_MAX, prompts));
     if (plan->contract->agent->wrapped)
         json_add_flag(note, "wrapped", true);

@@ -11,10 +11,7 @@ static int unwrap(struct arena *arena, const struct lane *lane, struct cli *cli,
     if (!wrapper || program_kind_of(cli->entry) == PROGRAM_NATIVE)
         return 0;
     list_each (pattern, &lane->native) {
-        const char *name =
-            text_replace(arena, text_replace(arena, *pattern, "{{npm_platform}}", NPM_PLATFORM),
-                         "{{cpu}}", RUST_CPU);
-        const char *path = package_dependency(arena, wrapper, name);
+        const char *path = platform_dependency(arena, wrapper, *pattern);
         if (path && (path = real_path(arena, path))) {
             cli->entry = path;
             return 0;

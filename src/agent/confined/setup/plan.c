@@ -221,7 +221,7 @@ cJSON *agent_plan_to_json(const struct plan *plan, const struct agent_plan *agen
     json_add_text(json, "entry", agent->entry);
     json_add_strings(json, "files", &agent->files);
     json_add_text(json, "digest", agent->cli_digest.hex);
-    json_add_text(json, "prompt_sha256", digest_bytes(agent->prompt, strlen(agent->prompt)).hex);
+    json_add_text(json, "prompt_sha256", digest_text(agent->prompt).hex);
     json_add_strings(json, "instructions", &agent->instruction_files);
     json_add_text(json, "state", agent->state);
     json_add_strings(json, "skills", &agent->skills);
