@@ -301,6 +301,7 @@ columns that fit. It checks no signature.
 	_outcome_, _reason_, _folder_, _lane_, _title_, _command_, _check_, _files_,
 	_tokens_, _cost_usd_, _patch_, _bundle_, _applied_, _partly_applied_ and the
 	_commit_ of *--branch*. A field is null if it was not observed, or there is nothing to apply.
+	A wrapped run also has _wrapped_, which is true.
 
 ## prune
 

@@ -20,6 +20,7 @@ load ../support/wrapped_shell
         same "$(field .stdout.sha256)" "$(sha256sum <"$ROOT/stdout" | cut -d ' ' -f 1)"
         usage_is_as_served
         tallybox verify "$RECEIPT" >/dev/null
+        same "$(tallybox list --json | jq -s last.wrapped)" true
     done
 }
 

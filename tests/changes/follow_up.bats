@@ -296,3 +296,10 @@ rebuilds() {
     tallybox apply "$RECEIPT"
     same "$(<list)" "$(seq 11)"
 }
+
+@test "a direct follow-up goes on from the commits of a direct run" {
+    works 'touch one; git add one; git -c user.name=A -c user.email=a@example.invalid commit -qm One' '{stage: "off"}'
+    same "$(git log -1 --format=%s)" start
+    follows "git log -1 --format=%s >$OUT/seen; git status --short >>$OUT/seen" off
+    same "$(<"$OUT/seen")" One
+}

@@ -22,6 +22,17 @@ on_small_disk() {
     [ ! -e ran ]
 }
 
+@test "a directory of receipts has each run's under its id, and no run changes it" {
+    mkdir receipts
+    tallybox run --receipt-dir receipts -- true
+    local first
+    first=$(echo receipts/*)
+    same "$first" "receipts/$(field .run_id "$first").json"
+    tallybox run --receipt-dir receipts -- sh -c "! rm $first && ! touch receipts/forged.json"
+    tallybox verify "$first"
+    same "$(find receipts -type f | wc -l)" 2
+}
+
 @test "the receipt never replaces the contract or the key" {
     contract '{command: ["true"]}'
     for path in "$ROOT/contract.json" "$HOME/.config/tallybox/key"; do
