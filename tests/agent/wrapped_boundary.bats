@@ -237,6 +237,7 @@ END
 
 @test "settings that a hidden file holds are not passed as text" {
     use_lane claude-code
+    serve '[{text: "Done."}]'
     echo '{"token": "s3cret-value"}' >hidden.json
     ln -s hidden.json link.json
     wrap --deny hidden.json
@@ -249,6 +250,7 @@ END
 
 @test "a client that asks for another platform is refused, and not sent to this one" {
     use_lane claude-code
+    serve '[{text: "Done."}]'
     wrap
     CLAUDE_CODE_USE_BEDROCK=1 run -125 ask
     contains "$output" "--platform bedrock"
