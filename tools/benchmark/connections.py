@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from metered import client
-from timing import Trial, medians, print_row
+from timing import Trial, compare, medians, print_row
 
 ADDRESS = '192.0.2.7'
 PORT = 7000
@@ -24,16 +24,21 @@ def direct() -> None:
                     script, '-', sys.executable, '-B', __file__], check=True)
 
 
-def send_as_asked(peer: socket.socket) -> None:
+def do_as_asked(peer: socket.socket) -> None:
+    """Sends as many bytes as the first line says. For -1, it counts those that it gets."""
     with peer:
-        size = int(peer.recv(100) or 0)
+        first = peer.recv(100)
+        size = int(first or 0)
+        if size < 0:
+            room = bytearray(len(BLOCK))
+            peer.sendall(b'%d' % (len(first) + sum(iter(lambda: peer.recv_into(room), 0))))
         for at in range(0, size, len(BLOCK)):
             peer.sendall(BLOCK[:size - at])
 
 
 def serve(server: socket.socket) -> None:
     while True:
-        threading.Thread(target=send_as_asked, args=[server.accept()[0]], daemon=True).start()
+        threading.Thread(target=do_as_asked, args=[server.accept()[0]], daemon=True).start()
 
 
 def ask(process: subprocess.Popen[str], line: str) -> Trial:
@@ -45,9 +50,11 @@ def ask(process: subprocess.Popen[str], line: str) -> Trial:
 
 
 def measure(inside: subprocess.Popen[str], outside: subprocess.Popen[str]) -> None:
-    times = medians(ask(inside, f'direct {ADDRESS}'), ask(inside, f'tunnel {ADDRESS}'), 15)
-    print_row('500 MB over a direct connection', "the proxy's tunnel", times,
-              f'{times[0] / times[1]:.2f}x', '1.11x', times[1] / times[0] >= 0.9)
+    for way in 'down', 'up':
+        for route, trial in ("the proxy's tunnel", f'tunnel_{way}'), ('a direct connection', way):
+            compare(f'500 MB {way} through the allowlist, by {route}',
+                    ask(inside, f'{trial} {ADDRESS}'), 'the same, unconfined',
+                    ask(outside, f'{way} {ADDRESS}'), 1.5, 11)
     for what, host in ('an address', ADDRESS), ('a name, with its look-up', 'site.test'):
         line = f'connect {host}'
         times = medians(ask(inside, line), ask(outside, line), 300, 0.002)

@@ -143,7 +143,7 @@ def output() -> None:
     source = 'head -c 500000000 /dev/zero'
     compare('500 MB of output', command('tallybox', 'run', '--', *source.split()),
             'a pipe into `openssl dgst -sha256`',
-            command('sh', '-c', f'{source} | openssl dgst -sha256'), 1.1, 11)
+            command('sh', '-c', f'{source} | openssl dgst -sha256'), 1.0, 11)
 
 
 def changes() -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import connections
 import fleets
+import large_changes
 import launches
 import metered
 import observed
@@ -19,6 +20,8 @@ import waiting
 ROWS = {row.__name__: row for row in (
     launches.start, launches.repository, launches.credentials, launches.worktree, launches.srt,
     launches.grants, launches.scale, launches.output, launches.changes, metered.claude,
+    metered.task, observed.execs, observed.denials, large_changes.many_files,
+    large_changes.large_text, large_changes.large_binary,
     sdks.claude_sdk, sdks.codex_sdk, metered.gateway, metered.budget, connections.direct,
     observed.observe, observed.task_tools, staging.staged, staging.staged_rename,
     staging.staged_build, staging.setup, staging.listing, proofs.proofs, fleets.root,

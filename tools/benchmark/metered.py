@@ -16,6 +16,12 @@ HERE = Path(__file__).parent
 CLAUDE = 'claude-code/node_modules/@anthropic-ai/claude-code-linux-*64/claude'
 MODEL = 'claude-sonnet-4-6'
 PROMPT = 'Change hello to goodbye in a.txt.'
+EDIT_ROUNDS = 25
+CHECK = """import pathlib, unittest
+class Greeting(unittest.TestCase):
+    def test_text(self):
+        self.assertEqual(pathlib.Path('a.txt').read_text(), 'goodbye\\n')
+"""
 KEY = {'ANTHROPIC_API_KEY': 'made-up'}
 # What the lane sets, so that both sides do the same work.
 SWITCHES = ['DISABLE_NONESSENTIAL_TRAFFIC', 'DISABLE_BACKGROUND_TASKS', 'DISABLE_FILE_MENTIONS',
@@ -61,9 +67,9 @@ def edit(argv: list[str], env: dict[str, str], stdin: str = os.devnull) -> float
     return seconds
 
 
-def claude() -> None:
-    rounds = 25
-    program = installed(CLAUDE)
+@contextlib.contextmanager
+def editing_provider() -> Iterator[tuple[str, dict[str, str]]]:
+    """Gives its URL, and the variables with which the unconfined CLI uses it."""
     first, second = os.path.abspath('a.txt'), os.path.abspath('b.txt')
     turns: list[dict[str, object]] = [
         {'tools': [['Read', {'file_path': first}]]},
@@ -73,16 +79,35 @@ def claude() -> None:
         {'text': 'Done.'}]
     Path('../prompt').write_text(PROMPT)
     make_repository()
-    with provider(turns * 2 * (rounds + 1)) as url:
+    with provider(turns * 2 * (EDIT_ROUNDS + 1)) as url:
+        yield url, {'HOME': os.path.abspath('../cli-home'), 'ANTHROPIC_BASE_URL': url,
+                    'CLAUDE_CODE_SHELL': '/bin/bash',
+                    **{f'CLAUDE_CODE_{name}': '1' for name in SWITCHES}}
+
+
+def claude() -> None:
+    program = installed(CLAUDE)
+    with editing_provider() as (url, unconfined):
         contract = Path('../claude.json')
         contract.write_text(json.dumps({'version': 1, 'provider': {'url': url}, 'agent': {
             'lane': 'claude-code', 'executable': program, 'model': MODEL, 'prompt': PROMPT}}))
-        unconfined = {'HOME': os.path.abspath('../cli-home'), 'ANTHROPIC_BASE_URL': url,
-                      'CLAUDE_CODE_SHELL': '/bin/bash',
-                      **{f'CLAUDE_CODE_{name}': '1' for name in SWITCHES}}
         compare('A four-request Claude Code edit, warm',
                 lambda: edit(['tallybox', 'run', str(contract)], {}), 'the same CLI, unconfined',
-                lambda: edit([program, *FLAGS], unconfined, '../prompt'), 1.05, rounds)
+                lambda: edit([program, *FLAGS], unconfined, '../prompt'), 1.05, EDIT_ROUNDS)
+
+
+def task() -> None:
+    program = installed(CLAUDE)
+    Path('test_a.py').write_text(CHECK)
+    check = 'python3 -B -m unittest --quiet 2>/dev/null'
+    with editing_provider() as (url, unconfined):
+        ours = ['sh', '-c', 'exec "$@" 2>../summary', '-', 'tallybox', 'task', '--agent',
+                'claude-code', '--executable', program, '--model', MODEL, '--provider-url', url, '--accept',
+                check, PROMPT]
+        theirs = ['sh', '-c', f'"$@" && {check}', '-', program, *FLAGS]
+        compare('A whole `task`: that edit, its check and the landing', lambda: edit(ours, {}),
+                'the CLI and the check, unconfined', lambda: edit(theirs, unconfined, '../prompt'),
+                1.1, EDIT_ROUNDS)
 
 
 @contextlib.contextmanager

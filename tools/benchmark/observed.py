@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from large_changes import copy_real_tree
 from staging import make_tree
 from timing import command, compare
 
@@ -59,3 +60,23 @@ def task_tools() -> None:
         script = ('--', 'sh', '-ec', f'for n in 0 1 2 3 4 5 6 7 8 9; do {tool} >/dev/null; done')
         compare(f'{name}, with what `task` observes', command(*run, *task_observes(), *script),
                 'the same run without `observe`', command(*run, *script), 1.2, 21)
+
+
+def execs() -> None:
+    spawning = 'import subprocess\nfor _ in range(2000): subprocess.run("true")'
+    for work, argv in (
+            ('10,000 short execs', ('sh', '-c', 'for n in $(seq 10000); do /bin/true; done')),
+            ("2,000 by Python's `subprocess`", ('python3', '-c', spawning))):
+        compare(f'{work}, observed', command('tallybox', 'run', '--observe=commands', '--', *argv),
+                'the same run without `observe`', command('tallybox', 'run', '--', *argv), 1.15, 5)
+
+
+def denials() -> None:
+    copy_real_tree()
+    traced = ('strace', '-f', '--seccomp-bpf', '-qq', '-e', 'trace=%file', '-Z', '-o', os.devnull)
+    for name, tool in (('`git status`', 'git status'), ('`grep -r`', 'grep -r Mutex src test')):
+        script = ('sh', '-ec', f'for n in 1 2 3 4 5; do {tool} >/dev/null; done')
+        compare(f"{name} in Go's source, observing denials",
+                command('tallybox', 'run', '--observe=denials', '--', *script),
+                '`strace -f --seccomp-bpf` on the calls that name a path',
+                command(*traced, *script), 0.5, 5)

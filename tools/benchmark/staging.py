@@ -12,9 +12,14 @@ from timing import Trial, command, compare, medians, print_row, spawn
 STAGED = ('tallybox', 'run', '--quiet', '--stage', 'keep', '--')
 LANDED = ('tallybox', 'run', '--stage', 'apply', '--')
 EDIT_TEN = ('sh', '-c', 'for n in 0 1 2 3 4 5 6 7 8 9; do echo more >>$n/0; done')
-BY_HAND = ('sh', '-ec', f'''git worktree add --quiet --detach ../worktree
-    (cd ../worktree; {EDIT_TEN[2]}; git diff) | git apply
-    git worktree remove --force ../worktree''')
+BY_HAND_NAME = '`git worktree add`, `diff`, `apply` and `worktree remove`'
+
+
+def by_hand(script: str) -> tuple[str, ...]:
+    return ('sh', '-ec', f'''git worktree add --quiet --detach ../worktree
+        (cd ../worktree; {script}; git ls-files -z --others | xargs -0r git add -N
+         git diff --binary) | git apply --whitespace=nowarn
+        git worktree remove --force ../worktree''')
 
 
 def make_files(files: int) -> None:
@@ -25,14 +30,18 @@ def make_files(files: int) -> None:
         path.write_text(f'{number % 100}\n')
 
 
-def make_tree(files: int) -> None:
-    """A repository with a .gitignore."""
-    make_files(files)
-    Path('.gitignore').write_text('*.o\n')
+def commit_all() -> None:
     git('init', '--quiet')
     git('add', '.')
     git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'start')
     os.sync()
+
+
+def make_tree(files: int) -> None:
+    """A repository with a .gitignore."""
+    make_files(files)
+    Path('.gitignore').write_text('*.o\n')
+    commit_all()
 
 
 def eight_at_once() -> float:
@@ -46,6 +55,9 @@ def then_undone(*argv: str) -> Trial:
     def trial() -> float:
         seconds = spawn(argv)
         git('checkout', '--quiet', '.')
+        git('clean', '--quiet', '--force')
+        # Or the next trial's sync would pay for these writes.
+        os.sync()
         return seconds
     return trial
 
@@ -58,19 +70,19 @@ def uncached(trial: Trial) -> Trial:
 
 
 def staged() -> None:
-    by_hand = '`git worktree add`, `diff`, `apply` and `worktree remove`'
+    baseline = then_undone(*by_hand(EDIT_TEN[2]))
     make_tree(10_000)
-    compare('A staged edit of 10 files in 10,000, landed', then_undone(*LANDED, *EDIT_TEN), by_hand,
-            then_undone(*BY_HAND), 0.25, 21)
+    compare('A staged edit of 10 files in 10,000, landed', then_undone(*LANDED, *EDIT_TEN),
+            BY_HAND_NAME, baseline, 0.2, 11)
     compare("The same as the workspace's first staged run",
-            uncached(then_undone(*LANDED, *EDIT_TEN)), 'the same', then_undone(*BY_HAND), 1.0, 9)
+            uncached(then_undone(*LANDED, *EDIT_TEN)), 'the same', baseline, 1.0, 7)
     compare('Eight kept runs at once, on the one checkout', eight_at_once, 'one',
             command(*STAGED, *EDIT_TEN), 8, 10)
     os.mkdir('../large')
     os.chdir('../large')
     make_tree(100_000)
     compare('A staged edit of 10 files in 100,000, landed', then_undone(*LANDED, *EDIT_TEN),
-            'the same four commands', then_undone(*BY_HAND), 0.25, 5)
+            'the same four commands', baseline, 0.04, 5)
 
 
 def staged_rename() -> None:
@@ -123,15 +135,15 @@ def setup() -> None:
     git('commit', '--quiet', '--message', 'start')
     shutil.copytree('.', '../by-hand')
     install = f'npm ci --offline --silent --ignore-scripts --no-audit --cache {cache}'
-    by_hand = command('sh', '-c', f'cd ../by-hand; {install}')
-    by_hand()
+    installing = command('sh', '-c', f'cd ../by-hand; {install}')
+    installing()
     files = sum(len(names) for _, _, names in os.walk('../by-hand/node_modules'))
     run = ('tallybox', 'run', '--quiet', '--scratch', str(cache), '--setup', install)
     uses_it = ('test', '-e', 'node_modules/jest/package.json')
     compare(f'A run with a cached `setup` of {files:,} files', command(*run, '--', *uses_it),
-            '`npm ci`, with its cache warm', by_hand, 0.1, 7)
+            '`npm ci`, with its cache warm', installing, 0.1, 7)
     compare('The same, when it must run the set-up', uncached(command(*run, '--', *uses_it)),
-            'the same', by_hand, 2.0, 5)
+            'the same', installing, 2.0, 5)
 
 
 def listing() -> None:

@@ -1,6 +1,7 @@
 """Interleaved timing, and the table's rows."""
 import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 
@@ -22,6 +23,13 @@ def spawn(argv: Sequence[str], env: Mapping[str, str] | None = None,
     return seconds
 
 
+def peak_megabytes(argv: Sequence[str]) -> float:
+    """The resident memory of the command's largest process. A child of Python would inherit its."""
+    done = subprocess.run(['/usr/bin/time', '--format=%M', *argv], check=True,
+                          stdin=subprocess.DEVNULL, capture_output=True)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
 def command(*argv: str) -> Trial:
     return lambda: spawn(argv)
 
@@ -38,11 +46,19 @@ def medians(ours: Trial, baseline: Trial, rounds: int, rest: float = 0.01) -> tu
     return statistics.median(samples[0]), statistics.median(samples[1])
 
 
+def print_cells(cells: Sequence[str], met: bool = True) -> None:
+    print(f'| {" | ".join(cells)}{"" if met else ", **missed**"} |', flush=True)
+
+
 def print_row(work: str, baseline: str, times: tuple[float, float], result: str, target: str,
               met: bool) -> None:
     ours, theirs = (f'{seconds * 1000:.{2 if seconds < 0.1 else 0}f} ms' for seconds in times)
-    print(f'| {work} | {ours} | {baseline} | {theirs} | {result} | {target}'
-          f'{"" if met else ", **missed**"} |', flush=True)
+    print_cells((work, ours, baseline, theirs, result, target), met)
+
+
+def print_size_row(work: str, baseline: str, megabytes: tuple[float, float], most: float) -> None:
+    ours, theirs = (f'{size:.0f} MB' for size in megabytes)
+    print_cells((work, ours, baseline, theirs, ours, f'{most} MB'), megabytes[0] <= most)
 
 
 def compare(work: str, ours: Trial, baseline: str, theirs: Trial, most: float | None,
