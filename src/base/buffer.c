@@ -3,8 +3,15 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    HUGE_BYTES = 32 << 20,
+};
 
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
@@ -12,6 +19,10 @@ char *buffer_reserve(struct buffer *buffer, size_t size)
     if (!buffer->data || needed > buffer->capacity) {
         buffer->capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
         buffer->data = must_realloc(buffer->data, buffer->capacity);
+        /* Filling a large buffer costs more in page faults than in copying. */
+        if (buffer->capacity >= HUGE_BYTES)
+            madvise(buffer->data - (uintptr_t)buffer->data % PAGE_BYTES,
+                    buffer->capacity + PAGE_BYTES, MADV_HUGEPAGE);
         buffer->data[buffer->size] = '\0';
     }
     return buffer->data + buffer->size;

@@ -107,18 +107,27 @@ int application_check_paths(const struct application *application, const struct 
     return 0;
 }
 
+int application_check(const struct application *application, struct error *error)
+{
+    const struct staged_files *files = &application->record->files;
+    if (application_check_paths(application, files, error) < 0)
+        return PATCH_DAMAGED;
+    list_each (file, files)
+        if (file->host_changed && !application->reverse)
+            return fail(error, REASON_APPLY_CONFLICT,
+                        "the host changed %s during the run, and the patch would undo that",
+                        file->path);
+    return 0;
+}
+
 int application_unpack(const struct application *application, int workspace_fd, const char *parent,
                        struct git_scratch **unpacked, struct error *error)
 {
     scoped(arena) struct arena arena = {0};
     const struct staged_files files = files_of(&arena, application);
-    if (application_check_paths(application, &application->record->files, error) < 0)
-        return PATCH_DAMAGED;
-    list_each (file, &files)
-        if (file->host_changed)
-            return fail(error, REASON_APPLY_CONFLICT,
-                        "the host changed %s during the run, and the patch would undo that",
-                        file->path);
+    const int checked = application_check(application, error);
+    if (checked < 0)
+        return checked;
     *unpacked = git_scratch_open(parent, application->record->sha256_ids, error);
     scoped(buffer) struct buffer part = {0};
     if (!*unpacked)
@@ -209,12 +218,12 @@ static int add_moves(const struct planner *planner, bool others_are_aside)
 }
 
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
-                     const struct git_scratch *unpacked, bool others_are_aside,
-                     struct landing_spec *spec, struct error *error)
+                     int source_fd, bool others_are_aside, struct landing_spec *spec,
+                     struct error *error)
 {
     const struct planner planner = {arena, application, workspace_fd, spec};
     const struct staged_files files = files_of(arena, application);
-    *spec = (struct landing_spec){.source_fd = unpacked->tree_fd,
+    *spec = (struct landing_spec){.source_fd = source_fd,
                                   .run_folder = application->run_folder,
                                   .marking = application->reverse ? MARK_REVERSED : MARK_APPLIED};
     list_add_all(arena, &spec->files, &files);

@@ -23,22 +23,23 @@ struct application {
  */
 int application_check_paths(const struct application *application, const struct staged_files *files,
                             struct error *error);
+/* Returns PATCH_DAMAGED for a record that no run could have made, and -1 if it must not land. */
+int application_check(const struct application *application, struct error *error);
 /*
- * Checks every path, and has git produce the new versions from the files in `workspace_fd`, in a
- * new directory in `parent`. Returns PATCH_DAMAGED for a patch that no run could have made, and -1
- * for any other failure.
+ * After that check, has git produce the new versions from the files in `workspace_fd`, in a new
+ * directory in `parent`. It returns likewise.
  */
 int application_unpack(const struct application *application, int workspace_fd, const char *parent,
                        struct git_scratch **unpacked, struct error *error);
 
 /*
  * Fills `spec` with the record's files and moves. Files that go with those moves, such as a
- * submodule's `.git` file, are added to `unpacked`. `others_are_aside` is for a reversal that
+ * submodule's `.git` file, are added to `source_fd`. `others_are_aside` is for a reversal that
  * leaves some of the host's files set aside.
  */
 int application_plan(struct arena *arena, const struct application *application, int workspace_fd,
-                     const struct git_scratch *unpacked, bool others_are_aside,
-                     struct landing_spec *spec, struct error *error);
+                     int source_fd, bool others_are_aside, struct landing_spec *spec,
+                     struct error *error);
 /*
  * Syncs all that `apply --reverse` will need: the patch, the receipt, and copies of the old files
  * that no patch holds. Otherwise a power cut could leave a changed workspace, and no record of what

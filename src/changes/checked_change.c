@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/converter.h"
-#include "changes/patch.h"
+#include "changes/patch_writer.h"
 #include "changes/uncommitted.h"
 #include "git/patch_lines.h"
 
@@ -88,8 +88,8 @@ static uint32_t stored_mode(const struct finder *finder, uint32_t mode,
 static int add_edit(struct finder *finder, const struct edit *edit,
                     const struct git_version *indexed)
 {
-    const struct file_contents *before = edit->is_merged ? &edit->newer : &edit->base;
-    const struct file_contents *after = edit->is_merged ? &edit->merged : &edit->own;
+    const struct file_contents *before = edit_before(edit);
+    const struct file_contents *after = edit_after(edit);
     struct override *override = add_override(finder, edit->path);
     struct git_version *versions = override->versions;
     const int first = store(finder, override, BEFORE, before, indexed, false);

@@ -5,7 +5,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/originals.h"
-#include "changes/patch.h"
+#include "changes/parallel.h"
+#include "changes/patch_writer.h"
 
 enum {
     LEFT_OUT_LISTED_MAX = 100
@@ -16,6 +17,7 @@ struct collector {
     const struct ignore_spec *spec; /* NULL when the patch is made again */
     int host_fd;
     const struct strings *merged_before;
+    const char *run_folder;
     struct stage_record *record;
     struct patch_writer writer;
     struct merger merger;
@@ -154,9 +156,6 @@ static int add_edit(struct collector *collector, struct edit *edit,
     }
     if (difference->before_fate == FATE_CARRIED)
         edit->has_base = baseline_read(baseline, git, difference->before, &edit->base);
-    /* The next round or run merges these edits again, with the host's file as it is then. */
-    if (edit->has_base && edit->base.version.mode)
-        originals_add(collector->writer.run_folder, &edit->base.version.digest, &edit->base.bytes);
     return add_to_patch(collector, edit, &host);
 }
 
@@ -219,16 +218,16 @@ static struct collector collector_of(const struct collection *collection,
     const struct plan *plan = collection->plan;
     const mode_t mask = umask(0);
     umask(mask);
-    return (struct collector){
-        .arena = collection->arena,
-        .host_fd = host_fd,
-        .merged_before = collection->merged_before,
-        .record = record,
-        .writer = {plan->scratch, record->sha256_ids, .run_folder = plan->run_folder},
-        .merger = {plan->scratch, NULL},
-        .usual_permissions = DEFFILEMODE & ~mask,
-        .last = {"", ""},
-        .error = error};
+    return (struct collector){.arena = collection->arena,
+                              .host_fd = host_fd,
+                              .merged_before = collection->merged_before,
+                              .run_folder = plan->run_folder,
+                              .record = record,
+                              .writer = {plan->scratch, .sha256_ids = record->sha256_ids},
+                              .merger = {plan->scratch, NULL},
+                              .usual_permissions = DEFFILEMODE & ~mask,
+                              .last = {"", ""},
+                              .error = error};
 }
 
 static void collector_release(struct collector *collector)
@@ -237,15 +236,36 @@ static void collector_release(struct collector *collector)
     merger_release(&collector->merger);
 }
 
-static int finish(struct collector *collector, struct buffer *patch)
+/* Without these copies only a later merge fails, so an error must not cost the patch. */
+static void keep_originals(const struct collector *collector, const struct edits *edits)
 {
-    scoped(fd) int fd = directory_open(collector->writer.run_folder);
+    scoped(arena) struct arena arena = {0};
+    struct originals versions = {0};
+    list_each (edit, edits) {
+        const struct file_contents *before = edit_before(edit);
+        const struct file_contents *after = edit_after(edit);
+        if (edit->dropped && !edit->is_merged)
+            continue;
+        if (edit->is_merged && patch_is_text(&before->version, &before->bytes))
+            list_add(&arena, &versions, before);
+        /* The next round or run merges the edit again, with the host's file as it is then. */
+        if (patch_is_text(&edit->base.version, &edit->base.bytes) &&
+            patch_is_text(&after->version, &after->bytes))
+            list_add(&arena, &versions, &edit->base);
+    }
+    originals_add_all(collector->run_folder, &versions);
+}
+
+static int finish(struct collector *collector, const struct edits *edits, struct buffer *patch)
+{
+    scoped(fd) int fd = directory_open(collector->run_folder);
     staged_sort(&collector->record->files);
     if (patch_writer_finish(&collector->writer, patch, collector->error) < 0)
         return -1;
     collector->record->digest = digest_bytes(buffer_text(patch), patch->size);
     if (file_publish(fd, STAGE_PATCH_NAME, patch->data, patch->size, 0600, PUBLISH_REPLACE) < 0)
         return fail_system(collector->error, "cannot write %s", collector->record->patch);
+    keep_originals(collector, edits);
     return 0;
 }
 
@@ -268,20 +288,36 @@ int collect_patch(const struct collection *collection, const struct ignore_spec 
         struct edit *edit = &edits->items[edits->count - 1];
         if (add_edit(&collector, edit, *each, baseline, git) < 0)
             return -1;
-        if (edit->dropped)
+        if (edit->dropped && !edit->is_merged)
             edit_release(edit);
     }
     name_left_out(&collector);
-    return finish(&collector, collection->patch);
+    return finish(&collector, edits, collection->patch);
+}
+
+struct stale_search {
+    const struct edits *edits;
+    int root_fd;
+};
+
+static int check_fresh(void *owner, size_t index)
+{
+    const struct stale_search *search = owner;
+    const struct edit *edit = &search->edits->items[index];
+    if (edit->dropped || edit->replaces_ignored ||
+        staged_matches(search->root_fd, edit->path, &edit->host))
+        return 0;
+    return -1;
 }
 
 const char *collect_find_stale(const struct edits *edits, int root_fd)
 {
-    list_each (edit, edits)
-        if (!edit->dropped && !edit->replaces_ignored &&
-            !staged_matches(root_fd, edit->path, &edit->host))
-            return edit->path;
-    return NULL;
+    struct stale_search search = {edits, root_fd};
+    size_t stale;
+    if (parallel_run(&(struct parallel_work){edits->count, check_fresh, .owner = &search},
+                     &stale) == 0)
+        return NULL;
+    return edits->items[stale].path;
 }
 
 /* A dropped edit stays so: the files that are held for review were chosen without it. */
@@ -301,7 +337,7 @@ int collect_again(const struct collection *collection, int root_fd, struct error
             add_to_patch(&collector, edit, &host) < 0)
             return -1;
     }
-    if (finish(&collector, &patch) < 0)
+    if (finish(&collector, collection->edits, &patch) < 0)
         return -1;
     buffer_release(collection->patch);
     *collection->patch = patch;

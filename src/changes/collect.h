@@ -20,6 +20,17 @@ struct edit {
     bool dropped;          /* the host's file needed no change, so the patch leaves it alone */
 };
 
+/* The two versions between which the patch goes. Without a base, the first is not held. */
+static inline const struct file_contents *edit_before(const struct edit *edit)
+{
+    return edit->is_merged ? &edit->newer : &edit->base;
+}
+
+static inline const struct file_contents *edit_after(const struct edit *edit)
+{
+    return edit->is_merged ? &edit->merged : &edit->own;
+}
+
 struct edits LIST(struct edit);
 
 void edits_release(struct edits *edits);

@@ -1,6 +1,5 @@
 #include "changes/copy.h"
 
-#include "base/cpus.h"
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/lists.h"
@@ -9,13 +8,9 @@
 #include "changes/files.h"
 #include "changes/modes.h"
 #include "changes/pairings.h"
-
-#include <stdatomic.h>
-#include <sys/param.h>
+#include "changes/parallel.h"
 
 enum {
-    FILES_BETWEEN_SIGNALS = 64,
-    FILES_WORTH_A_THREAD = 256,
     FILES_WORTH_PROGRESS = 5000,
 };
 
@@ -24,7 +19,8 @@ struct entry {
     struct node *node;
     struct stamp copy;
     bool current;
-    bool opened; /* a directory that is made writable until close_folder */
+    bool opened;   /* a directory that is made writable until close_folder */
+    bool outdated; /* the copy has another file there, for copy_file to remove */
 };
 
 struct entries LIST(struct entry *);
@@ -37,9 +33,7 @@ struct copier {
     struct entries all;
     struct entries to_copy;
     struct entries linked; /* files that have hard links */
-    atomic_size_t next;    /* in `to_copy` */
-    atomic_int cause;      /* the errno of the first failure */
-    const struct node *_Atomic failed;
+    size_t shown_percent;
     struct error *error;
 };
 
@@ -78,7 +72,7 @@ static struct entry *add_entry(struct copier *copier, struct node *node, const s
     struct entry *entry = arena_new(copier->arena, struct entry);
     *entry = (struct entry){node, held ? held->stamp : (struct stamp){0},
                             held && pairings_contain(&copier->earlier, &node->stamp, &held->stamp),
-                            false};
+                            false, false};
     list_add(copier->arena, &copier->all, entry);
     return entry;
 }
@@ -91,8 +85,9 @@ static int update_child(struct copier *copier, struct entry *folder, struct node
 {
     struct entry *entry = add_entry(copier, node, held);
     const bool stays = node_is_folder(node) ? node_is_folder(held) : entry->current;
-    if (!stays &&
-        (open_folder(copier, folder) < 0 || (held && remove_child(copier, folder, node->name) < 0)))
+    entry->outdated = !stays && node_is_file(held) && node_is_file(node) && node->stamp.links <= 1;
+    if (!stays && (open_folder(copier, folder) < 0 ||
+                   (held && !entry->outdated && remove_child(copier, folder, node->name) < 0)))
         return fail_copy(copier, node);
     if (!node_is_folder(node)) {
         if (node->stamp.links > 1)
@@ -145,11 +140,15 @@ static mode_t mode_for_caller(const struct copier *copier, const struct node *no
     return mode & ~(mode_t)S_IWUSR;
 }
 
-static int copy_file(const struct copier *copier, struct entry *entry)
+static int copy_file(void *owner, size_t index)
 {
     scoped(arena) struct arena arena = {0};
+    const struct copier *copier = owner;
+    struct entry *entry = copier->to_copy.items[index];
     struct node *node = entry->node;
     const char *path = node_relative_path(&arena, node);
+    if (entry->outdated && unlinkat(copier->copy_fd, path, 0) < 0 && errno != ENOENT)
+        return -1;
     int result = staged_clone(source_of(copier, node), path, copier->copy_fd, path, O_EXCL);
     if (result < 0 && errno_means_gone(errno)) {
         node->stamp.mode = 0;
@@ -164,62 +163,30 @@ static int copy_file(const struct copier *copier, struct entry *entry)
     return stamp_read(copier->copy_fd, path, &entry->copy);
 }
 
-/* A thread takes a batch of neighbouring files, so two threads rarely wait on one directory. */
-static bool copy_some(struct copier *copier)
+static int show_progress(void *owner, size_t begun)
 {
-    const size_t start = atomic_fetch_add(&copier->next, FILES_BETWEEN_SIGNALS);
-    for (size_t at = start; at < start + FILES_BETWEEN_SIGNALS; at++) {
-        if (at >= copier->to_copy.count || copier->failed)
-            return false;
-        if (copy_file(copier, copier->to_copy.items[at]) < 0) {
-            copier->cause = errno;
-            copier->failed = copier->to_copy.items[at]->node;
-        }
-    }
-    return true;
-}
-
-static void *copy_all(void *copier)
-{
-    while (copy_some(copier))
-        continue;
-    return NULL;
-}
-
-static void show_progress(struct copier *copier, size_t *shown_percent)
-{
+    struct copier *copier = owner;
     const size_t count = copier->to_copy.count;
-    const size_t percent = MIN(copier->next, count) * 100 / count;
-    if (count >= FILES_WORTH_PROGRESS && percent != *shown_percent)
+    const size_t percent = begun * 100 / count;
+    if (count >= FILES_WORTH_PROGRESS && percent != copier->shown_percent)
         uplink_progress(copier->spec->uplink,
                         arena_printf(copier->arena, "copying the %s: %zu%%",
                                      copier->spec->is_image ? "root" : "workspace", percent));
-    *shown_percent = percent;
+    copier->shown_percent = percent;
+    return begun < count ? uplink_check_time(copier->spec->uplink, copier->error) : 0;
 }
 
 static int copy_files(struct copier *copier)
 {
-    const struct uplink *uplink = copier->spec->uplink;
-    pthread_t thread;
-    const bool shared = copier->to_copy.count >= FILES_WORTH_A_THREAD &&
-                        thread_start_elsewhere(&thread, copy_all, copier) == 0;
-    struct error verdict;
-    bool cut_short = false;
-    for (size_t shown = 0; !cut_short && copy_some(copier);) {
-        show_progress(copier, &shown);
-        cut_short = uplink_check_time(uplink, &verdict) < 0;
-    }
-    copier->next = copier->to_copy.count;
-    if (copier->to_copy.count >= FILES_WORTH_PROGRESS)
-        uplink_progress(uplink, NULL);
-    if (shared)
-        pthread_join(thread, NULL);
-    if (cut_short)
-        *copier->error = verdict;
-    errno = copier->cause;
-    if (copier->failed)
-        return fail_copy(copier, copier->failed);
-    return cut_short ? -1 : 0;
+    const size_t count = copier->to_copy.count;
+    size_t failed;
+    const int result =
+        parallel_run(&(struct parallel_work){count, copy_file, copier, show_progress}, &failed);
+    if (failed < count)
+        fail_copy(copier, copier->to_copy.items[failed]->node);
+    if (count >= FILES_WORTH_PROGRESS)
+        uplink_progress(copier->spec->uplink, NULL);
+    return result;
 }
 
 /* Groups the hard links of each inode, with those that the copy already has first. */

@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "changes/merge.h"
 #include "changes/moves.h"
+#include "changes/parallel.h"
 #include "changes/workspace.h"
 #include "git/worktree.h"
 
@@ -52,16 +54,25 @@ static int check_way(const struct planner *planner, const char *path, struct err
     return fail_conflict(error, "%s on the host is in the way of the new file %s", first, path);
 }
 
+static int check_unchanged(struct journal *journal, const struct step *step, const void *unused)
+{
+    (void)unused;
+    const struct staged_file *file = step->file;
+    if (file->before.mode && !staged_matches(journal->workspace_fd, file->path, &file->before))
+        return -1;
+    return 0;
+}
+
 static int check(const struct planner *planner, struct error *error)
 {
     const struct journal *journal = planner->journal;
-    list_each (file, &journal->files) {
-        if (file->before.mode && !staged_matches(journal->workspace_fd, file->path, &file->before))
-            return fail_conflict(error, "%s has changed on the host, or cannot be read",
-                                 file->path);
+    const struct step *changed = journal_each_step(journal, check_unchanged, NULL);
+    if (changed)
+        return fail_conflict(error, "%s has changed on the host, or cannot be read",
+                             changed->file->path);
+    list_each (file, &journal->files)
         if (!file->before.mode && check_way(planner, file->path, error) < 0)
             return -1;
-    }
     list_each (move, &journal->moves)
         if (check_way(planner, move->to, error) < 0)
             return -1;
@@ -179,15 +190,16 @@ static int write_patched(const struct journal *journal, const struct step *step,
                          int draft_fd, const char *draft)
 {
     const struct staged_file *file = step->file;
-    scoped(buffer) struct buffer bytes = {0};
-    struct file_version found;
-    if (staged_read(source_fd, file->path, &bytes, &found) < 0)
+    scoped(file_contents) struct file_contents read = {0};
+    if (!file->held && staged_read(source_fd, file->path, &read.bytes, &read.version) < 0)
         return -1;
+    const struct buffer *bytes = file->held ? &file->held->bytes : &read.bytes;
+    const struct file_version found = file->held ? file->held->version : read.version;
     errno = ESTALE;
     if (!file_version_equal(&found, &file->after))
         return -1;
     if (found.mode == FILE_LINK)
-        return staged_write(draft_fd, draft, FILE_LINK, &bytes);
+        return staged_write(draft_fd, draft, FILE_LINK, bytes);
 
     struct stat old = {0};
     const bool replaces = file->before.mode && file->before.mode != FILE_LINK;
@@ -198,15 +210,18 @@ static int write_patched(const struct journal *journal, const struct step *step,
     scoped(fd) int fd = open_beneath(draft_fd, draft, O_WRONLY | O_CREAT | O_EXCL,
                                      kept ? S_IRUSR | S_IWUSR : with_mode(DEFFILEMODE, found.mode));
     if (fd < 0 || (replaces && inherit(fd, old_fd) < 0) ||
-        fd_write_all(fd, bytes.data, bytes.size) < 0 ||
+        fd_write_all(fd, bytes->data, bytes->size) < 0 ||
         (kept && fchmod(fd, with_mode(kept, found.mode)) < 0))
         return -1;
     return close(fd_take(&fd));
 }
 
-static int write_draft(struct journal *journal, const struct step *step, int source_fd)
+static int write_draft(struct journal *journal, const struct step *step, const void *source)
 {
     const struct staged_file *file = step->file;
+    const int source_fd = *(const int *)source;
+    if (!file->after.mode)
+        return 0;
     const int fd = step->in_place ? journal->fd : journal->workspace_fd;
     const char *draft = journal_spare_path(journal, step, "new");
     const char *old = journal_spare_path(journal, step, "old");
@@ -227,9 +242,9 @@ int drafts_write(struct journal *journal, int source_fd, struct error *error)
 {
     const int root_fd = journal->workspace_fd;
     dev_t synced = 0;
-    list_each (step, &journal->steps)
-        if (step->file->after.mode && write_draft(journal, step, source_fd) < 0)
-            return fail_system(error, "cannot write %s", step->file->path);
+    const struct step *failed = journal_each_step(journal, write_draft, &source_fd);
+    if (failed)
+        return fail_system(error, "cannot write %s", failed->file->path);
     list_each (step, &journal->steps) {
         struct stat status;
         if (journal->rehearsal || journal->steps.count <= SYNCED_SINGLY_MAX)
@@ -244,16 +259,20 @@ int drafts_write(struct journal *journal, int source_fd, struct error *error)
     return 0;
 }
 
+static int remove_spares(struct journal *journal, const struct step *step, const void *argument)
+{
+    const char *const *suffixes = argument;
+    const int fd = step->in_place ? journal->fd : journal->workspace_fd;
+    if (workspace_remove(fd, journal_spare_path(journal, step, suffixes[0]), 0) < 0)
+        return -1;
+    if (step->in_place)
+        return workspace_remove(fd, journal_spare_path(journal, step, suffixes[1]), 0);
+    return 0;
+}
+
 int drafts_remove(struct journal *journal, const char *suffix, const char *in_place_suffix)
 {
-    list_each (step, &journal->steps) {
-        const int fd = step->in_place ? journal->fd : journal->workspace_fd;
-        if (workspace_remove(fd, journal_spare_path(journal, step, suffix), 0) < 0 ||
-            (step->in_place &&
-             workspace_remove(fd, journal_spare_path(journal, step, in_place_suffix), 0) < 0))
-            return -1;
-    }
-    return 0;
+    return journal_each_step(journal, remove_spares, WORDS(suffix, in_place_suffix)) ? -1 : 0;
 }
 
 static void add_folders(struct arena *arena, struct strings *folders, const char *path,
@@ -262,6 +281,17 @@ static void add_folders(struct arena *arena, struct strings *folders, const char
     do
         list_add(arena, folders, path = path_parent(arena, path));
     while (!text_equal(path, anchor) && !text_equal(path, "."));
+}
+
+struct folders_to_sync {
+    int root_fd;
+    const char *const *paths;
+};
+
+static int sync_folder(void *owner, size_t index)
+{
+    const struct folders_to_sync *folders = owner;
+    return workspace_sync(folders->root_fd, folders->paths[index], false);
 }
 
 int drafts_sync_folders(struct journal *journal)
@@ -277,8 +307,7 @@ int drafts_sync_folders(struct journal *journal)
         add_folders(&arena, &folders, step->move->to, step->to_anchor);
     }
     paths_sort_unique(&folders);
-    list_each (folder, &folders)
-        if (workspace_sync(journal->workspace_fd, *folder, false) < 0)
-            return -1;
-    return 0;
+    struct folders_to_sync all = {journal->workspace_fd, folders.items};
+    return parallel_run(&(struct parallel_work){folders.count, sync_folder, .owner = &all},
+                        &(size_t){0});
 }

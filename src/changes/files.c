@@ -93,8 +93,8 @@ struct staged_files staged_reversed(struct arena *arena, const struct staged_fil
     struct staged_files reversed = {0};
     list_each (file, files)
         list_add(arena, &reversed,
-                 (struct staged_file){file->path, file->after, file->before, false,
-                                      file->outside_patch});
+                 (struct staged_file){file->path, file->after, file->before,
+                                      .outside_patch = file->outside_patch});
     return reversed;
 }
 
@@ -153,11 +153,11 @@ enum file_mode staged_mode(mode_t mode)
 
 static int read_contents(int root_fd, const char *path, enum file_mode mode, struct buffer *bytes)
 {
+    if (mode != FILE_LINK)
+        return file_read_regular(root_fd, path, STAGED_BYTES_MAX, bytes);
     scoped(fd) int parent_fd = staged_open_parent(root_fd, path, false);
     if (parent_fd < 0)
         return -1;
-    if (mode != FILE_LINK)
-        return file_read_regular(parent_fd, path_name(path), STAGED_BYTES_MAX, bytes);
     const ssize_t size =
         readlinkat(parent_fd, path_name(path), buffer_reserve(bytes, PATH_MAX), PATH_MAX);
     if (size < 0)
@@ -199,7 +199,12 @@ int staged_version(int root_fd, const char *path, struct file_version *version)
 bool staged_matches(int root_fd, const char *path, const struct file_version *version)
 {
     struct file_version found;
-    return staged_version(root_fd, path, &found) == 0 && file_version_equal(&found, version);
+    struct stat status;
+    if (!S_ISREG(version->mode))
+        return staged_version(root_fd, path, &found) == 0 && file_version_equal(&found, version);
+    scoped(fd) int fd = open_beneath(root_fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+    return fd >= 0 && fstat(fd, &status) == 0 && staged_mode(status.st_mode) == version->mode &&
+           digest_fd(fd, &found.digest) == 0 && text_equal(found.digest.hex, version->digest.hex);
 }
 
 int staged_write(int root_fd, const char *path, enum file_mode mode, const struct buffer *bytes)

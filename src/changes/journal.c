@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "changes/parallel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -165,4 +166,33 @@ int journal_read(struct journal *journal, const char *phase)
     journal->applied = cJSON_DetachItemFromObjectCaseSensitive(json, "applied");
     errno = EBADMSG;
     return whole ? 0 : -1;
+}
+
+struct step_work {
+    const struct journal *journal;
+    step_action *action;
+    const void *argument;
+};
+
+static int act_on_step(void *owner, size_t index)
+{
+    const struct step_work *work = owner;
+    struct journal own = *work->journal;
+    own.arena = (struct arena){0};
+    const int result = work->action(&own, &own.steps.items[index], work->argument);
+    const int cause = errno;
+    arena_release(&own.arena);
+    errno = cause;
+    return result;
+}
+
+const struct step *journal_each_step(const struct journal *journal, step_action *action,
+                                     const void *argument)
+{
+    struct step_work work = {journal, action, argument};
+    size_t failed;
+    if (parallel_run(&(struct parallel_work){journal->steps.count, act_on_step, .owner = &work},
+                     &failed) == 0)
+        return NULL;
+    return &journal->steps.items[failed];
 }

@@ -75,6 +75,12 @@ const char *journal_spare_path(struct journal *journal, const struct step *step,
                                const char *suffix);
 const char *journal_transit_path(struct journal *journal, const struct move_step *step);
 
+/* Gives -1 with errno set. `journal` is a copy, whose arena lasts for the call. */
+typedef int step_action(struct journal *journal, const struct step *step, const void *argument);
+/* Acts on the steps as parallel.h does. Gives the first that failed, with errno set, or NULL. */
+const struct step *journal_each_step(const struct journal *journal, step_action *action,
+                                     const void *argument);
+
 /* Adds the members "steps" and "moves" to an object. */
 void steps_to_json(cJSON *json, const struct steps *steps, const struct move_steps *move_steps);
 /* Reads them back, with a step for each of `files`. False if the moves are damaged. */

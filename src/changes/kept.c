@@ -185,8 +185,9 @@ static void add_reversed(struct lander *lander)
     list_each (file, &lander->earlier)
         if (is_selected(lander, file->path) &&
             !staged_matches(lander->workspace_fd, file->path, &file->before))
-            list_add(lander->arena, &lander->spec.files,
-                     (struct staged_file){file->path, file->after, file->before, false, true});
+            list_add(
+                lander->arena, &lander->spec.files,
+                (struct staged_file){file->path, file->after, file->before, .outside_patch = true});
 }
 
 /* The list may be written before the landing, since a reversal skips what has not landed. */

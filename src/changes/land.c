@@ -295,6 +295,9 @@ bool landing_end(struct landing *landing, bool keep, struct error *trouble)
         journal_set_phase(journal, LANDED);
     else if (text_equal(journal->phase, COMMITTING) && journal_set_phase(journal, SWAPPING) < 0)
         withdraw_receipt(journal);
+    /* This saves reading the journal back. If it fails, recovery tries again. */
+    if (text_equal(journal->phase, LANDED))
+        finish(journal);
     workspace->recovery = NULL;
     const int result = recover(workspace);
     const int cause = errno;

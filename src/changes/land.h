@@ -45,7 +45,7 @@ void landings_recover(const char *state, void (*notice)(const char *message));
 struct landing_spec {
     struct staged_files files;
     struct staged_moves moves; /* each has a `to`, and something at its `from` */
-    int source_fd;             /* a tree with the files' `after` versions */
+    int source_fd;             /* a tree with each `after` version that is not held */
     const char *run_folder;
     enum marking marking;
     const struct applied *earlier; /* as applied_start_steps takes it */

@@ -34,8 +34,10 @@ worker_sources += files(
   'nearby.c',
   'originals.c',
   'pairings.c',
+  'parallel.c',
   'part.c',
   'patch.c',
+  'patch_writer.c',
   'plan.c',
   'quarantine.c',
   'reconcile.c',
@@ -56,5 +58,6 @@ worker_sources += files(
   'view.c',
   'walk.c',
   'walk_path.c',
+  'window.c',
   'workspace.c',
 )

@@ -183,7 +183,7 @@ static int make_spec(struct arena *arena, const struct part_request *request,
     bool others_are_aside = false;
     list_each (step, &plan->rest.move_steps)
         others_are_aside = others_are_aside || (reverse && move_sets_aside(step->move));
-    if (application_plan(arena, &narrowed, request->workspace->fd, plan->found.unpacked,
+    if (application_plan(arena, &narrowed, request->workspace->fd, plan->found.unpacked->tree_fd,
                          others_are_aside, &plan->spec, error) < 0)
         return -1;
     plan->spec.earlier = reverse ? &plan->earlier : NULL;

@@ -1,25 +1,8 @@
-/* Has a confined git make a patch from files, and files from a patch. */
+/* Has a confined git read a patch, and make files from it. */
 #pragma once
 
 #include "changes/files.h"
 #include "git/runner.h"
-
-/* Is given each file's bytes, so the patch holds what was hashed, whatever the host does next. */
-struct patch_writer {
-    const char *parent; /* of git's scratch directory, which is made for the first file */
-    bool sha256_ids;
-    const char *run_folder; /* gets the old version of each edited text file; may be NULL */
-    struct git_scratch *scratch;
-    struct git_process importer;
-    struct buffer commits[2];
-    size_t blobs;
-};
-
-int patch_writer_add(struct patch_writer *writer, const struct staged_file *file,
-                     const struct buffer *before, const struct buffer *after, struct error *error);
-/* Appends the patch. */
-int patch_writer_finish(struct patch_writer *writer, struct buffer *patch, struct error *error);
-void patch_writer_release(struct patch_writer *writer);
 
 /* What patch_unpack returns, in place of -1, for a patch that is not the one its files describe. */
 enum {

@@ -24,7 +24,8 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
                    const struct stage_plan *stage, const struct git_plan *git, struct error *error)
 {
     struct stage_run *run = *opened = arena_new(uplink->arena, struct stage_run);
-    *run = (struct stage_run){uplink, plan, stage, git, .host_fd = directory_open(plan->workspace)};
+    *run = (struct stage_run){
+        uplink, plan, stage, git, .host_fd = directory_open(plan->workspace), .spares_fd = -1};
     run->view = (struct view){uplink, plan, stage, plan->staged, .fd = -1};
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
@@ -81,7 +82,7 @@ int stage_run_reopen(struct stage_run *run, struct error *error)
 
 static void start_record(struct stage_run *run)
 {
-    git_scratch_release(&run->unpacked);
+    fd_release(&run->spares_fd);
     buffer_release(&run->patch);
     edits_release(&run->edits);
     run->rechecked = run->change_is_due = false;
@@ -102,7 +103,7 @@ void stage_run_release(struct stage_run **run)
         return;
     view_close(&(*run)->view);
     session_release(&(*run)->session);
-    git_scratch_release(&(*run)->unpacked);
+    fd_release(&(*run)->spares_fd);
     fd_release(&(*run)->host_fd);
     buffer_release(&(*run)->patch);
     edits_release(&(*run)->edits);

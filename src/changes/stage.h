@@ -38,7 +38,7 @@ struct stage_run {
     bool change_is_due; /* it was left for the view of a check that has not come */
     struct check_files check_files;
     struct git_run *git_run;
-    struct git_scratch *unpacked; /* the patch's new versions, once they have been needed */
+    int spares_fd; /* a directory for the files that go with the record's moves, or -1 */
 };
 
 /* A landing whose drafts are written, and which waits for the run's receipt. */

@@ -2,7 +2,7 @@
  */
 #include "changes/stage.h"
 
-#include "base/cpus.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -26,12 +26,22 @@ int stage_run_merge(struct stage_run *run, int root_fd, struct error *error)
                                           &run->record,       &run->patch, &run->merged};
     if (!collect_find_stale(&run->edits, root_fd))
         return 0;
-    git_scratch_release(&run->unpacked);
     run->change = (struct checked_change){0};
     if (collect_again(&collection, root_fd, error) < 0)
         return -1;
     if (!stage_run_has_check(run))
         stage_run_note_change(run);
+    return 0;
+}
+
+static int open_spares(struct stage_run *run, struct error *error)
+{
+    if (run->spares_fd >= 0 || !run->record.moves.count)
+        return 0;
+    const char *folder =
+        mkdtemp(path_join(run->uplink->arena, run->plan->scratch, "spares-XXXXXX"));
+    if (!folder || (run->spares_fd = directory_open(folder)) < 0)
+        return fail_system(error, "cannot write in %s", run->plan->scratch);
     return 0;
 }
 
@@ -41,40 +51,30 @@ int stage_run_plan_landing(struct stage_run *run, int root_fd, struct landing_sp
     const struct application application = application_of(run);
     if (run->record.conflicts.count)
         return fail(error, REASON_APPLY_CONFLICT, "%s", stage_run_conflict_text(run));
-    if (!run->unpacked &&
-        application_unpack(&application, root_fd, run->plan->scratch, &run->unpacked, error) < 0)
+    if (application_check(&application, error) < 0 || open_spares(run, error) < 0 ||
+        application_plan(run->uplink->arena, &application, root_fd, run->spares_fd, false, spec,
+                         error) < 0)
         return -1;
-    return application_plan(run->uplink->arena, &application, root_fd, run->unpacked, false, spec,
-                            error);
+    list_each (edit, &run->edits) {
+        struct staged_file *file = (struct staged_file *)staged_find(&spec->files, edit->path);
+        if (file && !file->outside_patch)
+            file->held = edit_after(edit);
+    }
+    return 0;
 }
 
-struct host_search {
-    struct arena arena;
-    const struct stage_run *run;
-    struct strings changed; /* tracked files outside the patch */
-    const char *branch;
-};
-
 /* Also searches by the index at launch, since the host may have run `git rm` on a file. */
-static void *find_host_change(void *argument)
+static struct strings find_host_edits(const struct stage_run *run, const struct git_worktree *now)
 {
-    struct host_search *search = argument;
-    const struct stage_run *run = search->run;
+    struct arena *arena = run->uplink->arena;
     const char *workspace = run->plan->workspace;
-    if (!run->record.files.count)
-        return NULL;
     const struct git_worktree *then = &run->stage->worktree;
-    const struct git_worktree now = git_worktree_read(&search->arena, workspace, run->plan->home);
-    search->branch = now.branch;
-    if (!stage_run_has_check(run))
-        return NULL;
-    host_edits_list(&search->arena, &now, workspace, &run->record, CHANGED_LISTED_MAX,
-                    &search->changed);
-    if (!git_worktree_same(then, &now))
-        host_edits_list(&search->arena, then, workspace, &run->record, CHANGED_LISTED_MAX,
-                        &search->changed);
-    paths_sort_unique(&search->changed);
-    return NULL;
+    struct strings changed = {0};
+    host_edits_list(arena, now, workspace, &run->record, CHANGED_LISTED_MAX, &changed);
+    if (!git_worktree_same(then, now))
+        host_edits_list(arena, then, workspace, &run->record, CHANGED_LISTED_MAX, &changed);
+    paths_sort_unique(&changed);
+    return changed;
 }
 
 /* With reftables only git can tell the branch, so git_run_host_branches replaces both names. */
@@ -90,24 +90,17 @@ static int check_branch(const struct stage_run *run, const char *now, struct err
                 run_id_short(run->plan->context.run_id));
 }
 
-/* The search takes about as long as git takes to unpack the patch, so they run side by side. */
-static int plan_and_search(struct stage_run *run, int root_fd, struct landing_spec *spec,
-                           struct strings *changed, struct error *error)
+/* `changed` gets the tracked files outside the patch that the host has edited since the check. */
+static int look_at_host(const struct stage_run *run, struct strings *changed, struct error *error)
 {
-    struct host_search search = {.run = run};
-    pthread_t thread;
-    const bool apart = thread_start_elsewhere(&thread, find_host_change, &search) == 0;
-    int result = stage_run_plan_landing(run, root_fd, spec, error);
-    if (apart)
-        pthread_join(thread, NULL);
-    else
-        find_host_change(&search);
-    list_each (path, &search.changed)
-        list_add(run->uplink->arena, changed, arena_text(run->uplink->arena, *path));
-    if (run->record.files.count && check_branch(run, search.branch, error) < 0)
-        result = -1;
-    arena_release(&search.arena);
-    return result;
+    scoped(arena) struct arena arena = {0};
+    if (!run->record.files.count)
+        return 0;
+    const struct git_worktree now =
+        git_worktree_read(&arena, run->plan->workspace, run->plan->home);
+    if (stage_run_has_check(run))
+        *changed = find_host_edits(run, &now);
+    return check_branch(run, now.branch, error);
 }
 
 static int repeat_check(struct stage_run *run, const char *changed)
@@ -162,7 +155,8 @@ static int prepare_landing(struct stage_run *run, bool may_recheck, struct pendi
     const int caught_up = catch_up(run, may_recheck, pending->workspace.fd, error);
     if (caught_up != 0)
         return caught_up;
-    if (plan_and_search(run, pending->workspace.fd, &spec, &changed, error) < 0)
+    if (look_at_host(run, &changed, error) < 0 ||
+        stage_run_plan_landing(run, pending->workspace.fd, &spec, error) < 0)
         return -1;
     if (changed.count && may_recheck && !run->rechecked)
         return repeat_check(run, changed.items[0]);

@@ -23,19 +23,24 @@ static int put_beside(struct journal *journal, const char *spare, const char *pa
                           staged_path(&journal->arena, path_parent(&journal->arena, spare), name));
 }
 
-/* Renames a spare to `path`. If the spare is absent, that was done before a crash. */
-static int put(struct journal *journal, const char *spare, const char *path, bool yields)
+static int put_present(struct journal *journal, const char *spare, const char *path, bool yields)
 {
     const int fd = journal->workspace_fd;
-    const int waits = workspace_has(fd, spare);
-    if (waits <= 0 || workspace_move(fd, spare, path) == 0)
-        return waits < 0 ? -1 : 0;
+    if (workspace_move(fd, spare, path) == 0)
+        return 0;
     if (errno == EEXIST && workspace_remove_folders(fd, path) == 0 &&
         workspace_move(fd, spare, path) == 0)
         return 0;
     if (!yields || !means_in_the_way(errno))
         return -1;
     return put_beside(journal, spare, path);
+}
+
+/* Renames a spare to `path`. If the spare is absent, that was done before a crash. */
+static int put(struct journal *journal, const char *spare, const char *path, bool yields)
+{
+    const int waits = workspace_has(journal->workspace_fd, spare);
+    return waits <= 0 ? waits : put_present(journal, spare, path, yields);
 }
 
 /* Renames `path` to the step's transit path, if it is the very inode that the step moves. */
@@ -146,15 +151,24 @@ static int take_old(struct journal *journal, const struct step *step, bool resum
     return workspace_move(fd, file->path, old);
 }
 
-static int put_new(struct journal *journal, const struct step *step, bool resumed)
+static int take_early(struct journal *journal, const struct step *step, const void *resumed)
 {
-    if (step->in_place)
-        return write_in_place(journal, step, resumed);
-    if (!step->file->after.mode)
+    if (!journal->moves.count && step->file->after.mode)
+        return 0;
+    return take_old(journal, step, *(const bool *)resumed);
+}
+
+static int put_new(struct journal *journal, const struct step *step, const void *argument)
+{
+    const bool resumed = *(const bool *)argument;
+    if (step->in_place || !step->file->after.mode)
         return 0;
     if (!journal->moves.count && take_old(journal, step, resumed) < 0)
         return -1;
-    return put(journal, journal_spare_path(journal, step, "new"), step->file->path, resumed);
+    const char *draft = journal_spare_path(journal, step, "new");
+    if (resumed)
+        return put(journal, draft, step->file->path, true);
+    return put_present(journal, draft, step->file->path, false);
 }
 
 static int fail_swap(const char *path, struct error *error)
@@ -183,8 +197,9 @@ static int make_moves(struct journal *journal, bool resumed, struct error *error
 }
 
 /* An edit that the host made after drafts_plan shows in the old file, which is now renamed. */
-static int check_old(struct journal *journal, const struct step *step, bool resumed)
+static int check_old(struct journal *journal, const struct step *step, const void *argument)
 {
+    const bool resumed = *(const bool *)argument;
     const int fd = journal->workspace_fd;
     const char *old = journal_spare_path(journal, step, "old");
     if (!step->file->before.mode || step->in_place || staged_matches(fd, old, &step->file->before))
@@ -201,18 +216,19 @@ static int check_old(struct journal *journal, const struct step *step, bool resu
  */
 int swap_make(struct journal *journal, bool resumed, struct error *error)
 {
-    list_each (step, &journal->steps)
-        if ((journal->moves.count || !step->file->after.mode) &&
-            take_old(journal, step, resumed) < 0)
-            return fail_swap(step->file->path, error);
+    const struct step *failed = journal_each_step(journal, take_early, &resumed);
+    if (failed)
+        return fail_swap(failed->file->path, error);
     if (make_moves(journal, resumed, error) < 0)
         return -1;
+    if ((failed = journal_each_step(journal, put_new, &resumed)))
+        return fail_swap(failed->file->path, error);
+    /* One at a time, since two of these may be hard links to the same file. */
     list_each (step, &journal->steps)
-        if (put_new(journal, step, resumed) < 0)
+        if (step->in_place && write_in_place(journal, step, resumed) < 0)
             return fail_swap(step->file->path, error);
-    list_each (step, &journal->steps)
-        if (check_old(journal, step, resumed) < 0)
-            return fail_swap(step->file->path, error);
+    if ((failed = journal_each_step(journal, check_old, &resumed)))
+        return fail_swap(failed->file->path, error);
     if (drafts_sync_folders(journal) < 0)
         return fail_system(error, "cannot sync the workspace");
     return 0;

@@ -20,7 +20,10 @@ int workspace_move(int root_fd, const char *from, const char *to)
     scoped(fd) int from_fd = staged_open_parent(root_fd, from, false);
     if (from_fd < 0)
         return -1;
-    scoped(fd) int to_fd = staged_open_parent(root_fd, to, true);
+    const size_t length = (size_t)(path_name(from) - from);
+    const bool is_beside = (size_t)(path_name(to) - to) == length && strncmp(from, to, length) == 0;
+    scoped(fd) int other_fd = is_beside ? -1 : staged_open_parent(root_fd, to, true);
+    const int to_fd = is_beside ? from_fd : other_fd;
     if (to_fd < 0)
         return -1;
     if (renameat2(from_fd, path_name(from), to_fd, path_name(to), RENAME_NOREPLACE) == 0)

@@ -79,11 +79,18 @@ int git_object_read(struct git_dialogue *dialogue, struct git_call where, const 
 
 void git_append_quoted(struct buffer *out, const char *path)
 {
+    static const char named[] = "\a\b\t\n\v\f\r\"\\";
+    static const char names[] = "abtnvfr\"\\";
     buffer_append_text(out, "\"");
-    for (; *path; path++)
-        if (strchr("\"\\\n", *path))
-            buffer_printf(out, "\\%03o", *path);
+    for (; *path; path++) {
+        const unsigned char byte = (unsigned char)*path;
+        const char *found = strchr(named, *path);
+        if (found)
+            buffer_printf(out, "\\%c", names[found - named]);
+        else if (byte < ' ' || byte > '~')
+            buffer_printf(out, "\\%03o", byte);
         else
             buffer_append(out, path, 1);
+    }
     buffer_append_text(out, "\"");
 }

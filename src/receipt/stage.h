@@ -24,6 +24,7 @@ struct staged_file {
     struct file_version after;
     bool host_changed;  /* and `after` does not take that into account, so it must not land */
     bool outside_patch; /* it lands as an exact copy of a file that no receipt lists */
+    const struct file_contents *held; /* the `after` version, if a landing takes it from memory */
 };
 
 /* In the order of strcmp. */
