@@ -71,6 +71,14 @@ stopped_at() {
     same "$(field .stage.applied) $(cat a b c | xargs) $(ls -A | xargs)" "false old old old host a b c"
 }
 
+@test "a draft that the host removes amid the files undoes the landing, and costs no file" {
+    stopped_at renameat2 1
+    rm .tallybox-*-2.new
+    kill -CONT "$SUPERVISOR"
+    finishes 123
+    same "$(field .stage.applied) $(cat a b c | xargs) $(ls -A | xargs)" "false old old old a b c"
+}
+
 @test "after a kill while a landing is being undone, the next command withdraws the receipt too" {
     stopped_at renameat2 1+6
     echo host >>c

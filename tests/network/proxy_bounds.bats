@@ -108,3 +108,26 @@ assert status_of(b"CONNECT %s HTTP/1.1\r\n\r\n" % site) == "200"'
     same "$status $(xargs <sizes)" '0 200000000 200000000'
     ((peak < 100000))
 }
+
+# bulk CONNECTIONS [TWIST]: prints how the connections ended.
+bulk() {
+    cp "$TESTS/network/bulk.py" .
+    start python3 bulk.py serve >"$ROOT/port"
+    eventually test -s "$ROOT/port"
+    run -0 box --allow "localhost:$(<"$ROOT/port")" -- python3 bulk.py "$1" "$(<"$ROOT/port")" "${@:2}"
+}
+
+@test "large transfers both ways arrive whole and are counted, even more than there are pipes for" {
+    bulk 40
+    same "$output $(field '.network[] | [.bytes_out, .bytes_in]')" 'end [160000000,160000000]'
+}
+
+@test "a large transfer goes on past urgent data" {
+    bulk 4 urgent
+    same "$output" end
+}
+
+@test "a reset after a large transfer is not passed on as an orderly end" {
+    bulk 1 reset
+    same "$output" reset
+}

@@ -34,8 +34,8 @@ static const char *const allowed_calls[] = {
     "recvmsg",
     "restart_syscall", "rseq", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn",
     "sched_getaffinity", "sched_yield", "sendmmsg", "sendmsg", "sendto", "set_robust_list",
-    "setsockopt", "shutdown", "sigaltstack", "stat", "statx", "sysinfo", "time", "uname", "write",
-    "writev",
+    "setsockopt", "shutdown", "sigaltstack", "splice", "stat", "statx", "sysinfo", "time", "uname",
+    "write", "writev",
 };
 /* clang-format on */
 

@@ -407,6 +407,11 @@ static ssize_t as_system_call(CURLcode code, size_t size)
     return code ? -1 : (ssize_t)size;
 }
 
+bool upstream_has_proxy(const struct upstream *upstream)
+{
+    return upstream->options.proxy != NULL;
+}
+
 ssize_t upstream_send(struct upstream *upstream, const char *bytes, size_t size)
 {
     size_t sent = 0;

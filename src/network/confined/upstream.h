@@ -59,6 +59,8 @@ ssize_t upstream_read(struct upstream *upstream, char *out, size_t room);
 
 /* Waits until a tunnel is open, and gives its socket, to poll and to shut down. -1 on failure. */
 int upstream_await_tunnel(struct upstream *upstream);
+/* If not, the socket carries the bytes as they are. The way to a proxy may be encrypted. */
+bool upstream_has_proxy(const struct upstream *upstream);
 /* As send(2) and recv(2) on a non-blocking socket. */
 ssize_t upstream_send(struct upstream *upstream, const char *bytes, size_t size);
 ssize_t upstream_receive(struct upstream *upstream, char *out, size_t room);

@@ -1,9 +1,13 @@
 #include "network/confined/proxy/relay.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <stdatomic.h>
 
 enum {
     FLOW_BYTES = 64 * 1024,
+    PIPE_BYTES = 1 << 20,
+    PIPES_MAX = 32, /* pipes count against a limit that all of the user's programs share */
     IDLE_SECONDS = 3600,
     HALF_CLOSED_SECONDS = 300,
 };
@@ -17,19 +21,49 @@ struct side {
     bool ended;  /* it sends no more */
     bool broken; /* it takes no more */
     bool reset;
-    char *bytes; /* FLOW_BYTES of them */
+    char *bytes;  /* FLOW_BYTES of them */
+    int pipe[2];  /* by which a bulk transfer passes without being copied, or -1 */
+    bool in_pipe; /* the waiting bytes are there, and not in `bytes` */
 };
+
+static atomic_int pipes;
+
+/* Without a pipe, the bytes are still copied. */
+static void open_pipe(struct side *side)
+{
+    if (++pipes > PIPES_MAX || pipe2(side->pipe, O_CLOEXEC | O_NONBLOCK) < 0)
+        pipes--;
+}
+
+static void side_release(struct side *side)
+{
+    if (side->pipe[0] >= 0)
+        pipes--;
+    fd_release(&side->pipe[0]);
+    fd_release(&side->pipe[1]);
+}
 
 static ssize_t side_receive(struct side *side)
 {
+    if (side->pipe[1] >= 0) {
+        const ssize_t moved =
+            splice(side->fd, NULL, side->pipe[1], NULL, PIPE_BYTES, SPLICE_F_NONBLOCK);
+        side->in_pipe = moved > 0;
+        /* splice stops at TCP's urgent mark as if nothing followed, and only recv gets past it. */
+        if (moved > 0 || (moved < 0 && errno != EAGAIN))
+            return moved;
+    }
     return side->upstream ? upstream_receive(side->upstream, side->bytes, FLOW_BYTES)
                           : recv(side->fd, side->bytes, FLOW_BYTES, 0);
 }
 
-static ssize_t side_send(const struct side *side, const char *bytes, size_t size)
+static ssize_t side_send(const struct side *from, const struct side *to)
 {
-    return side->upstream ? upstream_send(side->upstream, bytes, size)
-                          : send(side->fd, bytes, size, MSG_NOSIGNAL);
+    const size_t size = from->size - from->at;
+    if (from->in_pipe)
+        return splice(from->pipe[0], NULL, to->fd, NULL, size, SPLICE_F_NONBLOCK);
+    return to->upstream ? upstream_send(to->upstream, from->bytes + from->at, size)
+                        : send(to->fd, from->bytes + from->at, size, MSG_NOSIGNAL);
 }
 
 static bool is_flowing(const struct side *from, const struct side *to)
@@ -55,8 +89,10 @@ static size_t flow(struct side *from, struct side *to)
         }
         from->at = 0;
         from->size = (size_t)received;
+        if (from->size >= FLOW_BYTES / 2 && from->pipe[0] < 0 && !from->upstream && !to->upstream)
+            open_pipe(from);
     }
-    const ssize_t sent = side_send(to, from->bytes + from->at, from->size - from->at);
+    const ssize_t sent = side_send(from, to);
     if (sent < 0) {
         to->broken = errno != EAGAIN;
         return 0;
@@ -102,8 +138,10 @@ void reset_on_close(int fd)
 enum relay_end relay_bytes(const struct relay_ends *ends, struct tally *tally)
 {
     /* The buffers are not zeroed, so that an idle connection touches few pages. */
-    struct side inside = {.fd = ends->inside_fd};
-    struct side outside = {.fd = ends->outside_fd, .upstream = ends->upstream};
+    scoped(side) struct side inside = {.fd = ends->inside_fd, .pipe = {-1, -1}};
+    scoped(side) struct side outside = {.fd = ends->outside_fd, .pipe = {-1, -1}};
+    if (ends->upstream && upstream_has_proxy(ends->upstream))
+        outside.upstream = ends->upstream;
     scoped(memory) char *bytes = must_realloc(NULL, 2 * (size_t)FLOW_BYTES);
     inside.bytes = bytes;
     outside.bytes = bytes + FLOW_BYTES;

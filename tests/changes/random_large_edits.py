@@ -1,0 +1,68 @@
+"""Edits large text files at random, and compares each run's patch with git's of the whole files.
+
+usage: random_large_edits.py SEEDS
+"""
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+NAMES = ["plain", "s p", "é\t\"\x7f", "ends /in space"]
+
+
+def run(*words):
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout
+
+
+def lines(rng, count):
+    """Runs of the same lines let a hunk slide, further than the part that git is shown."""
+    made = []
+    while len(made) < count:
+        piece = [rng.choice(["", "}", "    x\r", f"    line {rng.random()}", f"f{rng.random()}()"])
+                 for _ in range(rng.choice([1, 1, 2, 3, 40]))]
+        made += piece * rng.choice([1, 1, 1, 2, 150 if len(piece) < 4 else 8])
+    return made[:count]
+
+
+def edited(rng, old):
+    new = list(old)
+    for _ in range(rng.choice([1, 1, 1, 2])):
+        at = rng.choice([0, len(new), rng.randrange(300), len(new) - rng.randrange(300)]
+                        + [rng.randrange(len(new))] * 4)
+        size = rng.choice([0, 1, 1, 2, 12, 500])
+        new[at:at + rng.choice([0, 0, 1, 2, 12, 500])] = rng.choice(
+            [new[max(at - size, 0):at], lines(rng, size), [f"new {n}" for n in range(size)]])
+    return new
+
+
+def write(rng, path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(("\n".join(text) + rng.choice(["\n"] * 9 + [""])).encode())
+    path.chmod(rng.choice([0o644] * 9 + [0o755]))
+
+
+def comparable(patch):
+    """The name of the function after a hunk's numbers is only a hint, and some quotes are ours."""
+    return re.sub(rb"(?m)^(@@ .*? @@).*", rb"\1", patch).replace(b'"', b"")
+
+
+def try_seed(seed):
+    rng = random.Random(seed)
+    for name in NAMES:
+        old = lines(rng, 40_000)
+        write(rng, Path(name), old)
+        write(rng, Path("../new", name), edited(rng, old))
+    run("git", "add", ".")
+    run("tallybox", "run", "--quiet", "--stage", "apply", "--read", "../new", "--", "sh", "-c",
+        "cp -Rp ../new/. .")
+    expected = run("git", "diff", "--full-index")
+    assert comparable(run("tallybox", "diff")) == comparable(expected), seed
+    run("tallybox", "apply", "--reverse")
+    run("git", "diff", "--exit-code")
+
+
+for number in range(int(sys.argv[1])):
+    try_seed(number)
+shutil.rmtree("../new")
