@@ -1,4 +1,5 @@
 /* The sandbox's network namespace, and the sockets in it that tallybox-net serves. */
+#include "base/file.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/init.h"
 
@@ -177,6 +178,10 @@ int namespace_open_network(struct error *error)
 
 int namespace_open_listeners(struct init *init, struct error *error)
 {
+    /* This is the sandbox's own setting. It inherits the host's, and BBR would pace its loopback.
+     */
+    if (init->spec->kind->has_network && init->spec->listeners && init->spec->listeners->count)
+        file_write_setting("/proc/sys/net/ipv4/tcp_congestion_control", "reno");
     for (size_t i = 0; init->spec->listeners && i < init->spec->listeners->count; i++) {
         const struct listener *listener = &init->spec->listeners->items[i];
         const int opened = open_one(init, listener);

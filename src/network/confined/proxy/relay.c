@@ -1,12 +1,14 @@
 #include "network/confined/proxy/relay.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdatomic.h>
 
 enum {
     FLOW_BYTES = 64 * 1024,
-    PIPE_BYTES = 1 << 20,
+    PIPE_BYTES = 256 * 1024,
     PIPES_MAX = 32, /* pipes count against a limit that all of the user's programs share */
     IDLE_SECONDS = 3600,
     HALF_CLOSED_SECONDS = 300,
@@ -33,6 +35,21 @@ static void open_pipe(struct side *side)
 {
     if (++pipes > PIPES_MAX || pipe2(side->pipe, O_CLOEXEC | O_NONBLOCK) < 0)
         pipes--;
+    else
+        fcntl(side->pipe[0], F_SETPIPE_SZ, PIPE_BYTES);
+}
+
+/* BBR paces by a timer, which within one machine only halves the speed. Anyone may choose Reno. */
+static void stop_pacing_if_local(int fd)
+{
+    struct sockaddr_storage names[2] = {0};
+    if (getsockname(fd, (struct sockaddr *)&names[0], &(socklen_t){sizeof names[0]}) < 0 ||
+        getpeername(fd, (struct sockaddr *)&names[1], &(socklen_t){sizeof names[1]}) < 0)
+        return;
+    const struct in6_addr own = address_of_socket((const struct sockaddr *)&names[0]);
+    const struct in6_addr peer = address_of_socket((const struct sockaddr *)&names[1]);
+    if (IN6_ARE_ADDR_EQUAL(&own, &peer))
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
 }
 
 static void side_release(struct side *side)
@@ -47,7 +64,7 @@ static ssize_t side_receive(struct side *side)
 {
     if (side->pipe[1] >= 0) {
         const ssize_t moved =
-            splice(side->fd, NULL, side->pipe[1], NULL, PIPE_BYTES, SPLICE_F_NONBLOCK);
+            splice(side->fd, NULL, side->pipe[1], NULL, INT_MAX, SPLICE_F_NONBLOCK);
         side->in_pipe = moved > 0;
         /* splice stops at TCP's urgent mark as if nothing followed, and only recv gets past it. */
         if (moved > 0 || (moved < 0 && errno != EAGAIN))
@@ -145,6 +162,7 @@ enum relay_end relay_bytes(const struct relay_ends *ends, struct tally *tally)
     scoped(memory) char *bytes = must_realloc(NULL, 2 * (size_t)FLOW_BYTES);
     inside.bytes = bytes;
     outside.bytes = bytes + FLOW_BYTES;
+    stop_pacing_if_local(outside.fd);
     relay(tally, &inside, &outside, ends->finishing_fd);
     if (outside.reset)
         reset_on_close(inside.fd);
