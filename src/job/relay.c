@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +12,8 @@
 #include <sys/uio.h>
 
 enum {
-    CHUNK_BYTES = 64 * 1024, /* a whole pipe. Larger chunks and pipes are slower. */
+    USUAL_PIPE_BYTES = 64 * 1024,
+    CHUNK_BYTES = 256 * 1024,
     BLOCK_MICROSECONDS = 20000,
 };
 
@@ -137,6 +139,9 @@ static void take(void *owner, short events)
         errno != ECONNRESET)
         findings_add(&relay->supervisor->findings, REASON_LAUNCHER_ERROR,
                      "cannot read the command's %s", relay->name);
+    /* A command that fills its pipe gets a larger one, so the two wait less for its lock. */
+    if (got == USUAL_PIPE_BYTES && !relay->shares_source)
+        fcntl(relay->source.fd, F_SETPIPE_SZ, CHUNK_BYTES);
     if (got <= 0)
         close_source(relay);
     relay->start = 0;
