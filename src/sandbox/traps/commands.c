@@ -157,8 +157,10 @@ static bool has_followed_sibling(pid_t thread)
 static bool misses(const struct call *call)
 {
     scoped(buffer) struct buffer path = {0};
-    return call->data.nr == SYS_execve &&
-           call_read_text(call, call->data.args[0], PATH_MAX, &path) && is_absent(call, path.data);
+    if (call->data.nr != SYS_execve || !call_read_text(call, call->data.args[0], PATH_MAX, &path))
+        return false;
+    /* This look is quicker. If the caller's root lacks the file after all, the exec just fails. */
+    return path.data[0] == '/' && access(path.data, F_OK) < 0 && is_absent(call, path.data);
 }
 
 static void handle(struct call *call)

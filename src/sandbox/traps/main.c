@@ -127,6 +127,8 @@ int main(int argc, char **argv)
         packet_receive(handover.command_fd, 0, sizeof(uint64_t), carry_fd, &listener) <= 0)
         give_up();
     fd_release(&handover.command_fd);
+    if (!handlers[TRAP_PATHS])
+        listener_wake_on_same_core(listener, true);
     const int source = handlers[TRAP_PATHS] ? receiver_start(listener, is_wanted) : listener;
     if (source < 0)
         give_up();

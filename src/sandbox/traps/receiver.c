@@ -19,15 +19,20 @@ static struct {
     bool (*wanted)(int number);
 } receiver;
 
+void listener_wake_on_same_core(int listener, bool on)
+{
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, on ? SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP : 0UL);
+}
+
 /*
  * A call wakes this thread on the caller's own core, which is about to be idle. The answer must not
  * do the same to the caller, or it would draw a parallel build onto one core.
  */
 static bool receive(struct seccomp_notif *notice)
 {
-    ioctl(receiver.listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    listener_wake_on_same_core(receiver.listener, true);
     const bool received = ioctl(receiver.listener, SECCOMP_IOCTL_NOTIF_RECV, notice) == 0;
-    ioctl(receiver.listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, 0UL);
+    listener_wake_on_same_core(receiver.listener, false);
     return received;
 }
 

@@ -8,3 +8,8 @@
 
 /* Gives a pipe with a `struct seccomp_notif` for each `wanted` call, or -1 with errno set. */
 int receiver_start(int listener, bool (*wanted)(int number));
+/*
+ * Has a call and its answer wake the other side on the core that is about to be idle, which is
+ * quicker than waking another. After an exec the kernel chooses a core anew.
+ */
+void listener_wake_on_same_core(int listener, bool on);
