@@ -328,6 +328,7 @@ static int update(struct copier *copier, const char *path)
     if (copy_files(copier) < 0 || link_files(copier) < 0 || close_folders(copier) < 0)
         return -1;
     take_stamps(copier);
+    spec->host->needs_tick = spec->host->needs_tick || held->needs_tick;
     return 0;
 }
 

@@ -323,15 +323,3 @@ bool staged_changed_since(const struct stat *status, uint64_t since_us)
 {
     return microseconds(status->st_ctim) + (status->st_ctim.tv_nsec ? 0 : 999999) >= since_us;
 }
-
-/* Waits for the coarse clock that stamps files. The deadline is for a clock that is set back. */
-uint64_t staged_clock_mark(void)
-{
-    const uint64_t time_us = microseconds(clock_calendar()) + 1;
-    struct timespec coarse;
-    const double deadline = clock_seconds() + 1;
-    while (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) == 0 && microseconds(coarse) < time_us &&
-           clock_seconds() < deadline)
-        nanosleep(&(struct timespec){.tv_nsec = 250000}, NULL);
-    return time_us;
-}

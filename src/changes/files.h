@@ -73,5 +73,3 @@ cJSON *json_file_read(int dir_fd, const char *path);
 
 /* Whether the file was written, renamed or given another mode at or after that time. */
 bool staged_changed_since(const struct stat *status, uint64_t since_us);
-/* Returns a time that is after every write so far, and before every later write. */
-uint64_t staged_clock_mark(void);

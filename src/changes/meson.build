@@ -14,6 +14,7 @@ worker_sources += files(
   'credentials.c',
   'disarm.c',
   'drafts.c',
+  'file_clock.c',
   'files.c',
   'fit.c',
   'host_edits.c',

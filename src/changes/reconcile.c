@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/file_clock.h"
 #include "changes/files.h"
 #include "changes/merge.h"
 #include "changes/originals.h"
@@ -288,8 +289,8 @@ static void set_time(struct reconciler *reconciler, const char *path, struct tim
 static void set_times(struct reconciler *reconciler)
 {
     const struct session *session = reconciler->session;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    const uint64_t now_us = file_clock_mark(file_clock_can_push(reconciler->view->fd));
+    const struct timespec now = time_of((int64_t)now_us * 1000);
     list_each (path, &reconciler->edited) {
         struct stamp stamp;
         if (stamp_read(reconciler->view->fd, *path, &stamp) == 0 &&

@@ -3,21 +3,12 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/file_clock.h"
 #include "changes/modes.h"
-
-#include <time.h>
 
 enum {
     SECOND = 1000000000
 };
-
-/* The clock from which file systems take their times. */
-static int64_t coarse_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static void note_time(struct tree *tree, int64_t changed, int64_t now)
 {
@@ -31,13 +22,12 @@ static void note_time(struct tree *tree, int64_t changed, int64_t now)
 
 void tree_note_time(struct tree *tree, int64_t changed)
 {
-    note_time(tree, changed, coarse_now());
+    note_time(tree, changed, file_clock_coarse());
 }
 
 void tree_settle(const struct tree *tree)
 {
-    while (coarse_now() < tree->settled && coarse_now() >= tree->began)
-        nanosleep(&(struct timespec){.tv_nsec = SECOND / 2000}, NULL);
+    file_clock_await(tree->settled, !tree->needs_tick);
 }
 
 static void remember(void *owner, struct walk *walk, struct walk_folder *folder, void *notes,
@@ -51,6 +41,7 @@ static void remember(void *owner, struct walk *walk, struct walk_folder *folder,
     parent->count = listing->count;
     parent->unreadable = listing->unreadable;
     parent->folder = folder;
+    tree->needs_tick = tree->needs_tick || listing->needs_tick;
     if (!size)
         return;
 
@@ -71,13 +62,16 @@ static void remember(void *owner, struct walk *walk, struct walk_folder *folder,
             walk_descend(walk, folder, entry->name, entry->stamp.mode, node);
         else
             note_time(tree, entry->stamp.changed, tree->began);
+        /* A file that is mounted by itself may be of any file system. */
+        if (node_is_file(node) && node->stamp.device != parent->stamp.device)
+            tree->needs_tick = true;
     }
 }
 
 struct tree *tree_scan(const struct tree_scope *scope, struct error *error)
 {
     struct tree *tree = must_realloc(NULL, sizeof *tree);
-    *tree = (struct tree){.began = coarse_now()};
+    *tree = (struct tree){.began = file_clock_coarse()};
     struct strings roots = {0};
     struct strings skipped = {0};
     list_add_all(&tree->arena, &roots, &scope->roots);

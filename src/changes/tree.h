@@ -38,6 +38,7 @@ struct tree {
     struct tree *grafted; /* another scan, some of whose nodes this one has taken; or NULL */
     int64_t began;
     int64_t settled; /* a time after every change time that the scan saw */
+    bool needs_tick; /* some file system of the tree has a clock that cannot be pushed */
 };
 
 /* All paths are absolute and free of symlinks. */

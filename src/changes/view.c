@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "changes/copy.h"
+#include "changes/file_clock.h"
 #include "changes/land.h"
 #include "changes/layer.h"
 #include "changes/sharing.h"
@@ -89,11 +90,15 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
     struct strings skipped = {0};
     list_add_all(&arena, &skipped, &view->stage->hidden);
     list_add(&arena, &skipped, HOST_OBJECTS);
-    view->since_us = staged_clock_mark();
+    const bool can_push = file_clock_can_push(host_fd);
+    const uint64_t tick_us = (uint64_t)file_clock_coarse() / 1000;
+    view->since_us = file_clock_mark(can_push);
     tree_release(&view->base);
     if (!(view->base = tree_scan_folder(view->place->workspace, &skipped, false, error)))
         return -1;
     tree_close(view->base);
+    if (can_push && view->base->needs_tick)
+        view->since_us = tick_us;
 
     struct node *root = view->base->top.children;
     struct strings unshared = {0};

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/file_clock.h"
 #include "changes/modes.h"
 #include "changes/walk_path.h"
 
@@ -200,6 +201,7 @@ static int list_entries(struct lister *lister, struct walk_folder *folder,
         fd = walk_path_open(&lister->position, folder, NULL, O_RDONLY | O_DIRECTORY);
         if (fd < 0 || read_names(lister, folder, fd) < 0)
             return -1;
+        listing->needs_tick = !lister->walk->request.types_only && !file_clock_can_push(fd);
     } else {
         list_each (root, lister->walk->request.roots)
             add_name(lister, *root, DT_UNKNOWN);

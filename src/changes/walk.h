@@ -21,6 +21,7 @@ struct walk_listing {
     struct walk_entry *entries;
     size_t count;
     bool unreadable; /* the caller has no permission to list the directory */
+    bool needs_tick; /* see file_clock.h */
 };
 
 struct walk;
