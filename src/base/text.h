@@ -18,6 +18,13 @@ static inline bool text_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* The start of the line after the one at `place`, or `end`. */
+static inline const char *text_next_line(const char *place, const char *end)
+{
+    const char *newline = memchr(place, '\n', (size_t)(end - place));
+    return newline ? newline + 1 : end;
+}
+
 static inline bool text_is_blank(const char *text)
 {
     return !text[strspn(text, " \t\r\n")];

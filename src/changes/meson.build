@@ -18,6 +18,7 @@ worker_sources += files(
   'files.c',
   'fit.c',
   'host_edits.c',
+  'hunks.c',
   'ignore.c',
   'journal.c',
   'kept.c',

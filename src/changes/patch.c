@@ -4,6 +4,9 @@
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "changes/hunks.h"
+#include "changes/merge.h"
+#include "changes/parallel.h"
 
 static int run_git(const struct git_scratch *git, const char *const *words, const struct buffer *in,
                    struct buffer *out, struct error *error)
@@ -37,22 +40,27 @@ static int fail_damaged(struct error *error, const char *path)
 }
 
 /* Git lists the files in the patch's order, and only a header starts a line with "diff --git". */
+static size_t part_size(const struct buffer *patch, const char *part)
+{
+    static const char header[] = "\ndiff --git ";
+    const size_t rest = patch->size - (size_t)(part - patch->data);
+    const char *next = memmem(part, rest, header, strlen(header));
+    return next ? (size_t)(next + 1 - part) : rest;
+}
+
 int patch_select(const struct git_scratch *git, const struct buffer *patch,
                  const struct staged_files *files, struct buffer *selected, struct error *error)
 {
-    static const char header[] = "\ndiff --git ";
     scoped(arena) struct arena arena = {0};
     struct patch_counts counts = {0};
     if (patch_count(&arena, git, patch, &counts, error) < 0)
         return -1;
-    const char *part = buffer_text(patch);
-    const char *const end = part + patch->size;
+    const char *part = patch->data;
     list_each (count, &counts) {
-        const char *next = memmem(part, (size_t)(end - part), header, strlen(header));
-        next = next ? next + 1 : end;
+        const size_t size = part_size(patch, part);
         if (staged_find(files, count->path))
-            buffer_append(selected, part, (size_t)(next - part));
-        part = next;
+            buffer_append(selected, part, size);
+        part += size;
     }
     return 0;
 }
@@ -97,32 +105,85 @@ int patch_find_renames(struct arena *arena, const struct git_scratch *git,
     return 0;
 }
 
-/* The patch may name only the record's files, or plain `git apply` would do more than tallybox. */
-static int check_named(const struct git_scratch *git, const struct staged_files *files,
-                       const struct buffer *patch, struct error *error)
+struct unpacker {
+    struct arena arena;
+    const struct git_scratch *git;
+    const struct staged_files *files;
+    int base_fd;
+    bool reverse;
+    struct patch_counts counts;
+    struct error *error;
+};
+
+static void unpacker_release(struct unpacker *unpacker)
 {
-    scoped(arena) struct arena arena = {0};
-    struct patch_counts counts = {0};
-    if (patch_count(&arena, git, patch, &counts, error) < 0)
+    arena_release(&unpacker->arena);
+}
+
+/* The patch may name only the record's files, or plain `git apply` would do more than tallybox. */
+static int check_named(struct unpacker *unpacker, const struct buffer *patch)
+{
+    struct error *error = unpacker->error;
+    if (patch_count(&unpacker->arena, unpacker->git, patch, &unpacker->counts, error) < 0)
         return text_starts(error->message, "git failed: error:") ? PATCH_DAMAGED : -1;
-    list_each (count, &counts)
-        if (!staged_find(files, count->path))
+    list_each (count, &unpacker->counts)
+        if (!staged_find(unpacker->files, count->path))
             return fail_damaged(error, count->path);
     return 0;
 }
 
-/* Patches the index: on files, git fails at a symlink loop that a directory is to replace. */
-static int patch_tree(const struct git_scratch *git, const struct buffer *patch, bool reverse,
-                      struct error *error)
+/* Gives the first file for which the action fails, with errno set, or NULL. */
+static const struct staged_file *each_file(struct unpacker *unpacker,
+                                           int (*action)(void *unpacker, size_t index))
 {
-    scoped(arena) struct arena arena = {0};
+    const struct parallel_work work = {unpacker->files->count, action, .owner = unpacker};
+    size_t failed;
+    return parallel_run(&work, &failed) < 0 ? &unpacker->files->items[failed] : NULL;
+}
+
+static int copy_old(void *owner, size_t index)
+{
+    const struct unpacker *unpacker = owner;
+    const struct staged_file *file = &unpacker->files->items[index];
+    if (!file->before.mode)
+        return 0;
+    return staged_copy(unpacker->base_fd, unpacker->git->tree_fd, file->path, &file->before);
+}
+
+/* Leaves `joined` empty if the patch will do as it is. */
+static void join_hunks(const struct unpacker *unpacker, const struct buffer *patch,
+                       struct buffer *joined)
+{
+    const char *part = patch->data;
+    const char *taken = part;
+    list_each (count, &unpacker->counts) {
+        scoped(file_contents) struct file_contents base = {0};
+        const size_t size = part_size(patch, part);
+        if (hunks_are_many(part, size) &&
+            staged_read(unpacker->git->tree_fd, count->path, &base.bytes, &base.version) == 0) {
+            buffer_append(joined, taken, (size_t)(part - taken));
+            taken = part;
+            if (hunks_join(part, size, &base.bytes, unpacker->reverse, joined))
+                taken += size;
+        }
+        part += size;
+    }
+    if (joined->size)
+        buffer_append(joined, taken, patch->size - (size_t)(taken - patch->data));
+}
+
+/* On files, git fails at a symlink loop that a directory is to replace. This way is much slower. */
+static int patch_by_index(struct unpacker *unpacker, const struct buffer *patch)
+{
+    const struct git_scratch *git = unpacker->git;
+    struct error *error = unpacker->error;
     struct strings names = {0};
     const char *const *apply =
-        WORDS("apply", "--cached", "--whitespace=nowarn", reverse ? "--reverse" : NULL);
+        WORDS("apply", "--cached", "--whitespace=nowarn", unpacker->reverse ? "--reverse" : NULL);
     if (run_git(git, WORDS("add", "--all", "--force"), NULL, NULL, error) < 0 ||
         run_git(git, apply, patch, NULL, error) < 0)
         return -1;
-    if (staged_list(&arena, git->tree_fd, ".", &names) < 0)
+    if (staged_list(&unpacker->arena, git->tree_fd, ".", &names) < 0)
         return fail_system(error, "cannot list %s", git->folder);
     list_each (name, &names)
         if (tree_remove(git->tree_fd, *name) < 0)
@@ -130,37 +191,67 @@ static int patch_tree(const struct git_scratch *git, const struct buffer *patch,
     return run_git(git, WORDS("checkout-index", "--all"), NULL, NULL, error);
 }
 
+static int patch_tree(struct unpacker *unpacker, const struct buffer *patch)
+{
+    scoped(buffer) struct buffer joined = {0};
+    join_hunks(unpacker, patch, &joined);
+    if (joined.size)
+        patch = &joined;
+    list_each (file, unpacker->files)
+        if (file->before.mode == FILE_LINK && !file->after.mode)
+            return patch_by_index(unpacker, patch);
+    return run_git(unpacker->git,
+                   WORDS("apply", "--whitespace=nowarn", unpacker->reverse ? "--reverse" : NULL),
+                   patch, NULL, unpacker->error);
+}
+
+/* In reverse, git does not give a deleted file its mode back. */
+static int restore_mode(int tree_fd, const struct staged_file *file)
+{
+    scoped(file_contents) struct file_contents found = {0};
+    scoped(fd) int parent_fd = staged_open_parent(tree_fd, file->path, false);
+    if (staged_read(tree_fd, file->path, &found.bytes, &found.version) < 0 ||
+        unlinkat(parent_fd, path_name(file->path), 0) < 0)
+        return -1;
+    return staged_write(tree_fd, file->path, file->after.mode, &found.bytes);
+}
+
+/* ESTALE unless the patch has made the version that the record names. */
+static int check_new(void *owner, size_t index)
+{
+    const struct unpacker *unpacker = owner;
+    const struct staged_file *file = &unpacker->files->items[index];
+    struct file_version found;
+    if (staged_version(unpacker->git->tree_fd, file->path, &found) < 0)
+        return -1;
+    if (unpacker->reverse && found.mode != file->after.mode && found.mode && file->after.mode) {
+        if (restore_mode(unpacker->git->tree_fd, file) < 0)
+            return -1;
+        found.mode = file->after.mode;
+    }
+    errno = ESTALE;
+    return file_version_equal(&found, &file->after) ? 0 : -1;
+}
+
 int patch_unpack(const struct git_scratch *git, const struct staged_files *files, int base_fd,
                  const struct buffer *patch, bool reverse, struct error *error)
 {
-    const int named = check_named(git, files, patch, error);
+    scoped(unpacker) struct unpacker unpacker = {
+        .git = git, .files = files, .base_fd = base_fd, .reverse = reverse, .error = error};
+    const int named = check_named(&unpacker, patch);
     if (named < 0)
         return named;
-    list_each (file, files) {
-        if (!file->before.mode ||
-            staged_copy(base_fd, git->tree_fd, file->path, &file->before) == 0)
-            continue;
-        if (errno == ESTALE)
-            return fail(error, REASON_APPLY_CONFLICT, "%s has changed on the host", file->path);
-        return fail_system(error, "cannot copy %s to %s", file->path, git->folder);
-    }
-    if (patch->size && patch_tree(git, patch, reverse, error) < 0)
+    const struct staged_file *failed = each_file(&unpacker, copy_old);
+    if (failed && errno == ESTALE)
+        return fail(error, REASON_APPLY_CONFLICT, "%s has changed on the host", failed->path);
+    if (failed)
+        return fail_system(error, "cannot copy %s to %s", failed->path, git->folder);
+    if (patch->size && patch_tree(&unpacker, patch) < 0)
         return -1;
-    list_each (file, files) {
-        scoped(buffer) struct buffer bytes = {0};
-        struct file_version found;
-        if (staged_read(git->tree_fd, file->path, &bytes, &found) < 0)
-            return fail_system(error, "cannot read the patched %s", file->path);
-        /* In reverse, git does not give a deleted file its mode back. */
-        if (reverse && found.mode != file->after.mode && found.mode && file->after.mode) {
-            scoped(fd) int parent_fd = staged_open_parent(git->tree_fd, file->path, false);
-            if (unlinkat(parent_fd, path_name(file->path), 0) < 0 ||
-                staged_write(git->tree_fd, file->path, file->after.mode, &bytes) < 0)
-                return fail_system(error, "cannot write %s in %s", file->path, git->folder);
-            found.mode = file->after.mode;
-        }
-        if (!file_version_equal(&found, &file->after))
-            return fail_damaged(error, file->path);
-    }
+    failed = each_file(&unpacker, check_new);
+    if (failed && errno == ESTALE)
+        return fail_damaged(error, failed->path);
+    if (failed)
+        return fail_system(error, "cannot read the patched %s", failed->path);
     return 0;
 }

@@ -204,8 +204,7 @@ static int complete(struct patch_writer *writer, const struct buffer *made, stru
     list_sort(&writer->windowed, compare_windowed);
     buffer_reserve(patch, made->size);
     for (const char *line = made->data, *next; line < end; line = next) {
-        next = memchr(line, '\n', (size_t)(end - line));
-        next = next ? next + 1 : end;
+        next = text_next_line(line, end);
         if (writer->windowed.count && text_starts(line, HEADER_START)) {
             const struct windowed_file key = {
                 .header = arena_bytes(&writer->arena, line, (size_t)(next - line))};

@@ -1,6 +1,7 @@
 #include "changes/window.h"
 
-#include <string.h>
+#include "base/text.h"
+
 #include <sys/param.h>
 
 enum {
@@ -20,12 +21,6 @@ static const char *line_start(const char *first, const char *place)
 {
     const char *newline = memrchr(first, '\n', (size_t)(place - first));
     return newline ? newline + 1 : first;
-}
-
-static const char *next_line(const char *place, const char *end)
-{
-    const char *newline = memchr(place, '\n', (size_t)(end - place));
-    return newline ? newline + 1 : end;
 }
 
 static size_t common_start(const char *left, const char *right, size_t most)
@@ -59,7 +54,7 @@ static bool shares_no_line(const struct lines *few, const struct lines *others)
 {
     const char *line = few->start;
     for (int count = 0; line < few->end && count < REPLACED_LINES_MAX; count++) {
-        const char *next = next_line(line, few->end);
+        const char *next = text_next_line(line, few->end);
         if (memmem(others->start, (size_t)(others->end - others->start), line,
                    (size_t)(next - line)))
             return false;
@@ -81,7 +76,7 @@ bool window_find(const struct buffer *before, const struct buffer *after, struct
     struct lines removed = {top, last - below};
     struct lines added = {after->data + above, after->data + after->size - below};
     if (!ends_line(&removed) || !ends_line(&added)) {
-        const size_t rest = (size_t)(next_line(removed.end, last) - removed.end);
+        const size_t rest = (size_t)(text_next_line(removed.end, last) - removed.end);
         removed.end += rest;
         added.end += rest;
     }
@@ -92,7 +87,7 @@ bool window_find(const struct buffer *before, const struct buffer *after, struct
     const char *bottom = removed.end;
     for (int count = 0; count < MARGIN_LINES; count++) {
         top = top > first ? line_start(first, top - 1) : first;
-        bottom = next_line(bottom, last);
+        bottom = text_next_line(bottom, last);
     }
     *window = (struct window){(size_t)(top - first), (size_t)(last - bottom), 0};
     for (const char *at = first; at < top; at++)

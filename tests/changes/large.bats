@@ -87,6 +87,15 @@ make_many() {
     same "$(git show fix:large | sed -n 1000001p)" new
 }
 
+@test "thousands of hunks in a large file land and reverse in a bounded processor time" {
+    seq 1500000 >long
+    staged 'sed -i "0~150s/$/ edited/" long'
+    (ulimit -t 15 && tallybox apply)
+    same "$(grep -c edited long)" 10000
+    (ulimit -t 15 && tallybox apply --reverse)
+    seq 1500000 | cmp - long
+}
+
 @test "a large binary lands and reverses, and is compressed in the patch if it can be" {
     head -c 5000000 /dev/urandom >"$ROOT/noise"
     landed 'cp ../noise noise' --read "$ROOT/noise"

@@ -28,7 +28,7 @@ def lines(rng, count):
 
 def edited(rng, old):
     new = list(old)
-    for _ in range(rng.choice([1, 1, 1, 2])):
+    for _ in range(rng.choice([1, 1, 1, 2, 40])):
         at = rng.choice([0, len(new), rng.randrange(300), len(new) - rng.randrange(300)]
                         + [rng.randrange(len(new))] * 4)
         size = rng.choice([0, 1, 1, 2, 12, 500])
@@ -61,6 +61,8 @@ def try_seed(seed):
     assert comparable(run("tallybox", "diff")) == comparable(expected), seed
     run("tallybox", "apply", "--reverse")
     run("git", "diff", "--exit-code")
+    run("tallybox", "apply")
+    assert run("git", "diff", "--full-index") == expected, seed
 
 
 for number in range(int(sys.argv[1])):
