@@ -44,6 +44,7 @@ worker_sources += files(
   'quarantine.c',
   'reconcile.c',
   'record.c',
+  'restamp.c',
   'review.c',
   'selection.c',
   'session.c',

@@ -11,6 +11,7 @@
 #include "changes/layer.h"
 #include "changes/moves.h"
 #include "changes/reconcile.h"
+#include "changes/restamp.h"
 #include "changes/review.h"
 #include "receipt/proof.h"
 
@@ -29,6 +30,7 @@ int stage_run_open(struct stage_run **opened, const struct uplink *uplink, const
     run->view = (struct view){uplink, plan, stage, plan->staged, .fd = -1};
     if (run->host_fd < 0)
         return fail_errno(error, REASON_PATH_MISSING, "cannot open %s", plan->workspace);
+    restamp_indexes(git, &run->view);
     run->earlier = session_find(uplink, plan, stage);
     run->builds_on = session_unlanded(uplink->arena, run->earlier, PROOF_EARLIER_MAX);
     return stage_run_reopen(run, error);

@@ -218,3 +218,15 @@ bool node_pairs_next(struct node_pairs *pairs)
     pairs->right_at += pairs->right != NULL;
     return left || right;
 }
+
+/*
+ * The host may have written the file between its scan and its copy, which only the copy's time
+ * shows.
+ */
+bool node_is_as_indexed(const struct node *node, const struct tracked_file *file)
+{
+    const int64_t seconds = git_index_field(file->entry, INDEX_MODIFIED_SECONDS);
+    return git_tracked_is_clean(file, node->host_inode, node->host_changed, node->stamp.size) &&
+           node->stamp.modified ==
+               seconds * 1000000000 + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
+}

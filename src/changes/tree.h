@@ -81,6 +81,8 @@ char *node_path(struct arena *arena, const struct node *node);
 /* The path relative to the root that holds the node, or "." for that root. */
 const char *node_relative_path(struct arena *arena, const struct node *node);
 
+/* Whether a copied file has the bytes that git's index vouches for, as far as metadata tells. */
+bool node_is_as_indexed(const struct node *node, const struct tracked_file *file);
 /* Marks the nodes that git tracks, and the directories above them. */
 void node_mark_tracked(struct node *root, const struct git_worktree *worktree);
 /* As node_find, and marks one such node. A caller must go on to mark all the others. */

@@ -34,18 +34,6 @@ static void check_submodule(struct search *search, const struct tracked_file *fi
             search->found->is_unknown = true;
 }
 
-/*
- * The host may have written the file between its scan and its copy, which only the copy's time
- * shows.
- */
-static bool is_as_indexed(const struct tracked_file *file, const struct node *node)
-{
-    const int64_t seconds = git_index_field(file->entry, INDEX_MODIFIED_SECONDS);
-    return git_tracked_is_clean(file, node->host_inode, node->host_changed, node->stamp.size) &&
-           node->stamp.modified ==
-               seconds * 1000000000 + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
-}
-
 /* An unmerged entry, and one that is only intended, has no metadata, so its file is a suspect. */
 static bool check_tracked(void *owner, const struct tracked_file *file)
 {
@@ -63,7 +51,7 @@ static bool check_tracked(void *owner, const struct tracked_file *file)
         search->found->patched[patched - search->patch->items] = indexed;
         return false;
     }
-    if (node_is_file(node) && (node->withheld || is_as_indexed(file, node)))
+    if (node_is_file(node) && (node->withheld || node_is_as_indexed(node, file)))
         return false;
     if (!node && (file->sparse || paths_hold(&view->stage->hidden, file->path)))
         return false;

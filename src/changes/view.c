@@ -94,6 +94,7 @@ static int copy_host(struct view *view, int host_fd, const struct strings *neede
     const uint64_t tick_us = (uint64_t)file_clock_coarse() / 1000;
     view->since_us = file_clock_mark(can_push);
     tree_release(&view->base);
+    view->copied = 0;
     if (!(view->base = tree_scan_folder(view->place->workspace, &skipped, false, error)))
         return -1;
     tree_close(view->base);
@@ -172,6 +173,7 @@ int view_build(struct view *view, const struct view_change *change, bool optiona
     if (result != 0)
         return result;
     tree_settle(view->base);
+    view->copied = file_clock_coarse();
     if (change && change->make(change->owner, view, error) < 0)
         return -1;
     if (view->stage->layer)

@@ -20,6 +20,7 @@ struct view {
     struct tree *base; /* the host's files, with the stamps that their copies had */
     bool overlay;
     uint64_t since_us; /* the view has all that the host had written by this time */
+    int64_t copied;    /* by file_clock.h: no job had written in the copy before this time */
 };
 
 /* What a view has on top of the host's files. */

@@ -79,6 +79,19 @@ uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_fie
     return be32toh(value);
 }
 
+void git_index_set_field(const struct git_index_entry *entry, enum git_index_field field,
+                         uint32_t value)
+{
+    value = htobe32(value);
+    memcpy((uint8_t *)entry->fixed + field * sizeof value, &value, sizeof value);
+}
+
+void git_index_update_checksum(struct git_bytes *index, size_t id_size)
+{
+    const size_t size = index->size - id_size;
+    memcpy(index->data + size, git_hash(id_size, NULL, index->data, size).bytes, id_size);
+}
+
 /* `rest` is the index after its entries. The result is `failed` if there is no such extension. */
 static struct git_cursor find_extension(struct git_cursor rest, const char *wanted)
 {

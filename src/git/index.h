@@ -52,6 +52,10 @@ enum git_index_field {
 };
 
 uint32_t git_index_field(const struct git_index_entry *entry, enum git_index_field field);
+/* These two change an index where it lies, so it must not be a mapped one. */
+void git_index_set_field(const struct git_index_entry *entry, enum git_index_field field,
+                         uint32_t value);
+void git_index_update_checksum(struct git_bytes *index, size_t id_size);
 
 /*
  * Reads the index in a git directory, and joins a split index with its shared part. `submodules`

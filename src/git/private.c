@@ -213,6 +213,9 @@ static void write_index(struct git_writer *writer, const struct git_repository *
     git_index_narrow(&arena, &index, repository->layout.id_size, &repository->shown);
     git_index_skip(&arena, &index, repository->layout.id_size, &repository->hidden);
     git_index_skip(&arena, &index, repository->layout.id_size, &repository->locked);
+    if (index.data && repository->index_hook.adapt)
+        repository->index_hook.adapt(repository->index_hook.owner, &arena, &repository->layout,
+                                     &index);
     if (index.data)
         write_dated(writer, "index", index.data, index.size, &index.modified);
 }

@@ -20,6 +20,13 @@ struct git_snapshot {
     struct git_bytes index; /* absent unless the host has staged a change to a hidden file */
 };
 
+/* Has the last word on the index that a private directory gets. */
+struct index_hook {
+    void (*adapt)(const void *owner, struct arena *arena, const struct git_layout *layout,
+                  struct git_bytes *index);
+    const void *owner;
+};
+
 struct git_repository {
     struct git_layout layout;
     struct git_refs refs; /* empty for reftables, until git_host_refs_read */
@@ -48,6 +55,8 @@ struct git_repository {
     const char *hooks;             /* the hooks' directory in the working tree, or NULL */
     const char *hooks_setting;     /* core.hooksPath for the private directory */
     struct strings mount_points;   /* where other private directories are mounted in this one */
+
+    struct index_hook index_hook; /* a staged run sets it */
 };
 
 /* For `index_only_copied`, see git_index_read. */

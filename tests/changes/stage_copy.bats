@@ -155,3 +155,34 @@ open(\"written\", \"w\").write(str(written))"'
     finishes 143
     same "$(field '[.outcome, .exit]')" '["cancelled",null]'
 }
+
+# old_repository: git's index vouches for each of its files.
+old_repository() {
+    repository .
+    mkdir -p sub
+    echo same | tee a b sub/c >sub/d
+    touch -d 2020-01-01 a b sub/c sub/d
+    sleep 0.05
+    git add -A && git commit -qm files
+}
+
+@test "git need not read a kept copy's files again, and still sees every edit of the host's or the run's" {
+    old_repository
+    staged true
+    sleep 1.1
+    echo host >b && touch -d 2020-01-01 b
+    run -0 staged 'git diff-files --name-only; git fsck --no-progress
+        echo mine >sub/c; touch -d 2020-01-01 sub/c; git status --short' \
+        --accept 'test "$(git diff-files --name-only | xargs)" = "b sub/c"' --quiet
+    same "$(xargs <<<"$output")" 'b M b M sub/c'
+    cd sub
+    sleep 1.1
+    run -0 staged 'git diff-files --name-only .' --quiet
+    same "$output" sub/c
+}
+
+@test "git sees an edit that keeps the size and the time, in the second that the file was copied" {
+    old_repository
+    run -0 staged 'echo mine >a; touch -d 2020-01-01 a; sleep 1.1; git diff --name-only' --accept true --quiet
+    same "$output $(field .git.dirty)" 'a true'
+}
