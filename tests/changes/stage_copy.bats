@@ -176,6 +176,7 @@ old_repository() {
         --accept 'test "$(git diff-files --name-only | xargs)" = "b sub/c"' --quiet
     same "$(xargs <<<"$output")" 'b M b M sub/c'
     cd sub
+    staged true
     sleep 1.1
     run -0 staged 'git diff-files --name-only .' --quiet
     same "$output" sub/c
