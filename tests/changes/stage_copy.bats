@@ -178,6 +178,7 @@ old_repository() {
     cd sub
     staged true
     sleep 1.1
+    echo host >c
     run -0 staged 'git diff-files --name-only .' --quiet
     same "$output" sub/c
 }
