@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Changes of many files, which land on several threads, and of large ones, which git sees in part.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
 load ../support/git

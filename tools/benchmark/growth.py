@@ -1,6 +1,6 @@
 """Times each subcommand and feature at a usual size, and at ten times it.
 
-A scenario is a list of steps, each a shell command with the size as $N. Those with a name are timed.
+A scenario is a list of steps, each a shell command with the size as $N. Named steps are timed.
 """
 import itertools
 import os
@@ -48,9 +48,10 @@ EDITS = [
     ('', f'{KEPT} -- {EDIT_ALL}; head -$((N / 10)) listed | xargs sed -i "1i // host"'),
     ('`apply`, merging a tenth of the files', 'tallybox apply'),
     RESET,
-    ('An edit that is checked and landed', f'tallybox run --stage apply --accept true -- {EDIT_ALL}'),
+    ('A checked edit, landed', f'tallybox run --stage apply --accept true -- {EDIT_ALL}'),
     RESET,
-    ('A direct edit with `record_changes`', f'tallybox init -- {EDIT_ALL} | jq .record_changes=true | tallybox run -'),
+    ('A direct edit with `record_changes`',
+     f'tallybox init -- {EDIT_ALL} | jq .record_changes=true | tallybox run -'),
     RESET,
     ('', 'echo "* text=auto" >.git/info/attributes; xargs sed -i "s/$/\\r/" <listed'),
     ('A kept edit of files with CRLF', f'{KEPT} -- {EDIT_ALL}'),
@@ -60,7 +61,8 @@ EDITS = [
     ('`diff --stat` of that', 'tallybox diff --stat'),
     ('`apply` of that', 'tallybox apply'),
     RESET,
-    ('A commit of every file', f"""tallybox run -- sh -c '"$@"; git commit -qam all' - {EDIT_ALL}"""),
+    ('A commit of every file',
+     f"""tallybox run -- sh -c '"$@"; git commit -qam all' - {EDIT_ALL}"""),
     ('`apply` of that commit', 'tallybox apply --commit'),
     ('`prune`', 'tallybox prune --older-than 0 --force'),
 ]
@@ -129,7 +131,7 @@ def time_steps(steps: list[Step], size: int, variables: dict[str, str]) -> dict[
                               env={**os.environ, **variables, 'N': str(size)})
         seconds[name] = time.perf_counter() - began
         if done.returncode:
-            print(f'bench: {script} failed: {done.stderr[-1000:].decode()}')
+            raise SystemExit(f'bench: {script} failed: {done.stderr[-1000:].decode()}')
     seconds.pop('', None)
     return seconds
 
@@ -150,9 +152,9 @@ def time_all(size: int) -> dict[str, float]:
     return seconds
 
 
-def growth(usual: int = USUAL) -> None:
-    small, large = time_all(usual), time_all(10 * usual)
+def growth() -> None:
+    small, large = time_all(USUAL), time_all(10 * USUAL)
     for name, seconds in large.items():
         ratio = seconds / small[name]
-        print_row(f'{name}, at size {10 * usual:,}', f'at {usual:,}', (seconds, small[name]),
-                  f'{ratio:.1f}x', f'{MOST}x', ratio <= MOST)
+        print_row(f'{name}, at size {10 * USUAL:,}', f'the same at {USUAL:,}',
+                  (seconds, small[name]), f'{ratio:.1f}x', f'{MOST}x', ratio <= MOST)

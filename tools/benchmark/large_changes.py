@@ -1,14 +1,15 @@
-"""The rows of staged runs that change many files, or a large one. Each starts in an empty folder."""
+"""The rows of staged runs with many files, or a large one. Each starts in an empty folder."""
 import os
 import random
 import shutil
 from pathlib import Path
 
 from launches import git
-from staging import BY_HAND_NAME, LANDED, by_hand, commit_all, make_tree, then_undone
-from timing import compare, peak_megabytes, print_size_row
+from staging import BY_HAND_NAME, LANDED, STAGED, by_hand, commit_all, make_tree, then_undone
+from timing import command, compare, peak_megabytes, print_size_row, spawn
 
 GO_SOURCE = 'go-source/root/usr/share/go-1.19'
+APPEND = 'for file in {}; do echo more >>$file; done'
 
 
 def copy_real_tree() -> list[str]:
@@ -24,18 +25,38 @@ def compare_edit(work: str, script: str, baseline: str, most: float, rounds: int
             then_undone(*by_hand(script)), most, rounds)
 
 
+def compare_apply(work: str, script: str, rounds: int) -> None:
+    spawn((*STAGED, 'sh', '-c', script))
+    run = max((Path.home() / '.local/state/tallybox/runs').iterdir())
+
+    def applied() -> float:
+        (run / 'applied.json').unlink(missing_ok=True)
+        return then_undone('sh', '-c', 'exec tallybox apply "$0" 2>/dev/null', run.name)()
+
+    compare(work, applied, '`git apply`',
+            then_undone('git', 'apply', '--whitespace=nowarn', str(run / 'changes.patch')), None,
+            rounds)
+
+
 def many_files() -> None:
     make_tree(10_000)
-    append = 'for file in {}; do echo more >>$file; done'
-    compare_edit('A staged edit of 3,000 files in 10,000, landed', append.format('[123]?/*'),
+    compare_edit('A staged edit of 3,000 files in 10,000, landed', APPEND.format('[123]?/*'),
                  BY_HAND_NAME, 1.0, 7)
-    compare_edit('Of all 10,000', append.format('*/*'), 'the same', 1.0, 5)
-    os.mkdir('../real')
-    os.chdir('../real')
+    compare_edit('Of all 10,000', APPEND.format('*/*'), 'the same', 1.0, 5)
+
+
+def real_tree() -> None:
     sources = copy_real_tree()
     Path('edited').write_text('\n'.join(random.Random(1).sample(sources, 3000)))
     commit_all()
-    compare_edit("Of 3,000 files in Go's source", append.format('$(cat edited)'), 'the same', 1.0, 5)
+    script = APPEND.format('$(cat edited)')
+    compare_edit("A staged edit of 3,000 files in Go's source, landed", script, BY_HAND_NAME, 1.0,
+                 5)
+    compare_apply('`apply` of that edit, when it was kept', script, 5)
+    spawn(('git', 'status'))
+    compare('What `git status` adds to a staged run there',
+            lambda: spawn((*STAGED, 'git', 'status')) - spawn((*STAGED, 'true')),
+            '`git status`, unconfined', command('git', 'status'), None, 11)
 
 
 def large_text() -> None:
@@ -48,6 +69,8 @@ def large_text() -> None:
     git('checkout', '--quiet', '.')
     print_size_row("Its largest process's memory", 'the same',
                    (ours, peak_megabytes(by_hand(script))), 300)
+    git('checkout', '--quiet', '.')
+    compare_apply('`apply` of 125 hunks in that file', "sed -i '0~50000s/$/ edited/' large.txt", 3)
 
 
 def large_binary() -> None:

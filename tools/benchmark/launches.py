@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from timing import Trial, command, compare, spawn
+from timing import Trial, command, compare, print_cells, spawn
 
 TRUE = ('tallybox', 'run', '--', 'true')
 
@@ -172,8 +172,8 @@ def memory() -> None:
         statuses = [Path(f'/proc/{pid}/status').read_text() for pid in pids]
         peaks = [int(status.partition('VmHWM:')[2].split()[0]) / 1024 for status in statuses]
         run.communicate(b'\n')
-    print(f'\nPeak resident memory after 500 MB of output: {sum(peaks):.1f} MiB in four processes '
-          f'({", ".join(f"{peak:.1f}" for peak in peaks)}).')
+    print_cells(('Peak memory after 500 MB of output', f'{sum(peaks):.1f} MiB', 'none', '',
+                 f'in {len(peaks)} processes', 'none'))
 
 
 def launches_a_second(trial: Trial, count: int) -> float:
@@ -188,4 +188,5 @@ def throughput() -> None:
     rates = [[launches_a_second(lambda: spawn(argv), 500) for argv in (TRUE, peer)]
              for _ in range(3)]
     ours, theirs = (sorted(column)[1] for column in zip(*rates))
-    print(f'\nLaunches a second with every core busy: {ours:.0f}; bwrap, {theirs:.0f}.')
+    print_cells(('Launches a second, with every core busy', f'{ours:.0f}', 'bubblewrap',
+                 f'{theirs:.0f}', f'{ours / theirs:.2f} as many', 'none'))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import connections
 import fleets
+import growth
 import large_changes
 import launches
 import metered
@@ -18,15 +19,16 @@ import staging
 import waiting
 
 ROWS = {row.__name__: row for row in (
-    launches.start, launches.repository, launches.credentials, launches.worktree, launches.srt,
-    launches.grants, launches.scale, launches.output, launches.changes, metered.claude,
-    metered.task, observed.execs, observed.denials, large_changes.many_files,
-    large_changes.large_text, large_changes.large_binary,
-    sdks.claude_sdk, sdks.codex_sdk, metered.gateway, metered.budget, connections.direct,
-    observed.observe, observed.task_tools, staging.staged, staging.staged_rename,
-    staging.staged_build, staging.setup, staging.listing, proofs.proofs, fleets.root,
-    fleets.root_setup, fleets.budget_file, fleets.collected, launches.memory, waiting.waiting,
-    launches.throughput, projects.projects)}
+    launches.start, launches.repository, launches.worktree, fleets.root, launches.srt,
+    launches.throughput, launches.grants, launches.scale, launches.credentials, metered.claude,
+    metered.task, sdks.claude_sdk, sdks.codex_sdk, waiting.waiting, staging.staged,
+    large_changes.many_files, large_changes.real_tree, large_changes.large_text,
+    large_changes.large_binary, staging.staged_rename, staging.staged_build, launches.changes,
+    staging.setup, fleets.root_setup, launches.output, launches.memory, observed.execs,
+    observed.observe, observed.denials, observed.task_tools, connections.direct, metered.gateway,
+    metered.budget, fleets.budget_file, staging.listing, fleets.collected, proofs.proofs,
+    growth.growth, projects.projects)}
+ONLY_BY_NAME = ('growth', 'projects')
 
 
 def describe_machine() -> str:
@@ -49,7 +51,7 @@ def main(names: list[str]) -> None:
     before = processor_ticks()
     print(describe_machine(), end='\n\n')
     print('| Work | tallybox | Baseline | Its time | Result | At most |\n|---|---|---|---|---|---|')
-    for name in dict.fromkeys(names) or [row for row in ROWS if row != 'projects']:
+    for name in dict.fromkeys(names) or [row for row in ROWS if row not in ONLY_BY_NAME]:
         for folder in ('home', 'work'):
             (top / name / folder).mkdir(parents=True)
         os.environ['HOME'] = str(top / name / 'home')

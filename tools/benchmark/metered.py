@@ -102,8 +102,8 @@ def task() -> None:
     check = 'python3 -B -m unittest --quiet 2>/dev/null'
     with editing_provider() as (url, unconfined):
         ours = ['sh', '-c', 'exec "$@" 2>../summary', '-', 'tallybox', 'task', '--agent',
-                'claude-code', '--executable', program, '--model', MODEL, '--provider-url', url, '--accept',
-                check, PROMPT]
+                'claude-code', '--executable', program, '--model', MODEL, '--provider-url', url,
+                '--accept', check, PROMPT]
         theirs = ['sh', '-c', f'"$@" && {check}', '-', program, *FLAGS]
         compare('A whole `task`: that edit, its check and the landing', lambda: edit(ours, {}),
                 'the CLI and the check, unconfined', lambda: edit(theirs, unconfined, '../prompt'),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from metered import CLAUDE, KEY, MODEL, installed, provider
 from staging import make_tree
+from timing import print_cells
 
 MOST_MB = 20
 SPARE_BYTES = 2 * 1024**3
@@ -70,9 +71,8 @@ def measure(count: int, files: int) -> None:
             release.touch()
         assert [run.wait() for run in runs] == [0] * count
     each = sizes.total() / count / 1e6
-    parts = ', '.join(f'{name} {size / count / 1e6:.1f}' for name, size in sizes.most_common())
-    print(f'\nPSS for each of {count} waiting agent runs, among {files:,} files: {each:.1f} MB '
-          f'({parts}); at most {MOST_MB}{"" if each <= MOST_MB else ", **missed**"}.', flush=True)
+    print_cells((f'PSS for each of {count} waiting agent runs, among {files:,} files',
+                 f'{each:.1f} MB', 'none', '', f'{each:.1f} MB', f'{MOST_MB} MB'), each <= MOST_MB)
 
 
 def waiting() -> None:
