@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Runs in /srv that were applied without their file b. In `excluded` that is on record as
-# applied.json and `excluded`; in `partly` as partly-applied.json, with a merged file. Never edit a sample.
+# applied.json and `excluded`; in `partly` as partly-applied.json, with a merged file. In `packed` a run is
+# kept, with its old versions in a pack. Never edit a sample.
 # shellcheck disable=SC2016,SC2154
 
 load ../support/common
@@ -21,4 +22,10 @@ in_sample() {
         done
         same "$(<partly/a)" "$(seq 21)"
     done
+}
+
+@test "a stored run merges from its pack of old versions" {
+    tar -xf "$TESTS/samples/0.2/staged/packed.tar.gz"
+    in_sample packed 'echo host | tee -a a >>b; tallybox apply'
+    same "$(cat packed/a packed/b)" "$({ seq 20; echo host; seq 21 40; echo host; } | sed 's/5$/five/')"
 }
