@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,16 +14,21 @@ enum {
     HUGE_BYTES = 32 << 20,
 };
 
+/* Filling a large buffer costs more in page faults than in copying. */
+static void prefer_huge_pages(char *data)
+{
+    const size_t offset = (uintptr_t)data % PAGE_BYTES;
+    madvise(data - offset, offset + malloc_usable_size(data), MADV_HUGEPAGE);
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
     const size_t needed = buffer->size + size + 1;
     if (!buffer->data || needed > buffer->capacity) {
         buffer->capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
         buffer->data = must_realloc(buffer->data, buffer->capacity);
-        /* Filling a large buffer costs more in page faults than in copying. */
         if (buffer->capacity >= HUGE_BYTES)
-            madvise(buffer->data - (uintptr_t)buffer->data % PAGE_BYTES,
-                    buffer->capacity + PAGE_BYTES, MADV_HUGEPAGE);
+            prefer_huge_pages(buffer->data);
         buffer->data[buffer->size] = '\0';
     }
     return buffer->data + buffer->size;

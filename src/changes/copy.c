@@ -294,7 +294,9 @@ static int close_folders(struct copier *copier)
 
 static void take_stamps(struct copier *copier)
 {
-    struct pairings pairings = {0};
+    const size_t most = copier->all.count;
+    struct pairings pairings = {arena_alloc(copier->arena, most * sizeof *pairings.items),
+                                .capacity = most};
     list_each (each, &copier->all) {
         struct node *node = (*each)->node;
         if (!node->stamp.mode)

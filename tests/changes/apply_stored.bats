@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Runs in /srv that were applied without their file b. In `excluded` that is on record as
-# applied.json and `excluded`; in `partly` as partly-applied.json, with a merged file. In `packed` a run is
-# kept, with its old versions in a pack. Never edit a sample.
+# applied.json and `excluded`; in `partly` as partly-applied.json, with a merged file. In `packed` a
+# run is kept, with its old versions in a pack. Never edit a sample.
 # shellcheck disable=SC2016,SC2154
 
 load ../support/common
