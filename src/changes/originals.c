@@ -142,7 +142,7 @@ static bool read_packed(int fd, const struct digest *digest, struct buffer *byte
 /* Empties `bytes` unless they were read, and are that version. */
 static bool holds(bool is_read, const struct digest *digest, struct buffer *bytes)
 {
-    if (is_read && text_equal(digest_bytes(buffer_text(bytes), bytes->size).hex, digest->hex))
+    if (is_read && strcmp(digest_bytes(buffer_text(bytes), bytes->size).hex, digest->hex) == 0)
         return true;
     buffer_release(bytes);
     return false;
