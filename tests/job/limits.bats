@@ -81,12 +81,26 @@ os.fork(); os.fork(); time.sleep(0.4)"'
     run -0 limited '{tmp_bytes: 1048576}' 'head -c 1048576 /dev/zero >/tmp/a; head -c 2000000 /dev/zero >file'
 }
 
+# unsampled SCRIPT: runs it under a limit of 1 MiB while the supervisor, which would end it, is stopped.
+unsampled() {
+    contract '{command: ["sh", "-c", $script], limits: {tmp_bytes: 1048576}}' --arg script "$WAITER; $1; sleep 0.1; touch over"
+    start_box "$ROOT/contract.json"
+    eventually test -e ready
+    supervisor=$(pgrep --parent "$PID")
+    kill -STOP "$supervisor"
+    touch go
+    eventually test -e over || true
+    kill -CONT "$supervisor"
+    finish
+    rm ready go over
+}
+
 @test "the kernel bounds temporary space between samples, in bytes and in files" {
-    run limited '{tmp_bytes: 1048576}' 'trap "" TERM; head -c 8000000 /dev/zero >/tmp/a; wc -c </tmp/a >bytes'
+    unsampled 'head -c 8000000 /dev/zero >/tmp/a; wc -c </tmp/a >bytes'
     stopped_for tmp_limit
     (($(<bytes) > 1000000 && $(<bytes) < 1100000))
-    run limited '{tmp_bytes: 1048576}' 'trap "" TERM; n=0
-        while [ $n -lt 10000 ] && true >/tmp/$n; do n=$((n + 1)); done; echo $n >files'
+    unsampled 'n=0; while [ $n -lt 10000 ] && true >/tmp/$n; do n=$((n + 1)); done; echo $n >files'
+    stopped_for tmp_limit
     (($(<files) > 1000 && $(<files) < 10000))
 }
 
