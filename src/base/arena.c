@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/error.h"
+#include "base/units.h"
 
 #include <stdalign.h>
 #include <stdarg.h>
@@ -15,7 +16,6 @@ enum {
 #else
     BLOCK_BYTES = 32 * 1024,
 #endif
-    PAGE_BYTES = 4096,
     LARGE_BYTES = 8 * PAGE_BYTES,
 };
 

@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include "base/arena.h"
+#include "base/units.h"
 
 #include <malloc.h>
 #include <stdarg.h>
@@ -10,7 +11,6 @@
 #include <sys/mman.h>
 
 enum {
-    PAGE_BYTES = 4096,
     HUGE_BYTES = 32 << 20,
 };
 

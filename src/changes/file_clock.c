@@ -2,6 +2,7 @@
 
 #include "base/scoped.h"
 #include "base/system.h"
+#include "base/units.h"
 
 #include <linux/magic.h>
 #include <sys/mman.h>
@@ -10,7 +11,6 @@
 #include <time.h>
 
 enum {
-    SECOND = 1000000000,
     MICROSECOND = 1000,
     WAIT_SECONDS_MAX = 3, /* any longer, and the clock has been set back */
 };
@@ -37,8 +37,7 @@ bool file_clock_can_push(int fd)
            type == TMPFS_MAGIC;
 }
 
-/* A file gets the exact time only if its last one has been read. An older kernel gives the tick's.
- */
+/* A file gets the exact time only if its last one was read. An older kernel gives the tick's. */
 static int64_t push(void)
 {
     scoped(fd) int fd = memfd_create("clock", MFD_CLOEXEC);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "changes/file_clock.h"
 #include "changes/files.h"
 #include "changes/merge.h"
@@ -14,10 +15,6 @@
 
 /* Beside the copy: the host's contested files wait here during the replay. */
 #define WAITING_NAME "contested"
-
-enum {
-    SECOND = 1000000000
-};
 
 /* A path at which the replay would undo an edit of the host's. */
 struct contest {

@@ -1,10 +1,7 @@
 #include "changes/restamp.h"
 
 #include "base/path.h"
-
-enum {
-    SECOND = 1000000000
-};
+#include "base/units.h"
 
 struct restamper {
     const struct view *view;

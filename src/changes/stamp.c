@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/units.h"
 
 #include <linux/magic.h>
 #include <string.h>
@@ -9,12 +10,11 @@
 
 enum {
     MINOR_BITS = 20,
-    PAGE_BYTES = 4096,
 };
 
 static int64_t nanoseconds(struct statx_timestamp time)
 {
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + time.tv_nsec);
+    return (int64_t)((uint64_t)time.tv_sec * SECOND + time.tv_nsec);
 }
 
 int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp)

@@ -3,12 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "changes/file_clock.h"
 #include "changes/modes.h"
-
-enum {
-    SECOND = 1000000000
-};
 
 static void note_time(struct tree *tree, int64_t changed, int64_t now)
 {
@@ -228,5 +225,5 @@ bool node_is_as_indexed(const struct node *node, const struct tracked_file *file
     const int64_t seconds = git_index_field(file->entry, INDEX_MODIFIED_SECONDS);
     return git_tracked_is_clean(file, node->host_inode, node->host_changed, node->stamp.size) &&
            node->stamp.modified ==
-               seconds * 1000000000 + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
+               seconds * SECOND + git_index_field(file->entry, INDEX_MODIFIED_NANOSECONDS);
 }

@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "git/index.h"
 
 enum {
     WITNESSES_MAX = 256,
-    SECOND = 1000000000,
 };
 
 bool git_layout_linked(const struct git_layout *layout)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "git/hooks.h"
 #include "git/runner.h"
 
@@ -130,13 +131,12 @@ void git_worktree_visit(const struct git_worktree *worktree, const char *workspa
 bool git_tracked_is_clean(const struct tracked_file *file, uint64_t inode, int64_t changed,
                           uint64_t size)
 {
-    const int64_t second = 1000000000;
     const struct timespec *written = &file->index->index.modified;
     return git_index_field(file->entry, INDEX_INODE) == (uint32_t)inode &&
            git_index_field(file->entry, INDEX_SIZE) == size &&
-           git_index_field(file->entry, INDEX_CHANGED_SECONDS) == changed / second &&
-           git_index_field(file->entry, INDEX_CHANGED_NANOSECONDS) == changed % second &&
-           changed < written->tv_sec * second + written->tv_nsec;
+           git_index_field(file->entry, INDEX_CHANGED_SECONDS) == changed / SECOND &&
+           git_index_field(file->entry, INDEX_CHANGED_NANOSECONDS) == changed % SECOND &&
+           changed < written->tv_sec * SECOND + written->tv_nsec;
 }
 
 static struct git_bytes read_named(const struct git_reader *reader, const char *path)

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/init.h"
 
@@ -9,7 +10,6 @@
 #include <sys/prctl.h>
 
 enum {
-    PAGE_BYTES = 4096,
     BYTES_AN_INODE = 1024, /* about what the kernel spends on an empty file */
     SPARE_INODES = 4096,
     NAME_SIZE = 48,
