@@ -178,8 +178,7 @@ int namespace_open_network(struct error *error)
 
 int namespace_open_listeners(struct init *init, struct error *error)
 {
-    /* This is the sandbox's own setting. It inherits the host's, and BBR would pace its loopback.
-     */
+    /* The sandbox's own setting, which starts as the host's. BBR would pace the loopback. */
     if (init->spec->kind->has_network && init->spec->listeners && init->spec->listeners->count)
         file_write_setting("/proc/sys/net/ipv4/tcp_congestion_control", "reno");
     for (size_t i = 0; init->spec->listeners && i < init->spec->listeners->count; i++) {
