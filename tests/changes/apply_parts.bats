@@ -267,9 +267,7 @@ END
     commit dirty "$(seq 20)"
     seq 30 >dirty
     staged 'sed -i s/^5$/five/ file dirty'
-    for original in "$(run_folder)"/originals/*; do
-        echo damaged >"$original"
-    done
+    LC_ALL=C sed -i s/^9$/x/ "$(run_folder)"/originals/*
     echo 31 >>dirty
     run -1 tallybox apply --only dirty
     contains "$output" "conflict with the patch in dirty"

@@ -88,12 +88,12 @@ make_many() {
 }
 
 @test "thousands of hunks in a large file land and reverse in a bounded processor time" {
-    seq 1500000 >long
-    staged 'sed -i "0~150s/$/ edited/" long'
+    seq 2000000 >long
+    staged 'sed -i "0~50s/$/ edited/" long'
     (ulimit -t 15 && tallybox apply)
-    same "$(grep -c edited long)" 10000
+    same "$(grep -c edited long)" 40000
     (ulimit -t 15 && tallybox apply --reverse)
-    seq 1500000 | cmp - long
+    seq 2000000 | cmp - long
 }
 
 @test "a large binary lands and reverses, and is compressed in the patch if it can be" {

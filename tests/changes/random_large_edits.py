@@ -34,6 +34,9 @@ def edited(rng, old):
         size = rng.choice([0, 1, 1, 2, 12, 500])
         new[at:at + rng.choice([0, 0, 1, 2, 12, 500])] = rng.choice(
             [new[max(at - size, 0):at], lines(rng, size), [f"new {n}" for n in range(size)]])
+    if rng.random() < 0.3:
+        at = min(at, len(new) - 1)
+        new[at] = rng.choice(["before" + new[at], new[at] + "after", new[at][1:]])
     return new
 
 

@@ -168,9 +168,9 @@ old_repository() {
 
 @test "git need not read a kept copy's files again, and still sees every edit of the host's or the run's" {
     old_repository
+    echo host >b && touch -d 2020-01-01 b
     staged true
     sleep 1.1
-    echo host >b && touch -d 2020-01-01 b
     run -0 staged 'git diff-files --name-only; git fsck --no-progress
         echo mine >sub/c; touch -d 2020-01-01 sub/c; git status --short' \
         --accept 'test "$(git diff-files --name-only | xargs)" = "b sub/c"' --quiet
