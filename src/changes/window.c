@@ -44,6 +44,11 @@ static size_t common_end(const char *left_end, const char *right_end, size_t mos
     return size;
 }
 
+static bool ends_line(const struct lines *lines)
+{
+    return lines->start == lines->end || lines->end[-1] == '\n';
+}
+
 /* False unless `few` is short, and none of its lines is in `others`, even as the end of one. */
 static bool shares_no_line(const struct lines *few, const struct lines *others)
 {
@@ -68,8 +73,13 @@ bool window_find(const struct buffer *before, const struct buffer *after, struct
     const char *top = line_start(first, first + common_start(first, after->data, shorter));
     const size_t above = (size_t)(top - first);
     const size_t below = common_end(last, after->data + after->size, shorter - above);
-    const struct lines removed = {top, last - below};
-    const struct lines added = {after->data + above, after->data + after->size - below};
+    struct lines removed = {top, last - below};
+    struct lines added = {after->data + above, after->data + after->size - below};
+    if (!ends_line(&removed) || !ends_line(&added)) {
+        const size_t rest = (size_t)(text_next_line(removed.end, last) - removed.end);
+        removed.end += rest;
+        added.end += rest;
+    }
     if ((removed.start == removed.end && added.start == added.end) ||
         (!shares_no_line(&removed, &added) && !shares_no_line(&added, &removed)))
         return false;

@@ -51,12 +51,25 @@ def comparable(patch):
     return re.sub(rb"(?m)^(@@ .*? @@).*", rb"\1", patch).replace(b'"', b"")
 
 
-def try_seed(seed):
-    rng = random.Random(seed)
+def around_a_blank(rng):
+    """Git pairs a line by how common it is in the whole file, which no part of it shows."""
+    above = ["", "x"] * 2000 + [f"above {n}" for n in range(40_000)]
+    below = [f"below {n}" for n in range(500)]
+    new = [f"new {n}" if n != 20 else "" for n in range(40)]
+    for name, old in zip(NAMES, [[""], ["a", "", "b"]]):
+        write(rng, Path(name), above + old + below)
+        write(rng, Path("../new", name), above + new + below)
+
+
+def at_random(rng):
     for name in NAMES:
         old = lines(rng, 40_000)
         write(rng, Path(name), old)
         write(rng, Path("../new", name), edited(rng, old))
+
+
+def try_seed(make_files, seed):
+    make_files(random.Random(seed))
     run("git", "add", ".")
     run("tallybox", "run", "--quiet", "--stage", "apply", "--read", "../new", "--", "sh", "-c",
         "cp -Rp ../new/. .")
@@ -68,6 +81,7 @@ def try_seed(seed):
     assert run("git", "diff", "--full-index") == expected, seed
 
 
+try_seed(around_a_blank, 1)
 for number in range(int(sys.argv[1])):
-    try_seed(number)
+    try_seed(at_random, number)
 shutil.rmtree("../new")
