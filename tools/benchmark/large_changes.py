@@ -41,8 +41,8 @@ def compare_apply(work: str, script: str, rounds: int) -> None:
 def many_files() -> None:
     make_tree(10_000)
     compare_edit('A staged edit of 3,000 files in 10,000, landed', APPEND.format('[123]?/*'),
-                 BY_HAND_NAME, 1.0, 7)
-    compare_edit('Of all 10,000', APPEND.format('*/*'), 'the same', 1.0, 5)
+                 BY_HAND_NAME, 0.5, 7)
+    compare_edit('Of all 10,000', APPEND.format('*/*'), 'the same', 0.5, 5)
 
 
 def real_tree() -> None:
@@ -50,7 +50,7 @@ def real_tree() -> None:
     Path('edited').write_text('\n'.join(random.Random(1).sample(sources, 3000)))
     commit_all()
     script = APPEND.format('$(cat edited)')
-    compare_edit("A staged edit of 3,000 files in Go's source, landed", script, BY_HAND_NAME, 1.0,
+    compare_edit("A staged edit of 3,000 files in Go's source, landed", script, BY_HAND_NAME, 0.5,
                  5)
     compare_apply('`apply` of that edit, when it was kept', script, 5)
     spawn(('git', 'status'))

@@ -50,7 +50,7 @@ def main(names: list[str]) -> None:
     top = Path.cwd()
     before = processor_ticks()
     print(describe_machine(), end='\n\n')
-    print('| Work | tallybox | Baseline | Its time | Result | At most |\n|---|---|---|---|---|---|')
+    print('| Work | tallybox | Baseline | Its time | Result | Target |\n|---|---|---|---|---|---|')
     for name in dict.fromkeys(names) or [row for row in ROWS if row not in ONLY_BY_NAME]:
         for folder in ('home', 'work'):
             (top / name / folder).mkdir(parents=True)

@@ -155,5 +155,5 @@ def listing() -> None:
         shutil.copytree(models[number % 2], runs / f'20200101T000000-{number:06}-00000000')
     assert subprocess.check_output(['tallybox', 'list', '--json']).count(b'\n') == 10_000
     times = medians(command('tallybox', 'list'), command('ls', '-R', str(runs)), 5)
-    print_row('`list` of 10,000 runs, half of them staged', '`ls -R` of their folders', times,
+    print_row('`list` of 10,000 runs, half of them staged', '`ls -R` of their directories', times,
               f'{times[0]:.2f} s', '1 s', times[0] <= 1)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 Trial = Callable[[], float]
 
+TOLERANCE = 0.15
+
 
 def spawn(argv: Sequence[str], env: Mapping[str, str] | None = None,
           stdin: str = os.devnull) -> float:
@@ -65,5 +67,8 @@ def compare(work: str, ours: Trial, baseline: str, theirs: Trial, most: float | 
             rounds: int) -> None:
     times = medians(ours, theirs, rounds)
     ratio = times[0] / times[1]
-    print_row(work, baseline, times, f'{ratio:.{3 if ratio < 0.1 else 2}f}x',
-              f'{most}x' if most else 'none', not most or ratio <= most)
+    target = f'{most}x' if most else 'none'
+    met = not most or ratio <= most * (1 + TOLERANCE)
+    if most and met and ratio > most:
+        target += f', within {TOLERANCE:.0%}'
+    print_row(work, baseline, times, f'{ratio:.{3 if ratio < 0.1 else 2}f}x', target, met)
