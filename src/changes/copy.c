@@ -267,7 +267,7 @@ static int close_folder(struct copier *copier, struct entry *folder)
     const char *path = node_relative_path(copier->arena, node);
     scoped(fd) int from = open_beneath(source_of(copier, node), path, O_RDONLY | O_DIRECTORY, 0);
     scoped(fd) int to = open_beneath(copier->copy_fd, path, O_RDONLY | O_DIRECTORY, 0);
-    const struct timespec time = {node->stamp.modified / SECOND, node->stamp.modified % SECOND};
+    const struct timespec time = timespec_of(node->stamp.modified);
     if (to < 0 || attributes_copy(from, to) < 0 ||
         fchmod(to, mode_for_caller(copier, node, path)) < 0 ||
         (futimens(to, (struct timespec[]){time, time}) < 0 && errno != EINVAL) ||

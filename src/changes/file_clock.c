@@ -15,16 +15,11 @@ enum {
     WAIT_SECONDS_MAX = 3, /* any longer, and the clock has been set back */
 };
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
-}
-
 int64_t file_clock_coarse(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    return nanoseconds(now);
+    return nanoseconds_of(now);
 }
 
 bool file_clock_can_push(int fd)
@@ -44,7 +39,7 @@ static int64_t push(void)
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0 || futimens(fd, NULL) < 0 || fstat(fd, &status) < 0)
         return 0;
-    return nanoseconds(status.st_ctim);
+    return nanoseconds_of(status.st_ctim);
 }
 
 void file_clock_await(int64_t time, bool can_push)
@@ -59,7 +54,7 @@ void file_clock_await(int64_t time, bool can_push)
 
 uint64_t file_clock_mark(bool can_push)
 {
-    const int64_t time_us = nanoseconds(clock_calendar()) / MICROSECOND + 1;
+    const int64_t time_us = nanoseconds_of(clock_calendar()) / MICROSECOND + 1;
     file_clock_await(time_us * MICROSECOND, can_push);
     return (uint64_t)time_us;
 }

@@ -40,14 +40,9 @@ struct reconciler {
     struct error *error;
 };
 
-static struct timespec time_of(int64_t nanoseconds)
-{
-    return (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
-}
-
 static bool is_new(const struct reconciler *reconciler, const struct node *node)
 {
-    return node && staged_changed_since(&(struct stat){.st_ctim = time_of(node->host_changed)},
+    return node && staged_changed_since(&(struct stat){.st_ctim = timespec_of(node->host_changed)},
                                         reconciler->session->since_us);
 }
 
@@ -287,7 +282,7 @@ static void set_times(struct reconciler *reconciler)
 {
     const struct session *session = reconciler->session;
     const uint64_t now_us = file_clock_mark(file_clock_can_push(reconciler->view->fd));
-    const struct timespec now = time_of((int64_t)now_us * 1000);
+    const struct timespec now = timespec_of((int64_t)now_us * 1000);
     list_each (path, &reconciler->edited) {
         struct stamp stamp;
         if (stamp_read(reconciler->view->fd, *path, &stamp) == 0 &&
@@ -296,7 +291,7 @@ static void set_times(struct reconciler *reconciler)
     }
     list_each (path, &reconciler->landed)
         set_time(reconciler, *path,
-                 time_of(kept_node(reconciler, SESSION_CHANGED, *path)->stamp.modified));
+                 timespec_of(kept_node(reconciler, SESSION_CHANGED, *path)->stamp.modified));
     list_each (edit, &session->edits)
         if (reconciler->host_built && edit->after.mode)
             set_time(reconciler, edit->path, now);

@@ -14,7 +14,7 @@ enum {
 
 static int64_t nanoseconds(struct statx_timestamp time)
 {
-    return (int64_t)((uint64_t)time.tv_sec * SECOND + time.tv_nsec);
+    return nanoseconds_of((struct timespec){time.tv_sec, time.tv_nsec});
 }
 
 int stamp_read_unmarked(int dir_fd, const char *name, struct stamp *stamp)

@@ -29,7 +29,7 @@ static bool holds(const struct git_reader *reader, const char *folder, const cha
 
 static int64_t nanoseconds(int64_t seconds, int64_t fraction)
 {
-    return (int64_t)((uint64_t)seconds * SECOND + (uint64_t)fraction);
+    return nanoseconds_of((struct timespec){seconds, fraction});
 }
 
 /* When the file was created. Where no birth time is kept, the change time stands in for it. */
@@ -76,7 +76,7 @@ static bool made_with_pointer(const struct git_reader *reader, const struct git_
     const int64_t filled = birth_of(path_join(reader->arena, layout->folder, "objects"), &inode);
     if (lstat(layout->pointer, &pointer) < 0)
         return false;
-    const int64_t written = nanoseconds(pointer.st_ctim.tv_sec, pointer.st_ctim.tv_nsec);
+    const int64_t written = nanoseconds_of(pointer.st_ctim);
     return written <= filled && written > filled - SECOND;
 }
 

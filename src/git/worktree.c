@@ -131,12 +131,11 @@ void git_worktree_visit(const struct git_worktree *worktree, const char *workspa
 bool git_tracked_is_clean(const struct tracked_file *file, uint64_t inode, int64_t changed,
                           uint64_t size)
 {
-    const struct timespec *written = &file->index->index.modified;
     return git_index_field(file->entry, INDEX_INODE) == (uint32_t)inode &&
            git_index_field(file->entry, INDEX_SIZE) == size &&
            git_index_field(file->entry, INDEX_CHANGED_SECONDS) == changed / SECOND &&
            git_index_field(file->entry, INDEX_CHANGED_NANOSECONDS) == changed % SECOND &&
-           changed < written->tv_sec * SECOND + written->tv_nsec;
+           changed < nanoseconds_of(file->index->index.modified);
 }
 
 static struct git_bytes read_named(const struct git_reader *reader, const char *path)
