@@ -271,6 +271,11 @@ END
     echo 31 >>dirty
     run -1 tallybox apply --only dirty
     contains "$output" "conflict with the patch in dirty"
+    for original in "$(run_folder)"/originals/*; do
+        echo damaged >"$original"
+    done
+    run -1 tallybox apply --only dirty
+    contains "$output" "conflict with the patch in dirty"
     cp "$(field .stage.patch)" "$HOME/.config/tallybox/key.pub" "$ROOT"
     rm -r "${HOME:?}/.local"
     commit file "$(seq 31)"

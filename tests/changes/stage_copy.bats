@@ -178,7 +178,7 @@ old_repository() {
     cd sub
     staged true
     sleep 1.1
-    echo host >c
+    echo host >c && touch -d 2020-01-01 c
     run -0 staged 'git diff-files --name-only .' --quiet
     same "$output" sub/c
 }
